@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Shared by the scripts that prepare and boot guests.
+
+set -euo pipefail
+export LC_ALL=C
+
+VM=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+TOP=$(cd "$VM/../.." && pwd)
+CACHE=${PERFGROUP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/perfgroup}
+JOBS=$(nproc)
+export TOP JOBS
+mkdir -p "$CACHE"
+
+say() { echo "==> $*" >&2; }
+die() { echo "error: $*" >&2; exit 125; }
+
+# quietly LOG COMMAND...: show the command's output only if it fails.
+quietly() {
+	local log=$1
+	shift
+	"$@" >"$log" 2>&1 || { tail -n 60 "$log" >&2; die "failed: $*"; }
+}
+
+is_debian() { [ -e /etc/debian_version ] && command -v apt-get >/dev/null; }
+
+# need PACKAGE:PROOF...: PROOF is a command or a file that PACKAGE provides.
+need() {
+	local item proof missing=() sudo=()
+
+	for item; do
+		proof=${item#*:}
+		[ -e "$proof" ] || PATH=$PATH:/usr/sbin:/sbin command -v "$proof" >/dev/null ||
+			missing+=("${item%%:*}")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+	is_debian || die "install what Debian packages as: ${missing[*]}"
+	say "installing ${missing[*]}"
+	[ "$(id -u)" = 0 ] || sudo=(sudo)
+	"${sudo[@]}" apt-get -qq update >&2 || say "some package lists are stale; going on"
+	quietly "$CACHE/apt.log" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}"
+}
+
+# The Debian mirror that this machine already uses.
+mirror() {
+	apt-get update --print-uris |
+		sed -n "s|^'\(.*\)/dists/bookworm/InRelease'.*|\1|p" | sed -n 1p
+}
+
+# apt_use ARCH [SUITE]: point apt_get and apt_cache at lists of their own.
+apt_use() {
+	local state=$CACHE/apt/$1${2:+-$2}
+
+	is_debian || die "guest kernels come from Debian 12's packages: run this on Debian 12" \
+		"(a container will do), or set PERFGROUP_CACHE to a cache that was filled there"
+	mkdir -p "$state/lists/partial" "$state/archives/partial" "$state/none"
+	APT=(-o "Dir::State=$state" -o "Dir::Cache=$state" -o Dir::State::status=/dev/null
+		-o "APT::Architecture=$1" -o "APT::Architectures=$1" -o Debug::NoLocking=1
+		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
+	if [ -n "${2:-}" ]; then
+		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+			"$(mirror) $2 main" >"$state/sources.list"
+		APT+=(-o "Dir::Etc::SourceList=$state/sources.list"
+			-o "Dir::Etc::SourceParts=$state/none")
+	fi
+	apt_get -qq update >&2 || say "some package lists are stale; going on"
+}
+
+apt_get() { apt-get "${APT[@]}" "$@"; }
+apt_cache() { apt-cache "${APT[@]}" "$@"; }
+
+# dependency PACKAGE REGEX: the first dependency of PACKAGE that matches.
+dependency() {
+	apt_cache depends "$1" | sed -n 's/^ *|\?Depends: //p' | grep -E "$2" | sed -n 1p ||
+		die "$1 depends on nothing like $2"
+}
+
+# unpack DIR PACKAGE...: extract packages without installing them.
+unpack() {
+	local dir=$1 tmp deb
+	shift
+	say "downloading $*"
+	tmp=$(mktemp -d "$CACHE/download.XXXXXX")
+	(cd "$tmp" && apt_get -qq download "$@")
+	mkdir -p "$dir"
+	for deb in "$tmp"/*.deb; do
+		dpkg -x "$deb" "$dir"
+	done
+	rm -rf "$tmp"
+}
+
+# once DIR STAMP FUNCTION: have FUNCTION fill DIR, unless it did for this STAMP.
+once() {
+	(
+		flock 9
+		[ "$(cat "$1/.stamp" 2>/dev/null)" != "$2" ] || exit 0
+		rm -rf "$1"
+		mkdir -p "$1"
+		"$3" "$1"
+		echo "$2" >"$1/.stamp"
+	) 9>"$1.lock"
+}
+
+# target NAME: describe a guest.
+# shellcheck disable=SC2034 # the callers read these
+target() {
+	TARGET=$1
+	DEB_ARCH=amd64 KERNEL_ARCH=x86 TRIPLET=x86_64-linux-gnu CROSS='' FLAVOUR=''
+	case $TARGET in
+	x86) FLAVOUR=amd64 ;;
+	x86-6.12) FLAVOUR=6.12-amd64 ;;
+	x86-rt) FLAVOUR=6.12-rt-amd64 ;;
+	debug | newest) ;;
+	arm64) FLAVOUR=arm64 DEB_ARCH=arm64 KERNEL_ARCH=arm64 TRIPLET=aarch64-linux-gnu ;;
+	armv7) FLAVOUR=armmp DEB_ARCH=armhf KERNEL_ARCH=arm TRIPLET=arm-linux-gnueabihf ;;
+	*) die "no guest called '$TARGET': use x86, x86-6.12, x86-rt, newest, debug, arm64 or armv7" ;;
+	esac
+	[ "$DEB_ARCH" = amd64 ] || CROSS=$TRIPLET-
+	KERNEL=$CACHE/kernel-$TARGET
+	SYSROOT=$CACHE/sysroot-$DEB_ARCH
+	KTOOLS=$CACHE/ktools
+	OUT=$TOP/build/$TARGET
+}

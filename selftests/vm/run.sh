@@ -1,0 +1,68 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# run.sh SCRIPT: run a busybox script in a guest that build.sh has built.
+# Takes TARGET, SMP, ICOUNT, TIMEOUT (seconds) and MEMORY (MiB) from the environment.
+# Exits with the script's status; 124 on a time-out; 125 if the kernel complained.
+
+# shellcheck source=selftests/vm/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+target "${TARGET:-x86}"
+[ -f "${1:-}" ] || die "no script to run: give SCRIPT=file"
+WORK=$(mktemp -d "$OUT/run.XXXXXX")
+trap 'rm -rf "$WORK"' EXIT
+
+cp "$1" "$WORK/script"
+{
+	(cd "$OUT/root" && find . | cpio --quiet -o -H newc -R 0:0)
+	(cd "$WORK" && echo script | cpio --quiet -o -H newc -R 0:0)
+} >"$WORK/initrd"
+
+case ${ICOUNT:-0} in
+0) ICOUNT='' ;;
+*) SMP=${SMP:-1} ;;
+esac
+QEMU=(-nodefaults -display none -no-reboot -m "${MEMORY:-1024}" -smp "${SMP:-2}")
+APPEND="panic=-1 oops=panic loglevel=5 log_buf_len=1M cryptomgr.notests"
+case $KERNEL_ARCH in
+x86)
+	QEMU=(qemu-system-x86_64 -M q35 -cpu max "${QEMU[@]}")
+	PORTS=(-serial chardev:result)
+	APPEND+=" console=ttyS0 result_port=ttyS1 tsc=reliable no_timer_check"
+	;;
+arm64) QEMU=(qemu-system-aarch64 -M virt -cpu cortex-a57 "${QEMU[@]}") ;;
+arm)
+	QEMU=(qemu-system-arm -M "virt,highmem=off" -cpu cortex-a15 "${QEMU[@]}")
+	# QEMU describes an ARMv8 PMU, for which this kernel has no driver.
+	quietly "$WORK/log" "${QEMU[@]}" -M "dumpdtb=$WORK/dtb"
+	fdtput -t s "$WORK/dtb" /pmu compatible arm,cortex-a15-pmu
+	QEMU+=(-dtb "$WORK/dtb")
+	;;
+esac
+if [ "$KERNEL_ARCH" != x86 ]; then
+	PORTS=(-device "pci-serial,chardev=result")
+	APPEND+=" console=ttyAMA0 result_port=ttyS0"
+fi
+# One instruction takes one nanosecond, whatever the host is doing.
+[ -z "$ICOUNT" ] || QEMU+=(-icount "shift=0,sleep=off")
+
+status=0
+timeout --foreground -k 5 "${TIMEOUT:-600}" "${QEMU[@]}" -kernel "$KERNEL/vmlinuz" \
+	-initrd "$WORK/initrd" -append "$APPEND" -serial "file:$WORK/console" \
+	-chardev stdio,id=result,signal=on "${PORTS[@]}" </dev/null | cat || status=$?
+
+cp "$WORK/console" "$OUT/console.log"
+TROUBLE='WARNING:|BUG:|Oops|Kernel panic|UBSAN:|kmemleak found:|blocked for more than|detected stall'
+TROUBLE+='|csd: Detected|cut here|refcount_t:|general protection'
+# Emulated CPUs set off the notices about CPU vulnerabilities.
+if grep -aE "$TROUBLE" "$WORK/console" | grep -aqvE 'Spectre|RETBleed|Speculative'; then
+	grep -aE -m 1 -B 5 -A 150 "$TROUBLE" "$WORK/console" >&2
+	die "the guest's kernel complained: see $OUT/console.log"
+fi
+if [ "$status" = 124 ]; then
+	echo "error: the guest was stopped after ${TIMEOUT:-600} seconds" >&2
+	exit 124
+fi
+status=$(sed -n 's/.*guest status: \([0-9]*\).*/\1/p' "$WORK/console")
+[ -n "$status" ] || { tail -n 30 "$WORK/console" >&2; die "the guest ended without a result"; }
+exit "$status"
