@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_FOLD_H
+#define PG_FOLD_H
+
+#include "set.h"
+
+void pg_fold(struct pg_set *set, struct pg_reading *readings);
+
+#endif

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Reading perf events. perf_event_read_local() is not exported, so this file
+ * does its work, and is the only one that knows about perf's contexts. It locks
+ * and reads them, and changes nothing.
+ */
+#include <linux/sched/clock.h>
+
+#include "compat.h"
+#include "snapshot.h"
+
+/* EVENT_TIME in kernel/events/core.c: the context's clock is running. */
+#define CTX_TIME 0x4
+
+/* IRQs off, which keeps a context that the event has just left from being freed. */
+static __always_inline struct perf_event_context *lock_ctx(struct perf_event *event, bool try)
+{
+	for (;;) {
+		struct perf_event_context *ctx = READ_ONCE(event->ctx);
+
+		if (!try)
+			raw_spin_lock(&ctx->lock);
+		else if (!raw_spin_trylock(&ctx->lock))
+			return NULL;
+		if (likely(ctx == READ_ONCE(event->ctx)))
+			return ctx;
+		raw_spin_unlock(&ctx->lock);
+	}
+}
+
+static __always_inline enum perf_event_state effective_state(struct perf_event *event)
+{
+	enum perf_event_state leader = event->group_leader->state;
+
+	return leader <= PERF_EVENT_STATE_OFF ? leader : event->state;
+}
+
+static int reading_state(enum perf_event_state state)
+{
+	if (state >= PERF_EVENT_STATE_INACTIVE)
+		return PG_EVENT_ON;
+	if (state == PERF_EVENT_STATE_OFF)
+		return PG_EVENT_OFF;
+	return state == PERF_EVENT_STATE_ERROR ? PG_EVENT_ERROR : PG_EVENT_ENDED;
+}
+
+static __always_inline void derive(struct perf_event *event, struct perf_event_context *ctx,
+				   u64 ctx_now, struct pg_reading *out)
+{
+	enum perf_event_state state = effective_state(event);
+	s64 delta = ctx_now - event->tstamp;
+
+	if (event->attr.exclude_guest)
+		delta -= pg_ctx_guest_time(ctx);
+	/* Another CPU may have brought the event up to date after our clock was read. */
+	if (delta < 0 || state < PERF_EVENT_STATE_INACTIVE)
+		delta = 0;
+	out->raw.count = local64_read(&event->count);
+	out->raw.enabled = event->total_time_enabled + delta;
+	out->raw.running = event->total_time_running;
+	if (state == PERF_EVENT_STATE_ACTIVE)
+		out->raw.running += delta;
+	out->state = reading_state(state);
+}
+
+static __always_inline int snapshot(struct perf_event *const *events, unsigned int nr,
+				    struct pg_reading *out, int *elsewhere, bool overflow)
+{
+	struct perf_event_context *ctx = NULL;
+	u64 now = local_clock(), ctx_now = 0;
+	int cpu = smp_processor_id(), ret = 0;
+
+	lockdep_assert_irqs_disabled();
+	for (unsigned int i = 0; i < nr; i++) {
+		struct perf_event *event = events[i];
+
+		if (!event) {
+			out[i] = (struct pg_reading){ .state = PG_EVENT_NONE };
+			continue;
+		}
+		/* Before 6.2, software and hardware events have separate contexts. */
+		if (!ctx || READ_ONCE(event->ctx) != ctx) {
+			if (ctx)
+				raw_spin_unlock(&ctx->lock);
+			ctx = lock_ctx(event, overflow);
+			if (!ctx)
+				return -EBUSY;
+			ctx_now = ctx->is_active & CTX_TIME ? now + pg_ctx_offset(ctx) :
+							      pg_ctx_time(ctx);
+		}
+		if (event->state == PERF_EVENT_STATE_ACTIVE) {
+			if (event->oncpu != cpu) {
+				*elsewhere = event->oncpu;
+				ret = -EAGAIN;
+				break;
+			}
+			/* The driver has updated a trigger, and a topdown leader its members. */
+			if (!(overflow && !i) && !(event->event_caps & PERF_EV_CAP_SIBLING))
+				event->pmu->read(event);
+		}
+		derive(event, ctx, ctx_now, &out[i]);
+	}
+	if (ctx)
+		raw_spin_unlock(&ctx->lock);
+	return ret;
+}
+
+/*
+ * Reads @events, of which any may be NULL, in one instant. IRQs off; the
+ * runqueue lock may be held. Returns -EAGAIN if they are running on the CPU
+ * *@elsewhere.
+ */
+int pg_snapshot(struct perf_event *const *events, unsigned int nr, struct pg_reading *out,
+		int *elsewhere)
+{
+	return snapshot(events, nr, out, elsewhere, false);
+}
+
+/* The same from the first event's overflow handler, so perhaps an NMI: never waits. */
+int pg_snapshot_overflow(struct perf_event *const *events, unsigned int nr, struct pg_reading *out)
+{
+	int elsewhere;
+
+	return snapshot(events, nr, out, &elsewhere, true);
+}
+
+static bool child_failed(struct perf_event *event)
+{
+	struct perf_event *child;
+	bool failed = false;
+
+	mutex_lock(&event->child_mutex);
+	list_for_each_entry(child, &event->child_list, child_list)
+		failed |= READ_ONCE(child->state) == PERF_EVENT_STATE_ERROR;
+	mutex_unlock(&event->child_mutex);
+	return failed;
+}
+
+/* Reads one event with its inherited children, wherever they are. */
+void pg_snapshot_sleeping(struct perf_event *event, struct pg_reading *out)
+{
+	struct perf_event_context *ctx;
+
+	might_sleep();
+	lockdep_assert_irqs_enabled();
+	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
+	local_irq_disable();
+	ctx = lock_ctx(event, false);
+	out->state = reading_state(effective_state(event));
+	raw_spin_unlock_irq(&ctx->lock);
+	if (event->attr.pinned && child_failed(event))
+		out->state = PG_EVENT_ERROR;
+}
+
+/* A PMU that is being revoked ends its events, under this lock, before it goes. */
+int pg_snapshot_traits(struct perf_event *event, struct pg_traits *traits)
+{
+	struct perf_event_context *ctx;
+	int ret = -ESRCH;
+
+	local_irq_disable();
+	ctx = lock_ctx(event, false);
+	if (event->state > PERF_EVENT_STATE_EXIT ||
+	    (event->state == PERF_EVENT_STATE_EXIT && event->pmu)) {
+		const struct pmu *pmu = event->pmu;
+
+		traits->pmu = pmu;
+		traits->software = pmu->task_ctx_nr == perf_sw_context;
+		traits->uncore = pmu->task_ctx_nr == perf_invalid_context;
+		traits->probe = pmu->name &&
+				(!strcmp(pmu->name, "kprobe") || !strcmp(pmu->name, "uprobe"));
+		ret = 0;
+	}
+	raw_spin_unlock_irq(&ctx->lock);
+	return ret;
+}
+
+/*
+ * Calls @visit, if given, for each event on @task, or for the one it was
+ * inherited from. Returns whether there were any. Does not sleep.
+ */
+bool pg_snapshot_walk_task(struct task_struct *task, void (*visit)(struct perf_event *, void *),
+			   void *data)
+{
+	bool any = false;
+
+	rcu_read_lock();
+	for (int n = 0; n < PG_TASK_CONTEXTS; n++) {
+		struct perf_event_context *ctx = pg_task_ctx(task, n);
+		struct perf_event *event;
+
+		if (!ctx)
+			continue;
+		list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+			any = true;
+			if (visit)
+				visit(READ_ONCE(event->parent) ?: event, data);
+		}
+	}
+	rcu_read_unlock();
+	return any;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A group's stream: when its ticks run, and the way from its rings to its subscribers. */
+#include "account.h"
+#include "batch.h"
+#include "stream.h"
+
+static bool is_pinned(const struct pg_set *set)
+{
+	return set->cpu >= 0 && !set->group->uncore;
+}
+
+static void start_tick(struct pg_set *set)
+{
+	struct pg_group *group = set->group;
+	int cpu = group->uncore ? -1 : READ_ONCE(set->home);
+
+	if (pg_tick_start(&set->tick, cpu, group->origin, group->spec.interval) && !is_pinned(set))
+		pg_tick_start(&set->tick, -1, group->origin, group->spec.interval);
+}
+
+/* Timers run only while the group counts and somebody listens. */
+void pg_stream_update_ticks(struct pg_group *group)
+{
+	bool wanted = group->spec.interval && group->enabled && group->nr_subscribers;
+	struct pg_set *set;
+
+	lockdep_assert_held(&group->lock);
+	if (wanted && !group->ticking)
+		group->passed = max(group->passed, pg_group_tick_at(group, ktime_get_ns()));
+	pg_for_each_set(set, group) {
+		if (!wanted || !set->counting) {
+			pg_tick_stop(&set->tick);
+			set->due = false;
+		}
+		/* Ticks that nobody wanted are not missed. Those of an offline CPU are. */
+		if (wanted && !group->ticking) {
+			raw_spin_lock_irq(&set->lock);
+			set->last_tick = max(set->last_tick, group->passed);
+			raw_spin_unlock_irq(&set->lock);
+		}
+		if (wanted && set->counting && !pg_tick_state(&set->tick).running)
+			start_tick(set);
+	}
+	group->ticking = wanted;
+}
+
+/* Takes the ticks that a timer could not: sleeping reads, and a thread that has moved. */
+void pg_stream_take_due_ticks(struct pg_group *group)
+{
+	u64 start = ktime_get_ns(), end;
+	struct pg_set *set;
+
+	if (start < group->rest_until)
+		return;
+	pg_for_each_set(set, group) {
+		if (!READ_ONCE(set->due))
+			continue;
+		WRITE_ONCE(set->due, false);
+		/* The timer follows the thread, so that the next ticks need no IPI. */
+		if (set->events && READ_ONCE(set->home) != READ_ONCE(set->tick.cpu)) {
+			pg_tick_stop(&set->tick);
+			start_tick(set);
+		}
+		pg_set_visit(set, PG_VISIT_TICK);
+		/* Sleeping reads stall the target's forks and exits: half the time at most. */
+		end = ktime_get_ns();
+		if (!set->events)
+			group->rest_until = end + (end - start);
+	}
+}
+
+/* Every set has put in its ring all that it ever will for the returned tick. */
+static u64 passed_tick(struct pg_group *group, u64 now)
+{
+	u64 passed = pg_group_tick_at(group, now);
+	struct pg_set *set;
+	bool running = false;
+
+	if (pg_spec_period(&group->spec))
+		return now;
+	if (!group->ticking)
+		return 0;
+	pg_for_each_set(set, group) {
+		struct pg_tick_state state = pg_tick_state(&set->tick);
+
+		if (state.running)
+			passed = min(passed, state.passed);
+		running |= state.running;
+	}
+	/* With all its CPUs offline, the group must not hold up its readers' other groups. */
+	if (!running)
+		pg_worker_request(&group->worker, PG_FLUSH);
+	return passed;
+}
+
+/* At most one ring's worth, however fast the writer is. */
+static void drain(struct pg_batch *batch, struct pg_set *set)
+{
+	u32 position = set->ring.tail, head = pg_ring_published(&set->ring);
+	struct pg_group *group = set->group;
+
+	for (; position != head; position++) {
+		const struct perfgroup_sample *sample = pg_ring_slot(&set->ring, position);
+
+		if (sample->source == PERFGROUP_SOURCE_OTHER)
+			pg_accounts_charge(batch, sample);
+		else if (group->nr_subscribers)
+			pg_batch_add(batch, sample, true);
+	}
+	batch->previous = NULL;
+	pg_ring_release(&set->ring, position);
+	if (group->accounts)
+		pg_accounts_send_changed(batch);
+}
+
+static void drain_all(struct pg_batch *batch)
+{
+	struct pg_set *set;
+
+	pg_for_each_set(set, batch->group) {
+		drain(batch, set);
+		cond_resched();
+	}
+}
+
+void pg_stream_flush(struct pg_group *group)
+{
+	struct pg_batch batch = { .group = group, .now = ktime_get_ns() };
+	u64 passed = passed_tick(group, batch.now);
+	LIST_HEAD(gone);
+
+	lockdep_assert_held(&group->lock);
+	pg_stream_take_due_ticks(group);
+	drain_all(&batch);
+	if (group->accounts)
+		pg_accounts_take_gone(group, &gone);
+	if (!list_empty(&gone)) {
+		pg_set_visit_all(group, PG_VISIT_READ);
+		drain_all(&batch);
+		pg_accounts_close(&batch, &gone);
+	}
+	pg_batch_finish(&batch, passed);
+}

@@ -1,0 +1,450 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The interface of /dev/perfgroup and of the generic netlink family.
+ *
+ * Every ioctl takes a struct that starts with its own size. Structs grow at
+ * the end, where zero always means the older behaviour. Unknown flags and
+ * non-zero padding are refused. Pointers travel as 64-bit integers, so each
+ * struct has one layout. Fields are the caller's to write unless marked "out".
+ */
+#ifndef _UAPI_LINUX_PERFGROUP_H
+#define _UAPI_LINUX_PERFGROUP_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define PERFGROUP_DEVICE "/dev/perfgroup"
+#define PERFGROUP_ABI 1
+
+#define PERFGROUP_MAX_MEMBERS 64
+#define PERFGROUP_MAX_PIDS 1024
+#define PERFGROUP_MAX_KEPT_GROUPS 512 /* under one name */
+#define PERFGROUP_MAX_DESCRIPTION 28672
+#define PERFGROUP_MAX_DATAGRAM 32768
+#define PERFGROUP_NAME_SIZE 64
+#define PERFGROUP_MIN_INTERVAL_NS 10000
+#define PERFGROUP_MIN_SLEEPING_INTERVAL_NS 1000000
+#define PERFGROUP_MAX_INTERVAL_NS 86400000000000ULL
+
+/**
+ * struct perfgroup_error - why a request was refused; all out
+ * @member: index of the member at fault, or -1
+ * @cpu: CPU at fault, or -1
+ * @text: the reason in English, for people
+ */
+struct perfgroup_error {
+	__s32 member;
+	__s32 cpu;
+	char text[120];
+};
+
+enum perfgroup_feature {
+	PERFGROUP_FEATURE_ADOPT = 1 << 0,
+	PERFGROUP_FEATURE_OVERFLOW = 1 << 1,
+	PERFGROUP_FEATURE_SPLIT_TASKS = 1 << 2,
+	PERFGROUP_FEATURE_SPLIT_CGROUPS = 1 << 3,
+	PERFGROUP_FEATURE_KEEP = 1 << 4,
+};
+
+/**
+ * struct perfgroup_features - PERFGROUP_IOC_FEATURES; needs no capability
+ * @size: sizeof(struct perfgroup_features)
+ * @abi: out: PERFGROUP_ABI of the module; grows when something is added
+ * @features: out: enum perfgroup_feature
+ * @max_members: out: members in a group
+ * @nr_cpus: out: highest possible CPU number, plus one
+ */
+struct perfgroup_features {
+	__u32 size;
+	__u32 abi;
+	__aligned_u64 features;
+	__u32 max_members;
+	__u32 nr_cpus;
+};
+
+enum perfgroup_member_flag {
+	PERFGROUP_MEMBER_EXCLUDE_USER = 1 << 0,
+	PERFGROUP_MEMBER_EXCLUDE_KERNEL = 1 << 1,
+	PERFGROUP_MEMBER_EXCLUDE_HV = 1 << 2,
+	PERFGROUP_MEMBER_EXCLUDE_HOST = 1 << 3,
+	PERFGROUP_MEMBER_EXCLUDE_GUEST = 1 << 4,
+	PERFGROUP_MEMBER_PINNED = 1 << 5,
+	PERFGROUP_MEMBER_LEVEL = 1 << 6, /* a gauge: passed on as read, never scaled */
+};
+
+/**
+ * struct perfgroup_member - one counter of a group
+ * @type: as in struct perf_event_attr
+ * @flags: enum perfgroup_member_flag
+ * @config: as in struct perf_event_attr
+ * @config1: likewise; a breakpoint's address
+ * @config2: likewise; a breakpoint's length
+ * @period: first member only: sample the group each time it has counted this
+ * @cpus: pointer to a mask like &perfgroup_create.cpus: the CPUs that have
+ *	this counter, or 0 for all. On tasks, adjacent members with masks and
+ *	the same @id are one event on several types of core.
+ * @id: the caller's name for the member, repeated in each value
+ * @bp_type: as in struct perf_event_attr
+ */
+struct perfgroup_member {
+	__u32 type;
+	__u32 flags;
+	__aligned_u64 config;
+	__aligned_u64 config1;
+	__aligned_u64 config2;
+	__aligned_u64 period;
+	__aligned_u64 cpus;
+	__u32 id;
+	__u32 bp_type;
+};
+
+enum perfgroup_target {
+	PERFGROUP_TARGET_CPUS,
+	PERFGROUP_TARGET_THREADS,
+	PERFGROUP_TARGET_PROCESSES, /* with every thread that they have */
+};
+
+/* Any split counts on CPUs and charges, at each switch, whoever ran. */
+enum perfgroup_split {
+	PERFGROUP_SPLIT_NONE,
+	PERFGROUP_SPLIT_SUM, /* one account for all the target's tasks */
+	PERFGROUP_SPLIT_THREADS,
+	PERFGROUP_SPLIT_CGROUPS,
+};
+
+enum perfgroup_create_flag {
+	PERFGROUP_CREATE_INHERIT = 1 << 0, /* later threads and children too */
+	PERFGROUP_CREATE_ON_EXEC = 1 << 1, /* nothing before the next exec */
+	PERFGROUP_CREATE_PINNED = 1 << 2, /* pin all; if one fails, all do */
+	PERFGROUP_CREATE_ADOPT = 1 << 3, /* events come by PERFGROUP_IOC_ADOPT */
+};
+
+/**
+ * struct perfgroup_create - PERFGROUP_IOC_CREATE: make a disabled group
+ * @size: sizeof(struct perfgroup_create)
+ * @flags: enum perfgroup_create_flag
+ * @target: enum perfgroup_target
+ * @split: enum perfgroup_split
+ * @members: pointer to an array of struct perfgroup_member
+ * @nr_members: its length
+ * @member_size: sizeof(struct perfgroup_member)
+ * @cpus: pointer to __u32 words, CPU n at bit n % 32 of word n / 32; 0 for all
+ * @cpus_size: bytes at @cpus and at each &perfgroup_member.cpus
+ * @nr_pids: length of @pids
+ * @pids: pointer to __s32 ids in the caller's pid namespace; 0 is the caller
+ * @interval_ns: time between ticks while somebody is subscribed; 0 for none
+ * @sample_limit: stop after this many overflow samples; 0 for no limit
+ * @cgroup_fd: PERFGROUP_SPLIT_CGROUPS: the cgroup v2 directory to look below
+ * @id: out: the group
+ * @error: out
+ */
+struct perfgroup_create {
+	__u32 size;
+	__u32 flags;
+	__u32 target;
+	__u32 split;
+	__aligned_u64 members;
+	__u32 nr_members;
+	__u32 member_size;
+	__aligned_u64 cpus;
+	__u32 cpus_size;
+	__u32 nr_pids;
+	__aligned_u64 pids;
+	__aligned_u64 interval_ns;
+	__u32 sample_limit;
+	__s32 cgroup_fd;
+	__u32 id;
+	__u32 pad;
+	struct perfgroup_error error;
+};
+
+/**
+ * struct perfgroup_adopt - PERFGROUP_IOC_ADOPT: hand over one CPU's or one
+ * thread's events, before the first enable. The caller may then close them.
+ * @size: sizeof(struct perfgroup_adopt)
+ * @id: a group made with PERFGROUP_CREATE_ADOPT
+ * @cpu: the events' CPU, or -1
+ * @pid: the events' thread, if @cpu is -1
+ * @fds: pointer to an __s32 per member; -1 where the CPU lacks the member
+ * @error: out
+ */
+struct perfgroup_adopt {
+	__u32 size;
+	__u32 id;
+	__s32 cpu;
+	__s32 pid;
+	__aligned_u64 fds;
+	struct perfgroup_error error;
+};
+
+enum perfgroup_enable_flag {
+	PERFGROUP_ENABLE_ORIGIN_NOW = 1 << 0, /* the origin is the baseline */
+};
+
+/**
+ * struct perfgroup_enable - PERFGROUP_IOC_ENABLE: start or resume counting
+ * @size: sizeof(struct perfgroup_enable)
+ * @id: the group
+ * @flags: enum perfgroup_enable_flag
+ * @origin_ns: tick n falls at CLOCK_MONOTONIC @origin_ns + n * interval. Not
+ *	in the future. Only the first enable sets it.
+ */
+struct perfgroup_enable {
+	__u32 size;
+	__u32 id;
+	__u32 flags;
+	__u32 pad;
+	__aligned_u64 origin_ns;
+};
+
+/**
+ * struct perfgroup_ref - PERFGROUP_IOC_DISABLE and PERFGROUP_IOC_DESTROY
+ * @size: sizeof(struct perfgroup_ref)
+ * @id: the group
+ */
+struct perfgroup_ref {
+	__u32 size;
+	__u32 id;
+};
+
+/**
+ * struct perfgroup_refresh - PERFGROUP_IOC_REFRESH: allow more overflow
+ * samples, and resume if the limit had stopped the group
+ * @size: sizeof(struct perfgroup_refresh)
+ * @id: a group made with a sample limit
+ * @samples: how many more
+ */
+struct perfgroup_refresh {
+	__u32 size;
+	__u32 id;
+	__u32 samples;
+	__u32 pad;
+};
+
+/**
+ * struct perfgroup_read - PERFGROUP_IOC_READ: totals now. Returns the number
+ * of bytes written.
+ * @size: sizeof(struct perfgroup_read)
+ * @id: the group
+ * @buffer: pointer to room for consecutive struct perfgroup_sample
+ * @buffer_size: bytes of room; out after ENOSPC: bytes needed
+ */
+struct perfgroup_read {
+	__u32 size;
+	__u32 id;
+	__aligned_u64 buffer;
+	__u32 buffer_size;
+	__u32 pad;
+};
+
+enum perfgroup_status_flag {
+	PERFGROUP_STATUS_ENABLED = 1 << 0,
+	PERFGROUP_STATUS_GONE = 1 << 1, /* every target task has exited */
+	PERFGROUP_STATUS_EXHAUSTED = 1 << 2, /* stopped by the sample limit */
+};
+
+/**
+ * struct perfgroup_status - PERFGROUP_IOC_STATUS
+ * @size: sizeof(struct perfgroup_status)
+ * @id: the group
+ * @flags: out: enum perfgroup_status_flag
+ * @subscribers: out
+ * @interval_ns: out
+ * @origin_ns: out: see struct perfgroup_enable
+ * @samples: out: ticks and overflows taken, over all CPUs
+ * @missed: out: ticks not taken
+ * @lost: out: samples that a ring or, each time, a subscriber had no room for
+ * @busy_ns: out: time spent in ticks and in delivery
+ */
+struct perfgroup_status {
+	__u32 size;
+	__u32 id;
+	__u32 flags;
+	__u32 subscribers;
+	__aligned_u64 interval_ns;
+	__aligned_u64 origin_ns;
+	__aligned_u64 samples;
+	__aligned_u64 missed;
+	__aligned_u64 lost;
+	__aligned_u64 busy_ns;
+};
+
+enum perfgroup_keep_flag {
+	PERFGROUP_KEEP_READERS = 1 << 0, /* @readers is set */
+	PERFGROUP_KEEP_REPLACE = 1 << 1, /* delete what has the name now */
+};
+
+/**
+ * struct perfgroup_keep - PERFGROUP_IOC_KEEP: let groups outlive their file
+ * @size: sizeof(struct perfgroup_keep)
+ * @flags: enum perfgroup_keep_flag
+ * @name: letters, digits, '_', '.' and '-', not starting with '-'; zero-padded
+ * @ids: pointer to the __u32 ids of groups that this file owns
+ * @nr_ids: their number
+ * @readers: a gid whose members may list, read and subscribe
+ * @description: pointer to bytes that are given, unread, to every reader
+ * @description_size: their number
+ * @error: out
+ */
+struct perfgroup_keep {
+	__u32 size;
+	__u32 flags;
+	char name[PERFGROUP_NAME_SIZE];
+	__aligned_u64 ids;
+	__u32 nr_ids;
+	__u32 readers;
+	__aligned_u64 description;
+	__u32 description_size;
+	__u32 pad;
+	struct perfgroup_error error;
+};
+
+/**
+ * struct perfgroup_delete - PERFGROUP_IOC_DELETE: destroy kept groups
+ * @size: sizeof(struct perfgroup_delete)
+ * @name: as kept
+ */
+struct perfgroup_delete {
+	__u32 size;
+	__u32 pad;
+	char name[PERFGROUP_NAME_SIZE];
+};
+
+#define PERFGROUP_IOC_TYPE 0xBE
+#define PERFGROUP_IOC_FEATURES _IO(PERFGROUP_IOC_TYPE, 0)
+#define PERFGROUP_IOC_CREATE _IO(PERFGROUP_IOC_TYPE, 1)
+#define PERFGROUP_IOC_ADOPT _IO(PERFGROUP_IOC_TYPE, 2)
+#define PERFGROUP_IOC_ENABLE _IO(PERFGROUP_IOC_TYPE, 3)
+#define PERFGROUP_IOC_DISABLE _IO(PERFGROUP_IOC_TYPE, 4)
+#define PERFGROUP_IOC_REFRESH _IO(PERFGROUP_IOC_TYPE, 5)
+#define PERFGROUP_IOC_READ _IO(PERFGROUP_IOC_TYPE, 6)
+#define PERFGROUP_IOC_STATUS _IO(PERFGROUP_IOC_TYPE, 7)
+#define PERFGROUP_IOC_DESTROY _IO(PERFGROUP_IOC_TYPE, 8)
+#define PERFGROUP_IOC_KEEP _IO(PERFGROUP_IOC_TYPE, 9)
+#define PERFGROUP_IOC_DELETE _IO(PERFGROUP_IOC_TYPE, 10)
+
+enum perfgroup_state {
+	PERFGROUP_STATE_OK, /* counted all the time that it was enabled */
+	PERFGROUP_STATE_SCALED, /* counted part of it */
+	PERFGROUP_STATE_NOT_COUNTED, /* enabled, but never on the PMU */
+	PERFGROUP_STATE_ABSENT, /* not one of this CPU's members */
+	PERFGROUP_STATE_GONE, /* right until its CPU or PMU went away */
+	PERFGROUP_STATE_UNSUPPORTED, /* a CPU that came online refused it */
+	PERFGROUP_STATE_ERROR, /* pinned, and lost the PMU */
+};
+
+/**
+ * struct perfgroup_value - a member's totals over the time that its group was
+ * enabled. Only a level ever falls.
+ * @count: as counted
+ * @enabled_ns: time that it should have been counting
+ * @running_ns: time that it was
+ * @scaled: @count, plus an estimate for the rest of @enabled_ns
+ * @state: enum perfgroup_state
+ * @id: &perfgroup_member.id
+ */
+struct perfgroup_value {
+	__aligned_u64 count;
+	__aligned_u64 enabled_ns;
+	__aligned_u64 running_ns;
+	__aligned_u64 scaled;
+	__u32 state;
+	__u32 id;
+};
+
+enum perfgroup_source {
+	PERFGROUP_SOURCE_CPU,
+	PERFGROUP_SOURCE_TASKS, /* all the target's tasks */
+	PERFGROUP_SOURCE_THREAD,
+	PERFGROUP_SOURCE_CGROUP, /* with its descendants */
+	PERFGROUP_SOURCE_OTHER, /* what found no account */
+	PERFGROUP_SOURCE_EXITED, /* the sum of the threads that are gone */
+};
+
+enum perfgroup_sample_flag {
+	PERFGROUP_SAMPLE_TOGETHER = 1 << 0, /* the members cover the same time */
+	PERFGROUP_SAMPLE_SPREAD = 1 << 1, /* not read in one instant */
+	PERFGROUP_SAMPLE_STALE = 1 << 2, /* repeats the previous values */
+	PERFGROUP_SAMPLE_GONE = 1 << 3, /* exited, removed or offline */
+	PERFGROUP_SAMPLE_DETACHED = 1 << 4, /* a setuid exec is not counted */
+	PERFGROUP_SAMPLE_OVERFLOW = 1 << 5, /* @key is the instruction pointer */
+};
+
+/**
+ * struct perfgroup_sample - one source's totals at one time; all out
+ * @size: bytes from here to the next sample; a multiple of 8
+ * @source: enum perfgroup_source; skip the ones that you do not know
+ * @nr_values: length of @values
+ * @flags: enum perfgroup_sample_flag
+ * @cpu: the source's CPU, or -1
+ * @time_ns: CLOCK_MONOTONIC when it was taken
+ * @tick: the tick that it belongs to; 0 in reads and overflows
+ * @seq: samples that this source has streamed, this one included; a jump is loss
+ * @missed: ticks that this source has missed
+ * @key: a cgroup's id, a thread's unique number, or an instruction pointer
+ * @tid: a thread's id in the pid namespace of the group's maker
+ * @breaks: grows when counts go missing: CPU hotplug, or an adopted event reset
+ * @values: one per member. For threads and cgroups a NUL-terminated name or
+ *	path follows. Later versions may add fields after that.
+ */
+struct perfgroup_sample {
+	__u32 size;
+	__u16 source;
+	__u16 nr_values;
+	__u32 flags;
+	__s32 cpu;
+	__aligned_u64 time_ns;
+	__aligned_u64 tick;
+	__aligned_u64 seq;
+	__aligned_u64 missed;
+	__aligned_u64 key;
+	__u32 tid;
+	__u32 breaks;
+	struct perfgroup_value values[];
+};
+
+/**
+ * struct perfgroup_step - the short form of a sample: the one before it, with
+ * @tick and @seq one higher and these added
+ * @time_ns: to the sample's time
+ * @running_ns: to every value's enabled and running time
+ * @counts: to each value's count and scaled count
+ */
+struct perfgroup_step {
+	__u32 time_ns;
+	__u32 running_ns;
+	__u32 counts[];
+};
+
+#define PERFGROUP_FAMILY_NAME "perfgroup"
+#define PERFGROUP_FAMILY_VERSION 1
+
+enum {
+	PERFGROUP_CMD_SUBSCRIBE = 1,
+	PERFGROUP_CMD_UNSUBSCRIBE,
+	PERFGROUP_CMD_GET,
+	PERFGROUP_CMD_SAMPLES,
+
+	__PERFGROUP_CMD_MAX,
+	PERFGROUP_CMD_MAX = __PERFGROUP_CMD_MAX - 1
+};
+
+enum {
+	PERFGROUP_A_PAD = 1,
+	PERFGROUP_A_ID, /* u32 */
+	PERFGROUP_A_NAME, /* string */
+	PERFGROUP_A_IDS, /* u32[] */
+	PERFGROUP_A_DESCRIPTION, /* binary */
+	PERFGROUP_A_OWNER, /* u32: uid */
+	PERFGROUP_A_READERS, /* u32: gid */
+	PERFGROUP_A_CREATED, /* u64: seconds since 1970 */
+	PERFGROUP_A_SEQ, /* u32: the group's count of datagrams */
+	PERFGROUP_A_SAMPLE, /* struct perfgroup_sample; repeats */
+	PERFGROUP_A_STEPS, /* struct perfgroup_step[], after a sample */
+	PERFGROUP_A_PASSED, /* u64: all is sent up to this tick; for overflows, time */
+
+	__PERFGROUP_A_MAX,
+	PERFGROUP_A_MAX = __PERFGROUP_A_MAX - 1
+};
+
+#endif

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The way from timers, overflows and task switches to process context. */
+#include "worker.h"
+
+/* Long enough to fill datagrams, short enough to deliver within 100 ms. */
+#define BATCH_MS 40
+
+static struct workqueue_struct *queue;
+
+static void dispatch(struct irq_work *irq)
+{
+	struct pg_worker *worker = container_of(irq, struct pg_worker, irq);
+
+	if (test_bit(PG_SERVICE, &worker->requests))
+		queue_work(queue, &worker->service);
+	if (test_bit(PG_FLUSH_NOW, &worker->requests))
+		mod_delayed_work(queue, &worker->flush, 0);
+	else if (test_bit(PG_FLUSH, &worker->requests))
+		queue_delayed_work(queue, &worker->flush, worker->flush_delay);
+}
+
+void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush)
+{
+	/* Slow ticks have nothing to be batched with but the same tick on other CPUs. */
+	worker->flush_delay = interval > BATCH_MS * NSEC_PER_MSEC ? 1 : msecs_to_jiffies(BATCH_MS);
+	worker->irq = IRQ_WORK_INIT_HARD(dispatch);
+	INIT_WORK(&worker->service, service);
+	INIT_DELAYED_WORK(&worker->flush, flush);
+}
+
+/* Call before doing what was asked, so that a request made meanwhile is not lost. */
+void pg_worker_accept(struct pg_worker *worker, enum pg_request request)
+{
+	clear_bit(request, &worker->requests);
+	/* Pairs with pg_worker_request(). */
+	smp_mb__after_atomic();
+}
+
+/* Nothing may make requests any more. */
+void pg_worker_cancel(struct pg_worker *worker)
+{
+	irq_work_sync(&worker->irq);
+	cancel_work_sync(&worker->service);
+	cancel_delayed_work_sync(&worker->flush);
+}
+
+int pg_worker_init(void)
+{
+	queue = alloc_workqueue("perfgroup", WQ_UNBOUND, 0);
+	return queue ? 0 : -ENOMEM;
+}
+
+void pg_worker_exit(void)
+{
+	destroy_workqueue(queue);
+}
