@@ -136,7 +136,7 @@ static void fill(struct pg_group *group, struct pg_account *account,
 		sample->flags |= pg_tasks_flags(group);
 }
 
-static void send(struct pg_batch *batch, struct pg_account *account, u64 tick)
+static void send(struct pg_batch *batch, struct pg_account *account)
 {
 	struct pg_group *group = batch->group;
 	struct perfgroup_sample *sample = group->accounts->scratch;
@@ -149,7 +149,7 @@ static void send(struct pg_batch *batch, struct pg_account *account, u64 tick)
 	account->seq++;
 	fill(group, account, sample, batch->now);
 	if (group->spec.interval)
-		sample->tick = max(tick, group->passed + 1);
+		sample->tick = max(account->tick, group->passed + 1);
 	pg_batch_add(batch, sample, false);
 }
 
@@ -160,7 +160,7 @@ void pg_accounts_send_changed(struct pg_batch *batch)
 
 	list_for_each_entry_safe(account, next, &accounts->changed, changed) {
 		list_del_init(&account->changed);
-		send(batch, account, accounts->tick);
+		send(batch, account);
 	}
 }
 
@@ -196,6 +196,9 @@ static struct pg_account *thread_account(struct pg_group *group,
 	/* A thread without a tid is outside the maker's pid namespace. */
 	if (!account && (charge->tid || idle))
 		account = pg_account_open(group, PERFGROUP_SOURCE_THREAD, charge->key, "swapper");
+	/* It gave up its tid before its last turn, and its earlier turns may be yet to come. */
+	if (!account && charge->flags & PERFGROUP_SAMPLE_GONE)
+		WRITE_ONCE(group->accounts->sweep, true);
 	if (!account || account->source != PERFGROUP_SOURCE_THREAD)
 		return account;
 	/* CPUs are drained in turn, so this may not be its latest name. A last one is. */
@@ -213,10 +216,6 @@ void pg_accounts_charge(struct pg_batch *batch, const struct perfgroup_sample *c
 	struct pg_accounts *accounts = group->accounts;
 	struct pg_account *account;
 	struct cgroup *cgroup;
-
-	if (charge->tick != accounts->tick)
-		pg_accounts_send_changed(batch);
-	accounts->tick = charge->tick;
 
 	if (group->spec.split == PERFGROUP_SPLIT_THREADS)
 		account = thread_account(group, charge);
@@ -281,7 +280,7 @@ void pg_accounts_close(struct pg_batch *batch, struct list_head *gone)
 	struct pg_account *account, *next;
 
 	list_for_each_entry_safe(account, next, gone, node) {
-		send(batch, account, account->tick);
+		send(batch, account);
 		/* A cgroup lives on in its parent. */
 		for (unsigned int i = 0; exited && i < group->spec.nr_members; i++)
 			pg_count_add(&exited->values[i].total, &account->values[i].total);
@@ -325,7 +324,10 @@ int pg_accounts_init(struct pg_group *group, struct perfgroup_create *request)
 	struct pg_accounts *accounts;
 	int ret;
 
-	ret = pg_budget_take_memory(&group->budget, BUCKETS_BYTES + scratch, &request->error);
+	ret = pg_budget_take_split_members(&group->budget, group->spec.nr_members, &request->error);
+	ret = ret   ?:
+		      pg_budget_take_memory(&group->budget, BUCKETS_BYTES + scratch,
+					    &request->error);
 	if (ret)
 		return ret;
 	accounts = kzalloc(sizeof(*accounts), GFP_KERNEL_ACCOUNT);

@@ -30,7 +30,6 @@ struct pg_accounts {
 	struct list_head all, gone, changed;
 	unsigned int nr;
 	bool sweep; /* some are gone without a last charge to say so; set from anywhere */
-	u64 tick; /* of the charges to the changed accounts */
 	struct pg_account *other, *exited, *sum;
 	struct perfgroup_sample *scratch;
 	u32 faults[PERFGROUP_MAX_MEMBERS];

@@ -9,9 +9,10 @@
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
-#include <trace/events/sched.h>
+#include <trace/events/task.h>
 
 #include "attach.h"
+#include "compat.h"
 #include "row.h"
 #include "tasks.h"
 
@@ -139,13 +140,13 @@ static int attach_threads(struct pg_group *group, struct perfgroup_error *error)
  * Atomic. A fork copies events long before the child can be seen, so one that
  * was under way during the last round comes out short.
  */
-static void check_child(void *data, struct task_struct *parent, struct task_struct *child)
+static void check_child(void *data, struct task_struct *child, pg_clone_flags flags)
 {
 	struct pg_group *group = data;
 	struct coverage coverage;
 
 	rcu_read_lock();
-	if (pg_tasks_is_target(&group->spec, parent) &&
+	if (pg_tasks_is_target(&group->spec, current) &&
 	    survey(&coverage, group, child) < group->spec.nr_events) {
 		WRITE_ONCE(group->tasks->incomplete, true);
 		pg_worker_request(&group->worker, PG_SERVICE);
@@ -173,8 +174,8 @@ int pg_attach(struct pg_group *group, struct perfgroup_error *error)
 		ret = attach_threads(group, error);
 	} else {
 		if (IS_ENABLED(CONFIG_TRACEPOINTS) && group->spec.flags & PERFGROUP_CREATE_INHERIT)
-			ret = pg_probe_attach(&group->tasks->probes, sched_process_fork,
-					      check_child, group);
+			ret = pg_probe_attach(&group->tasks->probes, task_newtask, check_child,
+					      group);
 		ret = ret ?: attach_processes(group, error);
 	}
 	if (!ret && list_empty(&group->sets->rows))

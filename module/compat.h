@@ -42,6 +42,12 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define pg_ctx_guest_time(ctx) 0
 #endif
 
+#ifdef PG_HAVE_WIDE_CLONE_FLAGS
+#define pg_clone_flags u64
+#else
+#define pg_clone_flags unsigned long
+#endif
+
 #ifdef PG_HAVE_TASK_CTX_ARRAY
 #define PG_TASK_CONTEXTS perf_nr_task_contexts
 #define pg_task_ctx(task, n) READ_ONCE((task)->perf_event_ctxp[n])

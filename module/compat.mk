@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # For compat.h. Distributions backport, so ask the headers rather than the version.
 
-pg-has = $(shell grep -qsE '$(2)' $(srctree)/include/linux/$(1) && echo -DPG_HAVE_$(3))
+pg-has = $(shell grep -qsE '$(2)' $(srctree)/include/$(1) && echo -DPG_HAVE_$(3))
 
-pg-compat := $(call pg-has,hrtimer.h,void hrtimer_setup\b,HRTIMER_SETUP) \
-	$(call pg-has,perf_event.h,struct perf_time_ctx,TIME_CTX) \
-	$(call pg-has,perf_event.h,timeguest;,GUEST_TIME) \
-	$(call pg-has,sched.h,perf_event_ctxp\[,TASK_CTX_ARRAY)
+pg-compat := $(call pg-has,linux/hrtimer.h,void hrtimer_setup\b,HRTIMER_SETUP) \
+	$(call pg-has,linux/perf_event.h,struct perf_time_ctx,TIME_CTX) \
+	$(call pg-has,linux/perf_event.h,timeguest;,GUEST_TIME) \
+	$(call pg-has,linux/sched.h,perf_event_ctxp\[,TASK_CTX_ARRAY) \
+	$(call pg-has,trace/events/task.h,u64 clone_flags,WIDE_CLONE_FLAGS)

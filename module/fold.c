@@ -66,7 +66,7 @@ static void note_state(struct pg_set *set, struct pg_value *value, int state)
 			value->fault = 0;
 			set->breaks++;
 		}
-	} else if (state != PG_EVENT_NONE && set->cpu >= 0 && !value->fault) {
+	} else if (state != PG_EVENT_NONE && set->cpu >= 0 && set->counting && !value->fault) {
 		/* On a task, off is "before the exec", and ended is an exit. */
 		value->fault = PERFGROUP_STATE_GONE;
 		set->breaks++;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The life of a group. */
+#include <linux/cred.h>
 #include <linux/fs.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
@@ -37,7 +38,7 @@ static void service(struct pg_group *group)
 	pg_subscribers_prune(group);
 	pg_hotplug_catch_up(group);
 	pg_attach_stragglers(group);
-	if (group->enabled && group->spec.sample_limit && atomic_read(&group->samples_left) <= 0) {
+	if (group->spec.sample_limit && atomic_read(&group->samples_left) <= 0) {
 		pg_group_disable(group);
 		set_exhausted(group, true);
 	}
@@ -64,10 +65,12 @@ static void work_for(struct pg_group *group, void (*job)(struct pg_group *))
 	mutex_lock(&group->lock);
 	if (!group->dead) {
 		struct mem_cgroup *memcg = set_active_memcg(group->memcg);
+		const struct cred *cred = override_creds(group->cred);
 		u64 start = ktime_get_ns();
 
 		job(group);
 		group->busy_ns += ktime_get_ns() - start;
+		revert_creds(cred);
 		set_active_memcg(memcg);
 	}
 	mutex_unlock(&group->lock);
@@ -149,6 +152,18 @@ int pg_group_refresh(struct pg_group *group, u32 samples)
 	return pg_group_enable(group, 0, false);
 }
 
+/* Even a disabled group's CPUs may hold charges that their rings had no room for. */
+static size_t settle_accounts(struct pg_group *group)
+{
+	struct mem_cgroup *memcg = set_active_memcg(group->memcg);
+
+	pg_stream_flush(group);
+	pg_set_visit_all(group, PG_VISIT_READ);
+	pg_stream_flush(group);
+	set_active_memcg(memcg);
+	return pg_accounts_read(group, NULL);
+}
+
 /* Brings the totals up to date, and returns the bytes that pg_group_read_end() writes. */
 size_t pg_group_read_begin(struct pg_group *group)
 {
@@ -157,14 +172,9 @@ size_t pg_group_read_begin(struct pg_group *group)
 
 	lockdep_assert_held(&group->lock);
 	if (group->accounts)
-		pg_stream_flush(group);
-	/* Even while disabled, a split group's CPUs may have charges that had no room. */
-	if (group->enabled || group->accounts)
+		size = settle_accounts(group);
+	else if (group->enabled)
 		pg_set_visit_all(group, PG_VISIT_READ);
-	if (group->accounts) {
-		pg_stream_flush(group);
-		size = pg_accounts_read(group, NULL);
-	}
 	pg_for_each_set(set, group) {
 		if (pg_set_was_used(set))
 			size += pg_sample_size(group->spec.nr_members);
@@ -306,6 +316,7 @@ struct pg_group *pg_group_create(struct perfgroup_create *request, struct pg_own
 	group->id = request->id;
 	group->owner = owner;
 	group->readers = INVALID_GID;
+	group->cred = get_current_cred();
 	group->memcg = get_mem_cgroup_from_mm(current->mm);
 
 	mutex_lock(&group->lock);
@@ -358,6 +369,7 @@ void pg_group_destroy(struct pg_group *group)
 	pg_spec_free(&group->spec);
 	pg_budget_release(&group->budget);
 	mem_cgroup_put(group->memcg);
+	put_cred(group->cred);
 	pg_group_put(group);
 }
 

@@ -38,7 +38,8 @@ struct pg_group {
 	kgid_t readers;
 	struct pg_spec spec;
 	struct pg_budget budget;
-	struct mem_cgroup *memcg;
+	struct mem_cgroup *memcg; /* the maker's, which pays for what is made later */
+	const struct cred *cred; /* the maker's, which perf judges later events by */
 
 	struct pg_set *sets;
 	struct pg_set **set_of_cpu;

@@ -17,40 +17,49 @@ static int open_cpu(struct pg_set *set, struct perfgroup_error *error)
 	return 0;
 }
 
-static void close_cpu(struct pg_set *set)
+/* A set without events has no timer, so subscribers hear of it with the coming tick. */
+static void announce(struct pg_set *set, u32 fault)
 {
 	struct pg_group *group = set->group;
 
+	pg_set_mark(set, fault);
+	if (!group->ticking || !pg_set_was_used(set))
+		return;
+	raw_spin_lock_irq(&set->lock);
+	pg_set_push_tick(set, max(pg_group_tick_at(group, ktime_get_ns()), set->last_tick) + 1);
+	raw_spin_unlock_irq(&set->lock);
+}
+
+static void close_cpu(struct pg_set *set)
+{
 	pg_tick_stop(&set->tick);
 	if (set->counting)
 		pg_set_visit(set, PG_VISIT_STOP);
 	pg_rows_release(set);
-	pg_set_mark(set, PERFGROUP_STATE_GONE);
-	if (!group->ticking)
-		return;
-	/* What it counted since its last tick goes out with the coming one. */
-	raw_spin_lock_irq(&set->lock);
-	pg_set_push_tick(set, pg_group_tick_at(group, ktime_get_ns()) + 1);
-	raw_spin_unlock_irq(&set->lock);
+	announce(set, PERFGROUP_STATE_GONE);
 }
 
 static void reopen_cpu(struct pg_set *set)
 {
-	int ret = open_cpu(set, NULL);
+	struct pg_group *group = set->group;
+	bool adopted = group->spec.flags & PERFGROUP_CREATE_ADOPT;
+	int ret = adopted ? -ENODEV : open_cpu(set, NULL);
 
-	if (!ret && set->group->enabled) {
+	if (!ret && group->enabled) {
 		pg_rows_enable(set);
 		pg_set_visit(set, PG_VISIT_START);
 		if (set->failed)
 			pg_rows_disable(set);
 	}
-	if (!ret || set->epoch != pg_tick_cpu_epoch(set->cpu))
+	if (!ret || set->epoch != pg_tick_cpu_epoch(set->cpu) || (adopted && !group->started))
 		return;
 	/* The CPU is running uncounted: that must show, even if it never had events. */
-	pr_warn_ratelimited("group %u cannot count on CPU %d: %pe\n", set->group->id, set->cpu,
-			    ERR_PTR(ret));
+	pr_notice_ratelimited("group %u cannot count on CPU %d: %pe\n", group->id, set->cpu,
+			      ERR_PTR(ret));
 	pg_set_alloc_ring(set, NULL);
-	pg_set_mark(set, PERFGROUP_STATE_UNSUPPORTED);
+	/* A CPU's own totals are right as far as they go. An account's are not. */
+	announce(set,
+		 adopted && !group->accounts ? PERFGROUP_STATE_GONE : PERFGROUP_STATE_UNSUPPORTED);
 }
 
 void pg_hotplug_catch_up(struct pg_group *group)
@@ -69,7 +78,7 @@ void pg_hotplug_catch_up(struct pg_group *group)
 		set->epoch = epoch;
 		if (!list_empty(&set->rows))
 			close_cpu(set);
-		if (pg_epoch_is_online(epoch) && !(group->spec.flags & PERFGROUP_CREATE_ADOPT))
+		if (pg_epoch_is_online(epoch))
 			reopen_cpu(set);
 	}
 }

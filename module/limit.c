@@ -19,6 +19,7 @@ unsigned int pg_max_cgroups = 16384;
 unsigned int pg_max_overflow_rate = 100000;
 static unsigned int pg_max_memory_mb;
 static unsigned int pg_max_rate;
+static unsigned int pg_max_split_members = 1024;
 
 PG_LIMIT(max_members, "Members in a group, up to 64");
 PG_LIMIT(max_groups, "Groups on the host");
@@ -28,8 +29,9 @@ PG_LIMIT(max_cgroups, "Cgroups that a group tells apart");
 PG_LIMIT(max_overflow_rate, "Overflow samples a second on a CPU");
 PG_LIMIT(max_memory_mb, "MiB held by all groups (default: a quarter of RAM)");
 PG_LIMIT(max_rate, "Ticks a second over all groups and CPUs (default: a million per CPU)");
+PG_LIMIT(max_split_members, "Members that a task switch may have to read, over all groups");
 
-static atomic64_t memory_used, rate_used;
+static atomic64_t memory_used, rate_used, split_members_used;
 
 void pg_limit_init(void)
 {
@@ -74,8 +76,20 @@ int pg_budget_take_rate(struct pg_budget *budget, u64 rate, struct perfgroup_err
 			 "groups would take more than max_rate (%u) samples a second", limit);
 }
 
+int pg_budget_take_split_members(struct pg_budget *budget, unsigned int nr,
+				 struct perfgroup_error *error)
+{
+	unsigned int limit = READ_ONCE(pg_max_split_members);
+
+	if (take(&split_members_used, &budget->split_members, nr, limit))
+		return 0;
+	return pg_refuse(error, -EDQUOT,
+			 "task switches would read more than max_split_members (%u)", limit);
+}
+
 void pg_budget_release(struct pg_budget *budget)
 {
+	atomic64_sub(budget->split_members, &split_members_used);
 	atomic64_sub(budget->memory, &memory_used);
 	atomic64_sub(budget->rate, &rate_used);
 }

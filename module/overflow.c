@@ -7,6 +7,7 @@
  * limit is per CPU and is also spent on overflows that give no sample.
  */
 #include <linux/percpu.h>
+#include <linux/sched/clock.h>
 
 #include "fold.h"
 #include "overflow.h"
@@ -47,7 +48,7 @@ static bool spend_sample(struct pg_group *group)
 	return left >= 0;
 }
 
-static void take_sample(struct pg_set *set, u64 now, u64 ip)
+static void take_sample(struct pg_set *set, u64 ip)
 {
 	unsigned int dropped = atomic_xchg(&set->dropped, 0);
 	struct perfgroup_sample *sample = pg_ring_reserve(&set->ring);
@@ -65,7 +66,7 @@ static void take_sample(struct pg_set *set, u64 now, u64 ip)
 		pg_fold(set, set->readings);
 		set->flags = 0;
 	}
-	set->time = max(set->time, now);
+	set->time = max(set->time, ktime_get_mono_fast_ns());
 	set->seq++;
 	pg_set_fill(set, sample);
 	sample->flags |= PERFGROUP_SAMPLE_OVERFLOW;
@@ -79,7 +80,7 @@ void pg_overflow(struct perf_event *event, struct perf_sample_data *data, struct
 	struct pg_set *set = event->overflow_handler_context;
 	struct pg_group *group = set->group;
 	unsigned long flags;
-	u64 now, ip = 0;
+	u64 ip = 0;
 
 	if (!READ_ONCE(set->counting) ||
 	    (group->spec.sample_limit && atomic_read(&group->samples_left) <= 0))
@@ -89,10 +90,9 @@ void pg_overflow(struct perf_event *event, struct perf_sample_data *data, struct
 		ip = instruction_pointer(regs);
 
 	local_irq_save(flags);
-	now = ktime_get_mono_fast_ns();
-	if (is_allowed(now) && raw_spin_trylock(&set->lock)) {
+	if (is_allowed(local_clock()) && raw_spin_trylock(&set->lock)) {
 		if (set->counting)
-			take_sample(set, now, ip);
+			take_sample(set, ip);
 		raw_spin_unlock(&set->lock);
 	} else {
 		atomic_inc(&set->dropped);

@@ -64,7 +64,6 @@ int pg_row_create_event(struct pg_set *set, struct pg_row *row, unsigned int ind
 	struct perf_event *event;
 
 	pg_spec_attr(&set->group->spec, index, &attr);
-	/* No handler unless it samples: Arm steps over a breakpoint only for the default. */
 	event = perf_event_create_kernel_counter(&attr, set->cpu, task,
 						 attr.sample_period ? pg_overflow : NULL, set);
 	if (IS_ERR(event)) {

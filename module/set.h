@@ -42,6 +42,7 @@ struct pg_set {
 	int cpu; /* -1 for tasks */
 	int home; /* where the one thread last ran, or -1 */
 	unsigned int epoch; /* of the CPU, when the rows were made */
+	u32 drain_end; /* of the worker's current pass over @ring */
 	bool visited;
 };
 

@@ -165,6 +165,10 @@ static int check_sampling(const struct pg_spec *spec, struct perfgroup_error *er
 		return pg_refuse(
 			error, -EINVAL,
 			"overflow samples are for CPUs or one thread: no inherit, split, interval or adoption");
+	/* Arm steps over a breakpoint only for perf's own handler. With ours it traps for ever. */
+	if (spec->members[0].user.type == PERF_TYPE_BREAKPOINT &&
+	    (IS_ENABLED(CONFIG_ARM) || IS_ENABLED(CONFIG_ARM64)))
+		return pg_refuse(error, -EOPNOTSUPP, "on Arm a breakpoint cannot have a period");
 	/* The handler relies on a trylock, which a uniprocessor kernel compiles away. */
 	if (!IS_ENABLED(CONFIG_SMP))
 		return pg_refuse(error, -EOPNOTSUPP, "overflow samples need CONFIG_SMP");

@@ -76,15 +76,22 @@ static u64 passed_tick(struct pg_group *group, u64 now)
 	struct pg_set *set;
 	bool running = false;
 
-	if (pg_spec_period(&group->spec))
+	if (pg_spec_period(&group->spec)) {
+		/* A handler reads the time under this lock: wait out any that read it earlier. */
+		pg_for_each_set(set, group) {
+			raw_spin_lock_irq(&set->lock);
+			raw_spin_unlock_irq(&set->lock);
+		}
 		return now;
+	}
 	if (!group->ticking)
 		return 0;
 	pg_for_each_set(set, group) {
 		struct pg_tick_state state = pg_tick_state(&set->tick);
 
+		/* A due tick that the worker is still resting from may yet be taken. */
 		if (state.running)
-			passed = min(passed, state.passed);
+			passed = min(passed, state.passed - (READ_ONCE(set->due) && state.passed));
 		running |= state.running;
 	}
 	/* With all its CPUs offline, the group must not hold up its readers' other groups. */
@@ -93,44 +100,63 @@ static u64 passed_tick(struct pg_group *group, u64 now)
 	return passed;
 }
 
-/* At most one ring's worth, however fast the writer is. */
-static void drain(struct pg_batch *batch, struct pg_set *set)
+/* Takes the set's samples up to @last_tick, and returns the tick of the next, or U64_MAX. */
+static u64 drain(struct pg_batch *batch, struct pg_set *set, u64 last_tick)
 {
-	u32 position = set->ring.tail, head = pg_ring_published(&set->ring);
-	struct pg_group *group = set->group;
+	u32 position = set->ring.tail;
+	u64 next_tick = U64_MAX;
 
-	for (; position != head; position++) {
+	for (; position != set->drain_end; position++) {
 		const struct perfgroup_sample *sample = pg_ring_slot(&set->ring, position);
 
+		if (sample->tick > last_tick) {
+			next_tick = sample->tick;
+			break;
+		}
 		if (sample->source == PERFGROUP_SOURCE_OTHER)
 			pg_accounts_charge(batch, sample);
-		else if (group->nr_subscribers)
+		else if (set->group->nr_subscribers)
 			pg_batch_add(batch, sample, true);
 	}
 	batch->previous = NULL;
 	pg_ring_release(&set->ring, position);
-	if (group->accounts)
-		pg_accounts_send_changed(batch);
+	return next_tick;
 }
 
+/*
+ * At most one ring's worth from each set, however fast it writes. Accounts add
+ * up all CPUs, so those go tick by tick; others go CPU by CPU, to make steps.
+ */
 static void drain_all(struct pg_batch *batch)
 {
+	struct pg_group *group = batch->group;
+	u64 tick = group->accounts ? 0 : U64_MAX;
 	struct pg_set *set;
 
-	pg_for_each_set(set, batch->group) {
-		drain(batch, set);
-		cond_resched();
-	}
+	pg_for_each_set(set, group)
+		set->drain_end = pg_ring_published(&set->ring);
+	do {
+		u64 next_tick = U64_MAX;
+
+		pg_for_each_set(set, group) {
+			next_tick = min(next_tick, drain(batch, set, tick));
+			cond_resched();
+		}
+		if (group->accounts)
+			pg_accounts_send_changed(batch);
+		tick = next_tick;
+	} while (tick != U64_MAX);
 }
 
 void pg_stream_flush(struct pg_group *group)
 {
 	struct pg_batch batch = { .group = group, .now = ktime_get_ns() };
-	u64 passed = passed_tick(group, batch.now);
 	LIST_HEAD(gone);
+	u64 passed;
 
 	lockdep_assert_held(&group->lock);
 	pg_stream_take_due_ticks(group);
+	passed = passed_tick(group, ktime_get_ns());
 	drain_all(&batch);
 	if (group->accounts)
 		pg_accounts_take_gone(group, &gone);

@@ -5,10 +5,11 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <trace/events/sched.h>
+#include <trace/events/task.h>
 
-#include "account.h"
 #include "attach.h"
 #include "charge.h"
+#include "compat.h"
 #include "tasks.h"
 
 #define FOLLOWED_BYTES (BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long))
@@ -80,16 +81,16 @@ static void counted_exec(void *data, struct task_struct *task, pid_t old_pid,
 	rcu_read_unlock();
 }
 
-/* Atomic. Every new task passes here, which also clears the bit of a reused pid. */
-static void followed_fork(void *data, struct task_struct *parent, struct task_struct *child)
+/* Atomic. Every new task passes here, io_uring's too, so a reused pid loses its bit. */
+static void followed_fork(void *data, struct task_struct *child, pg_clone_flags flags)
 {
 	struct pg_group *group = data;
 	unsigned long *followed = group->tasks->followed;
-	bool follow = test_bit(parent->pid, followed);
+	bool follow = test_bit(current->pid, followed);
 
 	/* While a process's threads are being marked, its leader stands for them. */
 	if (group->spec.target == PERFGROUP_TARGET_PROCESSES)
-		follow |= test_bit(parent->tgid, followed);
+		follow |= test_bit(current->tgid, followed);
 	assign_bit(child->pid, followed, follow && group->spec.flags & PERFGROUP_CREATE_INHERIT);
 }
 
@@ -143,7 +144,7 @@ static int follow(struct pg_group *group, struct perfgroup_error *error)
 	tasks->followed = kvzalloc(FOLLOWED_BYTES, GFP_KERNEL_ACCOUNT);
 	if (!tasks->followed)
 		return -ENOMEM;
-	ret = pg_probe_attach(&tasks->probes, sched_process_fork, followed_fork, group);
+	ret = pg_probe_attach(&tasks->probes, task_newtask, followed_fork, group);
 	ret = ret ?: pg_probe_attach(&tasks->probes, sched_process_exec, followed_exec, group);
 	if (ret || group->spec.flags & PERFGROUP_CREATE_ON_EXEC)
 		return ret;
