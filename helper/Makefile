@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+CFLAGS ?= -O2 -g
+MNL_LIBS ?= -lmnl
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../dkms.conf)
+
+# libpfm4 is used if the compiler finds it. LIBPFM=0 leaves it out.
+LIBPFM ?= $(shell echo 'int main(void) { return pfm_initialize(); }' | $(CC) -x c - -o /dev/null \
+	-include perfmon/pfmlib_perf_event.h $(LDFLAGS) -lpfm 2>/dev/null && echo 1)
+ifeq ($(LIBPFM),1)
+PFM_CFLAGS := -DHAVE_LIBPFM
+PFM_LIBS := -lpfm
+endif
+
+# -fno-math-errno makes the one square root an instruction, so that libm is not needed.
+OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
+	-I../module/uapi -fno-math-errno -Wall -Wextra -Wno-unused-parameter -Wshadow \
+	-Wmissing-prototypes $(if $(WERROR),-Werror) $(MNL_CFLAGS) $(PFM_CFLAGS)
+COMPILE := $(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+OBJECTS := $(patsubst %.c,%.o,$(wildcard *.c))
+
+perfgroup: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) $(PFM_LIBS) -Wl,--as-needed -lm $(LDLIBS)
+
+%.o: %.c .flags
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# Another compiler or other flags rebuild everything.
+.flags: FORCE
+	@echo '$(COMPILE) $(LDFLAGS)' | cmp -s - $@ || echo '$(COMPILE) $(LDFLAGS)' >$@
+
+flags:
+	@echo $(subst ",\",$(OWN_CFLAGS))
+
+clean:
+	$(RM) perfgroup .flags *.o *.d
+
+.PHONY: FORCE clean flags
+-include $(OBJECTS:.o=.d)

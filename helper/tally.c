@@ -1,0 +1,454 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From each source's cumulative samples to deltas. A lost sample only makes the next longer. */
+#include <search.h>
+
+#include "cgroup_filter.h"
+#include "order.h"
+#include "tally.h"
+
+struct source {
+	size_t group;
+	uint16_t kind;
+	int cpu;
+	uint64_t key;
+
+	struct line line;
+	bool wanted;
+	bool online;
+	bool finished; /* has had its final sample */
+	uint64_t seq;
+	uint64_t missed;
+	uint64_t time;
+	uint32_t breaks;
+	size_t nr;
+	struct part last[];
+};
+
+struct tally {
+	const struct layout *layout;
+	struct record_start start;
+	struct order order;
+	struct cgroup_filter *filter;
+	bool absolute; /* the output wants totals since the groups were made */
+	void *sources;
+	struct source *recent;
+	struct tally_group {
+		bool has_final;
+		struct part exited[PERFGROUP_MAX_MEMBERS]; /* of threads that have had rows */
+	} * groups;
+};
+
+static int compare_sources(const void *left, const void *right)
+{
+	const struct source *a = left, *b = right;
+
+	return compare_u64(a->key, b->key)	       ?:
+		       compare_u64(a->cpu, b->cpu)     ?:
+		       compare_u64(a->group, b->group) ?:
+							 compare_u64(a->kind, b->kind);
+}
+
+static void free_source(void *data)
+{
+	struct source *source = data;
+
+	xfree((char *)source->line.name);
+	xfree(source);
+}
+
+static void name_source(struct source *source, const struct perfgroup_sample *sample)
+{
+	const char *name = (const char *)&sample->values[sample->nr_values];
+	size_t length = strnlen(name, (const char *)sample + sample->size - name);
+
+	source->line.tid = sample->tid;
+	if (source->line.name && strlen(source->line.name) == length &&
+	    !memcmp(source->line.name, name, length))
+		return;
+	xfree((char *)source->line.name);
+	source->line.name = xstrndup(name, length);
+}
+
+static void place_source(struct tally *tally, struct source *source,
+			 const struct perfgroup_sample *sample)
+{
+	const struct layout_group *group = &tally->layout->groups[source->group];
+	enum cgroup_match match = CGROUP_MATCHED;
+	struct line *line = &source->line;
+
+	*line = (struct line){ .kind = LINE_OTHER, .cpu = group->cpu, .key = source->key };
+	if (source->kind == PERFGROUP_SOURCE_CPU && tally->layout->split) {
+		*line = (struct line){ .kind = LINE_HIDDEN, .cpu = -1 };
+	} else if (source->kind == PERFGROUP_SOURCE_CPU) {
+		line->cpu = tally->order.frame.output->per_cpu || group->sampled ? source->cpu : -1;
+		line->kind = line->cpu < 0 ? LINE_ALL : LINE_CPU;
+	} else if (source->kind == PERFGROUP_SOURCE_TASKS) {
+		line->kind = LINE_ALL;
+		match = tally->layout->split ? CGROUP_NAMED : CGROUP_MATCHED;
+	} else if (source->kind == PERFGROUP_SOURCE_THREAD) {
+		line->kind = LINE_THREAD;
+	} else if (source->kind == PERFGROUP_SOURCE_CGROUP) {
+		line->kind = LINE_CGROUP;
+		name_source(source, sample);
+		match = cgroup_filter_match(tally->filter, line->name);
+	}
+	source->wanted = match != CGROUP_UNWANTED;
+	if (match == CGROUP_NAMED)
+		order_add_standing(&tally->order, source, line, sample);
+}
+
+static struct source *find_source(struct tally *tally, size_t group,
+				  const struct perfgroup_sample *sample)
+{
+	struct source key = {
+		.group = group,
+		.kind = sample->source,
+		.cpu = sample->cpu,
+		.key = sample->flags & PERFGROUP_SAMPLE_OVERFLOW ? 0 : sample->key,
+		.nr = sample->nr_values,
+	};
+	struct source *source = tally->recent, **found;
+
+	if (!source || compare_sources(source, &key)) {
+		found = tfind(&key, &tally->sources, compare_sources);
+		source = found ? *found : NULL;
+	}
+	if (!source) {
+		source = xalloc(sizeof(*source) + key.nr * sizeof(*source->last));
+		*source = key;
+		place_source(tally, source, sample);
+		if (!tsearch(source, &tally->sources, compare_sources))
+			die("out of memory");
+	}
+	if (source->nr != key.nr)
+		die("the samples are damaged");
+	tally->recent = source;
+	return source;
+}
+
+static uint64_t rise(uint64_t now, uint64_t before)
+{
+	return now > before ? now - before : 0;
+}
+
+static uint32_t row_flags_of(const struct tally *tally, const struct perfgroup_sample *sample)
+{
+	bool is_command = sample->source == PERFGROUP_SOURCE_TASKS &&
+			  tally->start.flags & START_COMMAND;
+	uint32_t flags = 0;
+
+	if (sample->flags & PERFGROUP_SAMPLE_GONE && !is_command)
+		flags |= ROW_GONE;
+	if (sample->flags & PERFGROUP_SAMPLE_SPREAD)
+		flags |= ROW_SPREAD;
+	if (sample->flags & PERFGROUP_SAMPLE_STALE)
+		flags |= ROW_STALE;
+	if (sample->flags & PERFGROUP_SAMPLE_DETACHED)
+		flags |= ROW_DETACHED;
+	if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW)
+		flags |= ROW_OVERFLOW;
+	return flags;
+}
+
+static struct delta *make_delta(const struct tally *tally, const struct source *source,
+				const struct perfgroup_sample *sample)
+{
+	struct delta *delta = order_new_delta(&source->line, source->nr);
+
+	delta->time = sample->time_ns;
+	delta->span = rise(sample->time_ns, max_u64(source->time, tally->start.time_ns));
+	delta->missed = rise(sample->missed, source->missed);
+	delta->flags = row_flags_of(tally, sample) |
+		       (sample->breaks != source->breaks ? ROW_GAP : 0);
+	delta->from_cpu = source->kind == PERFGROUP_SOURCE_CPU;
+	delta->real_group = sample->flags & PERFGROUP_SAMPLE_TOGETHER &&
+			    tally->layout->groups[source->group].whole;
+	for (size_t i = 0; i < source->nr; i++) {
+		const struct perfgroup_value *value = &sample->values[i];
+		const struct part *last = &source->last[i];
+		bool level = value->id < tally->layout->nr_events &&
+			     tally->layout->events[value->id].level;
+
+		delta->parts[i] = (struct part){
+			.count = level ? value->count : rise(value->count, last->count),
+			.enabled = rise(value->enabled_ns, last->enabled),
+			.running = rise(value->running_ns, last->running),
+			.scaled = level ? value->count : rise(value->scaled, last->scaled),
+			.state = value->state,
+			.event = value->id,
+		};
+	}
+	return delta;
+}
+
+static void remember(struct tally *tally, struct source *source,
+		     const struct perfgroup_sample *sample)
+{
+	bool online = source->kind == PERFGROUP_SOURCE_CPU &&
+		      !(sample->flags & PERFGROUP_SAMPLE_GONE);
+
+	tally->order.frame.online_cpus += online - source->online;
+	source->online = online;
+	source->seq = sample->seq;
+	/* An overflow's row has totals. */
+	if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW)
+		return;
+	source->missed = sample->missed;
+	source->time = sample->time_ns;
+	source->breaks = sample->breaks;
+	for (size_t i = 0; i < source->nr; i++) {
+		const struct perfgroup_value *value = &sample->values[i];
+
+		source->last[i] = (struct part){ value->count,	    value->enabled_ns,
+						 value->running_ns, value->scaled,
+						 value->state,	    value->id };
+	}
+}
+
+static void add_parts(struct part *sum, const struct part *more, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		sum[i].count += more[i].count;
+		sum[i].enabled += more[i].enabled;
+		sum[i].running += more[i].running;
+	}
+}
+
+static void retire(struct tally *tally, struct source *source)
+{
+	if (source->kind == PERFGROUP_SOURCE_THREAD)
+		add_parts(tally->groups[source->group].exited, source->last, source->nr);
+	order_remove_standing(&tally->order, source);
+	tdelete(source, &tally->sources, compare_sources);
+	tally->recent = NULL;
+	free_source(source);
+}
+
+/* Returns the layout's number of groups if @id is none of them. */
+static size_t find_group(const struct tally *tally, uint32_t id)
+{
+	size_t group = 0;
+
+	while (group < tally->layout->nr_groups && tally->layout->groups[group].id != id)
+		group++;
+	return group;
+}
+
+static struct source *source_of(struct tally *tally, uint32_t id,
+				const struct perfgroup_sample *sample)
+{
+	size_t group = find_group(tally, id);
+	struct source *source;
+
+	if (group == tally->layout->nr_groups || sample->source > PERFGROUP_SOURCE_EXITED)
+		return NULL;
+	source = find_source(tally, group, sample);
+	if (source->kind == PERFGROUP_SOURCE_THREAD)
+		name_source(source, sample);
+	return source;
+}
+
+static void take_streamed(void *data, uint32_t id, const struct perfgroup_sample *sample)
+{
+	struct tally *tally = data;
+	struct source *source = source_of(tally, id, sample);
+	bool ticks = tally->start.flags & START_DELTAS;
+
+	if (!source || source->finished || sample->seq <= source->seq)
+		return;
+	if (source->wanted &&
+	    (!ticks || sample->tick > tally->start.baseline_tick || tally->absolute)) {
+		struct delta *delta = make_delta(tally, source, sample);
+
+		delta->tick = ticks ? max_u64(sample->tick, tally->start.baseline_tick + 1) : 0;
+		delta->lost = sample->seq - source->seq - 1;
+		if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW) {
+			delta->tick = sample->time_ns;
+			delta->ip = sample->key;
+			delta->seq = sample->seq;
+		}
+		order_add(&tally->order, delta);
+	}
+	remember(tally, source, sample);
+	if (sample->flags & PERFGROUP_SAMPLE_GONE && source->line.name)
+		retire(tally, source);
+}
+
+static void take_passed(void *data, uint32_t id, uint64_t tick)
+{
+	struct tally *tally = data;
+	size_t group = find_group(tally, id);
+
+	if (group < tally->layout->nr_groups)
+		order_pass(&tally->order, group, tick);
+}
+
+static void take_baseline(struct tally *tally, struct source *source,
+			  const struct perfgroup_sample *sample)
+{
+	if (tally->absolute && source->wanted)
+		order_add(&tally->order, make_delta(tally, source, sample));
+	remember(tally, source, sample);
+	if (source->kind == PERFGROUP_SOURCE_EXITED)
+		add_parts(tally->groups[source->group].exited, source->last, source->nr);
+}
+
+/* Whether a thread or cgroup has done anything that no row has shown. */
+static bool has_news(const struct delta *delta)
+{
+	for (size_t i = 0; i < delta->nr; i++) {
+		if (delta->parts[i].count || delta->parts[i].enabled)
+			return true;
+	}
+	return delta->flags & ROW_GONE;
+}
+
+static void take_final(struct tally *tally, struct source *source,
+		       const struct perfgroup_sample *sample)
+{
+	struct delta *delta = make_delta(tally, source, sample);
+	bool shown = source->wanted && source->kind != PERFGROUP_SOURCE_EXITED;
+
+	tally->groups[source->group].has_final = true;
+	source->finished = true;
+	delta->tick = ORDER_LAST;
+	if (tally->start.flags & START_STREAMED)
+		delta->lost = rise(sample->seq, source->seq);
+	/* With START_STREAMED, the rows of a sampled group are its samples. */
+	if (tally->layout->groups[source->group].sampled && tally->start.flags & START_STREAMED)
+		delta->line = (struct line){ .kind = LINE_HIDDEN, .cpu = -1 };
+	if (source->kind == PERFGROUP_SOURCE_EXITED)
+		tally->order.frame.extra_flags |= delta->flags & ROW_DETACHED;
+	if (source->line.name && tally->start.flags & START_DELTAS)
+		shown &= has_news(delta);
+	if (shown)
+		order_add(&tally->order, delta);
+	else
+		xfree(delta);
+	remember(tally, source, sample);
+}
+
+static void take_read(struct tally *tally, const void *data, size_t size,
+		      void (*take)(struct tally *, struct source *,
+				   const struct perfgroup_sample *))
+{
+	const struct record_read *read = data;
+
+	for (size_t at = sizeof(*read); at < size;) {
+		const struct perfgroup_sample *sample = (const void *)((const char *)data + at);
+		struct source *source;
+
+		record_check_sample(sample, size - at);
+		source = source_of(tally, read->id, sample);
+		if (source)
+			take(tally, source, sample);
+		at += sample->size;
+	}
+}
+
+static struct delta *last_delta(struct tally *tally, const struct source *source)
+{
+	struct delta *delta = order_new_delta(&source->line, source->nr);
+
+	delta->tick = ORDER_LAST;
+	for (size_t i = 0; i < source->nr; i++)
+		delta->parts[i] = (struct part){ .event = source->last[i].event };
+	order_add(&tally->order, delta);
+	return delta;
+}
+
+/* A thread or cgroup that the final read lacks is gone, and its last sample was lost. */
+static void close_vanished(const void *node, VISIT visit, void *data)
+{
+	struct source *source = *(struct source *const *)node;
+	struct tally *tally = data;
+	struct delta *delta;
+
+	if ((visit != postorder && visit != leaf) || source->finished || !source->line.name ||
+	    !source->wanted || !tally->groups[source->group].has_final)
+		return;
+	if (source->kind == PERFGROUP_SOURCE_THREAD)
+		add_parts(tally->groups[source->group].exited, source->last, source->nr);
+	delta = last_delta(tally, source);
+	delta->flags = ROW_GONE | ROW_PARTIAL;
+	delta->lost = 1;
+}
+
+/* What exited threads counted and no row has shown goes to "other", so that nothing vanishes. */
+static void close_exited(const void *node, VISIT visit, void *data)
+{
+	struct source *source = *(struct source *const *)node;
+	struct tally *tally = data;
+	struct delta *delta;
+
+	if ((visit != postorder && visit != leaf) || source->kind != PERFGROUP_SOURCE_EXITED ||
+	    !source->finished)
+		return;
+	delta = last_delta(tally, source);
+	for (size_t i = 0; i < source->nr; i++) {
+		const struct part *shown = &tally->groups[source->group].exited[i];
+		struct part *part = &delta->parts[i];
+
+		part->count = rise(source->last[i].count, shown->count);
+		part->enabled = rise(source->last[i].enabled, shown->enabled);
+		part->running = rise(source->last[i].running, shown->running);
+		part->state = source->last[i].state;
+		part->scaled = part->count;
+		if (part->running && part->running < part->enabled)
+			part->scaled = saturate((double)part->count * (double)part->enabled /
+						(double)part->running);
+	}
+}
+
+void tally_feed(struct tally *tally, enum record_type type, const void *data, size_t size)
+{
+	struct datagram_reader reader = { .sample = take_streamed,
+					  .passed = take_passed,
+					  .data = tally };
+
+	if (type == RECORD_DATAGRAM) {
+		record_read_datagram(&reader, data, size);
+		order_release(&tally->order);
+	} else if (type == RECORD_BASELINE || type == RECORD_FINAL) {
+		take_read(tally, data, size, type == RECORD_FINAL ? take_final : take_baseline);
+	} else if (type == RECORD_START) {
+		memcpy(&tally->start, data, min_u64(size, sizeof(tally->start)));
+		order_start(&tally->order, &tally->start);
+	} else if (type == RECORD_END) {
+		twalk_r(tally->sources, close_vanished, tally);
+		twalk_r(tally->sources, close_exited, tally);
+		order_release_all(&tally->order);
+	}
+}
+
+/* The records have ended without their END. */
+void tally_cut_short(struct tally *tally)
+{
+	order_release_all(&tally->order);
+}
+
+bool tally_is_done(const struct tally *tally)
+{
+	return tally->order.done;
+}
+
+struct tally *tally_new(const struct layout *layout, struct output *output)
+{
+	struct tally *tally = xalloc(sizeof(*tally));
+
+	tally->layout = layout;
+	tally->absolute = output->format->wants_totals;
+	tally->filter = cgroup_filter_new(layout);
+	tally->groups = xalloc(layout->nr_groups * sizeof(*tally->groups));
+	order_init(&tally->order, layout, output, &tally->start);
+	return tally;
+}
+
+void tally_free(struct tally *tally)
+{
+	tdestroy(tally->sources, free_source);
+	order_free(&tally->order);
+	cgroup_filter_free(tally->filter);
+	xfree(tally->groups);
+	xfree(tally);
+}
