@@ -40,7 +40,7 @@ add_libraries() {
 }
 
 build() {
-	quietly "$OUT/build.log" make -j"$JOBS" -C "$OUT/src/$1" KDIR="$KERNEL/build" \
+	quietly "$OUT/build.log" make -j"$JOBS" -s -C "$OUT/src/$1" KDIR="$KERNEL/build" \
 		ARCH="$KERNEL_ARCH" CROSS_COMPILE="$CROSS" "${@:2}"
 }
 

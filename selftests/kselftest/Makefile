@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+MNL_LIBS ?= -lmnl
+CFLAGS += -O2 -Wall -Werror -Wno-unused-result -D_GNU_SOURCE= -pthread -I$(KSELFTEST) -I$(OUTPUT)/include $(MNL_CFLAGS)
+
+TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
+TEST_PROGS := $(wildcard *_test.sh)
+TEST_GEN_FILES := workload self_read torture meter
+TEST_FILES := lib.sh
+LOCAL_HDRS := $(wildcard *.h) $(OUTPUT)/include/linux/perfgroup.h
+
+# i386 aligns 64-bit fields to 4 bytes, which makes it the hardest case for one layout.
+ifneq ($(findstring x86_64,$(shell $(CROSS_COMPILE)gcc -dumpmachine)),)
+TEST_GEN_PROGS += ioctl32_test
+endif
+
+include $(KSELFTEST)/lib.mk
+
+$(OUTPUT)/workload: CFLAGS += -no-pie
+$(addprefix $(OUTPUT)/,stream_test access_test fault_test random_test torture): LDLIBS += $(MNL_LIBS)
+
+# As it is installed.
+$(OUTPUT)/include/linux/perfgroup.h: ../../module/uapi/perfgroup.h
+	install -Dm644 $< $@
+
+$(OUTPUT)/ioctl32_test: ioctl_test.c $(LOCAL_HDRS)
+	$(CC) $(CFLAGS) -m32 -static -idirafter /usr/include/x86_64-linux-gnu -o $@ $<
+
+$(OUTPUT)/self_read: ../../docs/self_read.c $(LOCAL_HDRS)
+	$(CC) $(CFLAGS) -o $@ $<
+
+$(OUTPUT)/meter: ../bench/meter.c $(LOCAL_HDRS)
+	$(CC) $(CFLAGS) -I. -o $@ $<

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Loads whose counts are known. Arguments are steps, done in turn: see the table at the end. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "load.h"
+
+static pthread_t started[4096];
+static size_t nr_started;
+static int watched;
+
+static void *fault_thread(void *pages)
+{
+	prctl(PR_SET_NAME, "worker");
+	load_faults((long)pages);
+	return NULL;
+}
+
+static void do_faults(char **args)
+{
+	load_faults(atol(args[0]));
+}
+
+/* COUNT PAGES: one after another. */
+static void do_threads(char **args)
+{
+	for (long i = 0; i < atol(args[0]); i++) {
+		pthread_t thread;
+
+		if (pthread_create(&thread, NULL, fault_thread, (void *)atol(args[1])))
+			exit(1);
+		pthread_join(thread, NULL);
+	}
+}
+
+static void do_children(char **args)
+{
+	for (long i = 0; i < atol(args[0]); i++) {
+		if (!fork()) {
+			load_faults(atol(args[1]));
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
+static void do_spin(char **args)
+{
+	load_spin(atol(args[0]) * 1000000ULL);
+}
+
+static void do_sleep(char **args)
+{
+	usleep(atol(args[0]) * 1000);
+}
+
+/* COUNT: 300 us of faults every 2 ms. */
+static void do_bursts(char **args)
+{
+	struct timespec next;
+
+	clock_gettime(CLOCK_MONOTONIC, &next);
+	for (long i = 0; i < atol(args[0]); i++) {
+		for (unsigned long long end = load_now() + 300000; load_now() < end;)
+			load_faults(4);
+		next.tv_sec += (next.tv_nsec + 2000000) / 1000000000;
+		next.tv_nsec = (next.tv_nsec + 2000000) % 1000000000;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &next, NULL);
+	}
+}
+
+static void do_cpu(char **args)
+{
+	if (load_pin(atoi(args[0])))
+		exit(1);
+}
+
+static void do_name(char **args)
+{
+	prctl(PR_SET_NAME, args[0]);
+}
+
+static void do_cgroup(char **args)
+{
+	char path[512];
+	int fd;
+
+	snprintf(path, sizeof(path), "/sys/fs/cgroup/%s/cgroup.procs", args[0]);
+	fd = open(path, O_WRONLY);
+	if (write(fd, "0", 1) != 1)
+		exit(1);
+	close(fd);
+}
+
+static void do_await(char **args)
+{
+	while (access(args[0], F_OK))
+		usleep(5000);
+}
+
+static void do_touch(char **args)
+{
+	close(creat(args[0], 0644));
+}
+
+static void *late_thread(void *data)
+{
+	char **args = data;
+
+	do_await(args);
+	load_faults(atol(args[1]));
+	return NULL;
+}
+
+/* COUNT FILE PAGES: threads that start 2 ms apart, and fault once FILE is there. */
+static void do_crowd(char **args)
+{
+	for (long i = 0; i < atol(args[0]); i++) {
+		pthread_t brief;
+
+		pthread_create(&started[nr_started++], NULL, late_thread, args + 1);
+		pthread_create(&brief, NULL, fault_thread, NULL);
+		pthread_join(brief, NULL);
+		usleep(2000);
+	}
+}
+
+static void do_user(char **args)
+{
+	if (load_become(atoi(args[0]), atoi(args[1])))
+		exit(1);
+}
+
+static void do_unshare(char **args)
+{
+	if (unshare(CLONE_NEWPID))
+		exit(1);
+	if (fork()) {
+		int status;
+
+		wait(&status);
+		exit(WEXITSTATUS(status));
+	}
+}
+
+static void do_write(char **args)
+{
+	for (long i = 0; i < atol(args[0]); i++)
+		__atomic_store_n(&watched, 1, __ATOMIC_RELAXED);
+}
+
+static void do_address(char **args)
+{
+	printf("%p\n", (void *)&watched);
+}
+
+static void do_exec(char **args)
+{
+	execvp(args[0], args);
+	exit(127);
+}
+
+static const struct {
+	const char *name;
+	int nr_args;
+	void (*run)(char **args);
+} steps[] = {
+	{ "faults", 1, do_faults },   { "threads", 2, do_threads }, { "children", 2, do_children },
+	{ "spin", 1, do_spin },	      { "sleep", 1, do_sleep },	    { "bursts", 1, do_bursts },
+	{ "cpu", 1, do_cpu },	      { "name", 1, do_name },	    { "cgroup", 1, do_cgroup },
+	{ "await", 1, do_await },     { "touch", 1, do_touch },	    { "crowd", 3, do_crowd },
+	{ "user", 2, do_user },	      { "pidns", 0, do_unshare },   { "write", 1, do_write },
+	{ "address", 0, do_address }, { "exec", 1, do_exec },
+};
+
+int main(int argc, char **argv)
+{
+	for (int at = 1; at < argc;) {
+		size_t i = 0;
+
+		while (i < sizeof(steps) / sizeof(*steps) && strcmp(steps[i].name, argv[at]))
+			i++;
+		if (i == sizeof(steps) / sizeof(*steps) || at + steps[i].nr_args >= argc) {
+			fprintf(stderr, "workload: bad step '%s'\n", argv[at]);
+			return 2;
+		}
+		steps[i].run(argv + at + 1);
+		at += 1 + steps[i].nr_args;
+	}
+	while (nr_started)
+		pthread_join(started[--nr_started], NULL);
+	return 0;
+}
