@@ -1,0 +1,138 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# DKMS and 'make install' from a plain copy of the tree, for a kernel that is not running.
+# Nothing is installed on this machine, and the modules load only in a guest.
+
+# shellcheck source=selftests/install/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+SOURCE=$WORK/src/perfgroup-$VERSION
+DEST=$WORK/dest
+
+fetch_dkms() {
+	apt_use amd64
+	unpack "$1" dkms
+}
+
+# A DKMS that reads none of this machine's settings, and so touches neither its trees nor its key.
+set_up_dkms() {
+	mkdir "$WORK"/{etc,dkms,modules}
+	sed "s|/etc/dkms/|$WORK/etc/|g" "$CACHE/dkms/usr/sbin/dkms" >"$WORK/dkms.sh"
+	cat >"$WORK/etc/framework.conf" <<-END
+		source_tree="$WORK/src"
+		dkms_tree="$WORK/dkms"
+		install_tree="$WORK/modules"
+		sign_file="$WORK/none"
+	END
+	copy_tree "$SOURCE"
+}
+
+# dkms_build RELEASE HEADERS
+dkms_build() { bash "$WORK/dkms.sh" build "perfgroup/$VERSION" -k "$1" --kernelsourcedir "$2"; }
+
+builds() {
+	dkms_build "$RELEASE" "$KERNEL/build" 2>&1 | tee "$WORK/log" ||
+		{ cat "$WORK/dkms/perfgroup/$VERSION/build/make.log"; return 1; }
+	same "$(grep 'perfgroup needs' "$WORK/log")" ""
+	cp "$WORK/dkms/perfgroup/$VERSION/$RELEASE"/*/module/perfgroup.ko "$WORK/dkms.ko"
+	same "$(modinfo -F vermagic "$WORK/dkms.ko" | cut -d' ' -f1)" "$RELEASE"
+}
+
+# counts MODULE: in a guest, in place of the module that it loads by itself.
+counts() {
+	strip -g -o "$WORK/guest.ko" "$1"
+	cat >"$WORK/script" <<-END
+		set -e
+		echo $(base64 -w0 "$WORK/guest.ko") | base64 -d >built.ko
+		rmmod perfgroup
+		insmod built.ko
+		perfgroup stat -x, -o counts -e syscalls:sys_enter_chdir -- sh -c 'cd /; cd /; cd /'
+		cut -d, -f1 counts
+	END
+	same "$(TARGET=x86 TIMEOUT=120 "$VM/run.sh" "$WORK/script")" 3
+}
+
+refuses_old_kernels() {
+	local release
+
+	for release in 4.19.0-27-amd64 5.15.0-100-generic 6.0.19; do
+		says "needs Linux 6.1 or later, and $release" 77 dkms_build "$release" "$KERNEL/build"
+	done
+}
+
+# The release is new enough, and has two digits where a pattern could trip.
+refuses_without_perf() {
+	mkdir -p "$WORK/headers/include"
+	grep -v '^CONFIG_PERF_EVENTS=' "$KERNEL/build/.config" >"$WORK/headers/.config"
+	says "built with CONFIG_PERF_EVENTS" 77 dkms_build 6.10.0 "$WORK/headers" | tee "$WORK/log"
+	same "$(grep 'or later' "$WORK/log")" ""
+}
+
+makes_and_installs() {
+	local make=(make -j"$JOBS" -C "$WORK/clone" KDIR="$KERNEL/build" CC="$WORK/cc" LIBPFM=0)
+
+	printf '#!/bin/sh\necho "$*" >>"%s"\nexec gcc "$@"\n' "$WORK/cc.log" >"$WORK/cc"
+	chmod +x "$WORK/cc"
+	copy_tree "$WORK/clone"
+	"${make[@]}"
+	"${make[@]}" install DESTDIR=../dest PREFIX=/opt/pg SYSCONFDIR=/etc/opt
+	grep -q 'module/group\.c' "$WORK/cc.log"
+	grep -q ' run_stat\.c' "$WORK/cc.log"
+}
+
+has_files() {
+	same "$(find "$DEST" ! -type d -printf '%P %m\n' | sed 's|/updates/|/extra/|; s|\.ko .*|.ko|' | sort)" \
+		"lib/modules/$RELEASE/extra/perfgroup.ko
+opt/pg/bin/perfgroup 755
+opt/pg/include/linux/perfgroup.h 644
+opt/pg/lib/modules-load.d/perfgroup.conf 644
+opt/pg/lib/systemd/system/perfgroup.service 644
+opt/pg/lib/udev/rules.d/60-perfgroup.rules 644
+opt/pg/share/bash-completion/completions/perfgroup 644
+opt/pg/share/man/man1/perfgroup.1 644"
+}
+
+has_paths_in_unit() {
+	local unit=$DEST/opt/pg/lib/systemd/system/perfgroup.service
+
+	grep -Fx 'ExecStart=/opt/pg/bin/perfgroup apply /etc/opt/perfgroup.conf' "$unit"
+	same "$(grep '@[A-Z]*@' "$unit")" ""
+}
+
+# Every subcommand, option, key and module parameter.
+has_whole_manual() {
+	local helper=$DEST/opt/pg/bin/perfgroup subcommand word
+
+	groff -man -ww -Tascii -P-cbou -rLL=2000n "$DEST/opt/pg/share/man/man1/perfgroup.1" \
+		>"$WORK/manual" 2>"$WORK/log"
+	same "$(cat "$WORK/log")" ""
+	{
+		for subcommand in $("$helper" help | awk '/^  [a-z]/ { print $1 }'); do
+			echo "$subcommand"
+			"$helper" help "$subcommand" | awk '/^  -/ { print $1 }'
+		done
+		sed -n '/field_names/,/};/p' "$TOP/helper/fields.c" | grep -o '"[a-z_]*"' | tr -d '"'
+		modinfo -F parm "$DEST"/lib/modules/*/*/perfgroup.ko | cut -d: -f1
+	} >"$WORK/words"
+	while read -r word; do
+		grep -qwe "$word" "$WORK/manual" || { echo "the manual lacks $word"; return 1; }
+	done <"$WORK/words"
+}
+
+target x86
+"$VM/build.sh" x86
+need kmod:modinfo groff-base:groff
+once "$CACHE/dkms" 1 fetch_dkms
+RELEASE=$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$KERNEL/build/include/generated/utsrelease.h")
+set_up_dkms
+
+check "dkms builds for the kernel that it is given" builds
+check "the module from dkms loads and counts" counts "$WORK/dkms.ko"
+check "dkms skips kernels before 6.1, and says why" refuses_old_kernels
+check "dkms skips a kernel without perf events, and says why" refuses_without_perf
+check "make and make install take KDIR, CC and a relative DESTDIR" makes_and_installs
+check "the right files are installed below PREFIX" has_files
+check "the unit has the paths of this installation" has_paths_in_unit
+check "the helper is under 200 KB, and links only libc and libmnl" small_helper "$DEST/opt/pg/bin/perfgroup"
+check "the manual formats, and names everything" has_whole_manual
+finish

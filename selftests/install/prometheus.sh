@@ -1,0 +1,150 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Output made in a guest, through promtool, node_exporter and Prometheus on 127.0.0.1.
+
+# shellcheck source=selftests/install/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+BIN=$CACHE/prometheus/usr/bin
+TEXTFILES=$WORK/textfiles
+# What record.sh counts in each cgroup, by the label that Prometheus should store.
+CGROUPS='{"jobs/plain": 1, "jobs/quo\"te": 2, "jobs/back\\slash\\n": 3, "jobs/a\",b=\"c} 9 #{": 4,
+	"jobs/café": 5, "jobs/tab\\x09escape\\x1b[0m\\x0d": 6, "jobs/byte\\xff": 7, "jobs/again": 8}'
+
+fetch_prometheus() {
+	apt_use amd64
+	unpack "$1" prometheus prometheus-node-exporter
+}
+
+# serve NAME COMMAND...: the kernel chooses the port, which is left in PORT.
+serve() {
+	local pid
+
+	"${@:2}" --web.listen-address=127.0.0.1:0 >"$WORK/$1.log" 2>&1 </dev/null &
+	pid=$!
+	SERVERS+=("$pid")
+	for _ in {1..300}; do
+		PORT=$(ss -Hltnp | sed -n "s/.* 127\.0\.0\.1:\([0-9]*\) .*pid=$pid,.*/\1/p")
+		[ -z "$PORT" ] || return 0
+		kill -0 "$pid" 2>/dev/null || break
+		sleep 0.1
+	done
+	cat "$WORK/$1.log" >&2
+	die "$1 did not start"
+}
+
+get() { curl -qfsS --noproxy '*' --max-time 20 -G "http://127.0.0.1:$1" "${@:2}"; }
+query() { get "$PROMETHEUS/api/v1/query" --data-urlencode "query=$1" | jq .data.result; }
+value() { query "$1" | jq -r '.[].value[1]'; }
+
+# await QUERY: until it has a result.
+await() {
+	for _ in {1..300}; do
+		[ -z "$(value "$1" 2>/dev/null)" ] || return 0
+		sleep 0.2
+	done
+	echo "no result for $1"
+	return 1
+}
+
+# replay N [OPTION...]: the textfile as it was after N intervals of 100 ms.
+replay() {
+	"$OUT/root/bin/perfgroup" report "$WORK/clock.raw" --format prometheus --interval-count "$1" \
+		-o "$TEXTFILES/clock.prom" "${@:2}"
+}
+
+# play SECONDS: at the speed of the recording.
+play() {
+	local start=${EPOCHREALTIME/./} interval=1
+
+	while ((interval < $1 * 10)); do
+		interval=$(((${EPOCHREALTIME/./} - start) / 100000 + 1))
+		replay "$interval"
+		sleep 0.03
+	done
+}
+
+records() {
+	TARGET=x86 SMP=1 ICOUNT=1 TIMEOUT=300 "$VM/run.sh" "$TOP/selftests/install/record.sh" | tee "$WORK/archive"
+	base64 -d "$WORK/archive" | tar -C "$WORK" -xz -m --no-same-owner
+	cp "$WORK/jobs.prom" "$TEXTFILES/"
+}
+
+satisfies_promtool() {
+	local file
+
+	replay 10 -A --metric 'busy=cpu-clock/seconds'
+	for file in "$WORK"/{before,read}.txt "$TEXTFILES"/{jobs,clock}.prom; do
+		grep -q '^perfgroup_events_total{' "$file"
+		"$BIN/promtool" check metrics <"$file"
+	done
+	replay 1
+}
+
+# A series that it cannot take, such as a duplicate, shows only in its log.
+exports() {
+	get "$EXPORTER/metrics" >"$WORK/metrics"
+	grep -x 'node_textfile_scrape_error 0' "$WORK/metrics"
+	same "$(grep -c ^perfgroup_ "$WORK/metrics")" "$(cat "$TEXTFILES"/*.prom | grep -c ^perfgroup_)"
+	same "$(grep level=error "$WORK/node_exporter.log")" ""
+}
+
+stores_names() {
+	await 'perfgroup_events_total{name="jobs"}'
+	query 'perfgroup_events_total{name="jobs"}' >"$WORK/result"
+	same "$(jq -S 'map({ (.metric.cgroup): .value[1] | tonumber }) | add' "$WORK/result")" \
+		"$(jq -S . <<<"$CGROUPS")"
+	same "$(jq -r '.[0].metric.event' "$WORK/result")" 'cd "a\b"'
+}
+
+drops_removed_cgroups() {
+	grep '^perfgroup_events_total{.*"jobs/removed".* 200$' "$WORK/before.txt"
+	same "$(grep jobs/removed "$WORK/jobs.prom" "$WORK/read.txt")" ""
+}
+
+# One CPU's clock runs at 1000 msec a second. Against this machine's time that is blurred by the
+# pace of the replay; against the recording's own time it is exact.
+has_rate() {
+	local events='rate(perfgroup_events_total{name="clock",unit="msec"}[10s])'
+
+	play 12
+	between "$(value "$events")" 800 1200
+	between "$(value "$events / on (name) rate(perfgroup_last_update_timestamp_seconds[10s])")" 995 1005
+}
+
+is_steady() {
+	same "$(value 'resets(perfgroup_events_total{name="clock"}[5m])')" 0
+	same "$(value 'max_over_time(node_textfile_scrape_error[5m])')" 0
+	same "$(value 'perfgroup_running_ratio{name="clock"}')" 1
+	same "$(value 'perfgroup_lost_samples_total{name="clock"}')" 0
+	same "$(ls "$TEXTFILES")" $'clock.prom\njobs.prom'
+}
+
+target x86
+"$VM/build.sh" x86
+need curl:curl jq:jq iproute2:ss
+once "$CACHE/prometheus" 1 fetch_prometheus
+mkdir "$TEXTFILES"
+
+check "a guest records, and writes textfiles" records
+check "promtool accepts the output of watch, read and report" satisfies_promtool
+
+serve node_exporter "$BIN/prometheus-node-exporter" --collector.disable-defaults \
+	--collector.textfile --collector.textfile.directory="$TEXTFILES"
+EXPORTER=$PORT
+cat >"$WORK/prometheus.yml" <<END
+scrape_configs:
+  - job_name: node
+    scrape_interval: 1s
+    static_configs:
+      - targets: ["127.0.0.1:$EXPORTER"]
+END
+serve prometheus "$BIN/prometheus" --config.file="$WORK/prometheus.yml" --storage.tsdb.path="$WORK/data"
+PROMETHEUS=$PORT
+
+check "node_exporter serves every series" exports
+check "Prometheus stores hostile names, each with its own count" stores_names
+check "a removed cgroup's series goes away" drops_removed_cgroups
+check "rate() gives the rate that was counted" has_rate
+check "no scrape saw a torn file or a falling counter" is_steady
+finish
