@@ -29,7 +29,7 @@ struct config config_parse(const char *path, char *text, size_t size)
 
 	if (strlen(text) != size) {
 		for (const char *c = text; *c; c++)
-			number += *c == '\n';
+			number += *c == '\n' || (*c == '\r' && c[1] != '\n');
 		die("%s:%zu: there is a NUL byte; if the file is UTF-16, save it as UTF-8", path,
 		    number + 1);
 	}

@@ -85,6 +85,10 @@ bool term_apply_common(const struct cursor *cursor, const struct term *term,
 	}
 	if (streq(term->name, "freq"))
 		cursor_die(cursor, term->at, "freq is not supported: give period=N");
+	if (streq(term->name, "name") && !(term->value && *term->value))
+		cursor_die(cursor, term->at, "name needs a value, as in name=mine");
+	if (streq(term->name, "period") && !term->value)
+		cursor_die(cursor, term->at, "period needs a number, as in period=1000000");
 	if (streq(term->name, "period"))
 		counter->period = term_number(cursor, term);
 	return streq(term->name, "period") || streq(term->name, "name");

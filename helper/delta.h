@@ -18,6 +18,7 @@ struct part {
 struct delta {
 	uint64_t tick; /* for overflows, the time */
 	struct line line;
+	const void *source; /* only to be compared */
 	uint64_t time;
 	uint64_t span;
 	uint64_t missed;

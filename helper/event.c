@@ -2,6 +2,7 @@
 /* The grammar of -e. */
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
+#include <strings.h>
 
 #include "builtin.h"
 #include "files.h"
@@ -156,6 +157,23 @@ static bool take_vendor(struct cursor *cursor, const char *start, struct event *
 	return true;
 }
 
+/* Adds the vendor's names to @known. If @name is one, what follows it must be at fault. */
+static void blame_unit_masks(const struct cursor *cursor, const char *at, const char *name,
+			     struct words *known)
+{
+	struct words vendor = {};
+
+	vendor_list(&vendor);
+	for (size_t i = 0; i < vendor.nr; i++) {
+		const char *bare = strrchr(vendor.word[i], ':') + 1;
+
+		if (!strcasecmp(name, bare))
+			cursor_die(cursor, at, "%s needs unit masks that libpfm4 knows, as %s:MASK",
+				   bare, bare);
+		words_add(known, bare);
+	}
+}
+
 static _Noreturn void die_unknown(const struct cursor *cursor, const char *at, const char *name,
 				  bool has_terms)
 {
@@ -170,6 +188,8 @@ static _Noreturn void die_unknown(const struct cursor *cursor, const char *at, c
 		if (has_terms)
 			words_add(&known, pmus.word[i]);
 	}
+	if (!has_terms)
+		blame_unit_masks(cursor, at, name, &known);
 	cursor_die_unknown(cursor, at, has_terms ? "PMU or event" : "event", name, &known);
 }
 
@@ -195,6 +215,8 @@ static void take_tracepoints(struct cursor *cursor, struct events *events, const
 	struct terms terms = take_terms(cursor);
 
 	modifiers = take_modifiers(cursor, cursor->at != suffix);
+	if (!found.nr)
+		blame_unit_masks(cursor, start, system, &(struct words){});
 	if (!tracefs_events())
 		cursor_die(
 			cursor, start,

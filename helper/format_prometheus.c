@@ -48,6 +48,14 @@ static void number_label(struct text *text, const char *name, uint64_t value)
 	text_printf(text, ",%s=\"%ju\"", name, (uintmax_t)value);
 }
 
+/* Whether it prints with a \xNN, which another name may hold as plain text. */
+static bool is_ambiguous(struct text *scratch, const char *name)
+{
+	scratch->length = 0;
+	text_escaped(scratch, name, ESCAPE_TERMINAL);
+	return scratch->length != strlen(name);
+}
+
 static void sample(struct output *output, const char *family, const struct row *row, double value)
 {
 	struct text *text = &output->text;
@@ -59,6 +67,8 @@ static void sample(struct output *output, const char *family, const struct row *
 		number_label(text, "index", row->index);
 		label(text, "unit", row->event ? row->event->unit : NULL);
 		label(text, "cgroup", row->cgroup);
+		if (row->cgroup && is_ambiguous(&output->scratch, row->cgroup))
+			number_label(text, "id", row->line->key);
 		label(text, "comm", row->comm);
 		label(text, "other", row->flags & ROW_OTHER ? "true" : NULL);
 		if (row->line->cpu >= 0)

@@ -139,6 +139,16 @@ static void print_metrics(struct frame *frame, struct row *row)
 	}
 }
 
+/* A baseline or a late sample shares a frame with its source's next, and levels do not add up. */
+static bool is_superseded(struct delta *const *deltas, size_t n, size_t nr)
+{
+	for (size_t later = n + 1; later < nr; later++) {
+		if (deltas[later]->source == deltas[n]->source)
+			return true;
+	}
+	return false;
+}
+
 /* @row has what the whole frame shares. Returns whether anything was printed. */
 static bool print_line(struct frame *frame, struct row row, struct delta *const *deltas, size_t nr)
 {
@@ -154,7 +164,8 @@ static bool print_line(struct frame *frame, struct row row, struct delta *const 
 		for (const struct part *part = delta->parts; part < delta->parts + delta->nr;
 		     part++) {
 			if (part->event < layout->nr_events &&
-			    part->state != PERFGROUP_STATE_ABSENT)
+			    part->state != PERFGROUP_STATE_ABSENT &&
+			    !(layout->events[part->event].level && is_superseded(deltas, n, nr)))
 				add_part(&frame->cells[part->event], part, delta);
 			activity |= part->count | part->enabled;
 		}
@@ -236,7 +247,9 @@ void frame_print(struct frame *frame, uint64_t tick, struct delta *const *deltas
 	row.missed = frame->missed;
 	row.lost = frame->lost;
 	for (size_t end = first; first < nr; first = end) {
-		while (end < nr && !line_compare(&deltas[first]->line, &deltas[end]->line))
+		/* Overflows hold totals, and a coarse clock can give two of them one time. */
+		while (end < nr && !line_compare(&deltas[first]->line, &deltas[end]->line) &&
+		       (end == first || !(deltas[end]->flags & ROW_OVERFLOW)))
 			end++;
 		printed |= print_line(frame, row, deltas + first, end - first);
 	}

@@ -93,7 +93,9 @@ static uint64_t duration(const char *name, const char *value, uint64_t least)
 		die("%s needs a time such as 100us, 1.5ms or 2s (a bare number is ms), not '%s'",
 		    name, value);
 	ns = ns * number + 0.5;
-	if (ns < (double)least || ns > 1e18)
+	if (ns > 1e18)
+		die("%s %s is out of range: it is more than 30 years", name, value);
+	if (ns < (double)least)
 		die("%s %s is out of range: the least is %juus", name, value,
 		    (uintmax_t)least / 1000);
 	return (uint64_t)ns;
@@ -175,6 +177,9 @@ static void apply_count(struct options *options, int key, const char *name, cons
 		break;
 	case 'I':
 		options->interval = duration(name, value, PERFGROUP_MIN_INTERVAL_NS);
+		if (options->interval > PERFGROUP_MAX_INTERVAL_NS)
+			die("-I %s is out of range: the most is %llus", value,
+			    PERFGROUP_MAX_INTERVAL_NS / NS_PER_SEC);
 		break;
 	case OPT_SAMPLES:
 		options->samples = count(name, value, INT32_MAX);
@@ -243,7 +248,7 @@ static void apply(struct options *options, int key, const char *name, const char
 static void take_option(struct options *options, unsigned int takes, int key, const char *typed)
 {
 	const struct known_option *option = known;
-	int wanted = key == ':' ? optopt : key;
+	int wanted = key == ':' || key == '?' ? optopt : key;
 
 	while (option < known + ARRAY_SIZE(known) && option->key != wanted)
 		option++;
@@ -254,6 +259,8 @@ static void take_option(struct options *options, unsigned int takes, int key, co
 		die("%s is not for this subcommand; see 'perfgroup help'", spelling(option));
 	if (key == ':')
 		die("%s needs a value: %s", spelling(option), option->value);
+	if (key == '?')
+		die("--%s takes no value", option->name);
 	apply(options, key, spelling(option), optarg);
 }
 

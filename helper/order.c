@@ -77,7 +77,9 @@ static int compare_lines(const void *left, const void *right)
 {
 	const struct delta *a = *(struct delta *const *)left, *b = *(struct delta *const *)right;
 
-	return line_compare(&a->line, &b->line) ?: compare_u64(a->time, b->time);
+	return line_compare(&a->line, &b->line)	     ?:
+		       compare_u64(a->time, b->time) ?:
+						       compare_u64(a->seq, b->seq);
 }
 
 static int compare_ticks(const void *left, const void *right)

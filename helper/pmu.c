@@ -289,7 +289,9 @@ void pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms
 
 	*counter = (struct counter){ .scale = 1 };
 	pmu_describe(pmu, counter);
-	for (const struct term *term = terms->term; term < terms->term + terms->nr; term++) {
+	for (size_t i = 0; i < terms->nr; i++) {
+		const struct term *term = &terms->term[i];
+
 		if (term->value || is_field(pmu, term->name))
 			continue;
 		if (pmu_has_alias(pmu, term->name))
@@ -301,7 +303,8 @@ void pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms
 				   alias->name, term->name);
 		alias = term;
 	}
-	for (const struct term *term = terms->term; term < terms->term + terms->nr; term++) {
+	for (size_t i = 0; i < terms->nr; i++) {
+		const struct term *term = &terms->term[i];
 		struct field field;
 
 		if (term == alias || term_apply_common(cursor, term, counter))

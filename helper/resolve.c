@@ -45,8 +45,9 @@ bool resolve_name(struct event *event, const struct cursor *cursor, const char *
 	struct words pmus;
 
 	if (builtin_find(name, &generic)) {
-		for (const struct term *term = terms->term; term < terms->term + terms->nr;
-		     term++) {
+		for (size_t i = 0; i < terms->nr; i++) {
+			const struct term *term = &terms->term[i];
+
 			if (!term_apply_common(cursor, term, &generic))
 				cursor_die(cursor, term->at, "%s takes name and period, not '%s'",
 					   name, term->name);

@@ -155,6 +155,7 @@ static struct delta *make_delta(const struct tally *tally, const struct source *
 {
 	struct delta *delta = order_new_delta(&source->line, source->nr);
 
+	delta->source = source;
 	delta->time = sample->time_ns;
 	delta->span = rise(sample->time_ns, max_u64(source->time, tally->start.time_ns));
 	delta->missed = rise(sample->missed, source->missed);

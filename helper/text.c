@@ -148,14 +148,15 @@ void text_json(struct text *text, const char *string)
 	text_char(text, '"');
 }
 
-/* A field of separated values, quoted if it needs to be. */
+/* A field of separated values, quoted if it or its escapes may hold the start of a separator. */
 void text_field(struct text *text, const char *string, const char *separator)
 {
 	size_t plain = plain_span(string);
 
 	if (!string[plain] && !memchr(string, *separator, plain)) {
 		text_add(text, string, plain);
-	} else if (!strchr(string, '"') && !strstr(string, separator) && *separator != '\\') {
+	} else if (!strchr(string, '"') && !strchr(string, *separator) &&
+		   !strchr("\\xabcdef", *separator)) {
 		text_escaped(text, string, ESCAPE_TERMINAL);
 	} else {
 		text_char(text, '"');

@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note
+---
+name: perfgroup
+protocol: genetlink-legacy
+version: 1
+uapi-header: linux/perfgroup.h
+kernel-policy: per-op
+
+doc: >-
+  Streams the samples of groups of perf counters, and lists the groups that are
+  kept under a name. Groups are made through /dev/perfgroup.
+
+definitions:
+  - name: name-size
+    type: const
+    value: 64
+  - name: max-description
+    type: const
+    value: 28672
+  - name: max-datagram
+    type: const
+    value: 32768
+    doc: A receive buffer of this size holds any message.
+
+  - name: state
+    type: enum
+    entries: [ok, scaled, not-counted, absent, gone, unsupported, error]
+  - name: source
+    type: enum
+    entries: [cpu, tasks, thread, cgroup, other, exited]
+  - name: sample-flag
+    type: flags
+    name-prefix: perfgroup-sample-
+    entries: [together, spread, stale, gone, detached, overflow]
+
+  - name: perfgroup-sample
+    type: struct
+    doc: >-
+      One source's totals at one time. Followed by nr-values of perfgroup-value
+      and, for a thread or cgroup, by a NUL-terminated name.
+    members:
+      - {name: size, type: u32, doc: "Bytes, with all that follows; a multiple of 8."}
+      - {name: source, type: u16, enum: source}
+      - {name: nr-values, type: u16}
+      - {name: flags, type: u32, enum: sample-flag}
+      - {name: cpu, type: s32, doc: "The source's CPU, or -1."}
+      - {name: time-ns, type: u64, doc: CLOCK_MONOTONIC.}
+      - {name: tick, type: u64, doc: 0 in overflow samples.}
+      - {name: seq, type: u64, doc: The source's count of samples. A jump is loss.}
+      - {name: missed, type: u64, doc: Ticks that the source has missed.}
+      - {name: key, type: u64, doc: "A cgroup's id, a thread's unique number, or an address."}
+      - {name: tid, type: u32}
+      - {name: breaks, type: u32, doc: Grows when counts go missing.}
+  - name: perfgroup-value
+    type: struct
+    doc: One member's totals.
+    members:
+      - {name: count, type: u64}
+      - {name: enabled-ns, type: u64}
+      - {name: running-ns, type: u64}
+      - {name: scaled, type: u64, doc: "The count, plus an estimate for time off the PMU."}
+      - {name: state, type: u32, enum: state}
+      - {name: id, type: u32, doc: As given when the group was made.}
+  - name: perfgroup-step
+    type: struct
+    doc: >-
+      What to add to the previous sample, besides 1 to its tick and seq.
+      Followed by a u32 for each value, to add to its count and scaled count.
+    members:
+      - {name: time-ns, type: u32}
+      - {name: running-ns, type: u32, doc: Adds to each value's enabled and running time.}
+
+attribute-sets:
+  - name: perfgroup
+    name-prefix: perfgroup-a-
+    attributes:
+      - name: pad
+        type: pad
+      - name: id
+        type: u32
+        doc: A group.
+      - name: name
+        type: string
+        doc: The name of some kept groups.
+        checks:
+          max-len: name-size - 1
+      - name: ids
+        type: binary
+        sub-type: u32
+        doc: The groups under the name.
+      - name: description
+        type: binary
+        doc: The bytes that their maker gave.
+        checks:
+          max-len: max-description
+      - name: owner
+        type: u32
+        doc: The maker's uid.
+      - name: readers
+        type: u32
+        doc: The gid that may read them. Absent if there is none.
+      - name: created
+        type: u64
+        doc: Seconds since 1970.
+      - name: seq
+        type: u32
+        doc: The group's count of datagrams.
+      - name: sample
+        type: binary
+        struct: perfgroup-sample
+        multi-attr: true
+      - name: steps
+        type: binary
+        multi-attr: true
+        doc: >-
+          An array of perfgroup-step, which continues the sample attribute just
+          before it.
+      - name: passed
+        type: u64
+        doc: >-
+          All samples up to this tick have been sent. For a group with a period,
+          a CLOCK_MONOTONIC time instead.
+
+operations:
+  name-prefix: perfgroup-cmd-
+  list:
+    - name: subscribe
+      doc: Send a group's samples to this socket.
+      attribute-set: perfgroup
+      do:
+        request:
+          attributes: [id]
+    - name: unsubscribe
+      doc: Stop sending them.
+      attribute-set: perfgroup
+      do:
+        request:
+          attributes: [id]
+    - name: get
+      doc: Describe one name, or dump all that the caller may read.
+      attribute-set: perfgroup
+      do:
+        request:
+          attributes: [name]
+        reply: &kept
+          attributes: [name, ids, description, owner, created, readers]
+      dump:
+        reply: *kept
+    - name: samples
+      doc: A batch of one group's samples, sent by unicast to each subscriber.
+      attribute-set: perfgroup
+      event:
+        attributes: [id, seq, sample, steps, passed]

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Sanitizer builds of the helper and its tests. run.sh and fuzz.sh call this.
+
+HELPER := ../../helper
+OUT ?= ../../build/host
+SANITIZE := -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+COMMON := -I$(HELPER) -I../../module/uapi -MMD -MP $(SANITIZE)
+FLAGS := $(shell $(MAKE) -s --no-print-directory -C $(HELPER) flags) $(COMMON)
+NAMES := $(basename $(notdir $(wildcard $(HELPER)/*.c)))
+
+TESTS := $(addprefix $(OUT)/,scale_test text_test)
+FUZZERS := $(addprefix $(OUT)/fuzz/,event metric sysfs config raw)
+
+tests: $(OUT)/perfgroup $(TESTS)
+fuzzers: $(FUZZERS)
+
+$(OUT)/helper/%.o: $(HELPER)/%.c Makefile ../../dkms.conf
+	@mkdir -p $(@D)
+	gcc $(FLAGS) -c -o $@ $<
+
+$(OUT)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	gcc $(FLAGS) $(SHIM) -isystem $(KTOOLS)/tools/testing/selftests -c -o $@ $<
+
+$(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
+	gcc $(SANITIZE) -static-libasan -static-libubsan -o $@ $^ -lmnl -lpfm -lm \
+		-Wl,--wrap=open64,--wrap=ioctl,--wrap=netlink_family_exists
+
+$(OUT)/scale_test.o: SHIM := -iquote ../../module -Ishim
+$(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,base config cpus die files options text words)
+$(TESTS): %: %.o
+	gcc $(SANITIZE) -o $@ $^ -lm
+
+# libpfm4's parser is not under test, so the fuzzers go without it.
+FUZZ_CC := clang $(filter-out -DHAVE_LIBPFM,$(FLAGS)) -O1 -fsanitize=fuzzer-no-link
+
+$(OUT)/fuzz/helper/%.o: $(HELPER)/%.c Makefile
+	@mkdir -p $(@D)
+	$(FUZZ_CC) -c -o $@ $<
+
+$(OUT)/fuzz/%.o: fuzz/%.c Makefile
+	@mkdir -p $(@D)
+	$(FUZZ_CC) -c -o $@ $<
+
+PARSERS := $(filter-out die main run_% adopt command create device kept netlink piece plan quota \
+	session,$(NAMES))
+$(OUT)/fuzz/helper.a: $(PARSERS:%=$(OUT)/fuzz/helper/%.o)
+	$(RM) $@ && ar rc $@ $^
+
+$(OUT)/fuzz/raw: WRAP := -Wl,--wrap=regcomp,--wrap=regfree
+$(FUZZERS): %: %.o $(OUT)/fuzz/arena.o $(OUT)/fuzz/helper.a
+	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ -lmnl $(WRAP)
+
+.PHONY: tests fuzzers
+-include $(wildcard $(OUT)/*.d $(OUT)/*/*.d $(OUT)/*/*/*.d)

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ARENA_H
+#define ARENA_H
+
+#include "base.h"
+
+/* Each target defines these two. What the first allocates stays; the second's is freed. */
+void fuzz_setup(void);
+/* @data is a copy, with a NUL after it. die() ends the input, and is no failure. */
+void fuzz_one(char *data, size_t size);
+
+/* After this, die() is a failure: what follows has to be accepted. */
+void fuzz_must_succeed(void);
+
+#endif

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* --metric: parsing and evaluation. */
+#include <assert.h>
+#include <math.h>
+
+#include "arena.h"
+#include "metric.h"
+
+static struct layout_event events[] = {
+	{ .name = "a" }, { .name = "a-b" }, { .name = "cpu/x=1/" }, { .name = "zero" }
+};
+
+static bool input(void *data, size_t event, double *value)
+{
+	assert(event < ARRAY_SIZE(events));
+	*value = 1e18 * (double)(ARRAY_SIZE(events) - 1 - event);
+	return true;
+}
+
+void fuzz_setup(void)
+{
+}
+
+void fuzz_one(char *data, size_t size)
+{
+	struct layout layout = { .events = events, .nr_events = ARRAY_SIZE(events) };
+	struct metric metric;
+	double result;
+
+	metric_parse(&metric, data, &layout);
+	assert(*metric.name && metric.nr_steps);
+	if (metric_evaluate(&metric, input, NULL, 0.5, &result))
+		assert(isfinite(result));
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Raw files. The first byte of the input chooses the options of "report". */
+#include <assert.h>
+#include <regex.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "arena.h"
+#include "raw.h"
+
+int __real_regcomp(regex_t *regex, const char *pattern, int flags);
+int __wrap_regcomp(regex_t *regex, const char *pattern, int flags);
+void __wrap_regfree(regex_t *regex);
+
+static regex_t fixed_regex;
+static FILE *file;
+static int sink;
+
+/* The C library's regular expressions are not under test, and some take for ever. */
+int __wrap_regcomp(regex_t *regex, const char *pattern, int flags)
+{
+	*regex = fixed_regex;
+	return 0;
+}
+
+void __wrap_regfree(regex_t *regex)
+{
+}
+
+void fuzz_setup(void)
+{
+	struct row row = { .lost = 1 };
+
+	/* Its static buffer must not come from an input's arena. */
+	row_remarks(&row);
+	__real_regcomp(&fixed_regex, "a.*", REG_EXTENDED);
+	sink = memfd_create("report", 0);
+	assert(sink >= 0);
+}
+
+static __attribute__((no_sanitize("coverage"))) void check_for_escapes(void)
+{
+	size_t size = lseek(sink, 0, SEEK_CUR);
+	unsigned char *text = xalloc(size);
+	ssize_t got = pread(sink, text, size, 0);
+
+	for (ssize_t i = 0; i < got; i++)
+		assert(text[i] >= ' ' || text[i] == '\n' || text[i] == '\r');
+}
+
+void fuzz_one(char *data, size_t size)
+{
+	static const char *const formats[] = { "table", "perf-csv",   "perf-json", "json",
+					       "csv",	"prometheus", "trace",	   "json" };
+	struct options options = {
+		.format = formats[*data & 7],
+		.separator = ",",
+		.per_cpu = *data & 8,
+		.interval_count = *data & 16 ? 2 : 0,
+	};
+	struct output output;
+
+	if (size < 2)
+		return;
+	if (*data & 32)
+		words_add(&options.metrics, "m=a/b/seconds");
+	if (file)
+		fclose(file);
+	file = fmemopen(data + 1, size - 1, "r");
+	output_init(&output, &options);
+	output.fd = sink;
+	lseek(sink, 0, SEEK_SET);
+	raw_replay(file, &output, &options);
+	check_for_escapes();
+}

@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Writes raw files as docs/raw-format.md and docs/netlink.md define them."""
+import struct
+
+MS = 1000000
+T0 = 5000 * MS  # CLOCK_MONOTONIC at the start
+WALL = 1700000000
+
+DESCRIPTION, BASELINE, START, DATAGRAM, FINAL, END = range(1, 7)
+CPU, TASKS, THREAD, CGROUP, OTHER, EXITED = range(6)
+OK, SCALED, NOT_COUNTED, ABSENT, STATE_GONE, UNSUPPORTED, ERROR = range(7)
+TOGETHER, SPREAD, STALE, GONE, DETACHED, OVERFLOW = (1 << bit for bit in range(6))
+SPLIT_THREADS, SPLIT_CGROUPS = 2, 3
+DELTAS, STREAMED = 1, 2
+
+
+def padded(data, size):
+    return data + bytes(-len(data) % size)
+
+
+def quote(word):
+    word = word if isinstance(word, bytes) else word.encode()
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in word) + "'" if not word.isalnum() \
+        else word.decode()
+
+
+def event(name, unit="", scale=1, group=0, braced=0, level=0):
+    return f"event {quote(name)} {quote(unit)} {scale!r} {group} {braced} {level}"
+
+
+def value(count, enabled=MS, running=None, scaled=None, state=OK):
+    return (count, enabled, enabled if running is None else running,
+            count if scaled is None else scaled, state)
+
+
+def sample(values, tick=0, *, source=CPU, cpu=None, seq=None, time=None, flags=0, missed=0,
+           key=0, tid=0, breaks=0, name=None, first_id=0):
+    """A plain number among the values is a count that ran for all of the ticks so far."""
+    body = b"".join(
+        struct.pack("=4Q2I", *(value(one, tick * MS) if isinstance(one, int) else one), index)
+        for index, one in enumerate(values, first_id))
+    body += b"" if name is None else padded(name + b"\0", 8)
+    cpu = cpu if cpu is not None else 0 if source == CPU else -1
+    return struct.pack("=I2HIi5Q2I", 64 + len(body), source, len(values), flags, cpu,
+                       T0 + tick * MS if time is None else time, tick,
+                       tick if seq is None else seq, missed, key, tid, breaks) + body
+
+
+def attribute(kind, payload):
+    return padded(struct.pack("=2H", 4 + len(payload), kind) + payload, 4)
+
+
+def steps(*each):
+    """Each is (time, running, count, ...). Goes into Raw.send() after its sample."""
+    return [attribute(11, b"".join(struct.pack(f"={len(one)}I", *one) for one in each))]
+
+
+def record(kind, payload=b""):
+    return struct.pack("=2I", kind, len(payload)) + padded(payload, 8)
+
+
+class Raw:
+    """A file's records. Each method adds one, and returns the file."""
+
+    def __init__(self, *events, interval=MS, split=0, groups=("1 -1 0 0",), lines=()):
+        events = [one if one.startswith("event ") else event(one, group=index)
+                  for index, one in enumerate(events)]
+        text = ["perfgroup-description 1", "target all", f"split {split}", f"interval {interval}",
+                *events, *(f"group {group}" for group in groups), *lines, ""]
+        self.flags = DELTAS | STREAMED if interval else 0
+        self.parts = [b"PERFGRP\n" + struct.pack("=2I", 0x01020304, 1)]
+        self.add(DESCRIPTION, "\n".join(text).encode())
+
+    def __bytes__(self):
+        return b"".join(self.parts)
+
+    def add(self, kind, payload=b""):
+        self.parts.append(record(kind, payload))
+        return self
+
+    def baseline(self, *samples, group=1):
+        return self.add(BASELINE, struct.pack("=2I", group, 0) + b"".join(samples))
+
+    def start(self, flags=None, tick=0, limit=0):
+        return self.add(START, struct.pack(
+            "=2I7Q", self.flags if flags is None else flags, 0, T0 + tick * MS, WALL * 10**9, T0,
+            tick, tick, limit, 0))
+
+    def send(self, *items, passed=None, group=1):
+        """An item is a sample, or a list of finished attributes."""
+        body = struct.pack("=2BH", 4, 1, 0) + attribute(2, struct.pack("=I", group))
+        for item in items:
+            body += b"".join(item) if isinstance(item, list) else attribute(10, item)
+        if passed is not None:
+            body += attribute(12, struct.pack("=Q", passed))
+        return self.add(DATAGRAM, struct.pack("=I2H2I", 16 + len(body), 30, 0, 0, 0) + body)
+
+    def final(self, *samples, group=1):
+        return self.add(FINAL, struct.pack("=2I", group, 0) + b"".join(samples))
+
+    def end(self):
+        return self.add(END)
+
+
+def totals(events, *cpus, **layout):
+    """What two seconds of "stat -a" write, from each CPU's values."""
+    samples = [sample(values, cpu=cpu, time=T0 + 2000 * MS) for cpu, values in enumerate(cpus)]
+    return Raw(*events, interval=0, **layout).start().final(*samples).end()
+
+
+def stream(events, *ticks):
+    """One CPU's cumulative values at ticks 1, 2 and so on."""
+    raw = Raw(*events).start()
+    for tick, values in enumerate(ticks, 1):
+        raw.send(sample(values, tick), passed=tick)
+    return raw.end()

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Fills a folder with the fuzzers' seeds and dictionaries, and a sysfs tree."""
+import sys
+from pathlib import Path
+
+import rawfile as r
+import sysfs
+from rawfile import MS, T0, Raw, event, sample, steps, value
+
+
+def raw_files():
+    def account(source, key, tick, **more):
+        return sample([tick, tick], tick, source=source, key=key, tid=key, name=b"a1", **more)
+
+    yield r.totals([event("a", "MiB", 0.5, braced=1), event("b", level=1)],
+                   [value(9, 4, 2, 18), value(0, 4, 0)], [value(1), value(1, state=r.ERROR)])
+    yield Raw("a", "b", groups=["1 -1 1 0", "2 -1 0 0"]).baseline(sample([1, 1])).start().send(
+        sample([2, 3], 1), steps((MS, MS, 1, 2), (MS, MS, 3, 4)), passed=3).send(
+        sample([5], 2, cpu=1), group=2, passed=2).final(sample([20, 20], seq=5)).end()
+    yield Raw("a", "b", interval=0, groups=["1 -1 1 1"]).start(r.STREAMED).send(
+        sample([2, 3], seq=1, key=99, flags=r.OVERFLOW), passed=T0).end()
+    for split, source in (r.SPLIT_THREADS, r.THREAD), (r.SPLIT_CGROUPS, r.CGROUP):
+        for lines in ["cgroups a1", "name n"], ["cgroup-regex a.*", "arguments -a"]:
+            raw = Raw("a", "b", split=split, lines=lines).baseline(account(source, 1, 0)).start()
+            raw.send(sample([4, 4], 1), account(source, 1, 1), account(source, 2, 1), passed=1)
+            raw.send(account(source, 1, 2, flags=r.GONE), passed=2)
+            yield raw.final(account(source, 3, 3), sample([9, 9], 3, source=r.EXITED)).end()
+
+
+SEEDS = {
+    "event": [b"cycles:u,cs,L1-dcache-load-misses,r1a8", b"sched:sched_*/period=2/kS",
+              b"{cpu_core/loads,umask=0x1,period=9,name='x'/,slots}:SD", b"mem:0x1000/8:w:u",
+              b"imc/cas_read/,chosen/core=1/,uncore_*/event=1/,cpu_atom/cycles/,occupancy"],
+    "metric": [b"m=a/a-b", b"x y = -(cpu/x=1/ + 1.5e3) * seconds / zero",
+               b"m=" + b"1+1*(" * 31 + b"1+1*a" + b")" * 31],
+    "sysfs": [b"9\nconfig:0-7,32-35\nconfig1:0-63\nevent=0x18e,umask=?\n6.1e-5\n0,10\nMiB\n1\n0\n",
+              b"4\nconfig2:3\nconfig:8-15\nevent,period=5,config1=7\n\n\n\n\n\n0-3"],
+    "config": [b"\xef\xbb\xbfa -e '{cs,faults}' -aI 1.5s -C 0,2-3 # note\r\nb -p 1,2 --disabled\n",
+               b"c -G \"x\\\" y\",/ --for-each-cgroup $'\\x41\\'' --readers=adm --per-thread\n",
+               b"d -e a:b --filter x\\ y -t 5 -i --together --samples 3 --\n"],
+    "raw": [bytes([choice]) + bytes(raw) for raw in raw_files()
+            for choice in (*range(32, 39), 8, 21)],
+}
+
+WORDS = {
+    "event": "name= period= config1= freq mem: cpu_core/ uncore_imc :S 0x offcore= edge -misses",
+    "metric": "seconds zero a-b 1e308 0x1p9",
+    "sysfs": "config: config1: config2: event= umask= period= name freq =? 0x 63 1e100",
+    "config": "--event --filter --cgroup --samples --readers --cpu us ms $' /../",
+    "raw": "cgroups cgroup-regex event group split interval start 1e100 18446744073709551615",
+}
+
+
+def main(root):
+    sysfs.server(root / "sys")
+    sysfs.hybrid(root / "sys")
+    for target, seeds in SEEDS.items():
+        sysfs.write(root / target, {str(number): seed for number, seed in enumerate(seeds)})
+        (root / f"{target}.dict").write_text("".join(f'"{w}"\n' for w in WORDS[target].split()))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

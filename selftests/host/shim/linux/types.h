@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* This folder has as much of the kernel's headers as module/scale.h needs. */
+#include_next <linux/types.h>
+#include <stdbool.h>
+
+#define u64 __u64
+#define s64 __s64

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""perfgroup doctor, on made-up machines. fake_device.c stands in for the module."""
+import sysfs
+from harness import TROUBLE, Case, strict_json
+
+SECURE_BOOT = "firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+
+
+class Doctor(Case):
+    def finds(self, check, status, pattern, usable=False):
+        text, _ = self.call("doctor", "--format=json", status=0 if usable else TROUBLE)
+        found = strict_json(text)
+        self.assertEqual(found["usable"], usable)
+        one, = [one for one in found["checks"] if one["check"] == check]
+        self.assertEqual(one["status"], status)
+        self.assertRegex(one["message"], pattern)
+
+    def test_not_loaded(self):
+        self.finds("module", "error", "not loaded.*modprobe perfgroup")
+        self.assertRegex(self.call("doctor", status=TROUBLE)[0], "^error +module +.*not loaded")
+        self.refused(["stat", "-a", "-e", "cs"], "not loaded", "modprobe perfgroup")
+
+    def test_secure_boot(self):
+        sysfs.write(self.sys, {SECURE_BOOT: b"\6\0\0\0\0"})
+        self.finds("lockdown", "ok", "may load")
+        sysfs.write(self.sys, {SECURE_BOOT: b"\6\0\0\0\1"})
+        self.finds("module", "error", "Secure Boot is on.*unsigned.*sign it")
+
+    def test_lockdown(self):
+        sysfs.write(self.sys, {"kernel/security/lockdown": "[none] integrity"})
+        self.finds("lockdown", "ok", "may load")
+        sysfs.write(self.sys, {"kernel/security/lockdown": "none [integrity]"})
+        self.finds("module", "error", "lockdown.*unsigned.*sign it")
+
+    def test_enforced_signatures(self):
+        sysfs.write(self.sys, {"module/module/parameters/sig_enforce": "Y"})
+        self.finds("module", "error", "enforces module signatures.*sign it")
+
+    def test_loaded_without_a_device(self):
+        sysfs.write(self.sys, {"module/perfgroup/version": "1"})
+        self.finds("module", "error", "no /dev/perfgroup.*container")
+
+    def test_older_module(self):
+        for self.env["FAKE_DEVICE"] in "old", "ancient":
+            self.finds("module", "error", "older than this helper.*rmmod")
+            self.refused(["stat", "-a", "-e", "cs"], "older than this helper")
+
+    def test_another_version(self):
+        self.env["FAKE_DEVICE"] = "working"
+        sysfs.write(self.sys, {"module/perfgroup/version": "0.0.0"})
+        self.finds("version", "warning", "0.0.0 does not match.*reload", usable=True)
+
+    def test_missing_rights(self):
+        self.env["FAKE_DEVICE"] = "denied"
+        self.finds("module", "error", "no permission")
+        self.env["FAKE_DEVICE"] = "unprivileged"
+        self.finds("rights", "error", "CAP_PERFMON")
+
+    def test_a_missing_pmu_is_only_a_warning(self):
+        self.env["FAKE_DEVICE"] = "working"
+        self.finds("pmu", "warning", "no hardware PMU", usable=True)
+        sysfs.server(self.sys)
+        self.finds("pmu", "ok", "hardware counters", usable=True)
