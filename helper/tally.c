@@ -24,6 +24,11 @@ struct source {
 	struct part last[];
 };
 
+struct tally_group {
+	bool has_final;
+	struct part exited[PERFGROUP_MAX_MEMBERS]; /* of threads that have had rows */
+};
+
 struct tally {
 	const struct layout *layout;
 	struct record_start start;
@@ -32,10 +37,7 @@ struct tally {
 	bool absolute; /* the output wants totals since the groups were made */
 	void *sources;
 	struct source *recent;
-	struct tally_group {
-		bool has_final;
-		struct part exited[PERFGROUP_MAX_MEMBERS]; /* of threads that have had rows */
-	} * groups;
+	struct tally_group *groups;
 };
 
 static int compare_sources(const void *left, const void *right)

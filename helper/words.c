@@ -54,6 +54,20 @@ static const char *take_quoted(struct text *word, const char *at, char quote, co
 	return at + 1;
 }
 
+/* Text that is pasted from a document has these, and they would become part of a name. */
+static void refuse_lookalike(const char *at)
+{
+	static const char *const lookalikes[] = { "\u2018", "\u2019", "\u201c", "\u201d",
+						  "\u201e" };
+
+	if (starts_with(at, "\u00a0"))
+		die("there is a no-break space: type a plain one, or quote it");
+	for (size_t i = 0; i < ARRAY_SIZE(lookalikes); i++) {
+		if (starts_with(at, lookalikes[i]))
+			die("%s is a typographic quote: type ' or \", or quote it", lookalikes[i]);
+	}
+}
+
 static const char *take_word(struct text *word, const char *at)
 {
 	while (*at && !strchr(BLANKS, *at)) {
@@ -64,6 +78,7 @@ static const char *take_word(struct text *word, const char *at)
 		} else if (starts_with(at, "$'")) {
 			at = take_quoted(word, at + 2, '\'', "'\\x");
 		} else {
+			refuse_lookalike(at);
 			if (*at == '\\' && !*++at)
 				die("a line cannot be continued with \\: join it with the next");
 			text_char(word, *at++);

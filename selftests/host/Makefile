@@ -34,6 +34,9 @@ $(TESTS): %: %.o
 # libpfm4's parser is not under test, so the fuzzers go without it.
 FUZZ_CC := clang $(filter-out -DHAVE_LIBPFM,$(FLAGS)) -O1 -fsanitize=fuzzer-no-link
 
+# Tracing the comparisons of the edit distance would take most of the time.
+$(OUT)/fuzz/helper/cursor.o: FUZZ_CC += -fno-sanitize-coverage=trace-cmp
+
 $(OUT)/fuzz/helper/%.o: $(HELPER)/%.c Makefile
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -c -o $@ $<

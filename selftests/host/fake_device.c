@@ -7,13 +7,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 
-#include "base.h"
-
-int __real_open64(const char *path, int flags, ...);
-int __wrap_open64(const char *path, int flags, ...);
-int __real_ioctl(int fd, unsigned long request, void *argument);
-int __wrap_ioctl(int fd, unsigned long request, void *argument);
-bool __wrap_netlink_family_exists(void);
+#include "fake_device.h"
 
 static int device = -1;
 

@@ -98,8 +98,8 @@ TEST(mul_div_is_exact_below_2_to_the_62)
 {
 	for (int i = 0; i < 300000; i++) {
 		u64 a = random_wide(64), b = random_wide(64), c = random_wide(64) ?: 1;
-		unsigned __int128 exact = (unsigned __int128)a * b / c;
 		u64 got = pg_mul_div(a, b, c);
+		u128 exact = (u128)a * b / c;
 
 		ASSERT_TRUE(got == exact || (got == U64_MAX && exact >> 62));
 	}

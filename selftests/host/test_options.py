@@ -40,6 +40,7 @@ class Configuration(Case):
             "b -I soon": "not 'soon'", "b --nope": "'--nope'", "-e cs": "name is missing",
             "b c": "unexpected 'c'", "a -e faults": "also defined at f:3", "b -o x": "-o is not",
             "b -G $'\\x0'": "hex digits", "b\0": "NUL",
+            "b -G \u201cweb\u201d": "typographic", "b -G web\u00a0-a": "no-break",
         }.items():
             for start, end in ("", "\n"), ("\ufeff", "\r\n"), ("", "\r"):
                 with self.subTest(line=line, end=end):

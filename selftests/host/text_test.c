@@ -147,7 +147,7 @@ TEST(configuration_reads_the_same_however_it_is_saved)
 		"a -e {cs,faults} -I 1s\nb -G 'x y'\n",
 		"\ufeffa -e {cs,faults} -I 1s\r\nb -G 'x y'\r\n",
 		"a -e {cs,faults} -I 1s\rb -G 'x y'",
-		"# it's a note\n\n \ta\t-e '{cs,faults}'  -I1s # too\n\ufeffb -G \"x y\" \n\n",
+		"# it's a note\n\n \ta\t-e '{cs,faults}'  -I1s # too\n\ufeffb -G \"x y\"\t\n\n",
 		"--event={cs,faults} a --interval-print 1s\nb --cgroup x\\ y\n",
 		"a -e {cs,faults} -I 1s\nb -G $'x\\x20y'\n",
 	};

@@ -8,9 +8,6 @@
 
 #include "arena.h"
 
-int LLVMFuzzerInitialize(int *argc, char ***argv);
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 const char *message_context;
 
 static char message[2048];

@@ -4,6 +4,9 @@
 
 #include "base.h"
 
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 /* Each target defines these two. What the first allocates stays; the second's is freed. */
 void fuzz_setup(void);
 /* @data is a copy, with a NUL after it. die() ends the input, and is no failure. */

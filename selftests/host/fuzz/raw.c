@@ -8,9 +8,8 @@
 #include "arena.h"
 #include "raw.h"
 
-int __real_regcomp(regex_t *regex, const char *pattern, int flags);
-int __wrap_regcomp(regex_t *regex, const char *pattern, int flags);
-void __wrap_regfree(regex_t *regex);
+__typeof__(regcomp) __real_regcomp, __wrap_regcomp;
+__typeof__(regfree) __wrap_regfree;
 
 static regex_t fixed_regex;
 static FILE *file;

@@ -4,7 +4,7 @@
 /* Traps on a quotient that overflows, as x86 does. */
 static inline u64 mul_u64_u64_div_u64(u64 a, u64 b, u64 c)
 {
-	unsigned __int128 quotient = (unsigned __int128)a * b / c;
+	u128 quotient = (u128)a * b / c;
 
 	if (quotient >> 64)
 		__builtin_trap();

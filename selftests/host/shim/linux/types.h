@@ -5,3 +5,4 @@
 
 #define u64 __u64
 #define s64 __s64
+#define u128 unsigned __int128
