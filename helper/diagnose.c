@@ -7,7 +7,8 @@
 #include "files.h"
 #include "pmu.h"
 
-#define SIGNING "sign it and enrol the key, as \"Secure Boot\" in perfgroup(1) describes"
+#define ENROLLING "enrol the key, as \"Secure Boot\" in perfgroup(1) describes"
+#define SIGNING "sign it and " ENROLLING
 #define SIGNATURE_END "~Module signature appended~\n"
 #define SECURE_BOOT "firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
@@ -62,6 +63,10 @@ static const char *diagnose_unloaded(void)
 	if (path && lockdown && is_unsigned(path))
 		return xprintf("the module is not loaded: %s, and %s is unsigned; " SIGNING,
 			       lockdown, path);
+	if (path && lockdown)
+		return xprintf(
+			"the module is not loaded: run 'modprobe perfgroup'; if that is refused, %s and the key that signed %s is not trusted, or it is unsigned: " ENROLLING,
+			lockdown, path);
 	if (lockdown)
 		return xprintf(
 			"the module is not loaded: run 'modprobe perfgroup'; since %s, it must not be unsigned: " SIGNING,
@@ -89,7 +94,7 @@ const char *diagnose_module(int open_error, const struct perfgroup_features *fea
 	if (open_error == -ENOTTY || open_error == -E2BIG ||
 	    (!open_error && features->abi < PERFGROUP_ABI))
 		return "the loaded module is older than this helper: install version " VERSION
-		       " of it, then 'rmmod perfgroup' and 'modprobe perfgroup'";
+		       " of it, then 'rmmod perfgroup' and 'modprobe perfgroup'; kept groups hold it, so see \"Upgrading\" in perfgroup(1)";
 	return open_error ? xprintf("cannot open " PERFGROUP_DEVICE ": %s", strerror(-open_error)) :
 			    NULL;
 }

@@ -23,9 +23,11 @@ is_counting() {
 }
 
 loads_at_boot() {
-	journalctl -b -u systemd-modules-load | grep "Inserted module 'perfgroup'"
-	same "$(stat -c %a /dev/perfgroup)" 666
 	perfgroup doctor
+	# The unit asks for the module too, so try the other way alone.
+	rmmod perfgroup
+	systemctl restart systemd-modules-load
+	[ -d /sys/module/perfgroup ]
 }
 
 has_udev_rule() {
@@ -77,6 +79,36 @@ completes() {
 	same "$(offers 'perfgroup create x --rea')" --readers
 	same "$(offers 'perfgroup read host --format p')" prometheus
 	same "$(offers 'perfgroup stat -e cs,task-c')" cs,task-clock
+}
+
+exports_to_a_textfile() {
+	local directory=/var/lib/prometheus/node-exporter
+
+	mkdir -p "$directory"
+	# shellcheck disable=SC2016 # Markdown
+	zcat -f /usr/share/doc/perfgroup/prometheus.md* | sed -n '/^```ini/,/^```$/p' | grep -v '```' \
+		>/run/systemd/system/textfile.service
+	systemctl start textfile
+	timeout 60 sh -c "until [ -e $directory/services.prom ]; do sleep 1; done"
+	systemctl stop textfile
+	grep '^perfgroup_events_total{.*"system.slice/check.service"' "$directory/services.prom"
+}
+
+# Lockdown lasts until the reboot. The kernel does not know the key that DKMS signed with.
+explains_lockdown() {
+	local module
+
+	module=$(modinfo -n perfgroup)
+	names | xargs -rn1 perfgroup delete
+	rmmod perfgroup
+	echo integrity >/sys/kernel/security/lockdown
+	says "could not insert" 1 modprobe perfgroup
+	says "the key that signed $module" 125 perfgroup list
+	cp "$module" "$WORK/signed.ko"
+	strip -g "$module"
+	perfgroup doctor >"$WORK/findings" || true
+	cp "$WORK/signed.ko" "$module"
+	grep "lockdown, and $module is unsigned" "$WORK/findings"
 }
 
 counts_after_reboot() {
@@ -148,6 +180,8 @@ if [ "$STAGE" = first ]; then
 	check "a group streams from each CPU" streams
 	check "the examples in /etc/perfgroup.conf apply" configures
 	check "bash completes subcommands, names, options and events" completes
+	check "the unit in prometheus.md writes a textfile without capabilities" exports_to_a_textfile
+	check "lockdown is named when the module is untrusted or unsigned" explains_lockdown
 else
 	check "the configured groups count after a reboot" counts_after_reboot
 	check "only its readers read a group" has_readers
