@@ -9,7 +9,7 @@
 #define EXCLUSIONS (PERFGROUP_MEMBER_PINNED - 1)
 
 /* Perf opens a real group thread by thread, so a process has to hold still meanwhile. */
-#define ADOPT_ATTEMPTS 20
+#define ADOPT_ATTEMPTS 3
 
 static int try_create(const struct plan *plan, const struct piece *piece,
 		      struct perfgroup_create *request)

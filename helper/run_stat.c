@@ -39,10 +39,12 @@ static void start_counting(struct session *session, const struct options *option
 		device_enable(layout->groups[i].id, 0, status.origin_ns);
 	start->origin_ns = status.origin_ns;
 	start->time_ns = status.origin_ns;
-	if (common) {
-		start->tick = now_ns() / layout->interval + 1;
+	/* Enabling many groups can also take longer than an interval. */
+	if (layout->interval && !options->command &&
+	    now_ns() - start->origin_ns >= layout->interval / 2) {
+		start->tick = (now_ns() - start->origin_ns) / layout->interval + 1;
 		start->baseline_tick = start->tick;
-		start->time_ns = start->tick * layout->interval;
+		start->time_ns += start->tick * layout->interval;
 	}
 	if (options->timeout)
 		session->deadline = start->time_ns + options->timeout;

@@ -136,7 +136,8 @@ static void fill(struct pg_group *group, struct pg_account *account,
 		sample->flags |= pg_tasks_flags(group);
 }
 
-static void send(struct pg_batch *batch, struct pg_account *account)
+/* Only its very last sample says that an account is gone. */
+static void send(struct pg_batch *batch, struct pg_account *account, bool last)
 {
 	struct pg_group *group = batch->group;
 	struct perfgroup_sample *sample = group->accounts->scratch;
@@ -148,6 +149,8 @@ static void send(struct pg_batch *batch, struct pg_account *account)
 	batch->has_faults = true;
 	account->seq++;
 	fill(group, account, sample, batch->now);
+	if (account->gone && !last)
+		sample->flags &= ~PERFGROUP_SAMPLE_GONE;
 	if (group->spec.interval)
 		sample->tick = max(account->tick, group->passed + 1);
 	pg_batch_add(batch, sample, false);
@@ -160,7 +163,7 @@ void pg_accounts_send_changed(struct pg_batch *batch)
 
 	list_for_each_entry_safe(account, next, &accounts->changed, changed) {
 		list_del_init(&account->changed);
-		send(batch, account);
+		send(batch, account, false);
 	}
 }
 
@@ -280,7 +283,7 @@ void pg_accounts_close(struct pg_batch *batch, struct list_head *gone)
 	struct pg_account *account, *next;
 
 	list_for_each_entry_safe(account, next, gone, node) {
-		send(batch, account);
+		send(batch, account, true);
 		/* A cgroup lives on in its parent. */
 		for (unsigned int i = 0; exited && i < group->spec.nr_members; i++)
 			pg_count_add(&exited->values[i].total, &account->values[i].total);
