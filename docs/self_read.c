@@ -32,7 +32,7 @@ int main(void)
 		.buffer = (uintptr_t)buffer,
 		.buffer_size = sizeof(buffer),
 	};
-	static char pages[100][65536];
+	static char pages[20][65536];
 	int fd = open(PERFGROUP_DEVICE, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0 || ioctl(fd, PERFGROUP_IOC_CREATE, &create))
@@ -43,7 +43,7 @@ int main(void)
 		err(1, "enable");
 
 	/* The work to be measured. */
-	for (int i = 0; i < 100; i++)
+	for (int i = 0; i < 20; i++)
 		snprintf(pages[i], sizeof(pages[i]), "%d", i);
 
 	if (ioctl(fd, PERFGROUP_IOC_READ, &read) < 0)

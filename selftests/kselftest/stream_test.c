@@ -31,7 +31,7 @@ TEST_F(device, malformed_requests)
 	EXPECT_STRNE("", link->refusal);
 	mnl_attr_put_u16(link_begin(link, link->family, PERFGROUP_CMD_SUBSCRIBE, 0), PERFGROUP_A_ID,
 			 id);
-	EXPECT_EQ(-ERANGE, link_finish(link));
+	EXPECT_EQ(-EINVAL, link_finish(link));
 	mnl_attr_put_u32(link_begin(link, link->family, PERFGROUP_CMD_SUBSCRIBE, 0),
 			 PERFGROUP_A_SEQ, id);
 	EXPECT_EQ(-EINVAL, link_finish(link));

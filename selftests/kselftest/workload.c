@@ -114,7 +114,8 @@ static void *late_thread(void *data)
 {
 	char **args = data;
 
-	do_await(args);
+	while (access(args[0], F_OK))
+		usleep(200000);
 	load_faults(atol(args[1]));
 	return NULL;
 }
@@ -150,6 +151,25 @@ static void do_unshare(char **args)
 	}
 }
 
+/* The rest runs with a terminal for its output, which is passed on. */
+static void do_terminal(char **args)
+{
+	int master = posix_openpt(O_RDWR | O_NOCTTY), slave;
+	char buffer[4096];
+	ssize_t size;
+
+	unlockpt(master);
+	slave = open(ptsname(master), O_RDWR | O_NOCTTY);
+	if (!fork()) {
+		dup2(slave, STDOUT_FILENO);
+		return;
+	}
+	close(slave);
+	while ((size = read(master, buffer, sizeof(buffer))) > 0)
+		fwrite(buffer, 1, size, stdout);
+	exit(0);
+}
+
 static void do_write(char **args)
 {
 	for (long i = 0; i < atol(args[0]); i++)
@@ -177,7 +197,7 @@ static const struct {
 	{ "cpu", 1, do_cpu },	      { "name", 1, do_name },	    { "cgroup", 1, do_cgroup },
 	{ "await", 1, do_await },     { "touch", 1, do_touch },	    { "crowd", 3, do_crowd },
 	{ "user", 2, do_user },	      { "pidns", 0, do_unshare },   { "write", 1, do_write },
-	{ "address", 0, do_address }, { "exec", 1, do_exec },
+	{ "address", 0, do_address }, { "exec", 1, do_exec },	    { "terminal", 0, do_terminal },
 };
 
 int main(int argc, char **argv)

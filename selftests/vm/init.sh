@@ -5,8 +5,9 @@
 
 /bin/busybox --install -s /bin
 export PATH=/bin HOME=/tmp
-mkdir -p /proc /sys /dev /tmp /etc /usr
-ln -s /bin /usr/bin
+mkdir -p /proc /sys /dev /tmp /etc /usr/bin
+# Not all of them: the kernel's runner would take /usr/bin/timeout for GNU's.
+ln -s /bin/env /usr/bin/env
 ln -s /bin /sbin
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys

@@ -18,6 +18,14 @@ fetch_ktools() {
 		'*/scripts/'{checkpatch.pl,spelling.txt,const_structs.checkpatch,spdxcheck.py}
 }
 
+# Debian 12's QEMU 7.2, with a thread for each CPU, can keep a stale translation of code that
+# the kernel patches. A guest that flips static keys then traps for ever on a breakpoint that has
+# been removed. Its libraries and firmware serve the newer one.
+fetch_qemu() {
+	apt_use amd64 bookworm-backports
+	unpack "$1" qemu-system-x86 qemu-system-arm qemu-system-data
+}
+
 fetch_sysroot() {
 	apt_use "$DEB_ARCH"
 	unpack "$1" busybox-static libmnl0 libmnl-dev
@@ -85,6 +93,7 @@ amd64)
 	;;
 esac
 once "$KTOOLS" 1 fetch_ktools
+once "$CACHE/qemu" 1 fetch_qemu
 once "$SYSROOT" 1 fetch_sysroot
 if [ -n "$FLAVOUR" ]; then
 	once "$KERNEL" 1 fetch_kernel

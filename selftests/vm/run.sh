@@ -19,11 +19,16 @@ cp "$1" "$WORK/script"
 } >"$WORK/initrd"
 
 case ${ICOUNT:-0} in
-0) ICOUNT='' ;;
-*) SMP=${SMP:-1} ;;
+0)
+	# See fetch_qemu in prepare.sh. With icount there is one thread, and no such trouble.
+	ICOUNT='' PATH=$CACHE/qemu/usr/bin:$PATH
+	QEMU=(-L "$CACHE/qemu/usr/share/qemu")
+	;;
+*) SMP=${SMP:-1} QEMU=() ;;
 esac
-QEMU=(-nodefaults -display none -no-reboot -m "${MEMORY:-1024}" -smp "${SMP:-2}")
+QEMU+=(-nodefaults -display none -no-reboot -m "${MEMORY:-1024}" -smp "${SMP:-2}")
 APPEND="panic=-1 oops=panic loglevel=5 log_buf_len=1M cryptomgr.notests"
+APPEND+=" softlockup_panic=1 sysctl.kernel.panic_on_rcu_stall=1"
 case $KERNEL_ARCH in
 x86)
 	QEMU=(qemu-system-x86_64 -M q35 -cpu max "${QEMU[@]}")
@@ -44,7 +49,10 @@ if [ "$KERNEL_ARCH" != x86 ]; then
 	APPEND+=" console=ttyAMA0 result_port=ttyS0"
 fi
 # One instruction takes one nanosecond, whatever the host is doing.
-[ -z "$ICOUNT" ] || QEMU+=(-icount "shift=0,sleep=off")
+if [ -n "$ICOUNT" ]; then
+	QEMU+=(-icount "shift=0,sleep=off")
+	APPEND+=" icount"
+fi
 
 status=0
 timeout --foreground -k 5 "${TIMEOUT:-600}" "${QEMU[@]}" -kernel "$KERNEL/vmlinuz" \

@@ -1,0 +1,172 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Kept groups, their readers, and configuration.
+
+# shellcheck source=selftests/kselftest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+keep() {
+	on_exit perfgroup delete "$1"
+	perfgroup create "$@"
+}
+
+listed() { perfgroup list --format json | grep "\"name\":\"$1\"" | sed "s/.*\"$2\":\"*\([a-z0-9]*\).*/\1/"; }
+has_subscribers() { [ "$(listed "$1" subscribers)" = "$2" ]; }
+total() { perfgroup read "$1" --format csv >total && sum total raw; }
+
+test_a_group_outlives_its_maker_and_describes_itself() {
+	keep st -a -e '{cpu-clock,faults/name=my faults/}'
+	workload faults 1000
+	perfgroup read st --format csv >out
+	at_least "$(sum out value 'event == "my faults"')" 1000
+	every out 'unit == "msec"' 'event == "cpu-clock"'
+	perfgroup list >list
+	has list '^st  *enabled'
+	is "$(listed st samples)" 0
+	dmesg | has /dev/stdin 'perfgroup: st created by pid'
+	refused exists create st -e cs
+	refused 'not a name' create 'a b' -e cs
+	perfgroup delete st
+	dmesg | has /dev/stdin 'perfgroup: st deleted by pid'
+	refused "no kept group 'st'" read st
+}
+
+test_disable_and_enable() {
+	keep st -a -e cpu-clock --disabled
+	is "$(total st)" 0
+	perfgroup enable st
+	perfgroup disable st
+	paused=$(total st)
+	at_least "$paused" 1
+	is "$(total st)" "$paused"
+	is "$(listed st state)" disabled
+}
+
+test_sixteen_readers_agree_while_another_is_stopped() {
+	keep st -C 0 -I 20 -e '{cpu-clock,cs}'
+	background perfgroup watch st -o /dev/null
+	eventually has_subscribers st 1
+	kill -STOP "$job"
+	readers=
+	for reader in $(seq 16); do
+		background perfgroup watch st --format csv -o "out$reader"
+		readers="$readers $job"
+	done
+	eventually has_subscribers st 17
+	for reader in $(seq 16); do
+		eventually has_lines "out$reader" 60
+	done
+	# shellcheck disable=SC2086 # a word each
+	kill -TERM $readers
+	eventually has_subscribers st 1
+	# A reader's first row may stretch back to its own baseline, if that tick was missed.
+	for reader in $(seq 16); do
+		every "out$reader" 'lost == 0'
+		rows "out$reader" 'NR > 3 { print tick, event, value, enabled }'
+	done | sort | uniq -c >all
+	is "$(awk '{ print $2, $3 }' all | sort | uniq -d)" ''
+	at_least "$(awk '$1 == 16' all | wc -l)" 20
+	at_least "$(listed st sampling_ns)" 1
+}
+
+test_a_watcher_hears_of_a_deletion() {
+	keep st -a -I 10 -e cs
+	background perfgroup watch st -x, -o out 2>err
+	eventually has_lines out 2
+	perfgroup delete st
+	status=0
+	wait "$job" || status=$?
+	is "$status" 125
+	has err deleted
+}
+
+test_readers() {
+	keep st -a -I 10 -e cs --readers 4242
+	keep st.private -a -e cs
+	workload user 65534 4242 exec perfgroup read st -x, >out
+	has out ',cs,'
+	workload user 65534 4242 exec perfgroup watch st --interval-count 2 -x, >out
+	is "$(wc -l <out)" 2
+	is "$(workload user 65534 4242 exec perfgroup list | awk 'NR > 1 { print $1 }')" st
+	for action in 'read st.private' 'disable st' 'delete st'; do
+		# shellcheck disable=SC2086 # two words
+		exits 125 workload user 65534 4242 exec perfgroup $action
+		has err CAP_PERFMON
+	done
+	exits 125 workload user 65534 65534 exec perfgroup read st
+	is "$(workload user 65534 65534 exec perfgroup list)" ''
+	refused 'no Unix group' create st2 -e cs --readers no-such-group
+}
+
+test_export_delete_reload_apply() {
+	[ -e /lib/modules/perfgroup.ko ] || module=$(modinfo -n perfgroup)
+	keep st.a -a -I 250 -e "{cs,faults/name='a, b'/}" --readers 7
+	keep st.b --for-each-cgroup 'x\.y|z' -e cs --disabled
+	perfgroup export >saved
+	if rmmod perfgroup; then fail "kept groups were dropped"; fi
+	perfgroup delete st.a
+	perfgroup delete st.b
+	rmmod perfgroup
+	insmod "${module:-/lib/modules/perfgroup.ko}"
+	perfgroup apply saved
+	is "$(perfgroup export)" "$(cat saved)"
+	is "$(listed st.a state) $(listed st.b state)" 'enabled disabled'
+}
+
+test_apply_keeps_what_is_unchanged_and_is_all_or_nothing() {
+	on_exit 'perfgroup delete st.a; perfgroup delete st.b; perfgroup delete st.c'
+	printf '\357\273\277# groups\r\n\r\nst.a\t-a --event="faults"  # first\r\nst.b -a -e cs\r\n' >conf
+	perfgroup apply conf
+	workload faults 5000
+	printf 'st.a -a -e faults\nst.b -a -e migrations\n' >conf
+	perfgroup apply conf
+	at_least "$(total st.a)" 5000
+	perfgroup export >before
+	is "$(cat before)" "$(cat conf)"
+	printf 'st.a -a -e cs\nst.c -a -e cs\nst.b -C 200 -e cs\n' >conf
+	refused 'conf:3: .*CPU 200' apply conf
+	is "$(perfgroup export)" "$(cat before)"
+}
+
+test_a_raw_file_replays_the_same_rows() {
+	keep st -a -I 10 -e '{cpu-clock,cs},faults'
+	background perfgroup watch st -A --format csv -o live
+	eventually has_lines live 10
+	perfgroup watch st --format raw -o raw --interval-count 20
+	perfgroup report raw -A --format csv >replayed
+	is "$(rows replayed '!seen[tick]++ { n++ } END { print n }')" 20
+	eventually grep -qF "$(tail -n 1 replayed)" live
+	kill "$job"
+	# After the first rows of each CPU, which reach back to the reader's own baseline.
+	rows replayed 'seen[cpu event]++' >later
+	is "$(grep -cvxFf "$(tr -d '\r' <live >plain && echo plain)" later)" 0
+}
+
+test_raw_files_of_totals_and_threads() {
+	perfgroup stat --per-thread -e faults --format raw -o raw -- workload threads 3 400
+	perfgroup report raw --format csv >out
+	every out 'value >= 400 && value < 420' 'comm == "worker"'
+	is "$(count out)" 4
+}
+
+test_prometheus_follows_cgroups() {
+	on_exit rmdir "$CGROUPS/st"
+	mkdir "$CGROUPS/st"
+	keep st --for-each-cgroup st -I 20 -e faults
+	workload cgroup st faults 700
+	background perfgroup watch st --format prometheus -o st.prom
+	eventually grep -qs '^perfgroup_events_total{.*cgroup="st"} 7[0-2][0-9]$' st.prom
+	rmdir "$CGROUPS/st"
+	eventually sh -c '! grep -q cgroup= st.prom'
+	has st.prom '^perfgroup_last_update_timestamp_seconds'
+}
+
+test_doctor() {
+	perfgroup doctor --format json >out
+	has out '"usable":true'
+	exits 125 workload user 65534 65534 exec perfgroup doctor >out
+	has out 'error  *rights'
+}
+
+run_tests

@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# For the command's tests. Each function named test_* is one; any command that fails ends it.
+
+HERE=$(cd "$(dirname "$0")" && pwd)
+PATH=$HERE:$PATH
+CGROUPS=/sys/fs/cgroup
+PARAMETERS=/sys/module/perfgroup/parameters
+CPUS=$(nproc)
+export CGROUPS PARAMETERS CPUS
+# shellcheck disable=SC1091 # the kernel's, installed beside the tests
+. "$HERE/../kselftest/ktap_helpers.sh"
+
+fail() { echo "FAILED: $*" >&2; exit 1; }
+
+# rows FILE PROGRAM: awk over --format csv, with a variable for each column.
+rows() {
+	awk -F, 'NR == 1 { next } { sub(/\r$/, ""); time = $1; tick = $2; cpu = $4; tid = $5
+		comm = $6; cgroup = $7; ip = $8; event = $9; value = $10; unit = $11; raw = $12
+		enabled = $13; running = $14; status = $15; together = $16; missed = $17; lost = $18
+		flags = $19; run = $20; statistic = $21 } '"$2" "$1"
+}
+
+# sum FILE EXPRESSION [CONDITION] and count FILE [CONDITION]
+sum() { rows "$1" "${3:-1} { total += $2 } END { printf \"%.0f\\n\", total }"; }
+count() { sum "$1" 1 "${2:-1}"; }
+
+is() { [ "$1" = "$2" ] || fail "got '$1', not '$2'"; }
+within() { awk "BEGIN { exit !($1 >= $2 && $1 <= $3) }" || fail "$1 is not within $2 to $3"; }
+at_least() { within "$1" "$2" 1e30; }
+near() { within "$1" "($2) * (1 - $3 / 100)" "($2) * (1 + $3 / 100)"; }
+has() { grep -q -e "$2" "$1" || fail "no '$2' in: $(head -c 2000 "$1")"; }
+lacks() { ! grep -q -e "$2" "$1" || fail "'$2' is in: $(head -c 2000 "$1")"; }
+
+# every FILE CONDITION [AMONG]: there are such rows, and all of them meet it.
+every() {
+	at_least "$(count "$1" "${3:-1}")" 1
+	[ "$(count "$1" "(${3:-1}) && !($2)")" = 0 ] ||
+		fail "not $2: $(rows "$1" "(${3:-1}) && !($2)" | head -n 5)"
+}
+
+# exits STATUS COMMAND...: its standard error is left in ./err.
+exits() {
+	local want="$1" got=0
+	shift
+	"$@" 2>err || got=$?
+	[ "$got" = "$want" ] || fail "status $got, not $want, from $*: $(cat err)"
+}
+
+# refused TEXT ARGUMENTS...
+refused() {
+	local text="$1"
+	shift
+	exits 125 perfgroup "$@"
+	has err "$text"
+}
+
+stat_csv() { perfgroup stat --format csv -o out "$@" 2>err || fail "stat $*: $(cat err)"; }
+
+# background COMMAND...: sets $job, and has it killed when the test ends.
+background() {
+	"$@" &
+	job=$!
+	echo "$job" >>"$WORK/jobs"
+}
+
+eventually() {
+	local tries=600
+	until "$@"; do
+		tries=$((tries - 1))
+		[ "$tries" -gt 0 ] || fail "it never came true: $*"
+		sleep 0.05
+	done
+}
+
+has_lines() { [ -e "$1" ] && [ "$(wc -l <"$1")" -ge "$2" ]; }
+
+# Starts "stat" into ./out and waits until it counts, which is when it writes the header.
+start_stat() {
+	rm -f out
+	background perfgroup stat --format csv -o out "$@" 2>err
+	stat=$job
+	eventually has_lines out 1
+}
+
+stop_stat() {
+	kill -TERM "$stat"
+	wait "$stat"
+}
+
+online() { echo "$2" >"/sys/devices/system/cpu/cpu$1/online"; }
+
+# on_exit COMMAND: run when the test ends, however it does; the latest first.
+on_exit() {
+	{ echo "$*"; cat "$WORK/undo"; } >"$WORK/undo.new"
+	mv "$WORK/undo.new" "$WORK/undo"
+}
+
+take_offline() {
+	on_exit "online $1 1"
+	online "$1" 0
+}
+
+set_limit() {
+	on_exit "echo $(cat "$PARAMETERS/$1") >$PARAMETERS/$1"
+	echo "$2" >"$PARAMETERS/$1"
+}
+
+# skip_unless REASON COMMAND...: for a whole file.
+skip_unless() {
+	local reason="$1"
+	shift
+	"$@" && return
+	ktap_print_header
+	ktap_skip_all "$reason"
+	exit "$KSFT_SKIP"
+}
+
+run_one() {
+	local status
+
+	WORK=$(mktemp -d)
+	chmod 755 "$WORK"
+	: >"$WORK/jobs"
+	: >"$WORK/undo"
+	(set -e; cd "$WORK"; "$1") >"$WORK/log" 2>&1
+	status=$?
+	xargs -r kill -9 <"$WORK/jobs" 2>/dev/null
+	# shellcheck disable=SC1091 # written by on_exit
+	. "$WORK/undo" 2>/dev/null
+	if [ "$status" = 0 ]; then
+		ktap_test_pass "${1#test_}"
+	else
+		sed 's/^/# /' "$WORK/log"
+		ktap_test_fail "${1#test_}"
+	fi
+	rm -rf "$WORK"
+}
+
+# ONLY in the environment is a pattern for the tests to run.
+run_tests() {
+	local tests name
+
+	tests=$(sed -n 's/^\(test_[a-z0-9_]*\)().*/\1/p' "$0" | grep -e "${ONLY:-}")
+	ktap_print_header
+	ktap_set_plan "$(echo "$tests" | wc -l)"
+	for name in $tests; do
+		run_one "$name"
+	done
+	ktap_finished
+}

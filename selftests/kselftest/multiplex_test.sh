@@ -1,0 +1,86 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Hardware counters, on QEMU's arm64 PMU: seven counters, and a cycle each nanosecond.
+
+# shellcheck source=selftests/kselftest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+skip_unless "needs the arm64 guest with ICOUNT=1" grep -q 'ttyAMA0.* icount' /proc/cmdline
+
+cycles() { printf 'cycles,%.0s' $(seq $(($1 - 1))); echo cycles; }
+
+test_twice_as_many_events_as_counters() {
+	background workload spin 600000
+	for way in '-I 100us' '-I 1' '-I 100' ''; do
+		# shellcheck disable=SC2086 # several words
+		perfgroup stat -a -e "$(cycles 14)" $way --timeout 1500 --format raw -o raw
+		perfgroup report raw --format prometheus >out 2>err
+		elapsed=$(awk '/^perfgroup_events_total/ { n += $2 } END { printf "%.0f", n / 14 }' out)
+		near "$elapsed" 1500000000 1
+		within "$(awk '/^perfgroup_running_ratio/ { n += $2 } END { print n }' out)" 6.9 7.1
+	done
+}
+
+test_rows_of_uncounted_intervals_have_no_value() {
+	background workload spin 600000
+	stat_csv -a -e "$(cycles 14)" -I 1 --interval-count 100
+	every out 'status == "not-counted" && value == ""' 'running == 0'
+	every out 'value < 40000000' 'running > 0'
+}
+
+test_real_groups_keep_their_ratio() {
+	group='{cycles,cycles,cycles,instructions}'
+	for target in '-a --' '--no-inherit --' --; do
+		# shellcheck disable=SC2086 # several words
+		stat_csv --together -e "$group,$group,$group" --metric ipc=instructions/cycles $target workload spin 200
+		every out 'together == "true" && status == "scaled"'
+		rows out 'event != "ipc" && $3 in times && times[$3] != enabled " " running { exit 1 }
+			{ times[$3] = enabled " " running }'
+		every out 'value > 0.999 && value < 1.001' 'event == "ipc"'
+	done
+	stat_csv -e "$group,$group,$group" -- workload spin 200
+	every out 'together == "false"'
+	has err 'use --together'
+}
+
+test_surplus_pinned_events_are_errors() {
+	for target in -a ''; do
+		# shellcheck disable=SC2086 # may be no word
+		exits 125 perfgroup stat --format csv -o out -e "$(cycles 8 | sed 's/cycles/&:D/g')" $target -- workload spin 20
+		is "$(count out 'status == "error" && value == ""') $(count out 'status == "ok"')" '1 7'
+	done
+	exits 125 perfgroup stat --format csv -o out -a -e "{$(cycles 4)}:D,{$(cycles 4)}:D" --timeout 20
+	is "$(count out 'status == "error"') $(count out 'status == "ok"')" '4 4'
+}
+
+test_a_group_that_never_gets_on() {
+	stat_csv -a --together -e "{$(cycles 5)}:D,{$(cycles 4)}" --timeout 50
+	is "$(count out 'status == "not-counted"')" 4
+	has err 'NMI watchdog'
+}
+
+test_one_overflow_sample() {
+	for target in -a ''; do
+		# shellcheck disable=SC2086 # may be no word
+		stat_csv -e '{cycles/period=1000000/,cycles,cycles,cycles}:S' --samples 1 $target -- workload spin 50
+		is "$(count out)" 4
+		every out 'value > 995000 && value < 1005000 && running > 0'
+		rows out 'NR == 2 { first = value } value - first > 1000 || first - value > 1000 { exit 1 }'
+	done
+	refused 'its own PMU' stat -a -e '{cpu-clock/period=1000000/,cycles}:S'
+}
+
+test_cgroups_under_multiplexing() {
+	on_exit rmdir "$CGROUPS/a" "$CGROUPS/b"
+	mkdir "$CGROUPS/a" "$CGROUPS/b"
+	stat_csv -G a,b -e "cpu-clock,$(cycles 14)" -- \
+		sh -c 'workload cgroup a spin 700 & workload cgroup b bursts 200 spin 300; wait'
+	for name in a b; do
+		truth=$(sum out raw "cgroup == \"$name\" && event == \"cpu-clock\"")
+		every out "status == \"scaled\" && value > $truth * 0.98 && value < $truth * 1.02" \
+			"cgroup == \"$name\" && event == \"cycles\""
+	done
+}
+
+run_tests

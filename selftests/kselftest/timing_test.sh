@@ -1,0 +1,66 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Being on time. Only under icount does that not depend on the host.
+
+# shellcheck source=selftests/kselftest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+skip_unless "needs a guest with ICOUNT=1" grep -qw icount /proc/cmdline
+
+test_every_tick_at_100_us() {
+	stat_csv -a -I 100us --interval-count 2000 -e '{cpu-clock,cs}'
+	is "$(count out 'event == "cs" && tick == ++n')" 2000
+	every out 'missed == 0 && lost == 0'
+	near "$(sum out time 'event == "cs" && tick == 2000')" 200000000 0.1
+	near "$(sum out raw 'event == "cpu-clock"')" 200000000 0.1
+}
+
+test_every_tick_at_10_us() {
+	stat_csv -a -I 10us --interval-count 5000 -e cpu-clock
+	within "$(sum out missed)" 0 50
+	is "$(sum out lost)" 0
+}
+
+test_the_first_long_interval_is_whole() {
+	stat_csv -a -I 500 --interval-count 2 -e cpu-clock
+	every out 'raw > 499500000 && raw < 500500000'
+}
+
+uptime_cs() { awk '{ printf "%.0f\n", $1 * 100 }' /proc/uptime; }
+
+test_samples_arrive_within_100_ms() {
+	for interval in 1 30 200; do
+		start=$(uptime_cs)
+		perfgroup stat -a -I $interval --interval-count 1 -e cs -o out
+		within "($(uptime_cs) - $start) * 10 - $interval" -10 100
+	done
+}
+
+# The reader shares the one CPU, and now and then pushes two bursts together.
+test_a_burst_every_2_ms_is_plain_to_see() {
+	stat_csv -I 100us -e faults -- workload bursts 50
+	within "$(rows out 'value > 0 && quiet > 10 { n++ } { quiet = value > 0 ? 0 : quiet + 1 } END { print n }')" 42 51
+}
+
+test_a_storm_leaves_time_for_work() {
+	set_limit max_rate 100000000
+	on_exit perfgroup delete selftest
+	perfgroup create selftest -a -I 10us -e "$(printf '{cpu-clock,cs},%.0s' $(seq 59))cs"
+	stat_csv -e task-clock -- workload faults 5000
+	calm=$(sum out time)
+	background perfgroup watch selftest --format raw -o /dev/null
+	sleep 0.1
+	stat_csv -e task-clock -- workload faults 5000
+	within "$(sum out time)" 0 "$calm * 12"
+	perfgroup list --format json | has /dev/stdin '"missed":[1-9]'
+}
+
+test_a_terminal_gets_a_table_in_place() {
+	TERM=xterm NO_COLOR=1 workload terminal exec perfgroup stat -a -I 1 --interval-count 300 -e cpu-clock >out
+	has out '█'
+	has out "$(printf '\033')\[2A"
+	lacks out '\[[0-9]*m'
+}
+
+run_tests

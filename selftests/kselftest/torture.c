@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * torture SEED READS HOTPLUG_CYCLES RELOADS
+ *
+ * Everything at once, until all three numbers are reached. Each round loads the
+ * module, has threads share one descriptor and a table of groups, and unloads it.
+ * The guest's runner adds the kernel's own verdict: warnings, hangs and leaks.
+ */
+#include <pthread.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "kinds.h"
+#include "kselftest.h"
+#include "socket.h"
+
+#define SLOTS 10
+#define READERS 4
+
+static struct {
+	int fd;
+	int ids[SLOTS];
+	pid_t storm;
+	bool stop;
+} shared;
+
+static long reads, cycles, made, streamed, audits, falls, unaccounted, surprises;
+static long read_goal, cycle_goal;
+static int nr_cpus;
+
+#define GET(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
+#define SET(variable, value) __atomic_exchange_n(&(variable), value, __ATOMIC_RELAXED)
+#define ADD(variable, amount) __atomic_fetch_add(&(variable), amount, __ATOMIC_RELAXED)
+
+/* Another thread may destroy any group at any time, and CPUs and tasks go away. */
+static int expect(int ret, const char *what)
+{
+	if (ret < 0 && ret != -ENOENT && ret != -ENODEV && ret != -ESRCH && ret != -ENOSPC) {
+		ksft_print_msg("%s: %s\n", what, strerror(-ret));
+		ADD(surprises, 1);
+	}
+	return ret;
+}
+
+static int make_adopted(struct spec *spec, int cpu)
+{
+	int fds[2], id;
+
+	spec_init(spec, 2);
+	spec_on_cpu(spec, cpu);
+	spec->create.flags = PERFGROUP_CREATE_ADOPT;
+	spec->create.interval_ns = 5 * MS;
+	id = expect(pg_create(shared.fd, spec), "create");
+	fds[0] = perf_open(&spec->members[0], cpu, -1);
+	fds[1] = perf_open(&spec->members[1], cpu, fds[0]);
+	pg_adopt(shared.fd, id, cpu, fds);
+	close(fds[0]);
+	close(fds[1]);
+	return id;
+}
+
+static int make_group(unsigned int *seed)
+{
+	int kind = rand_r(seed) % (NR_KINDS + 2), cpu = rand_r(seed) % nr_cpus;
+	struct spec spec;
+
+	if (kind == NR_KINDS)
+		return make_adopted(&spec, cpu);
+	spec_of_kind(&spec, kind > NR_KINDS ? AT_OVERFLOW : kind, shared.storm,
+		     (2 + rand_r(seed) % 10) * MS);
+	if (kind > NR_KINDS) {
+		spec.members[0].config = PERF_COUNT_SW_CPU_CLOCK;
+		spec.members[0].period = 5 * MS;
+		spec.create.sample_limit = rand_r(seed) % 20;
+	}
+	if (!spec.create.nr_pids && rand_r(seed) % 2)
+		spec_on_cpu(&spec, cpu);
+	return expect(pg_create(shared.fd, &spec), "create");
+}
+
+static void *changer(void *data)
+{
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		int *slot = &shared.ids[rand_r(&seed) % SLOTS], id = GET(*slot);
+
+		switch (id > 0 ? rand_r(&seed) % 6 : 0) {
+		case 0:
+		case 1:
+			id = make_group(&seed);
+			ADD(made, id > 0);
+			pg_enable(shared.fd, id);
+			expect(pg_destroy(shared.fd, SET(*slot, id)), "destroy");
+			break;
+		case 2:
+			expect(pg_disable(shared.fd, id), "disable");
+			break;
+		default:
+			pg_refresh(shared.fd, id, 5);
+			pg_enable(shared.fd, id);
+		}
+		usleep(20000);
+	}
+	return NULL;
+}
+
+static void *reader(void *data)
+{
+	struct totals *before = calloc(SLOTS + 1, sizeof(*before)), *now = &before[SLOTS];
+	unsigned int seed = (uintptr_t)data;
+	int ids[SLOTS] = {};
+
+	while (!GET(shared.stop)) {
+		int slot = rand_r(&seed) % SLOTS, id = GET(shared.ids[slot]);
+
+		if (!(rand_r(&seed) % 64))
+			load_pin(rand_r(&seed) % nr_cpus);
+		if (id <= 0 || expect(pg_read(shared.fd, id, now), "read")) {
+			usleep(1000);
+			continue;
+		}
+		ADD(falls, ids[slot] == id && !totals_never_fell(&before[slot], now));
+		ids[slot] = id;
+		before[slot].size = 0;
+		samples_for_each(sample, now) {
+			if (sample->source > PERFGROUP_SOURCE_TASKS)
+				continue;
+			memcpy((char *)before[slot].buffer + before[slot].size, sample,
+			       sample->size);
+			before[slot].size += sample->size;
+		}
+		ADD(reads, 1);
+	}
+	free(before);
+	return NULL;
+}
+
+static void *subscriber(void *data)
+{
+	struct stream *stream = malloc(sizeof(*stream));
+	struct link *link = malloc(sizeof(*link));
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		unsigned long long end = load_now() + (50 + rand_r(&seed) % 500) * MS;
+
+		memset(stream, 0, sizeof(*stream));
+		link_open(link, 0);
+		link_subscribe(link, GET(shared.ids[rand_r(&seed) % SLOTS]));
+		while (load_now() < end)
+			stream_receive(stream, link, 50);
+		mnl_socket_close(link->socket);
+		ADD(streamed, stream->samples + stream->accounts);
+		ADD(falls, stream->faults);
+	}
+	free(link);
+	free(stream);
+	return NULL;
+}
+
+/* A group of its own with one slow subscriber: each sample is delivered or counted as lost. */
+static void *auditor(void *data)
+{
+	struct stream *stream = malloc(sizeof(*stream));
+	struct link *link = malloc(sizeof(*link));
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		int kind = rand_r(&seed) % 2 ? ON_CPUS : AT_OVERFLOW, id;
+		struct perfgroup_status status;
+		struct spec spec;
+
+		spec_of_kind(&spec, kind, 0, 2 * MS);
+		memset(stream, 0, sizeof(*stream));
+		id = expect(pg_create(shared.fd, &spec), "create");
+		link_open(link, 0);
+		link_set_buffer(link, 8192);
+		link_subscribe(link, id);
+		pg_enable(shared.fd, id);
+		for (int i = 0; i < 4; i++) {
+			usleep(rand_r(&seed) % 200000);
+			stream_drain(stream, link);
+		}
+		pg_disable(shared.fd, id);
+		stream_drain(stream, link);
+		status = pg_status(shared.fd, id);
+		ADD(unaccounted, status.samples != stream->samples + status.lost);
+		ADD(falls, stream->faults);
+		ADD(audits, status.samples > 0);
+		mnl_socket_close(link->socket);
+		pg_destroy(shared.fd, id);
+	}
+	free(link);
+	free(stream);
+	return NULL;
+}
+
+static void *plugger(void *data)
+{
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		int cpu = 1 + rand_r(&seed) % (nr_cpus - 1);
+
+		usleep(rand_r(&seed) % 100000);
+		if (GET(cycles) >= GET(cycle_goal) || !load_set_online(cpu, false))
+			continue;
+		usleep(rand_r(&seed) % 50000);
+		ADD(cycles, load_set_online(cpu, true));
+	}
+	return NULL;
+}
+
+/* The command's readers, to be stopped and killed, and perf on the same events. */
+static void *outsider(void *data)
+{
+	static const char *const commands[] = {
+		"exec perfgroup stat -a -I 3 -e cs,faults -x, -o /dev/null",
+		"exec perfgroup stat --for-each-cgroup '.*' -I 10 -e cs -x, -o /dev/null",
+		"exec perf stat -a -I 20 -e '{cpu-clock,cs,faults}' -o /dev/null",
+	};
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		const char *command = commands[rand_r(&seed) % ARRAY_SIZE(commands)];
+		pid_t pid = fork();
+
+		if (!pid) {
+			close(STDERR_FILENO);
+			close(shared.fd);
+			execl("/bin/sh", "sh", "-c", command, NULL);
+			_exit(127);
+		}
+		usleep(500000 + rand_r(&seed) % 1000000);
+		kill(pid, SIGSTOP);
+		usleep(rand_r(&seed) % 300000);
+		kill(pid, SIGKILL);
+		waitpid(pid, NULL, 0);
+	}
+	return NULL;
+}
+
+static void *brief_thread(void *data)
+{
+	load_faults(5);
+	if (data)
+		execl("/bin/true", "true", NULL);
+	return NULL;
+}
+
+/* Threads, forks, execs (some by a thread that is not the leader), exits and cgroups. */
+static void storm(unsigned int seed)
+{
+	for (;;) {
+		char cgroup[64], procs[96];
+		pthread_t thread;
+
+		sprintf(cgroup, "/sys/fs/cgroup/torture%d", rand_r(&seed) % 4);
+		sprintf(procs, "%s/cgroup.procs", cgroup);
+		mkdir(cgroup, 0755);
+		pthread_create(&thread, NULL, brief_thread, NULL);
+		if (!fork()) {
+			load_write(procs, "0");
+			pthread_create(&thread, NULL, brief_thread, seed % 2 ? cgroup : NULL);
+			pthread_join(thread, NULL);
+			_exit(0);
+		}
+		pthread_join(thread, NULL);
+		wait(NULL);
+		rmdir(cgroup);
+		load_pin(rand_r(&seed) % nr_cpus);
+		usleep(10000);
+	}
+}
+
+static bool unload(void)
+{
+	return eventually(!syscall(SYS_delete_module, "perfgroup", O_NONBLOCK));
+}
+
+static bool load(void)
+{
+	int fd = open("/lib/modules/perfgroup.ko", O_RDONLY);
+	bool loaded = !syscall(SYS_finit_module, fd, "", 0);
+
+	close(fd);
+	return loaded;
+}
+
+static void run_round(unsigned int seed)
+{
+	void *(*const jobs[])(void *) = { changer, changer, subscriber, subscriber,
+					  auditor, plugger, outsider };
+	pthread_t threads[ARRAY_SIZE(jobs) + READERS];
+	unsigned long long least = load_now() + 1500 * MS;
+
+	memset(shared.ids, 0, sizeof(shared.ids));
+	shared.stop = false;
+	shared.fd = pg_open();
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_create(&threads[i], NULL, i < ARRAY_SIZE(jobs) ? jobs[i] : reader,
+			       (void *)(uintptr_t)rand_r(&seed));
+	while (GET(reads) < read_goal || GET(cycles) < GET(cycle_goal) || load_now() < least)
+		usleep(50000);
+	__atomic_store_n(&shared.stop, true, __ATOMIC_RELAXED);
+	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
+		pthread_join(threads[i], NULL);
+	/* With the groups still counting. */
+	close(shared.fd);
+}
+
+int main(int argc, char **argv)
+{
+	unsigned int seed = argc == 5 ? atoi(argv[1]) : 0;
+	long rounds = argc == 5 ? atol(argv[4]) : 0, reloads = 0;
+
+	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	if (!rounds || nr_cpus < 4)
+		ksft_exit_fail_msg(
+			"usage: torture SEED READS HOTPLUG_CYCLES RELOADS, on four CPUs or more\n");
+	ksft_print_header();
+	ksft_set_plan(5);
+	shared.storm = fork();
+	if (!shared.storm)
+		storm(seed);
+	for (long round = 1; round <= rounds && reloads == round - 1; round++) {
+		read_goal = atoll(argv[2]) * round / rounds;
+		cycle_goal = atoll(argv[3]) * round / rounds;
+		run_round(rand_r(&seed));
+		reloads += unload() && load();
+		if (round % 10 == 0 || round == rounds)
+			ksft_print_msg(
+				"%ld reads, %ld hotplug cycles, %ld reloads, %ld groups, %ld samples, %ld audits\n",
+				reads, cycles, reloads, made, streamed, audits);
+	}
+	kill(shared.storm, SIGKILL);
+	ksft_test_result(reloads == rounds, "the module unloads and loads\n");
+	ksft_test_result(made && streamed && audits, "groups were made, streamed and audited\n");
+	ksft_test_result(!falls, "no total fell and no sample was out of order\n");
+	ksft_test_result(!unaccounted, "every loss was counted\n");
+	ksft_test_result(!surprises, "no request failed without reason\n");
+	ksft_finished();
+}
