@@ -60,7 +60,7 @@ char *file_value(const char *path)
 	}
 	if (strlen(text.data) != text.length)
 		die("%s: there is a NUL byte in it", path);
-	while (text.length && strchr(" \n", text.data[text.length - 1]))
+	while (text.length && strchr("\n ", text.data[text.length - 1]))
 		text.length--;
 	return text_finish(&text);
 }

@@ -17,12 +17,13 @@ void *raw_reserve(struct output *output, size_t room)
 
 void raw_commit(struct output *output, enum record_type type, size_t size)
 {
+	static const char zeroes[RAW_ALIGN];
 	struct raw_record record = { .type = type, .size = size };
 	struct text *text = &output->text;
 
 	memcpy(text->data + text->length, &record, sizeof(record));
 	text->length += sizeof(record) + size;
-	text_add(text, (char[RAW_ALIGN]){}, -size % RAW_ALIGN);
+	text_add(text, zeroes, -size % RAW_ALIGN);
 }
 
 void raw_add(struct output *output, enum record_type type, const void *data, size_t size)

@@ -61,7 +61,7 @@ static uint64_t number(const struct words *line, size_t index, uint64_t max)
 	uint64_t value;
 
 	if (!parse_u64(word(line, index), 10, &value) || value > max)
-		die("the description's '%s' line has a bad number", line->word[0]);
+		die("the description's '%s' line has a bad value", line->word[0]);
 	return value;
 }
 

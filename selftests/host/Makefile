@@ -4,6 +4,8 @@
 HELPER := ../../helper
 OUT ?= ../../build/host
 SANITIZE := -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+# Debian 12's ASan can crash in a position-independent program on a newer kernel.
+LINK := $(SANITIZE) -no-pie
 COMMON := -I$(HELPER) -I../../module/uapi -MMD -MP $(SANITIZE)
 FLAGS := $(shell $(MAKE) -s --no-print-directory -C $(HELPER) flags) $(COMMON)
 NAMES := $(basename $(notdir $(wildcard $(HELPER)/*.c)))
@@ -23,13 +25,13 @@ $(OUT)/%.o: %.c Makefile
 	gcc $(FLAGS) $(SHIM) -isystem $(KTOOLS)/tools/testing/selftests -c -o $@ $<
 
 $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
-	gcc $(SANITIZE) -static-libasan -static-libubsan -o $@ $^ -lmnl -lpfm -lm \
+	gcc $(LINK) -static-libasan -static-libubsan -o $@ $^ -lmnl -lpfm -lm \
 		-Wl,--wrap=open64,--wrap=ioctl,--wrap=netlink_family_exists
 
 $(OUT)/scale_test.o: SHIM := -iquote ../../module -Ishim
 $(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,base config cpus die files options text words)
 $(TESTS): %: %.o
-	gcc $(SANITIZE) -o $@ $^ -lm
+	gcc $(LINK) -o $@ $^ -lm
 
 # libpfm4's parser is not under test, so the fuzzers go without it.
 FUZZ_CC := clang $(filter-out -DHAVE_LIBPFM,$(FLAGS)) -O1 -fsanitize=fuzzer-no-link
@@ -52,7 +54,7 @@ $(OUT)/fuzz/helper.a: $(PARSERS:%=$(OUT)/fuzz/helper/%.o)
 
 $(OUT)/fuzz/raw: WRAP := -Wl,--wrap=regcomp,--wrap=regfree
 $(FUZZERS): %: %.o $(OUT)/fuzz/arena.o $(OUT)/fuzz/helper.a
-	clang $(SANITIZE) -fsanitize=fuzzer -o $@ $^ -lmnl $(WRAP)
+	clang $(LINK) -fsanitize=fuzzer -o $@ $^ -lmnl $(WRAP)
 
 .PHONY: tests fuzzers
 -include $(wildcard $(OUT)/*.d $(OUT)/*/*.d $(OUT)/*/*/*.d)
