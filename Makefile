@@ -26,7 +26,7 @@ helper:
 install: install-module install-helper
 
 install-module: module
-	$(KBUILD) INSTALL_MOD_PATH=$(abspath $(DESTDIR)) $(if $(DESTDIR),DEPMOD=true) modules_install
+	+$(KBUILD) INSTALL_MOD_PATH=$(abspath $(DESTDIR)) DEPMOD=true modules_install
 	$(if $(DESTDIR),,depmod -a $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 		$(KDIR)/include/generated/utsrelease.h))
 
