@@ -6,7 +6,7 @@ obj-m := perfgroup.o
 perfgroup-y := $(addprefix module/, \
 	main.o device.o netlink.o kept.o registry.o limit.o \
 	group.o spec.o row.o adopt.o attach.o tasks.o hotplug.o \
-	set.o fold.o snapshot.o tick.o overflow.o \
+	set.o fold.o value.o snapshot.o tick.o overflow.o \
 	charge.o account.o cgroups.o probe.o \
 	worker.o stream.o batch.o subscriber.o)
 

@@ -37,6 +37,9 @@ struct output {
 	bool closed; /* by its reader */
 	struct text text;
 	struct text scratch;
+	struct text *event_texts; /* the format's: by event */
+	struct text line_text; /* the format's: for @line */
+	const struct line *line;
 	struct series_table series; /* the format's */
 	uint32_t run; /* of the last row */
 	uint64_t rows;

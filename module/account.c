@@ -111,7 +111,7 @@ static void fill(struct pg_group *group, struct pg_account *account,
 		 struct perfgroup_sample *sample, u64 now)
 {
 	unsigned int nr = group->spec.nr_members;
-	bool whole = true;
+	bool whole;
 
 	*sample = (struct perfgroup_sample){
 		.size = sample_size(group, account),
@@ -126,9 +126,9 @@ static void fill(struct pg_group *group, struct pg_account *account,
 	};
 	for (unsigned int i = 0; i < nr; i++) {
 		account->values[i].fault = group->accounts->faults[i];
-		whole &= pg_value_fill(&sample->values[i], &account->values[i],
-				       group->spec.members[i].user.id);
+		account->values[i].id = group->spec.members[i].user.id;
 	}
+	whole = pg_values_fill(sample->values, account->values, nr);
 	memcpy(&sample->values[nr], name_of(group, account), account->name_size);
 	if (whole || group->real)
 		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;

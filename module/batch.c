@@ -53,20 +53,21 @@ static bool make_step(struct perfgroup_step *step, const struct perfgroup_sample
 {
 	u64 running = to->values[0].running_ns - from->values[0].running_ns;
 	u64 time = to->time_ns - from->time_ns;
+	const struct perfgroup_value *old = from->values, *new = to->values;
 	u64 wide = time | running;
+	u32 *counts = step->counts;
 
 	if (to->tick != from->tick + 1 || to->seq != from->seq + 1 || to->flags != from->flags ||
 	    to->missed != from->missed || to->breaks != from->breaks)
 		return false;
-	for (unsigned int i = 0; i < to->nr_values; i++) {
-		const struct perfgroup_value *old = &from->values[i], *new = &to->values[i];
+	for (const struct perfgroup_value *end = new + to->nr_values; new < end; old++, new ++) {
 		u64 count = new->count - old->count;
 
-		if (new->scaled - old->scaled != count || new->state != old->state ||
-		    new->enabled_ns - old->enabled_ns != running ||
-		    new->running_ns - old->running_ns != running)
+		if (unlikely(new->scaled - old->scaled != count || new->state != old->state ||
+			     new->enabled_ns - old->enabled_ns != running ||
+			     new->running_ns - old->running_ns != running))
 			return false;
-		step->counts[i] = count;
+		*counts++ = count;
 		wide |= count;
 	}
 	step->time_ns = time;

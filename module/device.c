@@ -8,6 +8,7 @@
 #include <linux/uaccess.h>
 
 #include "adopt.h"
+#include "compat.h"
 #include "device.h"
 #include "kept.h"
 
@@ -115,29 +116,20 @@ static long ioctl_adopt(struct call *call)
 	return ret;
 }
 
-static long ioctl_read(struct call *call)
+/* Consumes the group's lock and reference. */
+static noinline long read_anywhere(struct call *call, struct pg_group *group)
 {
 	struct perfgroup_read *request = &call->arg.read;
-	u64 small[SMALL_READ_BYTES / sizeof(u64)];
-	struct pg_group *group;
-	void *buffer = small;
-	size_t size = 0;
-	long ret;
+	long ret = pg_registry_check_namespace(group);
+	size_t size = ret ? 0 : pg_group_read_begin(group);
+	void *buffer = NULL;
 
-	if (request->pad)
-		return -EINVAL;
-	group = pg_registry_lock(&call->caller, request->id, true);
-	if (IS_ERR(group))
-		return PTR_ERR(group);
-	ret = pg_registry_check_namespace(group);
-	if (!ret)
-		size = pg_group_read_begin(group);
-	if (size > request->buffer_size)
+	if (size > request->buffer_size) {
 		ret = -ENOSPC;
-	else if (size > sizeof(small))
-		buffer = kvmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
-	if (!buffer)
-		ret = -ENOMEM;
+	} else if (!ret) {
+		buffer = kvmalloc(size, GFP_KERNEL | __GFP_NOWARN);
+		ret = buffer ? 0 : -ENOMEM;
+	}
 	if (!ret)
 		pg_group_read_end(group, buffer);
 	pg_registry_unlock(group);
@@ -148,9 +140,60 @@ static long ioctl_read(struct call *call)
 		request->buffer_size = min_t(size_t, size, U32_MAX);
 		ret = respond(call) ?: ret;
 	}
-	if (buffer != small)
-		kvfree(buffer);
+	kvfree(buffer);
 	return ret;
+}
+
+/* For so few bytes, x86's string copy and the check of its object cost more than a loop. */
+static long put_words(u64 __user *to, const u64 *from, size_t size)
+{
+	const u64 *end = from + size / sizeof(u64);
+
+	if (!user_write_access_begin(to, size))
+		return -EFAULT;
+	for (; from + 4 <= end; from += 4, to += 4) {
+		unsafe_put_user(from[0], &to[0], fault);
+		unsafe_put_user(from[1], &to[1], fault);
+		unsafe_put_user(from[2], &to[2], fault);
+		unsafe_put_user(from[3], &to[3], fault);
+	}
+	for (; from < end; from++, to++)
+		unsafe_put_user(*from, to, fault);
+	user_write_access_end();
+	return size;
+fault:
+	user_write_access_end();
+	return -EFAULT;
+}
+
+static long ioctl_read(struct call *call)
+{
+	struct perfgroup_read *request = &call->arg.read;
+	u64 small[SMALL_READ_BYTES / sizeof(u64)] __uninitialized;
+	struct pg_group *group;
+	size_t size;
+
+	if (request->pad)
+		return -EINVAL;
+	rcu_read_lock();
+	group = pg_registry_find(&call->caller, request->id, true);
+	size = IS_ERR(group) ? 0 : pg_group_single_size(group);
+	if (size > min_t(size_t, request->buffer_size, sizeof(small)))
+		size = 0;
+	if (size && pg_set_read_here(group->sets, (void *)small)) {
+		rcu_read_unlock();
+	} else {
+		group = pg_registry_lock_found(group);
+		if (IS_ERR(group))
+			return PTR_ERR(group);
+		if (!size || !pg_set_read_there(group->sets, (void *)small))
+			return read_anywhere(call, group);
+		pg_registry_unlock(group);
+	}
+	if (IS_ENABLED(CONFIG_X86_64))
+		return put_words(u64_to_user_ptr(request->buffer), small, size);
+	/* The size has been checked against the buffer above. */
+	return _copy_to_user(u64_to_user_ptr(request->buffer), small, size) ? -EFAULT : size;
 }
 
 static long ioctl_status(struct call *call)
@@ -250,7 +293,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 {
 	unsigned int nr = command - PERFGROUP_IOC_FEATURES;
 	const struct operation *operation;
-	struct call call;
+	struct call call __uninitialized;
 	u32 size;
 	long ret;
 
@@ -267,7 +310,12 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return -EINVAL;
 	if (size > PAGE_SIZE)
 		return -E2BIG;
-	ret = copy_struct_from_user(&call.arg, operation->size, call.user, size);
+	/* The usual read is copied with a constant size, which needs no check at run time. */
+	if (command == PERFGROUP_IOC_READ && size == sizeof(call.arg.read))
+		ret = copy_from_user(&call.arg.read, call.user, sizeof(call.arg.read)) ? -EFAULT :
+											 0;
+	else
+		ret = copy_struct_from_user(&call.arg, operation->size, call.user, size);
 	if (ret)
 		return ret;
 	call.size = min_t(u32, size, operation->size);

@@ -73,55 +73,107 @@ static void note_state(struct pg_set *set, struct pg_value *value, int state)
 	}
 }
 
-static void count_fell(struct pg_set *set, struct pg_value *value, struct pg_count *last, u64 count)
+static void add_rise(u64 *total, u64 *last, u64 now)
 {
-	if (value->level || !(set->group->spec.flags & PERFGROUP_CREATE_ADOPT))
-		return;
-	/* Its opener has reset it. What it counted just before that is lost. */
-	set->breaks++;
-	value->total.count += count;
-	last->count = count;
-}
-
-static __always_inline void add_rise(u64 *total, u64 *last, u64 now)
-{
-	if (likely(now >= *last)) {
+	if (now >= *last) {
 		*total += now - *last;
 		*last = now;
 	}
+}
+
+static noinline void fold_any(struct pg_set *set, struct pg_value *value,
+			      const struct pg_reading *reading)
+{
+	const struct pg_count *raw = &reading->raw;
+	struct pg_count *last = &value->last;
+
+	note_state(set, value, reading->state);
+	if (!set->counting)
+		*last = *raw;
+	/* Its opener has reset it. What it counted just before that is lost. */
+	if (raw->count < last->count && !value->level &&
+	    set->group->spec.flags & PERFGROUP_CREATE_ADOPT) {
+		set->breaks++;
+		last->count = 0;
+	}
+	add_rise(&value->total.count, &last->count, raw->count);
+	add_rise(&value->total.enabled, &last->enabled, raw->enabled);
+	add_rise(&value->total.running, &last->running, raw->running);
+	if (value->level)
+		value->total.count = raw->count;
+}
+
+/* The usual case, behind one test: this runs at every tick, switch and read. */
+static __always_inline bool fold_plain(struct pg_value *value, const struct pg_reading *reading,
+				       struct pg_count *total)
+{
+	const struct pg_count raw = { reading->raw.count, reading->raw.enabled,
+				      reading->raw.running };
+	const struct pg_count more = {
+		.count = raw.count - value->last.count,
+		.enabled = raw.enabled - value->last.enabled,
+		.running = raw.running - value->last.running,
+	};
+
+	if (unlikely((s64)(more.count | more.enabled | more.running) < 0 ||
+		     (reading->state | value->fault | value->level)))
+		return false;
+	*total = value->total;
+	pg_count_add(total, &more);
+	value->total = *total;
+	value->last = raw;
+	return true;
+}
+
+static bool is_plain(const struct pg_set *set)
+{
+	const struct pg_spec *spec = &set->group->spec;
+
+	return set->counting && spec->nr_events == spec->nr_members && !spec->hybrid;
 }
 
 /* Any context, with the set's lock held. Until the set counts, this moves its baseline. */
 void pg_fold(struct pg_set *set, struct pg_reading *readings)
 {
 	const struct pg_spec *spec = &set->group->spec;
-	unsigned int nr = spec->nr_members;
+	struct pg_value *value = set->values, *end = value + spec->nr_members;
+	bool counting = set->counting;
+	struct pg_count total;
 
-	if (unlikely(spec->nr_events > nr))
+	if (unlikely(spec->nr_events > spec->nr_members))
 		ask_witness(spec, readings);
 	if (unlikely(spec->hybrid))
 		share_enabled_time(spec, readings);
-
-	for (unsigned int i = 0; i < nr; i++) {
-		const struct pg_count *raw = &readings[i].raw;
-		struct pg_value *value = &set->values[i];
-		struct pg_count *last = &set->last[i];
-
-		if (unlikely(readings[i].state != PG_EVENT_ON || value->fault))
-			note_state(set, value, readings[i].state);
-		if (unlikely(!set->counting))
-			*last = *raw;
-		if (unlikely(raw->count < last->count))
-			count_fell(set, value, last, raw->count);
-		add_rise(&value->total.count, &last->count, raw->count);
-		add_rise(&value->total.enabled, &last->enabled, raw->enabled);
-		add_rise(&value->total.running, &last->running, raw->running);
-		if (unlikely(value->level))
-			value->total.count = raw->count;
+	for (; value < end; value++, readings++) {
+		if (unlikely(!counting) || !fold_plain(value, readings, &total))
+			fold_any(set, value, readings);
 	}
-
-	for (unsigned int i = 0; unlikely(set->failed) && i < nr; i++) {
-		if (set->values[i].fault != PERFGROUP_STATE_ABSENT)
-			set->values[i].fault = PERFGROUP_STATE_ERROR;
+	for (value = set->values; unlikely(set->failed) && value < end; value++) {
+		if (value->fault != PERFGROUP_STATE_ABSENT)
+			value->fault = PERFGROUP_STATE_ERROR;
 	}
+}
+
+/*
+ * pg_fold() and then pg_values_fill(), in one pass while every member has always
+ * been on the PMU. Folding a reading a second time changes nothing.
+ */
+bool pg_fold_and_fill(struct pg_set *set, struct pg_reading *readings, struct perfgroup_value *out)
+{
+	unsigned int nr = set->group->spec.nr_members;
+	struct pg_value *value = set->values, *end = value + nr;
+	const struct pg_reading *reading = readings;
+	struct perfgroup_value *next = out;
+	struct pg_count total;
+
+	if (likely(is_plain(set))) {
+		while (fold_plain(value, reading++, &total) &&
+		       pg_scale_can_skip(&value->scale, &total)) {
+			pg_value_fill_plain(next++, value, &total);
+			if (++value == end)
+				return true;
+		}
+	}
+	pg_fold(set, readings);
+	return pg_values_fill(out, set->values, nr);
 }

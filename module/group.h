@@ -88,6 +88,12 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status);
 size_t pg_group_read_begin(struct pg_group *group);
 void pg_group_read_end(struct pg_group *group, void *buffer);
 
+/* Under RCU: the size of a read, if that is always one set's sample; otherwise 0. */
+static inline size_t pg_group_single_size(const struct pg_group *group)
+{
+	return group->sets->next || group->spec.split ? 0 : pg_sample_size(group->spec.nr_members);
+}
+
 /* The last tick at or before @time. */
 static inline u64 pg_group_tick_at(const struct pg_group *group, u64 time)
 {

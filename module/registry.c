@@ -70,31 +70,23 @@ static int check_access(const struct pg_caller *caller, struct pg_group *group, 
 	return group && (!owner || !caller->owner || owner == caller->owner) ? 0 : -ENOENT;
 }
 
-/* Returns the group with a reference. It may be dead already. */
-struct pg_group *pg_registry_get(const struct pg_caller *caller, u32 id, bool only_reads)
+/* Under RCU. The group may be dead already. */
+struct pg_group *pg_registry_find(const struct pg_caller *caller, u32 id, bool only_reads)
 {
-	struct pg_group *group;
-	int ret;
+	struct pg_group *group = xa_load(&groups, id);
+	int ret = check_access(caller, group, only_reads);
 
-	rcu_read_lock();
-	group = xa_load(&groups, id);
-	if (group && !refcount_inc_not_zero(&group->refs))
-		group = NULL;
-	rcu_read_unlock();
-	ret = check_access(caller, group, only_reads);
-	if (!ret)
-		return group;
-	if (group)
-		pg_group_put(group);
-	return ERR_PTR(ret);
+	return ret ? ERR_PTR(ret) : group;
 }
 
-/* Returns the group alive and locked. */
-struct pg_group *pg_registry_lock(const struct pg_caller *caller, u32 id, bool only_reads)
+/* Takes what pg_registry_find() gave, and ends its RCU section. Returns it alive and locked. */
+struct pg_group *pg_registry_lock_found(struct pg_group *group)
 {
-	struct pg_group *group = pg_registry_get(caller, id, only_reads);
 	int ret;
 
+	if (!IS_ERR(group) && !refcount_inc_not_zero(&group->refs))
+		group = ERR_PTR(-ENOENT);
+	rcu_read_unlock();
 	if (IS_ERR(group))
 		return group;
 	ret = pg_group_lock(group);
@@ -102,6 +94,12 @@ struct pg_group *pg_registry_lock(const struct pg_caller *caller, u32 id, bool o
 		return group;
 	pg_group_put(group);
 	return ERR_PTR(ret);
+}
+
+struct pg_group *pg_registry_lock(const struct pg_caller *caller, u32 id, bool only_reads)
+{
+	rcu_read_lock();
+	return pg_registry_lock_found(pg_registry_find(caller, id, only_reads));
 }
 
 void pg_registry_unlock(struct pg_group *group)

@@ -9,8 +9,11 @@
 #include <linux/math64.h>
 #include <linux/types.h>
 
-/* A rate is taken over at least this much counted time, where there is as much. */
-#define PG_SCALE_WINDOW_NS 1000000
+/*
+ * A rate is taken over at least this much counted time, where there is as much:
+ * several of perf's rotations, in each of which the PMU stands still for a moment.
+ */
+#define PG_SCALE_WINDOW_NS 16000000
 
 struct pg_count {
 	u64 count;
@@ -78,6 +81,16 @@ static inline u64 pg_scale_update(struct pg_scale *scale, const struct pg_count 
 		scale->recent.running = total->running;
 	}
 	return pg_add_sat(total->count, scale->estimate);
+}
+
+/*
+ * Whether pg_scale_update() would only return the count. Leaving it out can make
+ * the first gap be valued one update sooner, from what is known by then.
+ */
+static inline bool pg_scale_can_skip(const struct pg_scale *scale, const struct pg_count *total)
+{
+	return total->enabled == total->running && !scale->estimate &&
+	       total->running - scale->recent.running < PG_SCALE_WINDOW_NS;
 }
 
 /*

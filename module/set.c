@@ -41,16 +41,12 @@ int pg_set_snapshot(struct pg_set *set, int *elsewhere)
 	return 0;
 }
 
-/* Any context. */
-void pg_set_fill(struct pg_set *set, struct perfgroup_sample *sample)
+static __always_inline void fill_header(struct pg_set *set, struct perfgroup_sample *sample,
+					bool whole)
 {
 	struct pg_group *group = set->group;
 	unsigned int nr = group->spec.nr_members;
-	bool whole = true;
 
-	for (unsigned int i = 0; i < nr; i++)
-		whole &= pg_value_fill(&sample->values[i], &set->values[i],
-				       group->spec.members[i].user.id);
 	sample->size = pg_sample_size(nr);
 	sample->source = PERFGROUP_SOURCE_CPU;
 	sample->nr_values = nr;
@@ -71,6 +67,13 @@ void pg_set_fill(struct pg_set *set, struct perfgroup_sample *sample)
 		sample->source = PERFGROUP_SOURCE_TASKS;
 		sample->flags |= pg_tasks_flags(group);
 	}
+}
+
+/* Any context. */
+void pg_set_fill(struct pg_set *set, struct perfgroup_sample *sample)
+{
+	fill_header(set, sample,
+		    pg_values_fill(sample->values, set->values, set->group->spec.nr_members));
 }
 
 /* Any context. */
@@ -223,6 +226,59 @@ void pg_set_read(struct pg_set *set, struct perfgroup_sample *sample)
 	raw_spin_unlock_irq(&set->lock);
 }
 
+struct read_request {
+	struct pg_set *set;
+	struct perfgroup_sample *sample;
+	bool done;
+};
+
+/* IRQs off; perhaps an IPI handler. While the set has events, all of its group is there. */
+static __always_inline void read_here(void *data)
+{
+	struct read_request *request = data;
+	struct pg_set *set = request->set;
+	int elsewhere;
+
+	raw_spin_lock(&set->lock);
+	if (set->counting && set->events &&
+	    !pg_snapshot(set->events, set->group->spec.nr_events, set->readings, &elsewhere)) {
+		set->flags = 0;
+		set->time = ktime_get_ns();
+		fill_header(set, request->sample,
+			    pg_fold_and_fill(set, set->readings, request->sample->values));
+		request->sample->seq += atomic_read(&set->dropped);
+		request->done = true;
+	}
+	raw_spin_unlock(&set->lock);
+}
+
+/*
+ * A visit and a read in one step, for a set that has no charge. It needs only
+ * RCU, and fails unless the set is counting and no other CPU is running it.
+ */
+bool pg_set_read_here(struct pg_set *set, struct perfgroup_sample *sample)
+{
+	struct read_request request = { set, sample };
+
+	if (set->cpu >= 0 && set->cpu != raw_smp_processor_id())
+		return false;
+	local_irq_disable();
+	read_here(&request);
+	local_irq_enable();
+	return request.done;
+}
+
+/* The same by one IPI, for a CPU's set. */
+bool pg_set_read_there(struct pg_set *set, struct perfgroup_sample *sample)
+{
+	struct read_request request = { set, sample };
+
+	assert_may_wait(set->group);
+	if (set->cpu >= 0 && set->counting && set->events)
+		smp_call_function_single(set->cpu, read_here, &request, 1);
+	return request.done;
+}
+
 /* Gives every member that the set's CPU has this fault, or with 0 a fresh start. */
 void pg_set_mark(struct pg_set *set, u32 fault)
 {
@@ -248,8 +304,7 @@ struct pg_set *pg_set_alloc(struct pg_group *group, int cpu, struct perfgroup_er
 	const struct pg_spec *spec = &group->spec;
 	unsigned int nr = spec->nr_events;
 	struct pg_set *set;
-	size_t size = sizeof(*set) +
-		      nr * (sizeof(*set->values) + sizeof(*set->last) + sizeof(*set->readings));
+	size_t size = sizeof(*set) + nr * (sizeof(*set->values) + sizeof(*set->readings));
 	int ret = pg_budget_take_memory(&group->budget, size, error);
 
 	if (ret)
@@ -258,10 +313,11 @@ struct pg_set *pg_set_alloc(struct pg_group *group, int cpu, struct perfgroup_er
 	if (!set)
 		return ERR_PTR(-ENOMEM);
 	set->values = (void *)(set + 1);
-	set->last = (void *)(set->values + nr);
-	set->readings = (void *)(set->last + nr);
-	for (unsigned int i = 0; i < spec->nr_members; i++)
+	set->readings = (void *)(set->values + nr);
+	for (unsigned int i = 0; i < spec->nr_members; i++) {
 		set->values[i].level = spec->members[i].user.flags & PERFGROUP_MEMBER_LEVEL;
+		set->values[i].id = spec->members[i].user.id;
+	}
 	raw_spin_lock_init(&set->lock);
 	INIT_LIST_HEAD(&set->rows);
 	pg_tick_setup(&set->tick, tick_fire);
@@ -309,5 +365,5 @@ void pg_set_free(struct pg_set *set)
 {
 	kfree(set->charge);
 	kvfree(set->ring.slots);
-	kfree(set);
+	kfree_rcu(set, rcu);
 }

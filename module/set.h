@@ -27,7 +27,6 @@ struct pg_set {
 	u64 missed;
 	u64 lost;
 	struct pg_reading *readings;
-	struct pg_count *last; /* perf's figures at the last reading */
 	struct pg_value *values;
 
 	atomic_t dropped; /* overflows that are not yet in @seq and @lost */
@@ -44,6 +43,7 @@ struct pg_set {
 	unsigned int epoch; /* of the CPU, when the rows were made */
 	u32 drain_end; /* of the worker's current pass over @ring */
 	bool visited;
+	struct rcu_head rcu;
 };
 
 enum pg_visit {
@@ -60,6 +60,8 @@ void pg_set_free(struct pg_set *set);
 void pg_set_visit(struct pg_set *set, enum pg_visit visit);
 void pg_set_visit_all(struct pg_group *group, enum pg_visit visit);
 void pg_set_read(struct pg_set *set, struct perfgroup_sample *sample);
+bool pg_set_read_here(struct pg_set *set, struct perfgroup_sample *sample);
+bool pg_set_read_there(struct pg_set *set, struct perfgroup_sample *sample);
 void pg_set_mark(struct pg_set *set, u32 fault);
 
 /* With the set's lock held. */

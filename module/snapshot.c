@@ -35,7 +35,7 @@ static __always_inline enum perf_event_state effective_state(struct perf_event *
 	return leader <= PERF_EVENT_STATE_OFF ? leader : event->state;
 }
 
-static int reading_state(enum perf_event_state state)
+static __always_inline int reading_state(enum perf_event_state state)
 {
 	if (state >= PERF_EVENT_STATE_INACTIVE)
 		return PG_EVENT_ON;
@@ -44,42 +44,54 @@ static int reading_state(enum perf_event_state state)
 	return state == PERF_EVENT_STATE_ERROR ? PG_EVENT_ERROR : PG_EVENT_ENDED;
 }
 
-static __always_inline void derive(struct perf_event *event, struct perf_event_context *ctx,
-				   u64 ctx_now, struct pg_reading *out)
+static __always_inline void derive(struct perf_event *event, enum perf_event_state state, s64 delta,
+				   struct pg_reading *out)
 {
-	enum perf_event_state state = effective_state(event);
-	s64 delta = ctx_now - event->tstamp;
-
-	if (event->attr.exclude_guest)
-		delta -= pg_ctx_guest_time(ctx);
 	/* Another CPU may have brought the event up to date after our clock was read. */
-	if (delta < 0 || state < PERF_EVENT_STATE_INACTIVE)
+	if (unlikely(delta < 0) || state < PERF_EVENT_STATE_INACTIVE)
 		delta = 0;
 	out->raw.count = local64_read(&event->count);
 	out->raw.enabled = event->total_time_enabled + delta;
-	out->raw.running = event->total_time_running;
-	if (state == PERF_EVENT_STATE_ACTIVE)
-		out->raw.running += delta;
+	out->raw.running =
+		event->total_time_running + (state == PERF_EVENT_STATE_ACTIVE ? delta : 0);
 	out->state = reading_state(state);
+}
+
+/* Returns false if the event is running on another CPU. */
+static noinline bool read_any(struct perf_event *event, u64 ctx_now, bool is_trigger,
+			      struct pg_reading *out)
+{
+	if (event->state == PERF_EVENT_STATE_ACTIVE) {
+		if (event->oncpu != smp_processor_id())
+			return false;
+		/* The driver has updated a trigger, and a topdown leader its members. */
+		if (!is_trigger && !(event->event_caps & PERF_EV_CAP_SIBLING))
+			event->pmu->read(event);
+	}
+	if (event->attr.exclude_guest)
+		ctx_now -= pg_ctx_guest_time(event->ctx);
+	derive(event, effective_state(event), ctx_now - event->tstamp, out);
+	return true;
 }
 
 static __always_inline int snapshot(struct perf_event *const *events, unsigned int nr,
 				    struct pg_reading *out, int *elsewhere, bool overflow)
 {
+	struct perf_event *const *first = events, *const *end = events + nr;
 	struct perf_event_context *ctx = NULL;
 	u64 now = local_clock(), ctx_now = 0;
 	int cpu = smp_processor_id(), ret = 0;
 
 	lockdep_assert_irqs_disabled();
-	for (unsigned int i = 0; i < nr; i++) {
-		struct perf_event *event = events[i];
+	for (; events < end; events++, out++) {
+		struct perf_event *event = *events;
 
-		if (!event) {
-			out[i] = (struct pg_reading){ .state = PG_EVENT_NONE };
+		if (unlikely(!event)) {
+			*out = (struct pg_reading){ .state = PG_EVENT_NONE };
 			continue;
 		}
 		/* Before 6.2, software and hardware events have separate contexts. */
-		if (!ctx || READ_ONCE(event->ctx) != ctx) {
+		if (unlikely(READ_ONCE(event->ctx) != ctx)) {
 			if (ctx)
 				raw_spin_unlock(&ctx->lock);
 			ctx = lock_ctx(event, overflow);
@@ -88,17 +100,16 @@ static __always_inline int snapshot(struct perf_event *const *events, unsigned i
 			ctx_now = ctx->is_active & CTX_TIME ? now + pg_ctx_offset(ctx) :
 							      pg_ctx_time(ctx);
 		}
-		if (event->state == PERF_EVENT_STATE_ACTIVE) {
-			if (event->oncpu != cpu) {
-				*elsewhere = event->oncpu;
-				ret = -EAGAIN;
-				break;
-			}
-			/* The driver has updated a trigger, and a topdown leader its members. */
-			if (!(overflow && !i) && !(event->event_caps & PERF_EV_CAP_SIBLING))
-				event->pmu->read(event);
+		/* What read_any() comes to for an ordinary event that is running here. */
+		if (likely(!overflow && event->oncpu == cpu &&
+			   !(event->event_caps & PERF_EV_CAP_SIBLING) && !pg_ctx_guest_time(ctx))) {
+			event->pmu->read(event);
+			derive(event, PERF_EVENT_STATE_ACTIVE, ctx_now - event->tstamp, out);
+		} else if (!read_any(event, ctx_now, overflow && events == first, out)) {
+			*elsewhere = event->oncpu;
+			ret = -EAGAIN;
+			break;
 		}
-		derive(event, ctx, ctx_now, &out[i]);
 	}
 	if (ctx)
 		raw_spin_unlock(&ctx->lock);

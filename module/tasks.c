@@ -37,18 +37,26 @@ static bool is_alive(const struct pg_spec *spec, struct pid *pid)
 			(spec->target == PERFGROUP_TARGET_PROCESSES && get_nr_threads(task) > 1));
 }
 
-/* Any context. */
-u32 pg_tasks_flags(struct pg_group *group)
+static bool any_is_alive(const struct pg_spec *spec)
 {
 	bool alive = false;
 
+	/* A thread that reads itself. */
+	if (task_pid(current) == spec->pids[0] && !current->exit_state)
+		return true;
+	rcu_read_lock();
+	for (unsigned int i = 0; i < spec->nr_pids && !alive; i++)
+		alive = is_alive(spec, spec->pids[i]);
+	rcu_read_unlock();
+	return alive;
+}
+
+/* Any context. */
+u32 pg_tasks_flags(struct pg_group *group)
+{
 	if (!group->tasks)
 		return 0;
-	rcu_read_lock();
-	for (unsigned int i = 0; i < group->spec.nr_pids && !alive; i++)
-		alive = is_alive(&group->spec, group->spec.pids[i]);
-	rcu_read_unlock();
-	return (alive ? 0 : PERFGROUP_SAMPLE_GONE) |
+	return (any_is_alive(&group->spec) ? 0 : PERFGROUP_SAMPLE_GONE) |
 	       (READ_ONCE(group->tasks->detached) ? PERFGROUP_SAMPLE_DETACHED : 0);
 }
 

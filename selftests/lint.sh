@@ -60,7 +60,8 @@ fi
 
 say "-Werror and clang-tidy"
 make -s -j"$JOBS" -C "$WORK" helper WERROR=1
-read -ra FLAGS < <(make -s -C helper flags)
+# shellcheck disable=SC2162 # the flags are escaped for a shell
+read -a FLAGS < <(make -s -C helper flags)
 cd helper
 printf '%s\n' ./*.c | xargs -P "$JOBS" -I {} clang-tidy --quiet --warnings-as-errors='*' {} -- "${FLAGS[@]}" \
 	2> >(grep -v 'warnings generated' >&2)

@@ -14,10 +14,10 @@ test_twice_as_many_events_as_counters() {
 	background workload spin 600000
 	for way in '-I 100us' '-I 1' '-I 100' ''; do
 		# shellcheck disable=SC2086 # several words
-		perfgroup stat -a -e "$(cycles 14)" $way --timeout 1500 --format raw -o raw
+		perfgroup stat -a -e "$(cycles 14)" $way --timeout 2000 --format raw -o raw
 		perfgroup report raw --format prometheus >out 2>err
 		elapsed=$(awk '/^perfgroup_events_total/ { n += $2 } END { printf "%.0f", n / 14 }' out)
-		near "$elapsed" 1500000000 1
+		near "$elapsed" 2000000000 1
 		within "$(awk '/^perfgroup_running_ratio/ { n += $2 } END { print n }' out)" 6.9 7.1
 	done
 }
