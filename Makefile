@@ -18,7 +18,7 @@ all: module helper
 module:
 	@test -e $(KDIR)/Makefile || { echo "error: no kernel headers in $(KDIR):" \
 		"install linux-headers for the kernel, or set KDIR" >&2; exit 1; }
-	$(KBUILD) modules
+	+$(KBUILD) modules
 
 helper:
 	$(MAKE) -C helper

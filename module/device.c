@@ -289,44 +289,51 @@ static const struct operation operations[] = {
 	OPERATION(DELETE, delete, name, .run = ioctl_delete),
 };
 
-static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
+static noinline long dispatch(struct call *call, unsigned int command)
 {
 	unsigned int nr = command - PERFGROUP_IOC_FEATURES;
 	const struct operation *operation;
-	struct call call __uninitialized;
 	u32 size;
 	long ret;
 
 	if (nr >= ARRAY_SIZE(operations))
 		return -ENOTTY;
 	operation = &operations[array_index_nospec(nr, ARRAY_SIZE(operations))];
-	call.caller = (struct pg_caller){ .owner = file->private_data };
-	call.user = (void __user *)argument;
-	if (!operation->for_readers && !pg_caller_is_privileged(&call.caller))
+	if (!operation->for_readers && !pg_caller_is_privileged(&call->caller))
 		return -EPERM;
-	if (get_user(size, (u32 __user *)call.user))
+	if (get_user(size, (u32 __user *)call->user))
 		return -EFAULT;
 	if (size < operation->first_size)
 		return -EINVAL;
 	if (size > PAGE_SIZE)
 		return -E2BIG;
-	/* The usual read is copied with a constant size, which needs no check at run time. */
-	if (command == PERFGROUP_IOC_READ && size == sizeof(call.arg.read))
-		ret = copy_from_user(&call.arg.read, call.user, sizeof(call.arg.read)) ? -EFAULT :
-											 0;
-	else
-		ret = copy_struct_from_user(&call.arg, operation->size, call.user, size);
+	ret = copy_struct_from_user(&call->arg, operation->size, call->user, size);
 	if (ret)
 		return ret;
-	call.size = min_t(u32, size, operation->size);
+	call->size = min_t(u32, size, operation->size);
 
 	if (operation->error)
-		*(struct perfgroup_error *)((void *)&call.arg + operation->error) =
+		*(struct perfgroup_error *)((void *)&call->arg + operation->error) =
 			(struct perfgroup_error){ .member = -1, .cpu = -1 };
-	ret = operation->run ? operation->run(&call) : with_group(&call, operation->change);
+	ret = operation->run ? operation->run(call) : with_group(call, operation->change);
 	if (ret < 0 && operation->error)
-		respond(&call);
+		respond(call);
 	return ret;
+}
+
+static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
+{
+	struct call call __uninitialized;
+
+	call.caller = (struct pg_caller){ .owner = file->private_data };
+	call.user = (void __user *)argument;
+	call.size = sizeof(call.arg.read);
+	/* The one request whose cost matters is copied in one go, if it has the usual size. */
+	if (command == PERFGROUP_IOC_READ &&
+	    !copy_from_user(&call.arg.read, call.user, sizeof(call.arg.read)) &&
+	    call.arg.size == call.size)
+		return ioctl_read(&call);
+	return dispatch(&call, command);
 }
 
 static __poll_t device_poll(struct file *file, poll_table *table)

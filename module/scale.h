@@ -15,6 +15,9 @@
  */
 #define PG_SCALE_WINDOW_NS 16000000
 
+/* Until a counter has run this long it has no history, and its first estimate may still rise. */
+#define PG_SCALE_YOUNG_NS 500000
+
 struct pg_count {
 	u64 count;
 	u64 enabled;
@@ -65,8 +68,14 @@ static inline u64 pg_scale_update(struct pg_scale *scale, const struct pg_count 
 {
 	bool enough = total->running - scale->recent.running >= PG_SCALE_WINDOW_NS;
 	s64 gap = total->enabled - total->running - scale->covered;
+	bool ran = total->running != scale->running;
 
-	if (gap > 0 && total->running != scale->running) {
+	if (ran && scale->running < PG_SCALE_YOUNG_NS && total->enabled > total->running) {
+		u64 all = pg_mul_div(total->enabled - total->running, total->count, total->running);
+
+		scale->estimate = all > scale->estimate ? all : scale->estimate;
+		scale->covered = total->enabled - total->running;
+	} else if (ran && gap > 0) {
 		const struct pg_scale_mark *from = enough ? &scale->recent : &scale->older;
 		u64 more =
 			pg_mul_div(gap, total->count - from->count, total->running - from->running);

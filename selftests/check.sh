@@ -60,7 +60,7 @@ guest() {
 # torture READS HOTPLUG_CYCLES RELOADS SECONDS
 torture() {
 	"$VM/build.sh" debug
-	TARGET=debug SMP=4 ICOUNT=0 MEMORY=2048 TIMEOUT=$4 in_guest torture \
+	TARGET=debug SMP=4 ICOUNT=0 TIMEOUT=$4 in_guest torture \
 		"/kselftest/perfgroup/torture ${SEED:-1} $1 $2 $3"
 }
 

@@ -51,8 +51,18 @@ TEST(time_off_is_valued_at_the_recent_rate)
 {
 	struct pg_scale scale = {};
 
-	EXPECT_EQ(1000000, update(&scale, 1000000, 10 * MS, 10 * MS));
-	EXPECT_EQ(1000200, update(&scale, 1000100, 30 * MS, 20 * MS));
+	EXPECT_EQ(1000000, update(&scale, 1000000, 100 * MS, 100 * MS));
+	EXPECT_EQ(1000200, update(&scale, 1000100, 300 * MS, 200 * MS));
+}
+
+TEST(a_first_sliver_is_corrected_once_more_is_known)
+{
+	struct pg_scale scale = {};
+
+	EXPECT_EQ(0, update(&scale, 0, 20 * MS, 0));
+	/* The hardware started 4 us after the clock, at a count each nanosecond. */
+	update(&scale, 1000, 20 * MS + 5000, 5000);
+	EXPECT_GT(update(&scale, MS - 4000, 21 * MS, MS), 21 * MS * 99 / 100);
 }
 
 TEST(a_sliver_of_running_time_is_not_stretched)

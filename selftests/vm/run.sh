@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # run.sh SCRIPT: run a busybox script in a guest that build.sh has built.
-# Takes TARGET, SMP, ICOUNT, TIMEOUT (seconds) and MEMORY (MiB) from the environment.
+# Takes TARGET, SMP, ICOUNT, TIMEOUT (seconds), MEMORY (MiB) and QEMU_FLAGS from the environment.
 # Exits with the script's status; 124 on a time-out; 125 if the kernel complained.
 
 # shellcheck source=selftests/vm/lib.sh
@@ -31,7 +31,7 @@ APPEND="panic=-1 oops=panic loglevel=5 log_buf_len=1M cryptomgr.notests"
 APPEND+=" softlockup_panic=1 sysctl.kernel.panic_on_rcu_stall=1"
 case $KERNEL_ARCH in
 x86)
-	QEMU=(qemu-system-x86_64 -M q35 -cpu max "${QEMU[@]}")
+	QEMU=(qemu-system-x86_64 -M q35 -cpu "max,la57=off" "${QEMU[@]}")
 	PORTS=(-serial chardev:result)
 	APPEND+=" console=ttyS0 result_port=ttyS1 tsc=reliable no_timer_check"
 	;;
@@ -54,8 +54,9 @@ if [ -n "$ICOUNT" ]; then
 	APPEND+=" icount"
 fi
 
+read -ra EXTRA <<<"${QEMU_FLAGS:-}"
 status=0
-timeout --foreground -k 5 "${TIMEOUT:-600}" "${QEMU[@]}" -kernel "$KERNEL/vmlinuz" \
+timeout --foreground -k 5 "${TIMEOUT:-600}" "${QEMU[@]}" "${EXTRA[@]}" -kernel "$KERNEL/vmlinuz" \
 	-initrd "$WORK/initrd" -append "$APPEND" -serial "file:$WORK/console" \
 	-chardev stdio,id=result,signal=on "${PORTS[@]}" </dev/null | cat || status=$?
 
