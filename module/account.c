@@ -137,7 +137,7 @@ static void fill(struct pg_group *group, struct pg_account *account,
 }
 
 /* Only its very last sample says that an account is gone. */
-static void send(struct pg_batch *batch, struct pg_account *account, bool last)
+static void send(struct pg_batch *batch, struct pg_account *account, u64 tick, bool last)
 {
 	struct pg_group *group = batch->group;
 	struct perfgroup_sample *sample = group->accounts->scratch;
@@ -152,18 +152,18 @@ static void send(struct pg_batch *batch, struct pg_account *account, bool last)
 	if (account->gone && !last)
 		sample->flags &= ~PERFGROUP_SAMPLE_GONE;
 	if (group->spec.interval)
-		sample->tick = max(account->tick, group->passed + 1);
+		sample->tick = max(tick, group->passed + 1);
 	pg_batch_add(batch, sample, false);
 }
 
-void pg_accounts_send_changed(struct pg_batch *batch)
+void pg_accounts_send_changed(struct pg_batch *batch, u64 tick)
 {
 	struct pg_accounts *accounts = batch->group->accounts;
 	struct pg_account *account, *next;
 
 	list_for_each_entry_safe(account, next, &accounts->changed, changed) {
 		list_del_init(&account->changed);
-		send(batch, account, false);
+		send(batch, account, tick, false);
 	}
 }
 
@@ -283,7 +283,7 @@ void pg_accounts_close(struct pg_batch *batch, struct list_head *gone)
 	struct pg_account *account, *next;
 
 	list_for_each_entry_safe(account, next, gone, node) {
-		send(batch, account, true);
+		send(batch, account, account->tick, true);
 		/* A cgroup lives on in its parent. */
 		for (unsigned int i = 0; exited && i < group->spec.nr_members; i++)
 			pg_count_add(&exited->values[i].total, &account->values[i].total);

@@ -43,7 +43,7 @@ struct pg_account *pg_account_find(struct pg_group *group, u64 key);
 struct pg_account *pg_account_open(struct pg_group *group, u16 source, u64 key, const char *name);
 
 void pg_accounts_charge(struct pg_batch *batch, const struct perfgroup_sample *charge);
-void pg_accounts_send_changed(struct pg_batch *batch);
+void pg_accounts_send_changed(struct pg_batch *batch, u64 tick);
 void pg_accounts_take_gone(struct pg_group *group, struct list_head *gone);
 void pg_accounts_close(struct pg_batch *batch, struct list_head *gone);
 size_t pg_accounts_read(struct pg_group *group, void *buffer);

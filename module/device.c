@@ -135,7 +135,8 @@ static noinline long read_anywhere(struct call *call, struct pg_group *group)
 	pg_registry_unlock(group);
 
 	if (!ret) {
-		ret = copy_to_user(u64_to_user_ptr(request->buffer), buffer, size) ? -EFAULT : size;
+		ret = copy_to_user(u64_to_user_ptr(request->buffer), buffer, size) ? -EFAULT :
+										     (long)size;
 	} else if (ret == -ENOSPC) {
 		request->buffer_size = min_t(size_t, size, U32_MAX);
 		ret = respond(call) ?: ret;
@@ -144,11 +145,15 @@ static noinline long read_anywhere(struct call *call, struct pg_group *group)
 	return ret;
 }
 
-/* For so few bytes, x86's string copy and the check of its object cost more than a loop. */
-static long put_words(u64 __user *to, const u64 *from, size_t size)
+/* For so few bytes, the check of the source and x86's string copy cost more than the copying. */
+static long put_small(u64 __user *to, const u64 *from, size_t size)
 {
 	const u64 *end = from + size / sizeof(u64);
 
+	might_fault();
+	if (!IS_ENABLED(CONFIG_X86_64))
+		return access_ok(to, size) && !raw_copy_to_user(to, from, size) ? (long)size :
+										  -EFAULT;
 	if (!user_write_access_begin(to, size))
 		return -EFAULT;
 	for (; from + 4 <= end; from += 4, to += 4) {
@@ -190,10 +195,7 @@ static long ioctl_read(struct call *call)
 			return read_anywhere(call, group);
 		pg_registry_unlock(group);
 	}
-	if (IS_ENABLED(CONFIG_X86_64))
-		return put_words(u64_to_user_ptr(request->buffer), small, size);
-	/* The size has been checked against the buffer above. */
-	return _copy_to_user(u64_to_user_ptr(request->buffer), small, size) ? -EFAULT : size;
+	return put_small(u64_to_user_ptr(request->buffer), small, size);
 }
 
 static long ioctl_status(struct call *call)

@@ -344,7 +344,7 @@ void pg_group_destroy(struct pg_group *group)
 
 	mutex_lock(&group->lock);
 	group->dead = true;
-	pg_group_disown(group);
+	set_exhausted(group, false);
 	pg_subscribers_prune(group);
 	mutex_unlock(&group->lock);
 

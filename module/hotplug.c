@@ -21,12 +21,16 @@ static int open_cpu(struct pg_set *set, struct perfgroup_error *error)
 static void announce(struct pg_set *set, u32 fault)
 {
 	struct pg_group *group = set->group;
+	u64 coming;
 
 	pg_set_mark(set, fault);
 	if (!group->ticking || !pg_set_was_used(set))
 		return;
 	raw_spin_lock_irq(&set->lock);
-	pg_set_push_tick(set, max(pg_group_tick_at(group, ktime_get_ns()), set->last_tick) + 1);
+	coming = pg_group_tick_at(group, ktime_get_ns()) + 1;
+	/* Several changes within one interval all belong to that tick. */
+	set->last_tick = min(set->last_tick, coming - 1);
+	pg_set_push_tick(set, coming);
 	raw_spin_unlock_irq(&set->lock);
 }
 

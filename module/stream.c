@@ -90,8 +90,10 @@ static u64 passed_tick(struct pg_group *group, u64 now)
 		struct pg_tick_state state = pg_tick_state(&set->tick);
 
 		/* A due tick that the worker is still resting from may yet be taken. */
-		if (state.running)
-			passed = min(passed, state.passed - (READ_ONCE(set->due) && state.passed));
+		if (READ_ONCE(set->due) && state.passed)
+			passed = min(passed, state.passed - 1);
+		else if (state.running)
+			passed = min(passed, state.passed);
 		running |= state.running;
 	}
 	/* With all its CPUs offline, the group must not hold up its readers' other groups. */
@@ -143,7 +145,7 @@ static void drain_all(struct pg_batch *batch)
 			cond_resched();
 		}
 		if (group->accounts)
-			pg_accounts_send_changed(batch);
+			pg_accounts_send_changed(batch, tick);
 		tick = next_tick;
 	} while (tick != U64_MAX);
 }

@@ -109,6 +109,18 @@ test_a_cpu_leaves_and_returns() {
 	has err gap
 }
 
+test_hotplug_within_one_interval_does_not_silence_a_cpu() {
+	start_stat -C 1 -A -I 2s -e cpu-clock
+	on_exit online 1 1
+	for state in 0 1 0 1 0 1 0 1; do
+		online 1 $state
+	done
+	eventually cpu_has_rows 1 'raw > 1e9 && status == "ok"'
+	stop_stat
+	# No row is of a tick that is still to come.
+	every out 'tick * 2e9 < time + 2.1e9'
+}
+
 has_lost() { [ "$(perfgroup list --format json | sed 's/.*"lost":\([0-9]*\).*/\1/')" -gt 0 ]; }
 
 test_a_stopped_reader_loses_samples_but_no_counts() {
