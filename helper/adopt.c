@@ -166,8 +166,12 @@ static int adopt_threads(struct handover *handover)
 	}
 	if (ret == -ESRCH && adopted)
 		ret = 0;
-	/* There is no telling whether a thread that was born meanwhile has inherited. */
-	if (!ret && target->flags & PERFGROUP_CREATE_INHERIT && find_threads(target, &tids))
+	/*
+	 * There is no telling whether a thread that was born meanwhile has inherited.
+	 * It can also take over its parent's context, after which no member can join.
+	 */
+	if (target->flags == PERFGROUP_CREATE_INHERIT &&
+	    (ret == -EINVAL || (!ret && find_threads(target, &tids))))
 		ret = -EAGAIN;
 	words_free(&tids);
 	return ret;

@@ -96,7 +96,7 @@ static bool create_piece(struct plan *plan, const struct piece *piece, int cpu,
 	for (int i = 0; i < ADOPT_ATTEMPTS && ret == -EAGAIN; i++)
 		ret = try_create(plan, piece, &request);
 	if (ret == -EAGAIN && piece->adopt && !plan->request.split) {
-		note("threads come and go too fast to give each a real group: counting by attribution");
+		note("its threads could not each be given a real group: trying attribution");
 		plan->request.split = PERFGROUP_SPLIT_SUM;
 		return false;
 	}

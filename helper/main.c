@@ -29,7 +29,7 @@ static const struct subcommand {
 	{ "doctor", "", "say why it will or will not work here", TAKES_FORMAT, run_doctor },
 };
 
-static int help(const struct subcommand *only)
+static int show_usage(const struct subcommand *only)
 {
 	struct text text = {};
 
@@ -73,9 +73,9 @@ int main(int argc, char **argv)
 	}
 	signals_init();
 	if (argc < 2)
-		return help(NULL) ?: EXIT_TROUBLE;
+		return show_usage(NULL) ?: EXIT_TROUBLE;
 	if (asks_for_help(argv[1]))
-		return help(argc > 2 ? find(argv[2]) : NULL);
+		return show_usage(argc > 2 ? find(argv[2]) : NULL);
 	if (streq(argv[1], "--version") || streq(argv[1], "version")) {
 		struct text text = {};
 
@@ -85,7 +85,7 @@ int main(int argc, char **argv)
 	}
 	subcommand = find(argv[1]);
 	if (argc > 2 && *argv[2] == '-' && asks_for_help(argv[2]))
-		return help(subcommand);
+		return show_usage(subcommand);
 	options_parse(&options, subcommand->takes, argc - 1, argv + 1);
 	return subcommand->run(&options);
 }

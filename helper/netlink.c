@@ -69,7 +69,7 @@ static int transact(struct mnl_socket *socket, const struct request *request, mn
 		    void *data)
 {
 	static mnl_cb_t controls[] = { [NLMSG_ERROR] = on_error, [NLMSG_DONE] = on_done };
-	static _Alignas(struct nlmsghdr) char buffer[PERFGROUP_MAX_DATAGRAM];
+	static uint32_t buffer[PERFGROUP_MAX_DATAGRAM / sizeof(uint32_t)];
 	ssize_t ret = mnl_socket_sendto(socket, request->header, request->header->nlmsg_len);
 
 	refusal = NULL;

@@ -51,7 +51,7 @@ static void start_counting(struct session *session, const struct options *option
 }
 
 /* Returns false if the count is over before it began. */
-static bool delay(struct session *session, uint64_t ns)
+static bool wait_to_start(struct session *session, uint64_t ns)
 {
 	for (uint64_t end = now_ns() + ns, now; (now = now_ns()) < end;) {
 		poll(&(struct pollfd){ .fd = signals_fd(), .events = POLLIN }, 1,
@@ -74,7 +74,7 @@ static enum ending count(struct session *session, const struct options *options,
 	if (!options->delay)
 		start_counting(session, options);
 	*ran = (!command || command_release(command, options->command)) &&
-	       delay(session, options->delay);
+	       wait_to_start(session, options->delay);
 	if (!*ran)
 		return session->signal ? ENDED_BY_SIGNAL : ENDED_BY_TARGET;
 	if (options->delay)

@@ -53,19 +53,19 @@ static bool make_step(struct perfgroup_step *step, const struct perfgroup_sample
 {
 	u64 running = to->values[0].running_ns - from->values[0].running_ns;
 	u64 time = to->time_ns - from->time_ns;
-	const struct perfgroup_value *old = from->values, *new = to->values;
+	const struct perfgroup_value *then = from->values, *now = to->values;
 	u64 wide = time | running;
 	u32 *counts = step->counts;
 
 	if (to->tick != from->tick + 1 || to->seq != from->seq + 1 || to->flags != from->flags ||
 	    to->missed != from->missed || to->breaks != from->breaks)
 		return false;
-	for (const struct perfgroup_value *end = new + to->nr_values; new < end; old++, new ++) {
-		u64 count = new->count - old->count;
+	for (const struct perfgroup_value *end = now + to->nr_values; now < end; then++, now++) {
+		u64 count = now->count - then->count;
 
-		if (unlikely(new->scaled - old->scaled != count || new->state != old->state ||
-			     new->enabled_ns - old->enabled_ns != running ||
-			     new->running_ns - old->running_ns != running))
+		if (unlikely(now->scaled - then->scaled != count || now->state != then->state ||
+			     now->enabled_ns - then->enabled_ns != running ||
+			     now->running_ns - then->running_ns != running))
 			return false;
 		*counts++ = count;
 		wide |= count;

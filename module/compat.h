@@ -8,7 +8,7 @@
 #include <linux/perf_event.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#if KERNEL_VERSION(6, 1, 0) > LINUX_VERSION_CODE
 #error "perfgroup needs Linux 6.1 or later"
 #endif
 #ifndef CONFIG_PERF_EVENTS

@@ -177,6 +177,7 @@ static long ioctl_read(struct call *call)
 	u64 small[SMALL_READ_BYTES / sizeof(u64)] __uninitialized;
 	struct pg_group *group;
 	size_t size;
+	bool done;
 
 	if (request->pad)
 		return -EINVAL;
@@ -185,10 +186,12 @@ static long ioctl_read(struct call *call)
 	size = IS_ERR(group) ? 0 : pg_group_single_size(group);
 	if (size > min_t(size_t, request->buffer_size, sizeof(small)))
 		size = 0;
-	if (size && pg_set_read_here(group->sets, (void *)small)) {
-		rcu_read_unlock();
-	} else {
-		group = pg_registry_lock_found(group);
+	done = size && pg_set_read_here(group->sets, (void *)small);
+	if (!done)
+		group = pg_registry_hold(group);
+	rcu_read_unlock();
+	if (!done) {
+		group = pg_registry_lock_held(group);
 		if (IS_ERR(group))
 			return PTR_ERR(group);
 		if (!size || !pg_set_read_there(group->sets, (void *)small))

@@ -79,14 +79,17 @@ struct pg_group *pg_registry_find(const struct pg_caller *caller, u32 id, bool o
 	return ret ? ERR_PTR(ret) : group;
 }
 
-/* Takes what pg_registry_find() gave, and ends its RCU section. Returns it alive and locked. */
-struct pg_group *pg_registry_lock_found(struct pg_group *group)
+/* Under RCU: takes a reference on what pg_registry_find() gave, or passes on its error. */
+struct pg_group *pg_registry_hold(struct pg_group *group)
+{
+	return IS_ERR(group) || refcount_inc_not_zero(&group->refs) ? group : ERR_PTR(-ENOENT);
+}
+
+/* Returns what pg_registry_hold() gave alive and locked; or an error, and no reference. */
+struct pg_group *pg_registry_lock_held(struct pg_group *group)
 {
 	int ret;
 
-	if (!IS_ERR(group) && !refcount_inc_not_zero(&group->refs))
-		group = ERR_PTR(-ENOENT);
-	rcu_read_unlock();
 	if (IS_ERR(group))
 		return group;
 	ret = pg_group_lock(group);
@@ -98,8 +101,12 @@ struct pg_group *pg_registry_lock_found(struct pg_group *group)
 
 struct pg_group *pg_registry_lock(const struct pg_caller *caller, u32 id, bool only_reads)
 {
+	struct pg_group *group;
+
 	rcu_read_lock();
-	return pg_registry_lock_found(pg_registry_find(caller, id, only_reads));
+	group = pg_registry_hold(pg_registry_find(caller, id, only_reads));
+	rcu_read_unlock();
+	return pg_registry_lock_held(group);
 }
 
 void pg_registry_unlock(struct pg_group *group)

@@ -17,7 +17,8 @@ void pg_registry_cancel(u32 id);
 void pg_registry_publish(struct pg_group *group);
 
 struct pg_group *pg_registry_find(const struct pg_caller *caller, u32 id, bool only_reads);
-struct pg_group *pg_registry_lock_found(struct pg_group *group);
+struct pg_group *pg_registry_hold(struct pg_group *group);
+struct pg_group *pg_registry_lock_held(struct pg_group *group);
 struct pg_group *pg_registry_lock(const struct pg_caller *caller, u32 id, bool only_reads);
 void pg_registry_unlock(struct pg_group *group);
 int pg_registry_check_namespace(const struct pg_group *group);

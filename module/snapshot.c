@@ -13,18 +13,18 @@
 #define CTX_TIME 0x4
 
 /* IRQs off, which keeps a context that the event has just left from being freed. */
-static __always_inline struct perf_event_context *lock_ctx(struct perf_event *event, bool try)
+static __always_inline bool lock_ctx(struct perf_event *event, struct perf_event_context **ctx,
+				     bool try)
 {
 	for (;;) {
-		struct perf_event_context *ctx = READ_ONCE(event->ctx);
-
+		*ctx = READ_ONCE(event->ctx);
 		if (!try)
-			raw_spin_lock(&ctx->lock);
-		else if (!raw_spin_trylock(&ctx->lock))
-			return NULL;
-		if (likely(ctx == READ_ONCE(event->ctx)))
-			return ctx;
-		raw_spin_unlock(&ctx->lock);
+			raw_spin_lock(&(*ctx)->lock);
+		else if (!raw_spin_trylock(&(*ctx)->lock))
+			return false;
+		if (likely(*ctx == READ_ONCE(event->ctx)))
+			return true;
+		raw_spin_unlock(&(*ctx)->lock);
 	}
 }
 
@@ -78,42 +78,43 @@ static __always_inline int snapshot(struct perf_event *const *events, unsigned i
 				    struct pg_reading *out, int *elsewhere, bool overflow)
 {
 	struct perf_event *const *first = events, *const *end = events + nr;
-	struct perf_event_context *ctx = NULL;
-	u64 now = local_clock(), ctx_now = 0;
-	int cpu = smp_processor_id(), ret = 0;
+	int cpu = smp_processor_id();
+	u64 now = local_clock();
 
 	lockdep_assert_irqs_disabled();
-	for (; events < end; events++, out++) {
+	/* Before 6.2, software and hardware events have separate contexts. */
+	while (events < end) {
 		struct perf_event *event = *events;
+		struct perf_event_context *ctx;
+		u64 ctx_now;
 
 		if (unlikely(!event)) {
-			*out = (struct pg_reading){ .state = PG_EVENT_NONE };
+			*out++ = (struct pg_reading){ .state = PG_EVENT_NONE };
+			events++;
 			continue;
 		}
-		/* Before 6.2, software and hardware events have separate contexts. */
-		if (unlikely(READ_ONCE(event->ctx) != ctx)) {
-			if (ctx)
+		if (!lock_ctx(event, &ctx, overflow))
+			return -EBUSY;
+		ctx_now = ctx->is_active & CTX_TIME ? now + pg_ctx_offset(ctx) : pg_ctx_time(ctx);
+		do {
+			/* What read_any() comes to for an ordinary event that is running here. */
+			if (likely(!overflow && event->oncpu == cpu &&
+				   !(event->event_caps & PERF_EV_CAP_SIBLING) &&
+				   !pg_ctx_guest_time(ctx))) {
+				event->pmu->read(event);
+				derive(event, PERF_EVENT_STATE_ACTIVE, ctx_now - event->tstamp,
+				       out);
+			} else if (!read_any(event, ctx_now, overflow && events == first, out)) {
+				*elsewhere = event->oncpu;
 				raw_spin_unlock(&ctx->lock);
-			ctx = lock_ctx(event, overflow);
-			if (!ctx)
-				return -EBUSY;
-			ctx_now = ctx->is_active & CTX_TIME ? now + pg_ctx_offset(ctx) :
-							      pg_ctx_time(ctx);
-		}
-		/* What read_any() comes to for an ordinary event that is running here. */
-		if (likely(!overflow && event->oncpu == cpu &&
-			   !(event->event_caps & PERF_EV_CAP_SIBLING) && !pg_ctx_guest_time(ctx))) {
-			event->pmu->read(event);
-			derive(event, PERF_EVENT_STATE_ACTIVE, ctx_now - event->tstamp, out);
-		} else if (!read_any(event, ctx_now, overflow && events == first, out)) {
-			*elsewhere = event->oncpu;
-			ret = -EAGAIN;
-			break;
-		}
-	}
-	if (ctx)
+				return -EAGAIN;
+			}
+			out++;
+			event = ++events < end ? *events : NULL;
+		} while (event && READ_ONCE(event->ctx) == ctx);
 		raw_spin_unlock(&ctx->lock);
-	return ret;
+	}
+	return 0;
 }
 
 /*
@@ -156,7 +157,7 @@ void pg_snapshot_sleeping(struct perf_event *event, struct pg_reading *out)
 	lockdep_assert_irqs_enabled();
 	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
 	local_irq_disable();
-	ctx = lock_ctx(event, false);
+	lock_ctx(event, &ctx, false);
 	out->state = reading_state(effective_state(event));
 	raw_spin_unlock_irq(&ctx->lock);
 	if (event->attr.pinned && child_failed(event))
@@ -170,7 +171,7 @@ int pg_snapshot_traits(struct perf_event *event, struct pg_traits *traits)
 	int ret = -ESRCH;
 
 	local_irq_disable();
-	ctx = lock_ctx(event, false);
+	lock_ctx(event, &ctx, false);
 	if (event->state > PERF_EVENT_STATE_EXIT ||
 	    (event->state == PERF_EVENT_STATE_EXIT && event->pmu)) {
 		const struct pmu *pmu = event->pmu;

@@ -125,54 +125,49 @@ int pg_tick_start(struct pg_tick *tick, int cpu, u64 origin, u64 interval)
 	return request.ret;
 }
 
-/* The owner serialises its calls; only hotplug can stop a tick behind its back. */
-static struct pg_clock *lock_clock_of(struct pg_tick *tick)
+/*
+ * The owner serialises its calls, so only hotplug can change a tick's CPU
+ * behind its back, and only to none. For a stopped tick any clock will do.
+ */
+static struct pg_clock *clock_of(struct pg_tick *tick)
 {
 	/* Pairs with unlink(). */
 	int cpu = smp_load_acquire(&tick->cpu);
-	struct pg_clock *clock;
 
-	if (cpu < 0)
-		return NULL;
-	clock = per_cpu_ptr(&pg_clocks, cpu);
-	raw_spin_lock_irq(&clock->lock);
-	if (tick->cpu == cpu)
-		return clock;
-	raw_spin_unlock_irq(&clock->lock);
-	return NULL;
+	return per_cpu_ptr(&pg_clocks, cpu < 0 ? raw_smp_processor_id() : cpu);
 }
 
 static void unlink(struct pg_tick *tick)
 {
 	list_del(&tick->node);
-	/* From here on the owner may free the tick without taking the lock. */
+	/* From here on the owner may free the tick without taking this clock's lock. */
 	smp_store_release(&tick->cpu, -1);
 }
 
 /* On return the tick is not firing, and will not. */
 void pg_tick_stop(struct pg_tick *tick)
 {
-	struct pg_clock *clock = lock_clock_of(tick);
+	struct pg_clock *clock = clock_of(tick);
 
-	if (!clock)
-		return;
-	unlink(tick);
-	if (list_empty(&clock->ticks))
-		hrtimer_try_to_cancel(&clock->timer);
+	raw_spin_lock_irq(&clock->lock);
+	if (tick->cpu >= 0) {
+		unlink(tick);
+		if (list_empty(&clock->ticks))
+			hrtimer_try_to_cancel(&clock->timer);
+	}
 	raw_spin_unlock_irq(&clock->lock);
 }
 
 struct pg_tick_state pg_tick_state(struct pg_tick *tick)
 {
-	struct pg_clock *clock = lock_clock_of(tick);
-	struct pg_tick_state state = {
-		.running = clock,
-		.passed = tick->number - 1,
-		.busy_ns = tick->busy_ns,
-	};
+	struct pg_clock *clock = clock_of(tick);
+	struct pg_tick_state state;
 
-	if (clock)
-		raw_spin_unlock_irq(&clock->lock);
+	raw_spin_lock_irq(&clock->lock);
+	state.running = tick->cpu >= 0;
+	state.passed = tick->number - 1;
+	state.busy_ns = tick->busy_ns;
+	raw_spin_unlock_irq(&clock->lock);
 	return state;
 }
 

@@ -5,18 +5,19 @@
 /* Long enough to fill datagrams, short enough to deliver within 100 ms. */
 #define BATCH_MS 40
 
-static struct workqueue_struct *queue;
+/* Two, so that work that sleeps for long does not hold up delivery. */
+static struct workqueue_struct *service_queue, *flush_queue;
 
 static void dispatch(struct irq_work *irq)
 {
 	struct pg_worker *worker = container_of(irq, struct pg_worker, irq);
 
 	if (test_bit(PG_SERVICE, &worker->requests))
-		queue_work(queue, &worker->service);
+		queue_work(service_queue, &worker->service);
 	if (test_bit(PG_FLUSH_NOW, &worker->requests))
-		mod_delayed_work(queue, &worker->flush, 0);
+		mod_delayed_work(flush_queue, &worker->flush, 0);
 	else if (test_bit(PG_FLUSH, &worker->requests))
-		queue_delayed_work(queue, &worker->flush, worker->flush_delay);
+		queue_delayed_work(flush_queue, &worker->flush, worker->flush_delay);
 }
 
 void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush)
@@ -46,11 +47,21 @@ void pg_worker_cancel(struct pg_worker *worker)
 
 int pg_worker_init(void)
 {
-	queue = alloc_workqueue("perfgroup", WQ_UNBOUND, 0);
-	return queue ? 0 : -ENOMEM;
+	/* With a thread for each busy group, the scheduler would give them nearly all the time. */
+	int threads = min_t(int, num_present_cpus() + 1, WQ_DFL_ACTIVE);
+
+	service_queue = alloc_workqueue("perfgroup", WQ_UNBOUND, threads);
+	if (!service_queue)
+		return -ENOMEM;
+	flush_queue = alloc_workqueue("perfgroup_flush", WQ_UNBOUND, threads);
+	if (flush_queue)
+		return 0;
+	destroy_workqueue(service_queue);
+	return -ENOMEM;
 }
 
 void pg_worker_exit(void)
 {
-	destroy_workqueue(queue);
+	destroy_workqueue(flush_queue);
+	destroy_workqueue(service_queue);
 }

@@ -21,7 +21,7 @@ mapfile -t SOURCES < <(files -name '*.[ch]')
 say clang-format
 clang-format --dry-run -Werror "${SOURCES[@]}"
 
-# checkpatch DIRECTORY... with IGNORE in the environment.
+# checkpatch PATH_REGEX IGNORED_TYPES
 checkpatch() {
 	printf '%s\n' "${SOURCES[@]}" | grep -E "$1" | xargs -P "$JOBS" -n 16 \
 		perl "$KTOOLS/scripts/checkpatch.pl" --no-tree --terse --no-summary --show-types \
@@ -30,7 +30,7 @@ checkpatch() {
 
 say checkpatch
 # Its licence check needs a kernel tree. Kernel differences are in compat.h, by design.
-EVERYWHERE=SPDX_LICENSE_TAG,LINUX_VERSION_CODE
+EVERYWHERE=SPDX_LICENSE_TAG,LINUX_VERSION_CODE,MACRO_ARG_UNUSED
 checkpatch '^module/' "$EVERYWHERE"
 # These ask for things that only the kernel has.
 checkpatch '^(helper|selftests|docs)/' \

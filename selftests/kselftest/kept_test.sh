@@ -21,8 +21,8 @@ test_a_group_outlives_its_maker_and_describes_itself() {
 	perfgroup read st --format csv >out
 	at_least "$(sum out value 'event == "my faults"')" 1000
 	every out 'unit == "msec"' 'event == "cpu-clock"'
-	perfgroup list >list
-	has list '^st  *enabled'
+	perfgroup list >out
+	has out '^st  *enabled'
 	is "$(listed st samples)" 0
 	dmesg | has /dev/stdin 'perfgroup: st created by pid'
 	refused exists create st -e cs

@@ -15,7 +15,7 @@ fail() { echo "FAILED: $*" >&2; exit 1; }
 
 # rows FILE PROGRAM: awk over --format csv, with a variable for each column.
 rows() {
-	awk -F, 'NR == 1 { next } { sub(/\r$/, ""); time = $1; tick = $2; cpu = $4; tid = $5
+	awk -F, 'NR == 1 { next } { sub(/\r$/, ""); time = $1; tick = $2; group = $3; cpu = $4; tid = $5
 		comm = $6; cgroup = $7; ip = $8; event = $9; value = $10; unit = $11; raw = $12
 		enabled = $13; running = $14; status = $15; together = $16; missed = $17; lost = $18
 		flags = $19; run = $20; statistic = $21 } '"$2" "$1"
@@ -65,7 +65,7 @@ background() {
 }
 
 eventually() {
-	local tries=600
+	local tries=${TRIES:-600}
 	until "$@"; do
 		tries=$((tries - 1))
 		[ "$tries" -gt 0 ] || fail "it never came true: $*"
@@ -131,7 +131,7 @@ run_one() {
 	if [ "$status" = 0 ]; then
 		ktap_test_pass "${1#test_}"
 	else
-		sed 's/^/# /' "$WORK/log"
+		cat "$WORK/log" "$WORK/err" 2>/dev/null | head -n 40 | sed 's/^/# /'
 		ktap_test_fail "${1#test_}"
 	fi
 	rm -rf "$WORK"

@@ -35,8 +35,8 @@ test_real_groups_keep_their_ratio() {
 		# shellcheck disable=SC2086 # several words
 		stat_csv --together -e "$group,$group,$group" --metric ipc=instructions/cycles $target workload spin 200
 		every out 'together == "true" && status == "scaled"'
-		rows out 'event != "ipc" && $3 in times && times[$3] != enabled " " running { exit 1 }
-			{ times[$3] = enabled " " running }'
+		rows out 'event != "ipc" && group in times && times[group] != enabled " " running { exit 1 }
+			{ times[group] = enabled " " running }'
 		every out 'value > 0.999 && value < 1.001' 'event == "ipc"'
 	done
 	stat_csv -e "$group,$group,$group" -- workload spin 200

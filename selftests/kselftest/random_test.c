@@ -8,7 +8,7 @@
 
 static struct link subscriber;
 
-static void seed(struct __test_metadata *_metadata)
+static void start_random(struct __test_metadata *_metadata)
 {
 	int value = atoi(getenv("SEED") ?: "1");
 
@@ -38,7 +38,7 @@ TEST_F_TIMEOUT(device, mutated_creates, 300)
 {
 	int made = 0, refused = 0;
 
-	seed(_metadata);
+	start_random(_metadata);
 	for (int round = 0; round < ROUNDS / 2; round++) {
 		struct spec *spec = &self->spec;
 		int id;
@@ -68,7 +68,7 @@ TEST_F_TIMEOUT(device, random_ioctls_spare_a_bystander, 300)
 	int owner = pg_open(), bystander = pg_start(owner, &self->spec), accepted = 0;
 	int id = pg_create(self->fd, &self->spec);
 
-	seed(_metadata);
+	start_random(_metadata);
 	for (int round = 0; round < 10 * ROUNDS; round++) {
 		static const uint32_t sizes[] = { 24, 208, 152, 24, 8, 16, 24, 64, 8, 232, 72, 8 };
 		int nr = random() % ARRAY_SIZE(sizes);
@@ -88,7 +88,7 @@ TEST_F_TIMEOUT(device, mutated_netlink_requests, 300)
 {
 	int id = pg_create(self->fd, &self->spec), accepted = 0;
 
-	seed(_metadata);
+	start_random(_metadata);
 	ASSERT_EQ(0, pg_keep(self->fd, id, "selftest", -1));
 	ASSERT_EQ(0, link_open(&subscriber, 0));
 	for (int round = 0; round < 3 * ROUNDS; round++) {

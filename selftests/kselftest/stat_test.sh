@@ -169,6 +169,7 @@ test_repeats() {
 	is "$(count out 'run')" 3
 	is "$(rows out 'statistic { printf "%s ", statistic }')" 'mean stddev min max '
 	near "$(sum out 'value * 3' 'statistic == "mean"')" "$(sum out value run)" 0.1
+	# shellcheck disable=SC2016 # for the inner shell
 	exits 7 perfgroup stat -r 3 -e cs -- sh -c 'echo >>runs; [ "$(wc -l <runs)" != 2 ] || exit 7'
 	is "$(wc -l <runs)" 2
 }
