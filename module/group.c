@@ -102,6 +102,9 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 		return 0;
 	pg_hotplug_catch_up(group);
 	pg_for_each_set(set, group) {
+		/* Members that joined a running leader may not run until it is scheduled anew. */
+		if (!group->started && spec->flags & PERFGROUP_CREATE_ADOPT)
+			pg_rows_disable(set);
 		if (!exec_enables)
 			pg_rows_enable(set);
 	}
