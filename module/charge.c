@@ -8,6 +8,7 @@
  * until the next tick or read, and takes that key's further charges meanwhile.
  */
 #include <linux/hash.h>
+#include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
 #include "account.h"
@@ -46,14 +47,16 @@ static u64 key_of(struct pg_group *group, struct task_struct *task)
 	return group->spec.split == PERFGROUP_SPLIT_SUM ? PG_KEY_SUM : pg_thread_key(task);
 }
 
-/* The tid is taken now: by its last switch, a thread may have given it up. */
+/* The tid is taken now: by its last switch, a thread has given up all but its global one. */
 static void begin_turn(struct pg_set *set, struct task_struct *task, u64 key)
 {
 	const struct pg_spec *spec = &set->group->spec;
 
 	set->charge->key = key;
 	if (spec->split == PERFGROUP_SPLIT_THREADS && key != PG_KEY_NOBODY)
-		set->charge->tid = task_pid_nr_ns(task, spec->pid_ns);
+		set->charge->tid = spec->pid_ns == &init_pid_ns ?
+					   task->pid :
+					   task_pid_nr_ns(task, spec->pid_ns);
 }
 
 static struct perfgroup_sample *open_slot(struct pg_set *set, u64 key)
