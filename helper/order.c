@@ -76,10 +76,9 @@ void order_remove_standing(struct order *order, const void *owner)
 static int compare_lines(const void *left, const void *right)
 {
 	const struct delta *a = *(struct delta *const *)left, *b = *(struct delta *const *)right;
+	int by_time = compare_u64(a->time, b->time) ?: compare_u64(a->seq, b->seq);
 
-	return line_compare(&a->line, &b->line)	     ?:
-		       compare_u64(a->time, b->time) ?:
-						       compare_u64(a->seq, b->seq);
+	return line_compare(&a->line, &b->line) ?: by_time;
 }
 
 static int compare_ticks(const void *left, const void *right)

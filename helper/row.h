@@ -81,9 +81,9 @@ void row_value(struct text *text, const struct row *row, void (*inexact)(struct 
 
 static inline int line_compare(const struct line *a, const struct line *b)
 {
-	return compare_u64(a->kind, b->kind)	   ?:
-		       compare_u64(a->key, b->key) ?:
-						     (a->cpu > b->cpu) - (a->cpu < b->cpu);
+	if (a->kind != b->kind)
+		return compare_u64(a->kind, b->kind);
+	return compare_u64(a->key, b->key) ?: (a->cpu > b->cpu) - (a->cpu < b->cpu);
 }
 
 #endif

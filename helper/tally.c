@@ -1,28 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From each source's cumulative samples to deltas. A lost sample only makes the next longer. */
-#include <search.h>
-
+/* Which of the sources' deltas get rows, on which line and in which tick. */
 #include "cgroup_filter.h"
 #include "order.h"
+#include "source.h"
 #include "tally.h"
-
-struct source {
-	size_t group;
-	uint16_t kind;
-	int cpu;
-	uint64_t key;
-
-	struct line line;
-	bool wanted;
-	bool online;
-	bool finished; /* has had its final sample */
-	uint64_t seq;
-	uint64_t missed;
-	uint64_t time;
-	uint32_t breaks;
-	size_t nr;
-	struct part last[];
-};
 
 struct tally_group {
 	bool has_final;
@@ -35,41 +16,9 @@ struct tally {
 	struct order order;
 	struct cgroup_filter *filter;
 	bool absolute; /* the output wants totals since the groups were made */
-	void *sources;
-	struct source *recent;
+	struct sources sources;
 	struct tally_group *groups;
 };
-
-static int compare_sources(const void *left, const void *right)
-{
-	const struct source *a = left, *b = right;
-
-	return compare_u64(a->key, b->key)	       ?:
-		       compare_u64(a->cpu, b->cpu)     ?:
-		       compare_u64(a->group, b->group) ?:
-							 compare_u64(a->kind, b->kind);
-}
-
-static void free_source(void *data)
-{
-	struct source *source = data;
-
-	xfree((char *)source->line.name);
-	xfree(source);
-}
-
-static void name_source(struct source *source, const struct perfgroup_sample *sample)
-{
-	const char *name = (const char *)&sample->values[sample->nr_values];
-	size_t length = strnlen(name, (const char *)sample + sample->size - name);
-
-	source->line.tid = sample->tid;
-	if (source->line.name && strlen(source->line.name) == length &&
-	    !memcmp(source->line.name, name, length))
-		return;
-	xfree((char *)source->line.name);
-	source->line.name = xstrndup(name, length);
-}
 
 static void place_source(struct tally *tally, struct source *source,
 			 const struct perfgroup_sample *sample)
@@ -91,7 +40,7 @@ static void place_source(struct tally *tally, struct source *source,
 		line->kind = LINE_THREAD;
 	} else if (source->kind == PERFGROUP_SOURCE_CGROUP) {
 		line->kind = LINE_CGROUP;
-		name_source(source, sample);
+		source_name(source, sample);
 		match = cgroup_filter_match(tally->filter, line->name);
 	}
 	source->wanted = match != CGROUP_UNWANTED;
@@ -99,89 +48,10 @@ static void place_source(struct tally *tally, struct source *source,
 		order_add_standing(&tally->order, source, line, sample);
 }
 
-static struct source *find_source(struct tally *tally, size_t group,
-				  const struct perfgroup_sample *sample)
-{
-	struct source key = {
-		.group = group,
-		.kind = sample->source,
-		.cpu = sample->cpu,
-		.key = sample->flags & PERFGROUP_SAMPLE_OVERFLOW ? 0 : sample->key,
-		.nr = sample->nr_values,
-	};
-	struct source *source = tally->recent, **found;
-
-	if (!source || compare_sources(source, &key)) {
-		found = tfind(&key, &tally->sources, compare_sources);
-		source = found ? *found : NULL;
-	}
-	if (!source) {
-		source = xalloc(sizeof(*source) + key.nr * sizeof(*source->last));
-		*source = key;
-		place_source(tally, source, sample);
-		if (!tsearch(source, &tally->sources, compare_sources))
-			die("out of memory");
-	}
-	if (source->nr != key.nr)
-		die("the samples are damaged");
-	tally->recent = source;
-	return source;
-}
-
-static uint64_t rise(uint64_t now, uint64_t before)
-{
-	return now > before ? now - before : 0;
-}
-
-static uint32_t row_flags_of(const struct tally *tally, const struct perfgroup_sample *sample)
-{
-	bool is_command = sample->source == PERFGROUP_SOURCE_TASKS &&
-			  tally->start.flags & START_COMMAND;
-	uint32_t flags = 0;
-
-	if (sample->flags & PERFGROUP_SAMPLE_GONE && !is_command)
-		flags |= ROW_GONE;
-	if (sample->flags & PERFGROUP_SAMPLE_SPREAD)
-		flags |= ROW_SPREAD;
-	if (sample->flags & PERFGROUP_SAMPLE_STALE)
-		flags |= ROW_STALE;
-	if (sample->flags & PERFGROUP_SAMPLE_DETACHED)
-		flags |= ROW_DETACHED;
-	if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW)
-		flags |= ROW_OVERFLOW;
-	return flags;
-}
-
 static struct delta *make_delta(const struct tally *tally, const struct source *source,
 				const struct perfgroup_sample *sample)
 {
-	struct delta *delta = order_new_delta(&source->line, source->nr);
-
-	delta->source = source;
-	delta->time = sample->time_ns;
-	delta->span = rise(sample->time_ns, max_u64(source->time, tally->start.time_ns));
-	delta->missed = rise(sample->missed, source->missed);
-	delta->flags = row_flags_of(tally, sample) |
-		       (sample->breaks != source->breaks ? ROW_GAP : 0);
-	delta->from_cpu = source->kind == PERFGROUP_SOURCE_CPU;
-	delta->real_group = sample->flags & PERFGROUP_SAMPLE_TOGETHER &&
-			    tally->layout->groups[source->group].whole;
-	for (size_t i = 0; i < source->nr; i++) {
-		const struct perfgroup_value *value = &sample->values[i];
-		const struct part *last = &source->last[i];
-		bool level = value->id < tally->layout->nr_events &&
-			     tally->layout->events[value->id].level;
-
-		delta->parts[i] = (struct part){
-			.count = level ? value->count : rise(value->count, last->count),
-			.enabled = rise(value->enabled_ns, last->enabled),
-			.running = rise(value->running_ns, last->running),
-			.scaled = level ? value->count : rise(value->scaled, last->scaled),
-			.state = value->state,
-			.event = value->id,
-		};
-	}
-	return delta;
+	return source_delta(source, sample, tally->layout, &tally->start);
 }
 
 static void remember(struct tally *tally, struct source *source,
@@ -192,20 +62,7 @@ static void remember(struct tally *tally, struct source *source,
 
 	tally->order.frame.online_cpus += online - source->online;
 	source->online = online;
-	source->seq = sample->seq;
-	/* An overflow's row has totals. */
-	if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW)
-		return;
-	source->missed = sample->missed;
-	source->time = sample->time_ns;
-	source->breaks = sample->breaks;
-	for (size_t i = 0; i < source->nr; i++) {
-		const struct perfgroup_value *value = &sample->values[i];
-
-		source->last[i] = (struct part){ value->count,	    value->enabled_ns,
-						 value->running_ns, value->scaled,
-						 value->state,	    value->id };
-	}
+	source_remember(source, sample);
 }
 
 static void add_parts(struct part *sum, const struct part *more, size_t nr)
@@ -222,9 +79,7 @@ static void retire(struct tally *tally, struct source *source)
 	if (source->kind == PERFGROUP_SOURCE_THREAD)
 		add_parts(tally->groups[source->group].exited, source->last, source->nr);
 	order_remove_standing(&tally->order, source);
-	tdelete(source, &tally->sources, compare_sources);
-	tally->recent = NULL;
-	free_source(source);
+	sources_remove(&tally->sources, source);
 }
 
 /* Returns the layout's number of groups if @id is none of them. */
@@ -242,12 +97,15 @@ static struct source *source_of(struct tally *tally, uint32_t id,
 {
 	size_t group = find_group(tally, id);
 	struct source *source;
+	bool is_new;
 
 	if (group == tally->layout->nr_groups || sample->source > PERFGROUP_SOURCE_EXITED)
 		return NULL;
-	source = find_source(tally, group, sample);
+	source = sources_find(&tally->sources, group, sample, &is_new);
+	if (is_new)
+		place_source(tally, source, sample);
 	if (source->kind == PERFGROUP_SOURCE_THREAD)
-		name_source(source, sample);
+		source_name(source, sample);
 	return source;
 }
 
@@ -361,14 +219,13 @@ static struct delta *last_delta(struct tally *tally, const struct source *source
 }
 
 /* A thread or cgroup that the final read lacks is gone, and its last sample was lost. */
-static void close_vanished(const void *node, VISIT visit, void *data)
+static void close_vanished(void *data, struct source *source)
 {
-	struct source *source = *(struct source *const *)node;
 	struct tally *tally = data;
 	struct delta *delta;
 
-	if ((visit != postorder && visit != leaf) || source->finished || !source->line.name ||
-	    !source->wanted || !tally->groups[source->group].has_final)
+	if (source->finished || !source->line.name || !source->wanted ||
+	    !tally->groups[source->group].has_final)
 		return;
 	if (source->kind == PERFGROUP_SOURCE_THREAD)
 		add_parts(tally->groups[source->group].exited, source->last, source->nr);
@@ -378,14 +235,12 @@ static void close_vanished(const void *node, VISIT visit, void *data)
 }
 
 /* What exited threads counted and no row has shown goes to "other", so that nothing vanishes. */
-static void close_exited(const void *node, VISIT visit, void *data)
+static void close_exited(void *data, struct source *source)
 {
-	struct source *source = *(struct source *const *)node;
 	struct tally *tally = data;
 	struct delta *delta;
 
-	if ((visit != postorder && visit != leaf) || source->kind != PERFGROUP_SOURCE_EXITED ||
-	    !source->finished)
+	if (source->kind != PERFGROUP_SOURCE_EXITED || !source->finished)
 		return;
 	delta = last_delta(tally, source);
 	for (size_t i = 0; i < source->nr; i++) {
@@ -418,8 +273,8 @@ void tally_feed(struct tally *tally, enum record_type type, const void *data, si
 		memcpy(&tally->start, data, min_u64(size, sizeof(tally->start)));
 		order_start(&tally->order, &tally->start);
 	} else if (type == RECORD_END) {
-		twalk_r(tally->sources, close_vanished, tally);
-		twalk_r(tally->sources, close_exited, tally);
+		sources_walk(&tally->sources, close_vanished, tally);
+		sources_walk(&tally->sources, close_exited, tally);
 		order_release_all(&tally->order);
 	}
 }
@@ -449,7 +304,7 @@ struct tally *tally_new(const struct layout *layout, struct output *output)
 
 void tally_free(struct tally *tally)
 {
-	tdestroy(tally->sources, free_source);
+	sources_free(&tally->sources);
 	order_free(&tally->order);
 	cgroup_filter_free(tally->filter);
 	xfree(tally->groups);

@@ -328,8 +328,8 @@ int pg_accounts_init(struct pg_group *group, struct perfgroup_create *request)
 	int ret;
 
 	ret = pg_budget_take_split_members(&group->budget, group->spec.nr_members, &request->error);
-	ret = ret   ?:
-		      pg_budget_take_memory(&group->budget, BUCKETS_BYTES + scratch,
+	if (!ret)
+		ret = pg_budget_take_memory(&group->budget, BUCKETS_BYTES + scratch,
 					    &request->error);
 	if (ret)
 		return ret;

@@ -232,8 +232,8 @@ static int __init test_module_init(void)
 	box_cpu = cpumask_last(cpu_online_mask);
 	for (nr = 0; nr < ARRAY_SIZE(pmus) && !ret; nr += !ret)
 		ret = register_one(&pmus[nr]);
-	ret = ret   ?:
-		      cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "perfgroup_test", NULL,
+	if (!ret)
+		ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "perfgroup_test", NULL,
 						cpu_leaves);
 	if (ret < 0) {
 		unregister_first(nr);
