@@ -1,26 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <regex.h>
 
 #include "cgroup_filter.h"
+
+#define MAX_SIZE 4096
 
 struct cgroup_filter {
 	const struct layout *layout;
 	regex_t regex;
 };
 
+/*
+ * regcomp() writes repetitions out, so a few nested ones take all the memory there
+ * is, and a pattern can come from anybody's raw file. To need no parser, this takes
+ * a repeated group to hold all that came before it.
+ */
+static bool is_modest(const char *pattern)
+{
+	uint64_t size = 0;
+
+	for (const char *at = pattern; *at && size <= MAX_SIZE; at++) {
+		uint64_t copies = *at == '+' ? 2 : 1;
+		char *end;
+
+		if (*at == '\\' && at[1] && isdigit((unsigned char)*++at))
+			return false;
+		if (*at == '{') {
+			copies = strtoull(at + 1, &end, 10);
+			if (*end == ',')
+				copies = max_u64(copies, strtoull(end + 1, NULL, 10));
+			copies = min_u64(copies, MAX_SIZE) + 1;
+		}
+		if (copies > 1 && at > pattern && strchr(")}*+?", at[-1]))
+			size *= copies;
+		else
+			size += copies;
+	}
+	return size <= MAX_SIZE;
+}
+
+static void compile(regex_t *regex, const char *pattern)
+{
+	char reason[128];
+	int error;
+
+	if (!is_modest(pattern))
+		die("--for-each-cgroup '%s' is too complex: use fewer repetitions, and no back-reference",
+		    pattern);
+	error = regcomp(regex, pattern, REG_EXTENDED);
+	if (error) {
+		regerror(error, regex, reason, sizeof(reason));
+		die("--for-each-cgroup '%s' is not a regular expression: %s", pattern, reason);
+	}
+}
+
 struct cgroup_filter *cgroup_filter_new(const struct layout *layout)
 {
 	struct cgroup_filter *filter = xalloc(sizeof(*filter));
-	int error = layout->cgroup_regex ?
-			    regcomp(&filter->regex, layout->cgroup_regex, REG_EXTENDED) :
-			    0;
-	char reason[128];
 
-	if (error) {
-		regerror(error, &filter->regex, reason, sizeof(reason));
-		die("--for-each-cgroup '%s' is not a regular expression: %s", layout->cgroup_regex,
-		    reason);
-	}
+	if (layout->cgroup_regex)
+		compile(&filter->regex, layout->cgroup_regex);
 	filter->layout = layout;
 	return filter;
 }

@@ -100,6 +100,15 @@ class Accounts(Case):
         raw.send(*(cgroup(name, key, 1, 1) for key, name in enumerate(names, 1))).end()
         self.assertEqual(pick(self.rows(raw), "cgroup"), ["a", "a/b1"])
 
+    def test_a_regex_that_would_take_all_memory_is_refused(self):
+        def recording(pattern):
+            return Raw("a", split=r.SPLIT_CGROUPS, lines=[f"cgroup-regex '{pattern}'"]).start()
+
+        for pattern in r"(a*)\1", "((a{999}[)]){999}){999}", "a{1,30000}", "a" + "+" * 40:
+            self.refused(["report", "-"], "too complex", data=bytes(recording(pattern).end()))
+        usual = recording("pod[0-9a-f]{8}(-[0-9a-f]{4}){3}(/[^/]+)+|[0-9a-f]{64}")
+        self.assertEqual(len(self.rows(usual.send(cgroup(b"f" * 64, 1, 1, 1)).end())), 1)
+
     def test_a_named_cgroup_prints_when_idle(self):
         raw = Raw("a", split=r.SPLIT_CGROUPS, lines=["cgroups /"]).start()
         raw.send(sample([9], 1), cgroup(b"/", 1, 9, 1), sample([9], 2), passed=2).end()
