@@ -16,7 +16,7 @@ show 'Threads that live for a moment each get their row:' \
 echo 'A program in the background now wakes every 2 ms, and faults for 300 us.'
 workload bursts 1000000 &
 show 'A stream at 100 us, as perf would separate it:' \
-	"perfgroup stat -a -I 100us --interval-count 8 -x, -e '{page-faults,cs}'"
+	"perfgroup stat -a -I 100us --interval-count 20 -x, -e page-faults"
 
 printf '\nThe same on a terminal, with a column for every 100 us:\n'
 echo "\$ perfgroup stat -a -I 100us -e '{page-faults,cs}'"

@@ -3,8 +3,8 @@
 # is what judges: a failure, a skip, or fewer results than were planned fails the run.
 
 function close_plan(level) {
-	if (level in planned && planned[level] != seen[level]) {
-		print "error: " planned[level] " results were planned, and " seen[level] " came"
+	if (planned[level] + 0 != seen[level] + 0) {
+		print "error: " planned[level] + 0 " results were planned, and " seen[level] + 0 " came"
 		failed++
 	}
 	delete planned[level]
@@ -14,7 +14,9 @@ function close_plan(level) {
 { level = sub(/^# /, "") }
 
 /^1\.\.[0-9]+/ {
-	close_plan(level)
+	# A plan comes before its results or after them.
+	if (level in planned)
+		close_plan(level)
 	planned[level] = substr($1, 4) + 0
 }
 
