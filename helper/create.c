@@ -155,6 +155,19 @@ static bool create_all(struct plan *plan, struct text *dropped)
 	return true;
 }
 
+static void note_offline_cpus(const struct options *options)
+{
+	struct cpus online;
+
+	cpus_online(&online);
+	cpus_for_each(cpu, &options->cpus) {
+		if (!cpus_has(&online, cpu)) {
+			note("CPU %d is not online, and is counted only once it is", cpu);
+			break;
+		}
+	}
+}
+
 /* The groups are left disabled, and described in the plan's layout. */
 void plan_create(struct plan *plan)
 {
@@ -165,6 +178,8 @@ void plan_create(struct plan *plan)
 		plan_destroy(plan);
 	if (dropped.length)
 		note("not supported here, so left out: %s", dropped.data);
+	if (plan->options->cpu_list && !layout->nr_events)
+		note_offline_cpus(plan->options);
 	layout->split = plan->request.split;
 	layout->nr_events = 0;
 	for (const struct event *event = plan->events.event;

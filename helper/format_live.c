@@ -94,8 +94,11 @@ static void draw_series(struct output *output, const struct series *series, size
 	size_t start = text->length;
 
 	/* The end of a long name is what tells it from its neighbours. */
-	while (text_columns(name, strlen(name)) > names || (*name & 0xc0) == 0x80)
-		name++;
+	if (text_columns(name, strlen(name)) > names) {
+		text_string(text, "…");
+		while (text_columns(name, strlen(name)) >= names || (*name & 0xc0) == 0x80)
+			name++;
+	}
 	text_string(text, name);
 	text_align(text, start, -(int)names);
 	start = text->length;

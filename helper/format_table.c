@@ -104,7 +104,7 @@ static void table_row(struct output *output, const struct row *row)
 
 static void table_end(struct output *output)
 {
-	if (output->timed || output->runs)
+	if (output->timed || output->runs || !output->frames)
 		return;
 	text_string(&output->text, "\n ");
 	text_decimal(&output->text, output->time_ns / 1000, 6);

@@ -141,19 +141,6 @@ static void open_cgroups(struct plan *plan)
 	}
 }
 
-static void note_offline_cpus(const struct options *options)
-{
-	struct cpus online;
-
-	cpus_online(&online);
-	cpus_for_each(cpu, &options->cpus) {
-		if (!cpus_has(&online, cpu)) {
-			note("CPU %d is not online, and is counted only once it is", cpu);
-			break;
-		}
-	}
-}
-
 /* @plan is zeroed, but for the name and default interval of a group that is to be kept. */
 void plan_init(struct plan *plan, const struct options *options)
 {
@@ -183,6 +170,4 @@ void plan_init(struct plan *plan, const struct options *options)
 		cgroup_filter_free(cgroup_filter_new(layout));
 		open_cgroups(plan);
 	}
-	if (options->cpu_list)
-		note_offline_cpus(options);
 }

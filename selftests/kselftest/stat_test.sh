@@ -46,6 +46,7 @@ test_exit_statuses() {
 	has err ' cs '
 	exits 126 perfgroup stat -e cs -- /dev/null
 	exits 127 perfgroup stat -e cs -- no-such-program
+	lacks err elapsed
 	exits 0 perfgroup stat -e cs -I 10 --interval-count 2 -- sleep 60
 }
 
@@ -53,6 +54,7 @@ test_bad_input_runs_nothing_and_loses_nothing() {
 	echo precious >out
 	refused "did you mean 'cycles'" stat -o out -e cycels -- touch ran
 	refused 'no CPU 200' stat -o out -C 200 -e cs -- touch ran
+	lacks err "only once it is"
 	refused 'no task' stat -o out -p 4000000 -e cs
 	refused 'column' stat -o out -e cs --metric 'm=cs/' -- touch ran
 	refused 'cannot write' stat -o no/such/file -e cs -- touch ran
