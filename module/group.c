@@ -32,6 +32,15 @@ static void set_exhausted(struct pg_group *group, bool exhausted)
 	}
 }
 
+static void flush(struct pg_group *group)
+{
+	pg_worker_accept(&group->worker, PG_FLUSH);
+	pg_worker_accept(&group->worker, PG_FLUSH_NOW);
+	/* A tick that passes unseen while its CPU is being closed would be sent too late. */
+	pg_hotplug_catch_up(group);
+	pg_stream_flush(group);
+}
+
 static void service(struct pg_group *group)
 {
 	pg_worker_accept(&group->worker, PG_SERVICE);
@@ -49,20 +58,12 @@ static void service(struct pg_group *group)
 	}
 	pg_stream_update_ticks(group);
 	pg_stream_take_due_ticks(group);
+	if (test_and_clear_bit(PG_FLUSH_DEFERRED, &group->worker.requests))
+		flush(group);
 }
 
-static void flush(struct pg_group *group)
+static void work_and_unlock(struct pg_group *group, void (*job)(struct pg_group *))
 {
-	pg_worker_accept(&group->worker, PG_FLUSH);
-	pg_worker_accept(&group->worker, PG_FLUSH_NOW);
-	/* A tick that passes unseen while its CPU is being closed would be sent too late. */
-	pg_hotplug_catch_up(group);
-	pg_stream_flush(group);
-}
-
-static void work_for(struct pg_group *group, void (*job)(struct pg_group *))
-{
-	mutex_lock(&group->lock);
 	if (!group->dead) {
 		struct mem_cgroup *memcg = set_active_memcg(group->memcg);
 		const struct cred *cred = override_creds(group->cred);
@@ -78,12 +79,21 @@ static void work_for(struct pg_group *group, void (*job)(struct pg_group *))
 
 static void service_work(struct work_struct *work)
 {
-	work_for(container_of(work, struct pg_group, worker.service), service);
+	struct pg_group *group = container_of(work, struct pg_group, worker.service);
+
+	mutex_lock(&group->lock);
+	work_and_unlock(group, service);
 }
 
+/* The lock's holder may be asleep in perf for as long as the group's target likes. */
 static void flush_work_fn(struct work_struct *work)
 {
-	work_for(container_of(work, struct pg_group, worker.flush.work), flush);
+	struct pg_group *group = container_of(work, struct pg_group, worker.flush.work);
+
+	if (mutex_trylock(&group->lock))
+		work_and_unlock(group, flush);
+	else
+		pg_worker_defer_flush(&group->worker);
 }
 
 int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
@@ -102,11 +112,12 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 		return 0;
 	pg_hotplug_catch_up(group);
 	pg_for_each_set(set, group) {
+		if (exec_enables)
+			break;
 		/* Members that joined a running leader may not run until it is scheduled anew. */
 		if (!group->started && spec->flags & PERFGROUP_CREATE_ADOPT)
 			pg_rows_disable(set);
-		if (!exec_enables)
-			pg_rows_enable(set);
+		pg_rows_enable(set);
 	}
 	/* Members start one by one. A baseline after the last gives them one window. */
 	pg_set_visit_all(group, PG_VISIT_START);

@@ -168,15 +168,14 @@ void pg_rows_release(struct pg_set *set)
 void pg_rows_enable(struct pg_set *set)
 {
 	const struct pg_spec *spec = &set->group->spec;
-	unsigned int first = pg_spec_period(spec) ? 1 : 0;
 	struct pg_row *row;
 
 	if (!pg_spec_is_switchable(spec) || set->failed)
 		return;
 	list_for_each_entry(row, &set->rows, node) {
-		/* A trigger follows the members that it samples. The witness is last. */
+		/* Backwards, so that a trigger or a leader follows its members. The witness is last. */
 		for (unsigned int n = 0; n < spec->nr_events; n++) {
-			unsigned int i = n < spec->nr_members ? (first + n) % spec->nr_members : n;
+			unsigned int i = n < spec->nr_members ? spec->nr_members - 1 - n : n;
 
 			if (row->events[i])
 				perf_event_enable(row->events[i]);

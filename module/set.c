@@ -159,13 +159,14 @@ static void visit_sleeping(struct pg_set *set, enum pg_visit visit)
 {
 	u64 start = ktime_get_ns();
 
+	raw_spin_lock_irq(&set->lock);
+	set->flags = PERFGROUP_SAMPLE_SPREAD;
+	raw_spin_unlock_irq(&set->lock);
 	pg_rows_read(set, set->group->readings);
 	raw_spin_lock_irq(&set->lock);
-	/* A tick may have found the thread meanwhile, and newer figures. */
-	if (set->time <= start || !set->counting) {
+	/* A snapshot clears the flag: it has found the thread meanwhile, and newer figures. */
+	if (set->flags)
 		pg_fold(set, set->group->readings);
-		set->flags = PERFGROUP_SAMPLE_SPREAD;
-	}
 	finish_visit(set, visit, start);
 	raw_spin_unlock_irq(&set->lock);
 }

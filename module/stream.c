@@ -157,7 +157,6 @@ void pg_stream_flush(struct pg_group *group)
 	u64 passed;
 
 	lockdep_assert_held(&group->lock);
-	pg_stream_take_due_ticks(group);
 	passed = passed_tick(group, ktime_get_ns());
 	drain_all(&batch);
 	if (group->accounts)

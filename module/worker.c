@@ -5,7 +5,7 @@
 /* Long enough to fill datagrams, short enough to deliver within 100 ms. */
 #define BATCH_MS 40
 
-/* Two, so that work that sleeps for long does not hold up delivery. */
+/* Services can sleep for long, and get a thread each. Flushes do not, and share a few. */
 static struct workqueue_struct *service_queue, *flush_queue;
 
 static void dispatch(struct irq_work *irq)
@@ -37,12 +37,19 @@ void pg_worker_accept(struct pg_worker *worker, enum pg_request request)
 	smp_mb__after_atomic();
 }
 
+/* From the flush's own work, and nowhere else. */
+void pg_worker_defer_flush(struct pg_worker *worker)
+{
+	set_bit(PG_FLUSH_DEFERRED, &worker->requests);
+	queue_work(service_queue, &worker->service);
+}
+
 /* Nothing may make requests any more. */
 void pg_worker_cancel(struct pg_worker *worker)
 {
 	irq_work_sync(&worker->irq);
-	cancel_work_sync(&worker->service);
 	cancel_delayed_work_sync(&worker->flush);
+	cancel_work_sync(&worker->service);
 }
 
 int pg_worker_init(void)
@@ -50,7 +57,7 @@ int pg_worker_init(void)
 	/* With a thread for each busy group, the scheduler would give them nearly all the time. */
 	int threads = min_t(int, num_present_cpus() + 1, WQ_DFL_ACTIVE);
 
-	service_queue = alloc_workqueue("perfgroup", WQ_UNBOUND, threads);
+	service_queue = alloc_workqueue("perfgroup", WQ_UNBOUND, 0);
 	if (!service_queue)
 		return -ENOMEM;
 	flush_queue = alloc_workqueue("perfgroup_flush", WQ_UNBOUND, threads);

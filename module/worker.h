@@ -9,6 +9,7 @@ enum pg_request {
 	PG_SERVICE, /* now: hotplug, a read that has to sleep, the sample limit */
 	PG_FLUSH, /* soon: there are samples to deliver */
 	PG_FLUSH_NOW, /* a ring is filling */
+	PG_FLUSH_DEFERRED, /* by the service, which may wait for the group's lock */
 };
 
 /* How code that must not wake anybody gets a group's work done. */
@@ -25,6 +26,7 @@ void pg_worker_exit(void);
 void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service,
 		     work_func_t flush);
 void pg_worker_accept(struct pg_worker *worker, enum pg_request request);
+void pg_worker_defer_flush(struct pg_worker *worker);
 void pg_worker_cancel(struct pg_worker *worker);
 
 /* Any context, NMI and the runqueue lock included. */

@@ -191,17 +191,22 @@ static inline int pg_adopt(int fd, int id, int cpu, const int *fds)
 						  (uintptr_t)fds });
 }
 
-/* A real perf event for a member, on @cpu or with -1 on this thread. */
-static inline int perf_open(const struct perfgroup_member *member, int cpu, int leader)
+static inline struct perf_event_attr perf_attr(const struct perfgroup_member *member)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
 		.type = member->type,
 		.config = member->config,
 		.sample_period = member->period,
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
+}
+
+/* A real perf event for a member, on @cpu or with -1 on this thread. */
+static inline int perf_open(const struct perfgroup_member *member, int cpu, int leader)
+{
+	struct perf_event_attr attr = perf_attr(member);
 
 	return syscall(SYS_perf_event_open, &attr, cpu < 0 ? 0 : -1, cpu, leader, 0);
 }

@@ -32,6 +32,31 @@ test_a_box_is_counted_once_and_a_prefix_means_all() {
 	near "$(sum out value 'event == "both"')" "$(sum out 'value * 2' 'event ~ /ticks/')" 7
 }
 
+test_a_stalled_target_holds_up_no_other_group() {
+	mkfifo go
+	background sh -c 'read -r _ <go; workload faults 1; exec sleep 1000'
+	target=$job stalled=
+	for i in $(seq $((2 * CPUS + 2))); do
+		background perfgroup stat -p "$target" -I 20 -e pgtest_big/work/ -x, -o "out$i"
+		stalled="$stalled $job"
+		eventually has_lines "out$i" 2
+	done
+	background sleep 1000
+	start_stat -p "$job" -I 20 -e cs
+	on_exit "echo 0 >$KNOBS/stall_forks"
+	echo 1 >$KNOBS/stall_forks
+	echo >go
+	sleep 2
+	eventually has_lines out $(($(wc -l <out) + 20))
+	before=$(wc -l <out1)
+	eventually has_lines out $(($(wc -l <out) + 20))
+	is "$(wc -l <out1)" "$before"
+	echo 0 >$KNOBS/stall_forks
+	eventually has_lines out1 $((before + 5))
+	kill "$target"
+	for job in $stalled; do wait "$job"; done
+}
+
 test_uncore_is_refused_for_tasks() {
 	refused 'not to a task' stat -e "$TICKS" -p $$
 	refused 'not to a task' stat -e "$TICKS" -- true

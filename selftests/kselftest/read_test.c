@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads across CPUs, over exits and hotplug, and of adopted events. */
+#include <limits.h>
+
 #include "fixture.h"
 
 #define READS 500
@@ -9,15 +11,22 @@ static long ipis(void)
 	return load_interrupts("Function call", -1);
 }
 
+/* The fewest of several tries, since the rest of the kernel sends some too. */
 static long ipis_for_reads(int fd, int id)
 {
-	long before = ipis();
+	long fewest = LONG_MAX;
 
-	for (int i = 0; i < READS; i++) {
-		if (pg_read(fd, id, &totals))
-			return -1;
+	for (int try = 0; try < 4; try++) {
+		long sent = -ipis();
+
+		for (int i = 0; i < READS; i++) {
+			if (pg_read(fd, id, &totals))
+				return -1;
+		}
+		sent += ipis();
+		fewest = sent < fewest ? sent : fewest;
 	}
-	return ipis() - before;
+	return fewest;
 }
 
 TEST_F(device, a_remote_read_is_one_ipi)
@@ -188,6 +197,64 @@ TEST_F(device, a_reset_by_the_opener_is_a_break)
 	EXPECT_EQ(1, sample->breaks);
 	EXPECT_GE(sample->values[FAULTS].count, 600);
 	EXPECT_LE(sample->values[FAULTS].count, 620);
+}
+
+TEST_F(device, members_opened_disabled_run_with_their_leader)
+{
+	struct perfgroup_sample *sample = first_sample(&totals);
+	int fds[2], id;
+
+	spec_init(&self->spec, 2);
+	self->spec.members[0].config = PERF_COUNT_SW_PAGE_FAULTS;
+	self->spec.members[1].config = PERF_COUNT_SW_CPU_CLOCK;
+	self->spec.create.flags = PERFGROUP_CREATE_ADOPT;
+	spec_on_cpu(&self->spec, 0);
+	for (int i = 0; i < 2; i++) {
+		struct perf_event_attr attr = perf_attr(&self->spec.members[i]);
+
+		attr.disabled = 1;
+		fds[i] = syscall(SYS_perf_event_open, &attr, -1, 0, i ? fds[0] : -1, 0);
+	}
+	id = pg_create(self->fd, &self->spec);
+	ASSERT_EQ(0, pg_adopt(self->fd, id, 0, fds));
+	ASSERT_EQ(0, pg_enable(self->fd, id));
+	usleep(10000);
+	ASSERT_EQ(0, pg_read(self->fd, id, &totals));
+	EXPECT_EQ(PERFGROUP_STATE_OK, sample->values[1].state);
+	EXPECT_GT(sample->values[1].count, 0);
+}
+
+TEST_F(device, an_exec_before_the_enable_leaves_adopted_events_on)
+{
+	struct perf_event_attr attr = perf_attr(&self->spec.members[CLOCK]);
+	int go[2], execed[2], event, id;
+	pid_t child;
+	char byte;
+
+	ASSERT_EQ(0, pipe(go) || pipe2(execed, O_CLOEXEC));
+	child = fork();
+	if (!child) {
+		if (read(go[0], &byte, 1) == 1)
+			execl("/bin/sh", "sh", "-c", "while :; do :; done", NULL);
+		_exit(1);
+	}
+	close(execed[1]);
+	attr.disabled = 1;
+	attr.enable_on_exec = 1;
+	event = syscall(SYS_perf_event_open, &attr, child, -1, -1, 0);
+	spec_init(&self->spec, 1);
+	spec_on_task(&self->spec, PERFGROUP_TARGET_THREADS, child,
+		     PERFGROUP_CREATE_ADOPT | PERFGROUP_CREATE_ON_EXEC);
+	id = pg_create(self->fd, &self->spec);
+	EXPECT_EQ(0, pg_adopt(self->fd, id, -1, &event));
+	EXPECT_EQ(1, write(go[1], "", 1));
+	EXPECT_EQ(0, read(execed[0], &byte, 1));
+	usleep(100000);
+	EXPECT_EQ(0, pg_enable(self->fd, id));
+	EXPECT_TRUE(eventually(!pg_read(self->fd, id, &totals) &&
+			       first_sample(&totals)->values[0].count));
+	kill(child, SIGKILL);
+	waitpid(child, NULL, 0);
 }
 
 TEST_F(device, adopted_events_stay_gone_after_hotplug)

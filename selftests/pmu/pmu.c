@@ -9,6 +9,7 @@
  */
 #include <linux/cpuhotplug.h>
 #include <linux/debugfs.h>
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/sched/clock.h>
@@ -33,13 +34,15 @@ static struct test_pmu pmus[] = {
 	{ .name = "pgtest_little", .parity = 1 },
 };
 
-static unsigned int level = 1000, fail_init, fail_add;
+static unsigned int level = 1000, fail_init, fail_add, stall_forks;
 module_param(level, uint, 0644);
 MODULE_PARM_DESC(level, "What the occupancy event reads");
 module_param(fail_init, uint, 0644);
 MODULE_PARM_DESC(fail_init, "Refuse new events with this errno");
 module_param(fail_add, uint, 0644);
 MODULE_PARM_DESC(fail_add, "Have no free counter");
+module_param(stall_forks, uint, 0644);
+MODULE_PARM_DESC(stall_forks, "Hold up a fork that inherits an event, and so its perf context");
 
 static int box_cpu, hotplug_state;
 static struct dentry *files;
@@ -58,6 +61,8 @@ static int test_init(struct perf_event *event)
 		return -ENOENT;
 	if (fail_init)
 		return -(int)min(fail_init, 133U);
+	while (event->parent && READ_ONCE(stall_forks))
+		msleep(20);
 	if (is_sampling_event(event))
 		return -EOPNOTSUPP;
 	if (leader != event) {
