@@ -183,8 +183,6 @@ static bool print_line(struct frame *frame, struct row row, struct delta *const 
 		row.flags &= ~ROW_GONE;
 	for (size_t i = 0; row.flags & ROW_GONE && i < layout->nr_events; i++)
 		frame->cells[i].gone = frame->cells[i].parts;
-	frame->target_is_gone |= row.tick && row.flags & ROW_GONE && !last->from_cpu &&
-				 last->line.kind == LINE_ALL;
 
 	row.line = &last->line;
 	row.ip = last->ip;

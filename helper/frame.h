@@ -17,7 +17,6 @@ struct frame {
 	uint64_t time; /* of the last frame */
 	uint64_t missed; /* on hidden lines, and not yet shown */
 	uint64_t lost;
-	bool target_is_gone;
 };
 
 void frame_init(struct frame *frame, const struct layout *layout, struct output *output,

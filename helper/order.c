@@ -116,8 +116,7 @@ static void print_tick(struct order *order, struct delta **deltas, size_t nr)
 		print_with_standing(order, tick, deltas, nr);
 	else
 		frame_print(&order->frame, tick, deltas, nr);
-	order->done = (tick && order->intervals_left && !--order->intervals_left) ||
-		      order->frame.target_is_gone;
+	order->done = tick && order->intervals_left && !--order->intervals_left;
 }
 
 static void release_up_to(struct order *order, uint64_t last)
@@ -145,6 +144,12 @@ void order_pass(struct order *order, size_t group, uint64_t tick)
 	order->passed[group] = max_u64(order->passed[group], min_u64(tick, ORDER_LAST - 1));
 }
 
+/* From @tick on, everything belongs to the final rows. */
+void order_end_at(struct order *order, uint64_t tick)
+{
+	order->end = min_u64(order->end, max_u64(tick, order->released + 1));
+}
+
 void order_release(struct order *order)
 {
 	const struct layout *layout = order->frame.layout;
@@ -164,6 +169,7 @@ void order_release(struct order *order)
 		patience = max_u64(PATIENCE_NS / max_u64(layout->interval, 1), PATIENCE_TICKS);
 	if (order->newest > patience)
 		complete = max_u64(complete, order->newest - patience);
+	complete = min_u64(complete, order->end - 1);
 	if (complete > order->released) {
 		release_up_to(order, complete);
 		order->released = complete;
@@ -172,6 +178,10 @@ void order_release(struct order *order)
 
 void order_release_all(struct order *order)
 {
+	for (size_t i = 0; i < order->nr; i++) {
+		if (order->queue[i]->tick >= order->end)
+			order->queue[i]->tick = ORDER_LAST;
+	}
 	release_up_to(order, ORDER_LAST);
 	order->done = true;
 }
@@ -194,6 +204,7 @@ void order_init(struct order *order, const struct layout *layout, struct output 
 		const struct record_start *start)
 {
 	order->passed = xalloc(layout->nr_groups * sizeof(*order->passed));
+	order->end = ORDER_LAST;
 	frame_init(&order->frame, layout, output, start);
 }
 

@@ -18,6 +18,7 @@ struct order {
 	uint64_t *passed; /* by group */
 	uint64_t newest;
 	uint64_t released;
+	uint64_t end; /* the tick at which the target was gone, or ORDER_LAST */
 	uint64_t intervals_left; /* 0 without a limit */
 	bool done;
 };
@@ -34,6 +35,7 @@ void order_add_standing(struct order *order, const void *owner, const struct lin
 void order_remove_standing(struct order *order, const void *owner);
 
 void order_pass(struct order *order, size_t group, uint64_t tick);
+void order_end_at(struct order *order, uint64_t tick);
 void order_release(struct order *order);
 void order_release_all(struct order *order);
 

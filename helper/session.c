@@ -162,6 +162,8 @@ enum ending session_run(struct session *session)
 		}
 		if (has_enough(session))
 			return ENDED_BY_LIMIT;
+		if (session->tally && tally_has_ended(session->tally))
+			return ENDED_BY_TARGET;
 	}
 }
 

@@ -117,6 +117,16 @@ static void take_streamed(void *data, uint32_t id, const struct perfgroup_sample
 
 	if (!source || source->finished || sample->seq <= source->seq)
 		return;
+	/* A target can end between two groups' samples. Only the final read has all of it. */
+	if (ticks && source->kind == PERFGROUP_SOURCE_TASKS &&
+	    sample->flags & PERFGROUP_SAMPLE_GONE && !(tally->start.flags & START_COMMAND))
+		order_end_at(&tally->order, sample->tick);
+	if (tally_has_ended(tally) &&
+	    (sample->tick >= tally->order.end || sample->flags & PERFGROUP_SAMPLE_GONE)) {
+		/* Not lost, though any before it are. */
+		source->seq++;
+		return;
+	}
 	if (source->wanted &&
 	    (!ticks || sample->tick > tally->start.baseline_tick || tally->absolute)) {
 		struct delta *delta = make_delta(tally, source, sample);
@@ -283,6 +293,12 @@ void tally_feed(struct tally *tally, enum record_type type, const void *data, si
 void tally_cut_short(struct tally *tally)
 {
 	order_release_all(&tally->order);
+}
+
+/* Whether the target is gone, and its last rows wait for a final read. */
+bool tally_has_ended(const struct tally *tally)
+{
+	return tally->order.end != ORDER_LAST;
 }
 
 bool tally_is_done(const struct tally *tally)

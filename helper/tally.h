@@ -10,6 +10,7 @@ struct tally;
 
 struct tally *tally_new(const struct layout *layout, struct output *output);
 void tally_feed(struct tally *tally, enum record_type type, const void *data, size_t size);
+bool tally_has_ended(const struct tally *tally);
 bool tally_is_done(const struct tally *tally);
 void tally_cut_short(struct tally *tally);
 void tally_free(struct tally *tally);

@@ -149,7 +149,7 @@ static void send(struct pg_batch *batch, struct pg_account *account, u64 tick, b
 	batch->has_faults = true;
 	account->seq++;
 	fill(group, account, sample, batch->now);
-	if (account->gone && !last)
+	if (!last)
 		sample->flags &= ~PERFGROUP_SAMPLE_GONE;
 	if (group->spec.interval)
 		sample->tick = max(tick, group->passed + 1);
@@ -265,6 +265,8 @@ void pg_accounts_take_gone(struct pg_group *group, struct list_head *gone)
 
 	if (group->cgroups)
 		pg_cgroups_update(group);
+	if (accounts->sum && group->ticking && pg_tasks_flags(group) & PERFGROUP_SAMPLE_GONE)
+		mark_gone(accounts, accounts->sum);
 	if (READ_ONCE(accounts->sweep)) {
 		/* Pairs with pg_worker_request(): a later removal asks for another sweep. */
 		smp_store_mb(accounts->sweep, false);
@@ -284,6 +286,11 @@ void pg_accounts_close(struct pg_batch *batch, struct list_head *gone)
 
 	list_for_each_entry_safe(account, next, gone, node) {
 		send(batch, account, account->tick, true);
+		/* Reads still show it, and children may live on. */
+		if (account == group->accounts->sum) {
+			list_move_tail(&account->node, &group->accounts->all);
+			continue;
+		}
 		/* A cgroup lives on in its parent. */
 		for (unsigned int i = 0; exited && i < group->spec.nr_members; i++)
 			pg_count_add(&exited->values[i].total, &account->values[i].total);

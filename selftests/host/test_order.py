@@ -88,3 +88,18 @@ class Order(Case):
         raw = Raw("a").start(limit=3).send(*(sample([n], n) for n in range(1, 9))).end()
         for args, ticks in ([], 3), (["--interval-count=2"], 2), (["--interval-count=5"], 3):
             self.assertEqual(len(self.rows(raw, *args)), ticks)
+
+    def test_the_last_row_of_a_process_has_all_that_is_left(self):
+        def tasks(count, tick, group, **more):
+            return sample([r.value(count, 9 * MS)], tick, source=r.TASKS, first_id=group, **more)
+
+        raw = Raw("a", "b", groups=["1 -1 0 0", "2 -1 0 0"]).start()
+        raw.send(tasks(5, 1, 1), tasks(7, 2, 1), tasks(8, 3, 1), group=2, passed=3)
+        raw.send(tasks(10, 1, 0), tasks(30, 2, 0, flags=r.GONE), tasks(70, 3, 0, flags=r.GONE),
+                 passed=3)
+        for group, count in enumerate((100, 9)):
+            raw.final(tasks(count, 0, group, seq=3, time=T0 + 4 * MS, flags=r.GONE),
+                      group=group + 1)
+        self.assertEqual(pick(self.rows(raw.end()), "tick event raw status lost"),
+                         [(1, "a", 10, "ok", 0), (1, "b", 5, "ok", 0),
+                          (2, "a", 90, "gone", 0), (2, "b", 4, "gone", 0)])

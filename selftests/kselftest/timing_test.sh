@@ -56,6 +56,34 @@ test_a_storm_leaves_time_for_work() {
 	perfgroup list --format json | has /dev/stdin '"missed":[1-9]'
 }
 
+test_a_process_is_counted_to_its_end() {
+	for way in '-I 200us' '-I 2'; do
+		rm -f go
+		background workload await go faults 1000 sleep 7 faults 1000 sleep 7 faults 1000
+		sleep 0.05
+		# shellcheck disable=SC2086 # two words
+		start_stat -p "$job" -e '{faults},{minor-faults}' $way
+		touch go
+		wait "$stat"
+		within "$(sum out value 'event == "faults"')" 3000 3030
+		within "$(sum out value 'event == "minor-faults"')" 3000 3030
+		is "$(count out 'status == "gone"')" 2
+		within "$(sum out value 'status == "gone"')" 0 2030
+	done
+}
+
+test_a_storm_of_sleeping_reads_leaves_time_for_work() {
+	background sleep 1000
+	on_exit perfgroup delete selftest
+	perfgroup create selftest -p "$job" -I 1 -e "$(printf '{cpu-clock,cs},%.0s' $(seq 199))cs"
+	stat_csv -e task-clock -- workload faults 5000
+	calm=$(sum out time)
+	background perfgroup watch selftest --format raw -o /dev/null
+	sleep 0.1
+	stat_csv -e task-clock -- workload faults 5000
+	within "$(sum out time)" 0 "$calm * 12"
+}
+
 test_a_terminal_gets_a_table_in_place() {
 	TERM=xterm NO_COLOR=1 workload terminal exec perfgroup stat -a -I 1 --interval-count 300 -e cpu-clock >out
 	has out '█'
