@@ -188,7 +188,8 @@ static bool print_line(struct frame *frame, struct row row, struct delta *const 
 	row.ip = last->ip;
 	if (row.flags & ROW_OVERFLOW)
 		row.tick = last->seq;
-	if (!layout->split)
+	/* The last row of tasks can hold several samples of each. */
+	if (!layout->split && (last->from_cpu || !(row.flags & ROW_GONE)))
 		row.span_ns = span;
 	if (last->line.kind == LINE_OTHER)
 		row.flags |= ROW_OTHER;
@@ -239,7 +240,7 @@ void frame_print(struct frame *frame, uint64_t tick, struct delta *const *deltas
 	for (; first < nr && deltas[first]->line.kind == LINE_HIDDEN; first++) {
 		frame->missed += deltas[first]->missed;
 		frame->lost += deltas[first]->lost;
-		row.flags |= deltas[first]->flags & (ROW_GAP | ROW_LATE);
+		row.flags |= deltas[first]->flags & (ROW_GAP | ROW_LATE | ROW_DETACHED);
 		output_count_losses(frame->output, deltas[first]->missed, deltas[first]->lost);
 	}
 	row.missed = frame->missed;

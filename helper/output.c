@@ -159,6 +159,7 @@ void output_row(struct output *output, const struct row *row)
 
 void output_end_frame(struct output *output, const struct row *shared)
 {
+	verdict_add(output->verdict, shared);
 	output->time_ns = shared->time_ns;
 	if (output->format->end_frame)
 		output->format->end_frame(output, shared);

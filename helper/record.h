@@ -21,7 +21,7 @@ enum record_type {
 /* Samples follow. */
 struct record_read {
 	uint32_t id;
-	uint32_t pad;
+	uint32_t lost; /* last samples of cgroups, where no seq can show it */
 };
 
 enum {

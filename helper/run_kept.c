@@ -53,7 +53,6 @@ int run_watch(const struct options *options)
 	struct session session;
 	struct output output;
 	struct layout layout;
-	enum ending ending;
 	struct kept kept;
 
 	output_init(&output, options);
@@ -71,8 +70,8 @@ int run_watch(const struct options *options)
 		start->baseline_tick = now_ns() / layout.interval + 1;
 	}
 	session_start(&session);
-	ending = session_run(&session);
-	session_close(&session, ending == ENDED_BY_TARGET && !session.deleted);
+	session_run(&session);
+	session_close(&session, session_target_is_gone(&session));
 	if (!output_close(&output))
 		return EXIT_TROUBLE;
 	if (session.deleted)

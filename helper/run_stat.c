@@ -50,19 +50,28 @@ static void start_counting(struct session *session, const struct options *option
 		session->deadline = start->time_ns + options->timeout;
 }
 
-/* Returns false if the count is over before it began. */
-static bool wait_to_start(struct session *session, uint64_t ns)
+/* Waits, without counting, for a signal or the command's end. */
+static enum ending wait_until(struct session *session, uint64_t end)
 {
-	for (uint64_t end = now_ns() + ns, now; (now = now_ns()) < end;) {
+	for (uint64_t now; (now = now_ns()) < end;) {
+		if (session->command && command_has_ended(session->command))
+			return ENDED_BY_TARGET;
 		poll(&(struct pollfd){ .fd = signals_fd(), .events = POLLIN }, 1,
 		     (int)min_u64((end - now) / NS_PER_MS + 1, 1000));
 		session->signal = signals_take();
-		if (session->signal || (session->command && command_has_ended(session->command))) {
-			note("nothing was counted: it ended within the delay of -D");
-			return false;
-		}
+		if (session->signal)
+			return ENDED_BY_SIGNAL;
 	}
-	return true;
+	return ENDED_BY_TIMEOUT;
+}
+
+/* Returns false if the count is over before it began. */
+static bool wait_to_start(struct session *session, uint64_t ns)
+{
+	if (wait_until(session, now_ns() + ns) == ENDED_BY_TIMEOUT)
+		return true;
+	note("nothing was counted: it ended within the delay of -D");
+	return false;
 }
 
 static enum ending count(struct session *session, const struct options *options, bool *ran)
@@ -107,7 +116,7 @@ static int run_once(struct plan *plan, struct output *output, uint32_t run, bool
 		output_open(output, layout, options, timed, layout->interval && !options->command);
 	session_open(&session, layout, output, timed || layout->split);
 	session.command = options->command ? &command : NULL;
-	session.follows_target = options->nr_pids && !options->command;
+	session.follows_target = options->nr_pids;
 	session.start.run = run;
 	if (plan->request.flags & PERFGROUP_CREATE_ON_EXEC)
 		session.start.flags |= START_COMMAND;
@@ -115,6 +124,9 @@ static int run_once(struct plan *plan, struct output *output, uint32_t run, bool
 	ending = count(&session, options, &ran);
 	output_flush(output);
 	plan_destroy(plan);
+	/* The tasks of -p may have ended first. */
+	if (ran && options->command && ending == ENDED_BY_TARGET)
+		ending = wait_until(&session, session.deadline ?: UINT64_MAX);
 	*stop = !ran || ending != ENDED_BY_TARGET;
 	if (!options->command)
 		return 0;

@@ -65,6 +65,19 @@ void session_open(struct session *session, const struct layout *layout, struct o
 	}
 }
 
+/* Without ticks, a cgroup that comes and goes has one sample. No later one shows its loss. */
+static uint32_t unseen_losses(const struct session *session, uint32_t id)
+{
+	const struct layout *layout = session->layout;
+	struct perfgroup_status status;
+
+	if (!session->socket || layout->interval || layout->split != PERFGROUP_SPLIT_CGROUPS ||
+	    layout->name)
+		return 0;
+	device_status(id, &status);
+	return min_u64(status.lost, UINT32_MAX);
+}
+
 void session_read(struct session *session, enum record_type type)
 {
 	struct text record = {};
@@ -75,6 +88,7 @@ void session_read(struct session *session, enum record_type type)
 		record.length = 0;
 		text_add(&record, &read, sizeof(read));
 		device_read(read.id, &record);
+		((struct record_read *)record.data)->lost = unseen_losses(session, read.id);
 		feed(session, type, record.data, record.length);
 	}
 	xfree(record.data);
@@ -108,6 +122,13 @@ static bool check_groups(struct session *session, enum ending *ending)
 	}
 	*ending = exhausted ? ENDED_BY_LIMIT : ENDED_BY_TARGET;
 	return session->deleted || exhausted || (gone && session->follows_target);
+}
+
+bool session_target_is_gone(struct session *session)
+{
+	enum ending ending;
+
+	return check_groups(session, &ending) && ending == ENDED_BY_TARGET && !session->deleted;
 }
 
 static bool has_enough(const struct session *session)

@@ -33,6 +33,7 @@ void session_open(struct session *session, const struct layout *layout, struct o
 void session_read(struct session *session, enum record_type type);
 void session_start(struct session *session);
 enum ending session_run(struct session *session);
+bool session_target_is_gone(struct session *session);
 void session_close(struct session *session, bool final);
 
 #endif

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which of the sources' deltas get rows, on which line and in which tick. */
+#include <inttypes.h>
+
 #include "cgroup_filter.h"
 #include "order.h"
 #include "source.h"
@@ -18,6 +20,8 @@ struct tally {
 	bool absolute; /* the output wants totals since the groups were made */
 	struct sources sources;
 	struct tally_group *groups;
+	uint64_t cpu_tick; /* the latest that a CPU has taken */
+	uint64_t unseen; /* cgroups whose only sample was lost */
 };
 
 static void place_source(struct tally *tally, struct source *source,
@@ -121,12 +125,8 @@ static void take_streamed(void *data, uint32_t id, const struct perfgroup_sample
 	if (ticks && source->kind == PERFGROUP_SOURCE_TASKS &&
 	    sample->flags & PERFGROUP_SAMPLE_GONE && !(tally->start.flags & START_COMMAND))
 		order_end_at(&tally->order, sample->tick);
-	if (tally_has_ended(tally) &&
-	    (sample->tick >= tally->order.end || sample->flags & PERFGROUP_SAMPLE_GONE)) {
-		/* Not lost, though any before it are. */
-		source->seq++;
-		return;
-	}
+	if (source->kind == PERFGROUP_SOURCE_CPU)
+		tally->cpu_tick = max_u64(tally->cpu_tick, sample->tick);
 	if (source->wanted &&
 	    (!ticks || sample->tick > tally->start.baseline_tick || tally->absolute)) {
 		struct delta *delta = make_delta(tally, source, sample);
@@ -183,7 +183,8 @@ static void take_final(struct tally *tally, struct source *source,
 	tally->groups[source->group].has_final = true;
 	source->finished = true;
 	delta->tick = ORDER_LAST;
-	if (tally->start.flags & START_STREAMED)
+	/* A kept group has not stopped, and its latest samples are still on their way. */
+	if (tally->start.flags & START_STREAMED && !tally->layout->name)
 		delta->lost = rise(sample->seq, source->seq);
 	/* With START_STREAMED, the rows of a sampled group are its samples. */
 	if (tally->layout->groups[source->group].sampled && tally->start.flags & START_STREAMED)
@@ -205,6 +206,7 @@ static void take_read(struct tally *tally, const void *data, size_t size,
 {
 	const struct record_read *read = data;
 
+	tally->unseen += read->lost;
 	for (size_t at = sizeof(*read); at < size;) {
 		const struct perfgroup_sample *sample = (const void *)((const char *)data + at);
 		struct source *source;
@@ -242,6 +244,7 @@ static void close_vanished(void *data, struct source *source)
 	delta = last_delta(tally, source);
 	delta->flags = ROW_GONE | ROW_PARTIAL;
 	delta->lost = 1;
+	tally->unseen = rise(tally->unseen, 1);
 }
 
 /* What exited threads counted and no row has shown goes to "other", so that nothing vanishes. */
@@ -268,6 +271,21 @@ static void close_exited(void *data, struct source *source)
 	}
 }
 
+static void finish(struct tally *tally)
+{
+	sources_walk(&tally->sources, close_vanished, tally);
+	sources_walk(&tally->sources, close_exited, tally);
+	if (tally->unseen)
+		note("up to %" PRIu64
+		     " removed cgroups have no row, since the output was too slow; their parents include them",
+		     tally->unseen);
+	tally->order.frame.lost += tally->unseen;
+	/* The last charges are marked for a tick that never came. */
+	if (tally->layout->split && tally->start.flags & START_DELTAS && tally->groups->has_final)
+		order_end_at(&tally->order, tally->cpu_tick + 1);
+	order_release_all(&tally->order);
+}
+
 void tally_feed(struct tally *tally, enum record_type type, const void *data, size_t size)
 {
 	struct datagram_reader reader = { .sample = take_streamed,
@@ -283,9 +301,7 @@ void tally_feed(struct tally *tally, enum record_type type, const void *data, si
 		memcpy(&tally->start, data, min_u64(size, sizeof(tally->start)));
 		order_start(&tally->order, &tally->start);
 	} else if (type == RECORD_END) {
-		sources_walk(&tally->sources, close_vanished, tally);
-		sources_walk(&tally->sources, close_exited, tally);
-		order_release_all(&tally->order);
+		finish(tally);
 	}
 }
 

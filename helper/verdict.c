@@ -26,9 +26,9 @@ struct verdict *verdict_new(const struct layout *layout)
 
 void verdict_add(struct verdict *verdict, const struct row *row)
 {
+	verdict->flags |= row->flags;
 	if (!row->event || row->statistic)
 		return;
-	verdict->flags |= row->flags;
 	verdict->apart |= row->event->braced && !row->together &&
 			  row->status < STATUS_NOT_SUPPORTED;
 	verdict->events[row->index].enabled |= row->enabled_ns != 0;

@@ -66,6 +66,8 @@ static __always_inline void fill_header(struct pg_set *set, struct perfgroup_sam
 	if (set->cpu < 0) {
 		sample->source = PERFGROUP_SOURCE_TASKS;
 		sample->flags |= pg_tasks_flags(group);
+	} else if (unlikely(group->tasks) && READ_ONCE(group->tasks->detached)) {
+		sample->flags |= PERFGROUP_SAMPLE_DETACHED;
 	}
 }
 

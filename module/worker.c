@@ -5,7 +5,7 @@
 /* Long enough to fill datagrams, short enough to deliver within 100 ms. */
 #define BATCH_MS 40
 
-/* Services can sleep for long, and get a thread each. Flushes do not, and share a few. */
+/* Services can sleep for long, and get hundreds of threads. Flushes do not, and share a few. */
 static struct workqueue_struct *service_queue, *flush_queue;
 
 static void dispatch(struct irq_work *irq)

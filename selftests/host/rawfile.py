@@ -95,8 +95,8 @@ class Raw:
             body += attribute(12, struct.pack("=Q", passed))
         return self.add(DATAGRAM, struct.pack("=I2H2I", 16 + len(body), 30, 0, 0, 0) + body)
 
-    def final(self, *samples, group=1):
-        return self.add(FINAL, struct.pack("=2I", group, 0) + b"".join(samples))
+    def final(self, *samples, group=1, lost=0):
+        return self.add(FINAL, struct.pack("=2I", group, lost) + b"".join(samples))
 
     def end(self):
         return self.add(END)

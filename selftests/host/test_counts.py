@@ -114,6 +114,18 @@ class Accounts(Case):
         raw.send(sample([9], 1), cgroup(b"/", 1, 9, 1), sample([9], 2), passed=2).end()
         self.assertEqual(pick(self.rows(raw), "tick cgroup value"), [(1, "/", 9), (2, "/", 0)])
 
+    def test_the_last_part_of_an_interval_has_its_own_length(self):
+        raw = Raw("a", split=r.SPLIT_CGROUPS, lines=["cgroups /"]).start()
+        raw.send(sample([10], 1), cgroup(b"/", 1, 10, 1), passed=1).send(cgroup(b"/", 1, 11, 2))
+        raw.final(sample([11], seq=1, time=r.T0 + MS + 100000), cgroup(b"/", 1, 11, 0, seq=2)).end()
+        self.assertEqual(pick(self.rows(raw), "time_ns value flags"),
+                         [(MS, 10, "attributed"), (MS + 100000, 1, "attributed")])
+
+    def test_a_lost_last_sample_of_an_unseen_cgroup_is_reported(self):
+        raw = Raw("a", interval=0, split=r.SPLIT_CGROUPS, lines=["cgroups /"]).start(r.STREAMED)
+        raw.final(cgroup(b"/", 1, 11, 0), lost=2).end()
+        self.assertEqual(pick(self.rows(raw), "value lost"), [(11, 2)])
+
     def test_exited_threads_without_a_row_go_to_other(self):
         raw = Raw("a", interval=0, split=r.SPLIT_THREADS).start(r.STREAMED)
         raw.send(sample([value(30)], seq=1, source=r.THREAD, key=5, tid=5, name=b"w", flags=r.GONE))

@@ -97,6 +97,7 @@ class Order(Case):
         raw.send(tasks(5, 1, 1), tasks(7, 2, 1), tasks(8, 3, 1), group=2, passed=3)
         raw.send(tasks(10, 1, 0), tasks(30, 2, 0, flags=r.GONE), tasks(70, 3, 0, flags=r.GONE),
                  passed=3)
+        self.assertEqual(pick(self.rows(raw), "raw"), [10, 5, 60, 3], "cut off here")
         for group, count in enumerate((100, 9)):
             raw.final(tasks(count, 0, group, seq=3, time=T0 + 4 * MS, flags=r.GONE),
                       group=group + 1)

@@ -143,8 +143,21 @@ test_a_setuid_exec_is_reported_as_detached() {
 		within "$(sum out value)" 1 1000
 		at_least "$(count out 'flags ~ /detached/')" 1
 	done
+	stat_csv --per-thread -I 20 -e faults -- ./setuid sleep 500
+	has err detached
 	stat_csv -e faults -- sh -c 'workload faults 1; true'
 	lacks err detached
+}
+
+test_a_command_that_outlives_the_target_is_left_to_finish() {
+	for way in '' '-I 20' --per-thread; do
+		rm -f go ready out
+		start_target faults 300
+		# shellcheck disable=SC2086 # several words
+		exits 7 perfgroup stat -p "$target" $way -e faults --format csv -o out -- \
+			sh -c 'touch go; until grep -q gone out; do sleep 0.1; done; sleep 0.3; exit 7'
+		within "$(sum out value)" 300 350
+	done
 }
 
 test_names_stay_text() {

@@ -56,19 +56,29 @@ test_a_storm_leaves_time_for_work() {
 	perfgroup list --format json | has /dev/stdin '"missed":[1-9]'
 }
 
-test_a_process_is_counted_to_its_end() {
-	for way in '-I 200us' '-I 2'; do
-		rm -f go
-		background workload await go faults 1000 sleep 7 faults 1000 sleep 7 faults 1000
-		sleep 0.05
-		# shellcheck disable=SC2086 # two words
-		start_stat -p "$job" -e '{faults},{minor-faults}' $way
-		touch go
-		wait "$stat"
-		within "$(sum out value 'event == "faults"')" 3000 3030
-		within "$(sum out value 'event == "minor-faults"')" 3000 3030
-		is "$(count out 'status == "gone"')" 2
-		within "$(sum out value 'status == "gone"')" 0 2030
+test_every_way_counts_a_process_to_its_end() {
+	mkdir "$CGROUPS/selftest"
+	on_exit rmdir "$CGROUPS/selftest"
+	for way in -p -t '--per-thread -p' -G; do
+		for interval in '' '-I 200us' '-I 2' '-I 100'; do
+			rm -f go ready
+			background workload cgroup selftest touch ready await go \
+				faults 1000 sleep 7 faults 1000 sleep 7 faults 1000
+			target=$job
+			eventually [ -e ready ]
+			[ "$way" != -G ] || job=selftest
+			# shellcheck disable=SC2086 # several words
+			start_stat $way "$job" -e '{faults},{minor-faults}' $interval
+			touch go
+			wait "$target"
+			[ "$way" != -G ] || kill "$stat"
+			wait "$stat"
+			within "$(sum out value 'event == "faults"')" 3000 3030
+			within "$(sum out value 'event == "minor-faults"')" 3000 3030
+			[ "$way" = -G ] || is "$(count out 'status == "gone"')" 2
+			[ "$interval" != '-I 200us' ] || within "$(sum out value 'status == "gone"')" 0 500
+			is "$(count out 'flags ~ /partial/ || lost > 0')" 0
+		done
 	done
 }
 
