@@ -11,6 +11,7 @@
 
 /* Lateness up to this is taken for the cost of the interrupt itself. */
 #define MAX_ENTRY_NS (40 * NSEC_PER_USEC)
+#define MAX_BACKOFF_NS (10 * NSEC_PER_MSEC)
 
 struct pg_clock {
 	raw_spinlock_t lock; /* the list, and the ticks on it */
@@ -45,12 +46,25 @@ static void advance(struct pg_tick *tick)
 	tick->deadline += tick->interval;
 }
 
+/*
+ * What to allow for the interrupt's entry and exit. A timer that is very late
+ * even after a rest is on a machine so slow that those could take all the time.
+ */
+static u64 overhead(const struct pg_clock *clock, u64 expires, u64 start)
+{
+	s64 late = start - expires;
+
+	if (likely(late <= MAX_ENTRY_NS))
+		return max_t(s64, late, 0);
+	return expires == clock->rest_until ? min_t(u64, 4 * late, MAX_BACKOFF_NS) : MAX_ENTRY_NS;
+}
+
 /* Hard IRQ. */
 static enum hrtimer_restart clock_fire(struct hrtimer *timer)
 {
 	struct pg_clock *clock = container_of(timer, struct pg_clock, timer);
 	u64 start = ktime_get_ns(), now = start, next = U64_MAX;
-	s64 late = start - ktime_to_ns(hrtimer_get_expires(timer));
+	u64 expires = ktime_to_ns(hrtimer_get_expires(timer));
 	struct pg_tick *tick;
 
 	raw_spin_lock(&clock->lock);
@@ -67,7 +81,7 @@ static enum hrtimer_restart clock_fire(struct hrtimer *timer)
 		next = min(next, tick->deadline);
 	}
 	/* However much is asked of it, the CPU gets as long for itself as this took. */
-	clock->rest_until = now + (now - start) + clamp_t(s64, late, 0, MAX_ENTRY_NS);
+	clock->rest_until = now + (now - start) + overhead(clock, expires, start);
 	if (next != U64_MAX)
 		hrtimer_set_expires(timer, max(next, clock->rest_until));
 	raw_spin_unlock(&clock->lock);

@@ -110,27 +110,29 @@ static void do_touch(char **args)
 	close(creat(args[0], 0644));
 }
 
-static void *late_thread(void *data)
-{
-	char **args = data;
+static pthread_rwlock_t gate = PTHREAD_RWLOCK_INITIALIZER;
 
-	while (access(args[0], F_OK))
-		usleep(200000);
-	load_faults(atol(args[1]));
+static void *late_thread(void *pages)
+{
+	pthread_rwlock_rdlock(&gate);
+	load_faults((long)pages);
 	return NULL;
 }
 
 /* COUNT FILE PAGES: threads that start 2 ms apart, and fault once FILE is there. */
 static void do_crowd(char **args)
 {
+	pthread_rwlock_wrlock(&gate);
 	for (long i = 0; i < atol(args[0]); i++) {
 		pthread_t brief;
 
-		pthread_create(&started[nr_started++], NULL, late_thread, args + 1);
+		pthread_create(&started[nr_started++], NULL, late_thread, (void *)atol(args[2]));
 		pthread_create(&brief, NULL, fault_thread, NULL);
 		pthread_join(brief, NULL);
 		usleep(2000);
 	}
+	do_await(args + 1);
+	pthread_rwlock_unlock(&gate);
 }
 
 static void do_user(char **args)
