@@ -9,6 +9,7 @@
 
 struct tally_group {
 	bool has_final;
+	uint64_t cpu_tick; /* the latest that a CPU has taken */
 	struct part exited[PERFGROUP_MAX_MEMBERS]; /* of threads that have had rows */
 };
 
@@ -20,7 +21,6 @@ struct tally {
 	bool absolute; /* the output wants totals since the groups were made */
 	struct sources sources;
 	struct tally_group *groups;
-	uint64_t cpu_tick; /* the latest that a CPU has taken */
 	uint64_t unseen; /* cgroups whose only sample was lost */
 };
 
@@ -118,15 +118,17 @@ static void take_streamed(void *data, uint32_t id, const struct perfgroup_sample
 	struct tally *tally = data;
 	struct source *source = source_of(tally, id, sample);
 	bool ticks = tally->start.flags & START_DELTAS;
+	struct tally_group *group;
 
 	if (!source || source->finished || sample->seq <= source->seq)
 		return;
+	group = &tally->groups[source->group];
 	/* A target can end between two groups' samples. Only the final read has all of it. */
 	if (ticks && source->kind == PERFGROUP_SOURCE_TASKS &&
 	    sample->flags & PERFGROUP_SAMPLE_GONE && !(tally->start.flags & START_COMMAND))
 		order_end_at(&tally->order, sample->tick);
 	if (source->kind == PERFGROUP_SOURCE_CPU)
-		tally->cpu_tick = max_u64(tally->cpu_tick, sample->tick);
+		group->cpu_tick = max_u64(group->cpu_tick, sample->tick);
 	if (source->wanted &&
 	    (!ticks || sample->tick > tally->start.baseline_tick || tally->absolute)) {
 		struct delta *delta = make_delta(tally, source, sample);
@@ -280,9 +282,14 @@ static void finish(struct tally *tally)
 		     " removed cgroups have no row, since the output was too slow; their parents include them",
 		     tally->unseen);
 	tally->order.frame.lost += tally->unseen;
-	/* The last charges are marked for a tick that never came. */
-	if (tally->layout->split && tally->start.flags & START_DELTAS && tally->groups->has_final)
-		order_end_at(&tally->order, tally->cpu_tick + 1);
+	/* Groups stop in turn, and each marks its last charges for a tick that never came. */
+	for (size_t i = 0; tally->layout->split && i < tally->layout->nr_groups; i++) {
+		const struct tally_group *group = &tally->groups[i];
+
+		if (group->has_final && tally->start.flags & START_DELTAS &&
+		    group->cpu_tick >= tally->order.released)
+			order_end_at(&tally->order, group->cpu_tick + 1);
+	}
 	order_release_all(&tally->order);
 }
 

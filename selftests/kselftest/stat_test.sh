@@ -176,16 +176,6 @@ test_repeats() {
 	is "$(wc -l <runs)" 2
 }
 
-test_a_delay_leaves_out_the_start() {
-	background perfgroup stat --format csv -o out -D 1500 -e faults -- \
-		workload faults 2000 touch early await go faults 300
-	eventually [ -e early ]
-	eventually has_lines out 1
-	touch go
-	wait "$job"
-	within "$(sum out value)" 300 400
-}
-
 test_overflow_samples() {
 	stat_csv -e '{faults/period=100/,cs}:S' --samples 4 -- workload faults 2000
 	is "$(rows out 'event ~ /faults/ { printf "%s ", value }')" '100 200 300 400 '

@@ -43,6 +43,11 @@ test_a_burst_every_2_ms_is_plain_to_see() {
 	within "$(rows out 'value > 0 && quiet > 10 { n++ } { quiet = value > 0 ? 0 : quiet + 1 } END { print n }')" 42 51
 }
 
+test_a_delay_leaves_out_the_start() {
+	stat_csv -D 100 -e faults -- workload faults 2000 sleep 200 faults 300
+	within "$(sum out value)" 300 320
+}
+
 test_a_storm_leaves_time_for_work() {
 	set_limit max_rate 100000000
 	on_exit perfgroup delete selftest
