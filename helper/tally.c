@@ -279,7 +279,7 @@ static void finish(struct tally *tally)
 	sources_walk(&tally->sources, close_exited, tally);
 	if (tally->unseen)
 		note("up to %" PRIu64
-		     " removed cgroups have no row, since the output was too slow; their parents include them",
+		     " removed cgroups have no row, since samples were lost; parents include them",
 		     tally->unseen);
 	tally->order.frame.lost += tally->unseen;
 	/* Groups stop in turn, and each marks its last charges for a tick that never came. */

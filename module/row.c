@@ -173,7 +173,7 @@ void pg_rows_enable(struct pg_set *set)
 	if (!pg_spec_is_switchable(spec) || set->failed)
 		return;
 	list_for_each_entry(row, &set->rows, node) {
-		/* Backwards, so that a trigger or a leader follows its members. The witness is last. */
+		/* Backwards, so that triggers and leaders follow members. The witness is last. */
 		for (unsigned int n = 0; n < spec->nr_events; n++) {
 			unsigned int i = n < spec->nr_members ? spec->nr_members - 1 - n : n;
 

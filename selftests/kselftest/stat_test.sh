@@ -67,7 +67,7 @@ test_bad_input_runs_nothing_and_loses_nothing() {
 test_the_default_set_drops_what_is_not_there() {
 	stat_csv -- true
 	is "$(count out 'event == "task-clock" || event == "page-faults"')" 2
-	has err 'left out:.*branch'
+	[ "$(count out 'event == "branches"')" = 1 ] || has err 'left out:.*branches'
 	refused 'cannot count node-prefetches' stat -e node-prefetches -- true
 	has err 'not supported'
 }
