@@ -28,6 +28,9 @@ printf 'root:x:0:0::/tmp:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n' >/etc/pa
 printf 'root:x:0:\nnogroup:x:65534:\n' >/etc/group
 chmod 755 /
 
+# Scans take long, so only those at the end are made.
+[ ! -e /sys/kernel/debug/kmemleak ] || echo scan=off >/sys/kernel/debug/kmemleak
+
 check_leaks() {
 	[ -e /sys/kernel/debug/kmemleak ] || return 0
 	# Only objects older than five seconds, and unchanged between two scans, are reported.
