@@ -42,7 +42,8 @@ TEST_F(device, a_remote_read_is_one_ipi)
 	sent = ipis_for_reads(self->fd, pg_start(self->fd, &self->spec));
 	stop_child(spinner);
 	EXPECT_GE(sent, READS * 9 / 10);
-	EXPECT_LE(sent, READS * 11 / 10);
+	/* Emulated, these take long enough for others to come too. One a member would be 8. */
+	EXPECT_LT(sent, READS * 3 / 2);
 }
 
 TEST_F(device, local_reads_and_self_reads_are_none)
