@@ -194,8 +194,8 @@ test_few_descriptors() {
 	# shellcheck disable=SC3045 # busybox and dash have it
 	ulimit -n 64
 	events=$(printf 'cs,%.0s' $(seq 199))faults
-	stat_csv -a -A -I 50 --interval-count 1 -e "$events"
-	is "$(count out 'event == "faults"')" "$(($(count out) / 200))"
+	stat_csv -a -A -I 50 --timeout 200 -e "$events"
+	is "$(rows out '{ print group, cpu }' | sort -u | wc -l)" $((200 * CPUS))
 	stat_csv -a --together -e "{$(printf 'cs,%.0s' $(seq 39))cs}" --timeout 10
 	is "$(count out)" 40
 }

@@ -63,15 +63,21 @@ static long calls_to_cpu_1(void)
 	return load_interrupts("Function call", 1);
 }
 
-/* Under a fifth of an interrupt a sample in one of several tries: the kernel sends its own. */
+/*
+ * Under half an interrupt a sample in one of several tries. The kernel sends some of its own; a
+ * tick that read the other CPUs of four would send three quarters.
+ */
 static bool streams_quietly(long (*interrupts)(void))
 {
 	for (int try = 0; try < 5; try++) {
-		long samples = stream.samples, before = interrupts();
+		long samples = stream.samples, sent = interrupts();
 
 		if (!stream_await(&stream, &subscriber, samples + 2000))
 			return false;
-		if ((interrupts() - before) * 5 < stream.samples - samples)
+		sent = interrupts() - sent;
+		samples = stream.samples - samples;
+		printf("# %ld interrupts for %ld samples\n", sent, samples);
+		if (2 * sent < samples)
 			return true;
 	}
 	return false;
