@@ -50,11 +50,18 @@ guest() {
 	arm64) programs+=(cycles_test.sh) timed+=(multiplex_test.sh) ;;
 	armv7) programs+=(cycles_test.sh) ;;
 	# Its instrumentation takes longer than the intervals that are timed.
-	debug) programs+=(ioctl32_test peer_test.sh fault_test) timed=() ;;
+	debug) programs+=(ioctl32_test peer_test.sh fault_test) timed=() TIMEOUT=5400 ;;
 	*) programs+=(ioctl32_test peer_test.sh) ;;
 	esac
 	SMP=4 ICOUNT=0 kselftests "$TARGET" "${programs[@]}"
 	[ ${#timed[@]} = 0 ] || SMP=1 ICOUNT=1 kselftests "$TARGET-icount" "${timed[@]}"
+}
+
+# The debug kernel takes minutes for each file of CLI tests; these programs drive the module alone.
+debug_short() {
+	"$VM/build.sh" debug
+	TARGET=debug SMP=4 ICOUNT=0 TIMEOUT=1800 kselftests debug-short \
+		{ioctl,read,stream,access,random,ioctl32,fault}_test
 }
 
 # torture READS HOTPLUG_CYCLES RELOADS SECONDS
@@ -69,6 +76,7 @@ for suite; do
 	host) judge host "$TOP/selftests/host/run.sh" ;;
 	fuzz) judge fuzz "$TOP/selftests/host/fuzz.sh" ;;
 	dkms | prometheus) judge "$suite" "$TOP/selftests/install/$suite.sh" ;;
+	debug-short) debug_short ;;
 	torture) torture 1000000 500 200 7200 ;;
 	torture-short) torture 20000 10 5 900 ;;
 	*) guest "$suite" ;;
