@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""tap.awk decides whether a run has passed."""
+"""A run has passed if its TAP and its kernel's console say so."""
 import subprocess
+import tempfile
 import unittest
 
 from harness import TOP
@@ -10,6 +11,27 @@ def judge(lines):
     done = subprocess.run(["awk", "-f", TOP / "selftests/tap.awk"], capture_output=True,
                           input=lines.replace("|", "\n") + "\n", text=True)
     return done.stdout.splitlines()[-1], done.returncode
+
+
+def complaint(console):
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(console)
+        file.flush()
+        done = subprocess.run(["bash", "-c", '. "$0"; complained "$1"', TOP / "selftests/vm/lib.sh",
+                               file.name], capture_output=True, text=True)
+    return done.stdout.partition("\n")[0], done.returncode
+
+
+class Console(unittest.TestCase):
+    QUIET = "Linux version 6.1\nSpectre V2 : WARNING: Unprivileged eBPF is enabled\n"
+
+    def test_notices_about_the_cpu_are_no_complaint(self):
+        self.assertEqual(complaint(self.QUIET), ("", 1))
+
+    def test_one_warning_is_a_complaint_and_so_is_a_flood(self):
+        warning = "WARNING: CPU: 0 PID: 88 at set.c:33"
+        for times in (1, 100000):
+            self.assertEqual(complaint(self.QUIET + f"{warning}\n" * times), (warning, 0), times)
 
 
 class Judge(unittest.TestCase):

@@ -122,3 +122,14 @@ target() {
 	KTOOLS=$CACHE/ktools
 	OUT=$TOP/build/$TARGET
 }
+
+# complained CONSOLE: shows a kernel's first warning or leak report, or fails if there is none.
+complained() {
+	local trouble='WARNING:|BUG:|Oops|Kernel panic|UBSAN:|kmemleak found:|blocked for more than' line
+
+	trouble+='|detected stall|csd: Detected|cut here|refcount_t:|general protection'
+	# Emulated CPUs set off the notices about CPU vulnerabilities. Under pipefail, a reader that
+	# left a pipe early would turn a flood of warnings into none.
+	line=$(grep -anE "$trouble" "$1" | grep -avE 'Spectre|RETBleed|Speculative' | sed -n 1p)
+	[ -n "$line" ] && sed -n "${line%%:*},+150p" "$1"
+}

@@ -61,13 +61,7 @@ timeout --foreground -k 5 "${TIMEOUT:-600}" "${QEMU[@]}" "${EXTRA[@]}" -kernel "
 	-chardev stdio,id=result,signal=on "${PORTS[@]}" </dev/null | cat || status=$?
 
 cp "$WORK/console" "$OUT/console.log"
-TROUBLE='WARNING:|BUG:|Oops|Kernel panic|UBSAN:|kmemleak found:|blocked for more than|detected stall'
-TROUBLE+='|csd: Detected|cut here|refcount_t:|general protection'
-# Emulated CPUs set off the notices about CPU vulnerabilities.
-if grep -aE "$TROUBLE" "$WORK/console" | grep -aqvE 'Spectre|RETBleed|Speculative'; then
-	grep -aE -m 1 -B 5 -A 150 "$TROUBLE" "$WORK/console" >&2
-	die "the guest's kernel complained: see $OUT/console.log"
-fi
+! complained "$WORK/console" >&2 || die "the guest's kernel complained: see $OUT/console.log"
 if [ "$status" = 124 ]; then
 	echo "error: the guest was stopped after ${TIMEOUT:-600} seconds" >&2
 	exit 124
