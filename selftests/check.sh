@@ -64,11 +64,11 @@ debug_short() {
 		{ioctl,read,stream,access,random,ioctl32,fault}_test
 }
 
-# torture READS HOTPLUG_CYCLES RELOADS SECONDS
+# torture READS HOTPLUG_CYCLES RELOADS SECONDS: ends at the first warning, as a hang may follow it.
 torture() {
 	"$VM/build.sh" debug
 	TARGET=debug SMP=4 ICOUNT=0 TIMEOUT=$4 in_guest torture \
-		"/kselftest/perfgroup/torture ${SEED:-1} $1 $2 $3"
+		"sysctl -qw kernel.panic_on_warn=1 && /kselftest/perfgroup/torture ${SEED:-1} $1 $2 $3"
 }
 
 for suite; do
