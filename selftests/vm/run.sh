@@ -42,6 +42,8 @@ arm)
 	quietly "$WORK/log" "${QEMU[@]}" -M "dumpdtb=$WORK/dtb"
 	fdtput -t s "$WORK/dtb" /pmu compatible arm,cortex-a15-pmu
 	QEMU+=(-dtb "$WORK/dtb")
+	# After insmod it can flush 200,000 pages from the TLBs one by one: half a minute, emulated.
+	APPEND+=" rcupdate.rcu_cpu_stall_timeout=110 watchdog_thresh=55"
 	;;
 esac
 if [ "$KERNEL_ARCH" != x86 ]; then
@@ -61,7 +63,10 @@ timeout --foreground -k 5 "${TIMEOUT:-600}" "${QEMU[@]}" "${EXTRA[@]}" -kernel "
 	-chardev stdio,id=result,signal=on "${PORTS[@]}" </dev/null | cat || status=$?
 
 cp "$WORK/console" "$OUT/console.log"
-! complained "$WORK/console" >&2 || die "the guest's kernel complained: see $OUT/console.log"
+if complained "$WORK/console" >&2; then
+	cp "$WORK/console" "$OUT/complaint.log"
+	die "the guest's kernel complained: see $OUT/complaint.log"
+fi
 if [ "$status" = 124 ]; then
 	echo "error: the guest was stopped after ${TIMEOUT:-600} seconds" >&2
 	exit 124
