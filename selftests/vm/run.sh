@@ -42,7 +42,7 @@ arm)
 	quietly "$WORK/log" "${QEMU[@]}" -M "dumpdtb=$WORK/dtb"
 	fdtput -t s "$WORK/dtb" /pmu compatible arm,cortex-a15-pmu
 	QEMU+=(-dtb "$WORK/dtb")
-	# After insmod it can flush 200,000 pages from the TLBs one by one: half a minute, emulated.
+	# After insmod it can flush 200,000 pages from the TLBs one by one: tens of seconds, emulated.
 	APPEND+=" rcupdate.rcu_cpu_stall_timeout=110 watchdog_thresh=55"
 	;;
 esac
