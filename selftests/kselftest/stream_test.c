@@ -64,11 +64,13 @@ static long calls_to_cpu_1(void)
 }
 
 /*
- * Under half an interrupt a sample in one of several tries. The kernel sends some of its own; a
- * tick that read the other CPUs of four would send three quarters.
+ * Under a fifth of an interrupt a sample in one of several tries: the kernel sends its own. A debug
+ * kernel is allowed half. A tick that read the other CPUs of four would send three quarters.
  */
 static bool streams_quietly(long (*interrupts)(void))
 {
+	int share = access("/sys/kernel/debug/kmemleak", F_OK) ? 5 : 2;
+
 	for (int try = 0; try < 5; try++) {
 		long samples = stream.samples, sent = interrupts();
 
@@ -77,7 +79,7 @@ static bool streams_quietly(long (*interrupts)(void))
 		sent = interrupts() - sent;
 		samples = stream.samples - samples;
 		printf("# %ld interrupts for %ld samples\n", sent, samples);
-		if (2 * sent < samples)
+		if (share * sent < samples)
 			return true;
 	}
 	return false;
