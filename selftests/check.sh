@@ -7,6 +7,7 @@
 . "$(dirname "$0")/vm/lib.sh"
 
 RESULTS=$TOP/build/results
+MODULE_TESTS=({ioctl,read,stream,access,random}_test)
 PASSED=0 FAILED=0
 mkdir -p "$RESULTS"
 
@@ -41,7 +42,7 @@ kselftests() {
 
 # Each guest runs every program that it can, so that any skip is an error.
 guest() {
-	local programs=({ioctl,read,stream,access,random}_test {stat,pmu,tasks,cgroups,kept}_test.sh)
+	local programs=("${MODULE_TESTS[@]}" {stat,pmu,tasks,cgroups,kept}_test.sh)
 	local timed=(timing_test.sh)
 
 	export TARGET=$1 TIMEOUT=1800
@@ -61,7 +62,7 @@ guest() {
 debug_short() {
 	"$VM/build.sh" debug
 	TARGET=debug SMP=4 ICOUNT=0 TIMEOUT=1800 kselftests debug-short \
-		{ioctl,read,stream,access,random,ioctl32,fault}_test
+		"${MODULE_TESTS[@]}" ioctl32_test fault_test
 }
 
 # torture READS HOTPLUG_CYCLES RELOADS SECONDS: ends at the first warning, as a hang may follow it.

@@ -196,6 +196,7 @@ test_few_descriptors() {
 	events=$(printf 'cs,%.0s' $(seq 199))faults
 	stat_csv -a -A -I 50 --timeout 200 -e "$events"
 	is "$(rows out '{ print group, cpu }' | sort -u | wc -l)" $((200 * CPUS))
+	is "$(rows out 'event == "faults" { print group, cpu }' | sort -u | wc -l)" "$CPUS"
 	stat_csv -a --together -e "{$(printf 'cs,%.0s' $(seq 39))cs}" --timeout 10
 	is "$(count out)" 40
 }
