@@ -16,10 +16,10 @@
 #define SMALL_READ_BYTES 464
 
 static_assert(sizeof(struct perfgroup_member) == 56);
-static_assert(sizeof(struct perfgroup_create) == 208);
-static_assert(sizeof(struct perfgroup_adopt) == 152);
-static_assert(sizeof(struct perfgroup_keep) == 232);
-static_assert(sizeof(struct perfgroup_status) == 64);
+static_assert(sizeof(struct perfgroup_create) == 216);
+static_assert(sizeof(struct perfgroup_adopt) == 160);
+static_assert(sizeof(struct perfgroup_keep) == 240);
+static_assert(sizeof(struct perfgroup_status) == 72);
 static_assert(sizeof(struct perfgroup_sample) == 64);
 static_assert(sizeof(struct perfgroup_value) == 40);
 

@@ -4,8 +4,20 @@
  *
  * Every ioctl takes a struct that starts with its own size. Structs grow at
  * the end, where zero always means the older behaviour. Unknown flags and
- * non-zero padding are refused. Pointers travel as 64-bit integers, so each
- * struct has one layout. Fields are the caller's to write unless marked "out".
+ * non-zero padding are refused with EINVAL. A "reserved" field is like the bytes
+ * past the end: anything but zero is refused with E2BIG. Pointers travel as
+ * 64-bit integers, so each struct has one layout. Fields are the caller's to
+ * write unless marked "out".
+ */
+/*
+ * The interface of /dev/perfgroup and of the generic netlink family.
+ *
+ * Every ioctl takes a struct that starts with its own size. Structs grow at
+ * the end, where zero always means the older behaviour. Unknown flags and
+ * non-zero padding are refused with EINVAL. A "reserved" field is treated like
+ * bytes past the end: anything but zero is refused with E2BIG. Pointers travel as
+ * 64-bit integers, so each struct has one layout. Fields are the caller's to
+ * write unless marked "out".
  */
 #ifndef _UAPI_LINUX_PERFGROUP_H
 #define _UAPI_LINUX_PERFGROUP_H
@@ -38,6 +50,51 @@ struct perfgroup_error {
 	char text[120];
 };
 
+/**
+ * enum perfgroup_reason - why a request was refused, for programs
+ * @PERFGROUP_REASON_NONE: the errno says it all, or the module gives no reasons
+ * @PERFGROUP_REASON_MALFORMED: fields are unknown, or contradict each other
+ * @PERFGROUP_REASON_RANGE: a size, interval, period or sample limit is out of range
+ * @PERFGROUP_REASON_PERF: perf refused &perfgroup_error.member; the errno is perf's
+ * @PERFGROUP_REASON_MEMBER: that member cannot be counted in such a group
+ * @PERFGROUP_REASON_KERNEL: this kernel or architecture lacks what it takes
+ * @PERFGROUP_REASON_NO_CPU: a CPU does not exist, is offline or is not the group's
+ * @PERFGROUP_REASON_NO_TASK: a task does not exist, or has exited
+ * @PERFGROUP_REASON_TASK_CHURN: threads come and go too fast to attach to
+ * @PERFGROUP_REASON_DESCRIPTOR: a descriptor is not of the kind that is needed
+ * @PERFGROUP_REASON_STATE: the group's state forbids it
+ * @PERFGROUP_REASON_NAME: the name is not valid, or is taken
+ * @PERFGROUP_REASON_READERS: the readers are not valid, or would see kernel addresses
+ * @PERFGROUP_REASON_MAX_MEMBERS: the module parameter max_members is reached
+ * @PERFGROUP_REASON_MAX_GROUPS: max_groups is reached
+ * @PERFGROUP_REASON_MAX_MEMORY: max_memory_mb is reached
+ * @PERFGROUP_REASON_MAX_RATE: max_rate is reached
+ * @PERFGROUP_REASON_MAX_SPLIT_MEMBERS: max_split_members is reached
+ *
+ * Later versions add reasons. Take one that you do not know for the first.
+ */
+enum perfgroup_reason {
+	PERFGROUP_REASON_NONE,
+	PERFGROUP_REASON_MALFORMED,
+	PERFGROUP_REASON_RANGE,
+	PERFGROUP_REASON_PERF,
+	PERFGROUP_REASON_MEMBER,
+	PERFGROUP_REASON_KERNEL,
+	PERFGROUP_REASON_NO_CPU,
+	PERFGROUP_REASON_NO_TASK,
+	PERFGROUP_REASON_TASK_CHURN,
+	PERFGROUP_REASON_DESCRIPTOR,
+	PERFGROUP_REASON_STATE,
+	PERFGROUP_REASON_NAME,
+	PERFGROUP_REASON_READERS,
+	PERFGROUP_REASON_MAX_MEMBERS,
+	PERFGROUP_REASON_MAX_GROUPS,
+	PERFGROUP_REASON_MAX_MEMORY,
+	PERFGROUP_REASON_MAX_RATE,
+	PERFGROUP_REASON_MAX_SPLIT_MEMBERS,
+};
+
+/* What the module can do on the running kernel. */
 enum perfgroup_feature {
 	PERFGROUP_FEATURE_ADOPT = 1 << 0,
 	PERFGROUP_FEATURE_OVERFLOW = 1 << 1,
@@ -46,13 +103,20 @@ enum perfgroup_feature {
 	PERFGROUP_FEATURE_KEEP = 1 << 4,
 };
 
+/* What the module has beyond the first version of this interface. */
+enum perfgroup_extension {
+	PERFGROUP_EXTENSION_REASONS = 1 << 0, /* refusals set their "reason" */
+	PERFGROUP_EXTENSION_IPIS = 1 << 1, /* &perfgroup_status.ipis */
+};
+
 /**
  * struct perfgroup_features - PERFGROUP_IOC_FEATURES; needs no capability
  * @size: sizeof(struct perfgroup_features)
- * @abi: out: PERFGROUP_ABI of the module; grows when something is added
+ * @abi: out: PERFGROUP_ABI of the module
  * @features: out: enum perfgroup_feature
  * @max_members: out: members in a group
  * @nr_cpus: out: highest possible CPU number, plus one
+ * @extensions: out: enum perfgroup_extension. Zero it: the oldest modules do not.
  */
 struct perfgroup_features {
 	__u32 size;
@@ -60,6 +124,8 @@ struct perfgroup_features {
 	__aligned_u64 features;
 	__u32 max_members;
 	__u32 nr_cpus;
+	__u32 extensions;
+	__u32 reserved;
 };
 
 enum perfgroup_member_flag {
@@ -137,6 +203,7 @@ enum perfgroup_create_flag {
  * @cgroup_fd: PERFGROUP_SPLIT_CGROUPS: the cgroup v2 directory to look below
  * @id: out: the group
  * @error: out
+ * @reason: out: enum perfgroup_reason. Zero it: the oldest modules do not.
  */
 struct perfgroup_create {
 	__u32 size;
@@ -156,6 +223,8 @@ struct perfgroup_create {
 	__u32 id;
 	__u32 pad;
 	struct perfgroup_error error;
+	__u32 reason;
+	__u32 reserved;
 };
 
 /**
@@ -167,6 +236,7 @@ struct perfgroup_create {
  * @pid: the events' thread, if @cpu is -1
  * @fds: pointer to an __s32 per member; -1 where the CPU lacks the member
  * @error: out
+ * @reason: out: enum perfgroup_reason. Zero it: the oldest modules do not.
  */
 struct perfgroup_adopt {
 	__u32 size;
@@ -175,6 +245,8 @@ struct perfgroup_adopt {
 	__s32 pid;
 	__aligned_u64 fds;
 	struct perfgroup_error error;
+	__u32 reason;
+	__u32 reserved;
 };
 
 enum perfgroup_enable_flag {
@@ -255,6 +327,7 @@ enum perfgroup_status_flag {
  * @missed: out: ticks not taken
  * @lost: out: samples that a ring or, each time, a subscriber had no room for
  * @busy_ns: out: time spent in ticks and in delivery
+ * @ipis: out: calls that the module has made to other CPUs for this group; wraps
  */
 struct perfgroup_status {
 	__u32 size;
@@ -267,6 +340,8 @@ struct perfgroup_status {
 	__aligned_u64 missed;
 	__aligned_u64 lost;
 	__aligned_u64 busy_ns;
+	__u32 ipis;
+	__u32 reserved;
 };
 
 enum perfgroup_keep_flag {
@@ -285,6 +360,7 @@ enum perfgroup_keep_flag {
  * @description: pointer to bytes that are given, unread, to every reader
  * @description_size: their number
  * @error: out
+ * @reason: out: enum perfgroup_reason. Zero it: the oldest modules do not.
  */
 struct perfgroup_keep {
 	__u32 size;
@@ -297,6 +373,8 @@ struct perfgroup_keep {
 	__u32 description_size;
 	__u32 pad;
 	struct perfgroup_error error;
+	__u32 reason;
+	__u32 reserved;
 };
 
 /**
