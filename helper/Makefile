@@ -17,10 +17,10 @@ endif
 
 # -fno-math-errno makes the one square root an instruction, so that libm is not needed.
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
-	-I../module/uapi -fno-math-errno -Wall -Wextra -Wno-unused-parameter -Wshadow \
+	-I. -I../module/uapi -fno-math-errno -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes $(if $(WERROR),-Werror) $(MNL_CFLAGS) $(PFM_CFLAGS)
 COMPILE := $(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS)
-OBJECTS := $(patsubst %.c,%.o,$(wildcard *.c))
+OBJECTS := $(patsubst %.c,%.o,$(wildcard */*.c lib/*/*.c))
 
 perfgroup: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) $(PFM_LIBS) -Wl,--as-needed -lm $(LDLIBS)
@@ -36,7 +36,7 @@ flags:
 	@echo $(subst ",\",$(OWN_CFLAGS))
 
 clean:
-	$(RM) perfgroup .flags *.o *.d
+	$(RM) perfgroup .flags */*.[od] lib/*/*.[od]
 
 .PHONY: FORCE clean flags
 -include $(OBJECTS:.o=.d)

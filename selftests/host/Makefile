@@ -8,7 +8,7 @@ SANITIZE := -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-re
 LINK := $(SANITIZE) -no-pie
 COMMON := -I$(HELPER) -I../../module/uapi -MMD -MP $(SANITIZE)
 FLAGS := $(shell $(MAKE) -s --no-print-directory -C $(HELPER) flags) $(COMMON)
-NAMES := $(basename $(notdir $(wildcard $(HELPER)/*.c)))
+NAMES := $(patsubst $(HELPER)/%.c,%,$(wildcard $(HELPER)/*/*.c $(HELPER)/lib/*/*.c))
 
 TESTS := $(addprefix $(OUT)/,scale_test text_test)
 FUZZERS := $(addprefix $(OUT)/fuzz/,event metric sysfs config raw)
@@ -28,8 +28,9 @@ $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
 	gcc $(LINK) -static-libasan -static-libubsan -o $@ $^ -lmnl -lpfm -lm \
 		-Wl,--wrap=open64,--wrap=ioctl,--wrap=netlink_family_exists
 
-$(OUT)/scale_test.o: SHIM := -iquote ../../module -Ishim
-$(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,base config cpus die files options text words)
+$(OUT)/scale_test.o: SHIM := -iquote ../../module -iquote ../../module/base -Ishim
+$(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter lib/util/%,$(NAMES)) \
+	cli/config cli/message cli/options)
 $(TESTS): %: %.o
 	gcc $(LINK) -o $@ $^ -lm
 
@@ -37,7 +38,7 @@ $(TESTS): %: %.o
 FUZZ_CC := clang $(filter-out -DHAVE_LIBPFM,$(FLAGS)) -O1 -fsanitize=fuzzer-no-link
 
 # Tracing the comparisons of the edit distance would take most of the time.
-$(OUT)/fuzz/helper/cursor.o: FUZZ_CC += -fno-sanitize-coverage=trace-cmp
+$(OUT)/fuzz/helper/lib/event/cursor.o: FUZZ_CC += -fno-sanitize-coverage=trace-cmp
 
 $(OUT)/fuzz/helper/%.o: $(HELPER)/%.c Makefile
 	@mkdir -p $(@D)
@@ -47,14 +48,13 @@ $(OUT)/fuzz/%.o: fuzz/%.c Makefile
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -c -o $@ $<
 
-PARSERS := $(filter-out die main run_% adopt command create device kept netlink piece plan quota \
-	session,$(NAMES))
+PARSERS := $(filter-out cli/message cli/main,$(NAMES))
 $(OUT)/fuzz/helper.a: $(PARSERS:%=$(OUT)/fuzz/helper/%.o)
-	$(RM) $@ && ar rc $@ $^
+	$(RM) $@ && ar qc $@ $^
 
 $(OUT)/fuzz/raw: WRAP := -Wl,--wrap=regcomp,--wrap=regfree
 $(FUZZERS): %: %.o $(OUT)/fuzz/arena.o $(OUT)/fuzz/helper.a
 	clang $(LINK) -fsanitize=fuzzer -o $@ $^ -lmnl $(WRAP)
 
 .PHONY: tests fuzzers
--include $(wildcard $(OUT)/*.d $(OUT)/*/*.d $(OUT)/*/*/*.d)
+-include $(shell find $(OUT) -name '*.d' 2>/dev/null)

@@ -2,7 +2,7 @@
 #ifndef FAKE_DEVICE_H
 #define FAKE_DEVICE_H
 
-#include "base.h"
+#include "lib/util/base.h"
 
 /* The names that the linker's --wrap uses. */
 int __real_open64(const char *path, int flags, ...);

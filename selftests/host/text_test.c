@@ -4,7 +4,7 @@
 #include <locale.h>
 #include <wchar.h>
 
-#include "config.h"
+#include "cli/config.h"
 #include "random.h"
 
 #include <kselftest_harness.h>

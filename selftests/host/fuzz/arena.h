@@ -2,7 +2,7 @@
 #ifndef ARENA_H
 #define ARENA_H
 
-#include "base.h"
+#include "lib/util/base.h"
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "arena.h"
-#include "config.h"
+#include "cli/config.h"
 
 static char *export(const struct config *config)
 {

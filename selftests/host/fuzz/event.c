@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "arena.h"
-#include "event.h"
+#include "lib/event/event.h"
 
 void fuzz_setup(void)
 {

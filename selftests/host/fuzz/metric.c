@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "arena.h"
-#include "metric.h"
+#include "report/metric.h"
 
 static struct layout_event events[] = {
 	{ .name = "a" }, { .name = "a-b" }, { .name = "cpu/x=1/" }, { .name = "zero" }

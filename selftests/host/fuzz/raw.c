@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "arena.h"
-#include "raw.h"
+#include "report/raw.h"
 
 __typeof__(regcomp) __real_regcomp, __wrap_regcomp;
 __typeof__(regfree) __wrap_regfree;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "arena.h"
-#include "event.h"
+#include "lib/event/event.h"
 
 static const char *const files[] = {
 	"type",	   "format/event",  "format/umask",	 "events/a",	     "events/a.scale",

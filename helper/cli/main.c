@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+
+#include "cli/workload.h"
+#include "format/output.h"
+#include "cli/subcommands.h"
+
+static const struct subcommand {
+	const char *name;
+	const char *operands;
+	const char *purpose;
+	unsigned int takes;
+	int (*run)(const struct options *options);
+} subcommands[] = {
+	{ "stat", "[-- COMMAND]", "count until the command or target ends, or a signal",
+	  TAKES_COUNT | TAKES_RUN | TAKES_OUTPUT, run_stat },
+	{ "create", "NAME", "keep groups in the kernel under a name", TAKES_COUNT | TAKES_KEEP,
+	  run_create },
+	{ "read", "NAME", "print their totals", TAKES_OUTPUT, run_read },
+	{ "watch", "NAME", "print their stream", TAKES_OUTPUT, run_watch },
+	{ "list", "", "show the kept groups", TAKES_FORMAT, run_list },
+	{ "enable", "NAME", "resume counting", 0, run_enable },
+	{ "disable", "NAME", "pause counting", 0, run_disable },
+	{ "delete", "NAME", "destroy kept groups", 0, run_delete },
+	{ "export", "", "print the kept groups as configuration", 0, run_export },
+	{ "apply", "FILE", "create the groups in a configuration", 0, run_apply },
+	{ "report", "FILE", "replay a raw file", TAKES_OUTPUT, run_report },
+	{ "events", "[PATTERN]", "list event names", TAKES_ENCODE, run_events },
+	{ "doctor", "", "say why it will or will not work here", TAKES_FORMAT, run_doctor },
+};
+
+static int show_usage(const struct subcommand *only)
+{
+	struct text text = {};
+
+	text_printf(&text, "usage: perfgroup %s [OPTIONS] %s\n\n", only ? only->name : "SUBCOMMAND",
+		    only ? only->operands : "...");
+	for (size_t i = 0; !only && i < ARRAY_SIZE(subcommands); i++)
+		text_printf(&text, "  %-7s %-13s %s\n", subcommands[i].name,
+			    subcommands[i].operands, subcommands[i].purpose);
+	if (only)
+		options_print(&text, only->takes);
+	text_string(
+		&text,
+		"\n'perfgroup help SUBCOMMAND' lists options, and 'man perfgroup' explains them.\n");
+	output_print(&text);
+	return 0;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return streq(word, "help") || streq(word, "--help") || streq(word, "-h");
+}
+
+static const struct subcommand *find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
+		if (streq(subcommands[i].name, name))
+			return &subcommands[i];
+	}
+	die("unknown subcommand '%s'; 'perfgroup help' lists them", name);
+}
+
+int main(int argc, char **argv)
+{
+	const struct subcommand *subcommand;
+	static struct options options;
+
+	/* A closed standard stream must fail, not turn into the next file that is opened. */
+	for (int fd = 0; fd <= 2; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY);
+	}
+	signals_init();
+	if (argc < 2)
+		return show_usage(NULL) ?: EXIT_TROUBLE;
+	if (asks_for_help(argv[1]))
+		return show_usage(argc > 2 ? find(argv[2]) : NULL);
+	if (streq(argv[1], "--version") || streq(argv[1], "version")) {
+		struct text text = {};
+
+		text_string(&text, "perfgroup " VERSION "\n");
+		output_print(&text);
+		return 0;
+	}
+	subcommand = find(argv[1]);
+	if (argc > 2 && *argv[2] == '-' && asks_for_help(argv[2]))
+		return show_usage(subcommand);
+	options_parse(&options, subcommand->takes, argc - 1, argv + 1);
+	return subcommand->run(&options);
+}

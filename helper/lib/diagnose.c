@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Why things do not work on this machine. */
+#include <glob.h>
+#include <sys/utsname.h>
+
+#include "lib/diagnose.h"
+#include "lib/util/files.h"
+#include "lib/event/pmu.h"
+
+#define ENROLLING "enrol the key, as \"Secure Boot\" in perfgroup(1) describes"
+#define SIGNING "sign it and " ENROLLING
+#define SIGNATURE_END "~Module signature appended~\n"
+#define SECURE_BOOT "firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+
+/* Why the kernel takes only signed modules, or NULL. */
+const char *diagnose_lockdown(void)
+{
+	char *lockdown = file_value(sysfs_path("kernel/security/lockdown"));
+	struct text variable = {};
+
+	if (lockdown && !strstr(lockdown, "[none]"))
+		return "the kernel is in lockdown";
+	if (streq(file_value(sysfs_path("module/module/parameters/sig_enforce")), "Y"))
+		return "the kernel enforces module signatures";
+	/* Four bytes of attributes, then the value. */
+	if (!lockdown && file_read(sysfs_path(SECURE_BOOT), 16, &variable) &&
+	    variable.length == 5 && variable.data[4])
+		return "Secure Boot is on";
+	return NULL;
+}
+
+static char *find_module(const char *release)
+{
+	char *path = NULL;
+	glob_t found;
+
+	if (!glob(xprintf("/lib/modules/%s/{extra,updates,updates/dkms}/perfgroup.ko*", release),
+		  GLOB_BRACE, NULL, &found))
+		path = xstrdup(found.gl_pathv[0]);
+	globfree(&found);
+	return path;
+}
+
+/* A compressed module may or may not be signed. */
+static bool is_unsigned(const char *path)
+{
+	size_t length = strlen(SIGNATURE_END);
+	struct text module = {};
+
+	return streq(strrchr(path, '.'), ".ko") && file_read(path, 1 << 28, &module) &&
+	       (module.length < length ||
+		memcmp(module.data + module.length - length, SIGNATURE_END, length) != 0);
+}
+
+static const char *diagnose_unloaded(void)
+{
+	const char *lockdown = diagnose_lockdown();
+	struct utsname system;
+	char *path;
+
+	uname(&system);
+	path = find_module(system.release);
+	if (path && lockdown && is_unsigned(path))
+		return xprintf("the module is not loaded: %s, and %s is unsigned; " SIGNING,
+			       lockdown, path);
+	if (path && lockdown)
+		return xprintf(
+			"the module is not loaded: run 'modprobe perfgroup'; if that is refused, %s and the key that signed %s is not trusted, or it is unsigned: " ENROLLING,
+			lockdown, path);
+	if (lockdown)
+		return xprintf(
+			"the module is not loaded: run 'modprobe perfgroup'; since %s, it must not be unsigned: " SIGNING,
+			lockdown);
+	if (path)
+		return "the module is not loaded: run 'modprobe perfgroup' as root";
+	path = find_module("*");
+	if (path)
+		return xprintf(
+			"the module is not loaded: %s was built for another kernel; install the headers of %s, run 'dkms autoinstall', then 'modprobe perfgroup'",
+			path, system.release);
+	return "the module is not loaded: run 'insmod perfgroup.ko', or install perfgroup-dkms and run 'modprobe perfgroup'";
+}
+
+const char *diagnose_module(int open_error, const struct perfgroup_features *features)
+{
+	if (open_error == -EACCES || open_error == -EPERM)
+		return "no permission to open " PERFGROUP_DEVICE
+		       ": run as root, or give it mode 0666 as the udev rule does";
+	if (open_error == -ENOENT && file_exists(sysfs_path("module/perfgroup")))
+		return "the module is loaded, but there is no " PERFGROUP_DEVICE
+		       ": in a container, pass the device in";
+	if (open_error == -ENOENT || open_error == -ENODEV || open_error == -ENXIO)
+		return diagnose_unloaded();
+	if (open_error == -ENOTTY || open_error == -E2BIG ||
+	    (!open_error && features->abi < PERFGROUP_ABI))
+		return "the loaded module is older than this helper: install version " VERSION
+		       " of it, then 'rmmod perfgroup' and 'modprobe perfgroup'; kept groups hold it, so see \"Upgrading\" in perfgroup(1)";
+	return open_error ? xprintf("cannot open " PERFGROUP_DEVICE ": %s", strerror(-open_error)) :
+			    NULL;
+}
+
+const char *diagnose_pmu(void)
+{
+	if (pmu_list_cores().nr)
+		return NULL;
+	return "this machine has no hardware PMU, as is usual in a VM: use software events and tracepoints, or have the hypervisor expose one";
+}
+
+const char *diagnose_watchdog(void)
+{
+	if (!streq(file_value("/proc/sys/kernel/nmi_watchdog"), "1"))
+		return NULL;
+	return "the NMI watchdog holds a hardware counter: 'sysctl kernel.nmi_watchdog=0' frees it";
+}

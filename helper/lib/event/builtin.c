@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The names that perf knows without asking sysfs. */
+#include <linux/perf_event.h>
+#include <strings.h>
+
+#include "lib/event/builtin.h"
+
+/* Each is a list of spellings, of which the first is the usual one, at its config's index. */
+static const char *const hardware[] = {
+	"cycles|cpu-cycles",
+	"instructions",
+	"cache-references",
+	"cache-misses",
+	"branches|branch-instructions",
+	"branch-misses",
+	"bus-cycles",
+	"stalled-cycles-frontend|idle-cycles-frontend",
+	"stalled-cycles-backend|idle-cycles-backend",
+	"ref-cycles",
+};
+
+static const char *const software[] = {
+	"cpu-clock",
+	"task-clock",
+	"page-faults|faults",
+	"context-switches|cs",
+	"cpu-migrations|migrations",
+	"minor-faults",
+	"major-faults",
+	"alignment-faults",
+	"emulation-faults",
+	"dummy",
+	"bpf-output",
+	"cgroup-switches",
+};
+
+static const char *const caches[] = {
+	"L1-dcache|l1-d|l1d|L1-data",
+	"L1-icache|l1-i|l1i|L1-instruction",
+	"LLC|L2",
+	"dTLB|d-tlb|Data-TLB",
+	"iTLB|i-tlb|Instruction-TLB",
+	"branch|branches|bpu|btb|bpc",
+	"node",
+};
+
+static const char *const operations[] = {
+	"load|loads|read",
+	"store|stores|write",
+	"prefetch|prefetches|speculative-read|speculative-load",
+};
+
+static const char *const results[] = { "refs|Reference|ops|access", "misses|miss" };
+
+/* Takes a spelling that ends at '-' or the end off *@name, and returns its index or -1. */
+static int take(const char **name, const char *const *table, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		for (const char *spelling = table[i]; *spelling; spelling += *spelling == '|') {
+			size_t length = strcspn(spelling, "|");
+
+			if (!strncasecmp(*name, spelling, length) && strchr("-", (*name)[length])) {
+				*name += length + ((*name)[length] && (*name)[length + 1]);
+				return (int)i;
+			}
+			spelling += length;
+		}
+	}
+	return -1;
+}
+
+static bool find_whole(const char *name, const char *const *table, size_t nr, uint64_t *config)
+{
+	int index = take(&name, table, nr);
+
+	*config = index;
+	return index >= 0 && !*name;
+}
+
+/* Nothing stores to instruction caches, and nothing prefetches branches or the iTLB. */
+static bool cache_exists(size_t cache, size_t operation)
+{
+	if (cache == PERF_COUNT_HW_CACHE_ITLB || cache == PERF_COUNT_HW_CACHE_BPU)
+		return operation == PERF_COUNT_HW_CACHE_OP_READ;
+	return cache != PERF_COUNT_HW_CACHE_L1I || operation != PERF_COUNT_HW_CACHE_OP_WRITE;
+}
+
+static bool find_cache(const char *name, uint64_t *config)
+{
+	int cache = take(&name, caches, ARRAY_SIZE(caches));
+	int operation = take(&name, operations, ARRAY_SIZE(operations));
+	int result = take(&name, results, ARRAY_SIZE(results));
+
+	if (operation < 0)
+		operation = take(&name, operations, ARRAY_SIZE(operations));
+	operation = operation < 0 ? 0 : operation;
+	*config = cache | operation << 8 | (result > 0) << 16;
+	return cache >= 0 && !*name && cache_exists(cache, operation);
+}
+
+bool builtin_find(const char *name, struct counter *counter)
+{
+	uint64_t *config = &counter->config[0];
+
+	*counter = (struct counter){ .pmu = "cpu", .scale = 1 };
+	if (find_whole(name, software, ARRAY_SIZE(software), config)) {
+		counter->pmu = "software";
+		counter->type = PERF_TYPE_SOFTWARE;
+		if (*config <= PERF_COUNT_SW_TASK_CLOCK) {
+			counter->scale = 1e-6;
+			counter->unit = "msec";
+		}
+	} else if (find_whole(name, hardware, ARRAY_SIZE(hardware), config)) {
+		counter->type = PERF_TYPE_HARDWARE;
+	} else if (find_cache(name, config)) {
+		counter->type = PERF_TYPE_HW_CACHE;
+	} else if (name[0] == 'r' && parse_u64(name + 1, 16, config)) {
+		counter->type = PERF_TYPE_RAW;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static void list_spellings(struct words *names, const char *const *table, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		char *rest = xstrdup(table[i]);
+
+		while (rest)
+			words_add(names, strsep(&rest, "|"));
+	}
+}
+
+void builtin_list(struct words *names)
+{
+	list_spellings(names, hardware, ARRAY_SIZE(hardware));
+	list_spellings(names, software, ARRAY_SIZE(software));
+	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
+		for (size_t op = 0; op < ARRAY_SIZE(operations); op++) {
+			char *stem = xprintf("%.*s-%.*s", (int)strcspn(caches[cache], "|"),
+					     caches[cache], (int)strcspn(operations[op], "|"),
+					     operations[op]);
+
+			if (!cache_exists(cache, op))
+				continue;
+			words_add(names,
+				  xprintf(op == PERF_COUNT_HW_CACHE_OP_PREFETCH ? "%ses" : "%ss",
+					  stem));
+			words_add(names, xprintf("%s-misses", stem));
+		}
+	}
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef CGROUP_FILTER_H
+#define CGROUP_FILTER_H
+
+#include "lib/description.h"
+
+/* The module keeps accounts for all cgroups. This says which get rows. */
+struct cgroup_filter;
+
+enum cgroup_match {
+	CGROUP_UNWANTED,
+	CGROUP_MATCHED,
+	CGROUP_NAMED, /* gets rows even while idle */
+};
+
+struct cgroup_filter *cgroup_filter_new(const struct layout *layout);
+enum cgroup_match cgroup_filter_match(const struct cgroup_filter *filter, const char *path);
+void cgroup_filter_free(struct cgroup_filter *filter);
+
+#endif

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef RECORD_H
+#define RECORD_H
+
+/*
+ * What a reader learns from the module, in order. Rows are made from these and
+ * nothing else, so a raw file replays exactly. docs/raw-format.md defines them.
+ */
+
+#include "lib/util/base.h"
+
+enum record_type {
+	RECORD_DESCRIPTION = 1,
+	RECORD_BASELINE, /* struct record_read */
+	RECORD_START,
+	RECORD_DATAGRAM,
+	RECORD_FINAL, /* struct record_read */
+	RECORD_END,
+};
+
+/* Samples follow. */
+struct record_read {
+	uint32_t id;
+	uint32_t lost; /* last samples of cgroups, where no seq can show it */
+};
+
+enum {
+	START_DELTAS = 1 << 0,
+	START_STREAMED = 1 << 1,
+	START_COMMAND = 1 << 2, /* the target is a command, whose exit is no news */
+};
+
+struct record_start {
+	uint32_t flags;
+	uint32_t run;
+	uint64_t time_ns; /* what prints as time 0 */
+	uint64_t wall_ns; /* the same instant, since 1970 */
+	uint64_t origin_ns;
+	uint64_t tick; /* what prints as tick 0 */
+	uint64_t baseline_tick; /* ticks up to this one give no rows */
+	uint64_t limit; /* of intervals, or 0 */
+	uint64_t lost; /* before this reader came */
+};
+
+/* The contents of one PERFGROUP_CMD_SAMPLES message. */
+struct datagram_reader {
+	void (*sample)(void *data, uint32_t id, const struct perfgroup_sample *sample);
+	void (*passed)(void *data, uint32_t id, uint64_t tick);
+	void (*steps)(void *data, size_t nr); /* if set, instead of a sample for each */
+	void *data;
+};
+
+void record_check_sample(const struct perfgroup_sample *sample, size_t room);
+void record_read_datagram(const struct datagram_reader *reader, const void *data, size_t size);
+
+#endif
