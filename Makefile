@@ -11,7 +11,8 @@ ALL_TARGETS := x86 x86-6.12 x86-rt newest arm64 armv7 debug
 # Kbuild picks the compiler that built the kernel, unless one was asked for.
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR) $(if $(filter-out default,$(origin CC)),CC='$(CC)') \
 	$(if $(WERROR),W=1 KCFLAGS=-Werror)
-GUEST = TARGET='$(TARGET)' SMP='$(SMP)' ICOUNT='$(ICOUNT)' TIMEOUT='$(TIMEOUT)' MEMORY='$(MEMORY)'
+GUEST = TARGET='$(TARGET)' SMP='$(SMP)' ICOUNT='$(ICOUNT)' PARALLEL='$(PARALLEL)' \
+	TIMEOUT='$(TIMEOUT)' MEMORY='$(MEMORY)'
 
 all: module helper
 

@@ -1,87 +1,156 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # check.sh SUITE...: run each, and end on "N passed, N failed". A suite is a guest's name, or one
-# of those at the end of this file.
+# of those in jobs_of(). Suites are cut into jobs, which run side by side, LANES at a time; a job's
+# output is shown when it ends. A job can be named too, as in "check.sh x86:module".
 
 # shellcheck source=selftests/vm/lib.sh
 . "$(dirname "$0")/vm/lib.sh"
 
 RESULTS=$TOP/build/results
-MODULE_TESTS=({ioctl,read,stream,access,random}_test)
-PASSED=0 FAILED=0
+LANES=${LANES:-$((JOBS < 4 ? JOBS : 4))}
 mkdir -p "$RESULTS"
 
-# judge NAME COMMAND...: the command prints TAP.
-judge() {
-	local name=$1 start=$SECONDS status=0 passed failed
-	shift
-	say "$name"
-	"$@" | tee "$RESULTS/$name.tap" | grep --line-buffered -E '^(not )?ok ' || status=$?
-	awk -f "$TOP/selftests/tap.awk" "$RESULTS/$name.tap" >"$RESULTS/$name.verdict" || true
-	read -r passed _ failed _ < <(tail -n 1 "$RESULTS/$name.verdict")
-	[ "$status" = 0 ] || [ "$failed" != 0 ] || failed=1
-	if [ "$failed" != 0 ]; then
-		grep -B 15 -E '^(# )?not ok' "$RESULTS/$name.tap" | head -n 150 || true
-		head -n -1 "$RESULTS/$name.verdict"
-	fi
-	say "$name: passed $passed, failed $failed, status $status, in $((SECONDS - start)) s"
-	PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed))
-}
-
-# in_guest NAME COMMAND: takes the guest's settings from the environment.
-in_guest() {
-	echo "$2" >"$RESULTS/$1.sh"
-	judge "$1" "$VM/run.sh" "$RESULTS/$1.sh"
-}
-
-kselftests() {
-	local name=$1
-	shift
-	in_guest "$name" "/kselftest/run_kselftest.sh$(printf ' -t perfgroup:%s' "$@")"
-}
-
-# Each guest runs every program that it can, so that any skip is an error.
-guest() {
-	local programs=("${MODULE_TESTS[@]}" {stat,pmu,tasks,cgroups,kept}_test.sh)
-	local timed=(timing_test.sh)
-
-	export TARGET=$1 TIMEOUT=1800
-	"$VM/build.sh" "$TARGET"
-	case $TARGET in
-	arm64) programs+=(cycles_test.sh) timed+=(multiplex_test.sh) ;;
-	armv7) programs+=(cycles_test.sh) ;;
+# jobs_of SUITE: the longest first.
+jobs_of() {
+	case $1 in
+	host | fuzz | dkms | prometheus | *:*) echo "$1" ;;
+	torture) echo debug:torture ;;
+	torture-short) echo debug:torture-short arm64:torture-short ;;
+	# The debug kernel takes minutes for each file of the command's tests.
+	debug-short) echo debug:module ;;
 	# Its instrumentation takes longer than the intervals that are timed.
-	debug) programs+=(ioctl32_test peer_test.sh fault_test) timed=() TIMEOUT=5400 ;;
-	*) programs+=(ioctl32_test peer_test.sh) ;;
+	debug) echo debug:{module,stat,split} ;;
+	*) target "$1" && echo "$1":{module,stat,split,icount} ;;
 	esac
-	SMP=4 ICOUNT=0 kselftests "$TARGET" "${programs[@]}"
-	[ ${#timed[@]} = 0 ] || SMP=1 ICOUNT=1 kselftests "$TARGET-icount" "${timed[@]}"
 }
 
-# The debug kernel takes minutes for each file of CLI tests; these programs drive the module alone.
-debug_short() {
-	"$VM/build.sh" debug
-	TARGET=debug SMP=4 ICOUNT=0 TIMEOUT=1800 kselftests debug-short \
-		"${MODULE_TESTS[@]}" ioctl32_test fault_test
+# programs_of PART: each guest runs every program that it can, so that any skip is an error.
+programs_of() {
+	case $1 in
+	module)
+		echo {ioctl,read,stream,access,random}_test
+		[ "$KERNEL_ARCH" != x86 ] || echo ioctl32_test
+		[ "$TARGET" != debug ] || echo fault_test
+		;;
+	stat)
+		echo {stat,pmu}_test.sh
+		if [ "$KERNEL_ARCH" = x86 ]; then echo peer_test.sh; else echo cycles_test.sh; fi
+		;;
+	split) echo {tasks,cgroups,kept}_test.sh ;;
+	icount)
+		echo timing_test.sh
+		[ "$TARGET" != arm64 ] || echo multiplex_test.sh
+		;;
+	*) die "a guest has no job called '$1'" ;;
+	esac
 }
 
-# torture READS HOTPLUG_CYCLES RELOADS SECONDS: ends at the first warning, as a hang may follow it.
+# in_guest COMMAND: takes the guest's settings from the environment.
+in_guest() {
+	echo "$1" >"$JOB.sh"
+	CONSOLE=$JOB.console "$VM/run.sh" "$JOB.sh"
+}
+
+# torture GOAL...: ends at the first warning, as a hang may follow it.
 torture() {
-	"$VM/build.sh" debug
-	TARGET=debug SMP=4 ICOUNT=0 TIMEOUT=$4 in_guest torture \
-		"sysctl -qw kernel.panic_on_warn=1 && /kselftest/perfgroup/torture ${SEED:-1} $1 $2 $3"
+	in_guest "sysctl -qw kernel.panic_on_warn=1 && /kselftest/perfgroup/torture ${SEED:-1} $*"
 }
 
-for suite; do
-	case $suite in
-	host) judge host "$TOP/selftests/host/run.sh" ;;
-	fuzz) judge fuzz "$TOP/selftests/host/fuzz.sh" ;;
-	dkms | prometheus) judge "$suite" "$TOP/selftests/install/$suite.sh" ;;
-	debug-short) debug_short ;;
-	torture) torture 1000000 500 200 7200 ;;
-	torture-short) torture 20000 10 5 900 ;;
-	*) guest "$suite" ;;
+# guest TARGET PART
+guest() {
+	local programs
+
+	target "$1"
+	"$VM/build.sh" "$TARGET" >&2
+	export TARGET SMP=4 ICOUNT=0 PARALLEL=0 TIMEOUT=1800
+	[ "$TARGET" != debug ] || TIMEOUT=5400
+	[ "$2" != icount ] || SMP=1 ICOUNT=1
+	case $2 in
+	torture) PARALLEL=1 TIMEOUT=7200 torture 1000000 500 200 ;;
+	torture-short) TIMEOUT=900 torture 20000 10 5 ;;
+	*)
+		programs=$(programs_of "$2")
+		# shellcheck disable=SC2086 # a word each
+		in_guest "/kselftest/run_kselftest.sh$(printf ' -t perfgroup:%s' $programs)"
+		;;
 	esac
+}
+
+# Prints the job's TAP.
+run_job() {
+	case $1 in
+	host) "$TOP/selftests/host/run.sh" ;;
+	fuzz) "$TOP/selftests/host/fuzz.sh" ;;
+	dkms | prometheus) "$TOP/selftests/install/$1.sh" ;;
+	*) guest "${1%:*}" "${1#*:}" ;;
+	esac
+}
+
+files_of() { echo "$RESULTS/${1/:/-}"; }
+
+# judge JOB: runs it, shows what happened in one piece, and leaves its two counts in a file.
+judge() {
+	local status passed failed
+
+	JOB=$(files_of "$1")
+	flock "$RESULTS/lock" echo "==> $1 starts: see ${JOB#"$TOP/"}.{log,tap}"
+	# Not as a condition, where the shell would ignore "set -e" all the way down.
+	set +e
+	(set -e; run_job "$1") >"$JOB.tap" 2>"$JOB.log"
+	status=$?
+	set -e
+	awk -f "$TOP/selftests/tap.awk" "$JOB.tap" >"$JOB.verdict" || true
+	read -r passed _ failed _ < <(tail -n 1 "$JOB.verdict")
+	[ "$status" = 0 ] || [ "$failed" != 0 ] || failed=1
+	{
+		flock 9
+		cat "$JOB.log"
+		grep -aE '^(not )?ok ' "$JOB.tap" || true
+		if [ "$failed" != 0 ]; then
+			grep -aB 15 -E '^(# )?not ok' "$JOB.tap" | head -n 150 || true
+			head -n -1 "$JOB.verdict"
+		fi
+		echo "==> $1: passed $passed, failed $failed, status $status, in $SECONDS s"
+	} 9>"$RESULTS/lock"
+	echo "$passed $failed" >"$JOB.counts"
+}
+
+if [ "${1:-}" = --judge ]; then
+	judge "$2"
+	exit
+fi
+
+QUEUE=() LATE=() SLOW_KERNELS=()
+NAMES=$(for suite; do jobs_of "$suite" || exit; done)
+for job in $(xargs -n 1 <<<"$NAMES" | awk '!seen[$0]++'); do
+	rm -f "$(files_of "$job").counts"
+	case $job in
+	debug:* | newest:*)
+		LATE+=("$job")
+		[[ " ${SLOW_KERNELS[*]} " == *" ${job%:*} "* ]] || SLOW_KERNELS+=("${job%:*}")
+		;;
+	*) QUEUE+=("$job") ;;
+	esac
+done
+QUEUE+=("${LATE[@]}")
+[ ${#QUEUE[@]} != 0 ] || die "usage: check.sh SUITE..."
+
+# Kernels that take a build get the time that the other jobs leave. If one fails here, the jobs
+# that need it try again, and report.
+for kernel in "${SLOW_KERNELS[@]}"; do
+	[ -e "$CACHE/kernel-$kernel/.stamp" ] ||
+		say "building the $kernel kernel meanwhile: allow 20 minutes on two cores"
+	env --default-signal=INT nice -n 19 "$VM/prepare.sh" "$kernel" >"$RESULTS/$kernel-kernel.log" 2>&1 &
+done
+printf '%s\n' "${QUEUE[@]}" | xargs -P "$LANES" -n 1 "$0" --judge || true
+wait
+
+PASSED=0 FAILED=0
+for job in "${QUEUE[@]}"; do
+	read -r passed failed <"$(files_of "$job").counts" || passed=0 failed=1
+	[ "$failed" = 0 ] || echo "$job failed"
+	PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed))
 done
 echo "$PASSED passed, $FAILED failed"
 [ "$FAILED" = 0 ] && [ "$PASSED" != 0 ]

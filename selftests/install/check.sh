@@ -97,7 +97,7 @@ boot() {
 
 	say "booting the guest: $1"
 	timeout --foreground -k 5 "${TIMEOUT:-600}" qemu-system-x86_64 -M q35 -cpu max -smp 2 -m 1024 \
-		-nodefaults -display none -no-reboot \
+		-accel tcg,thread=single -nodefaults -display none -no-reboot \
 		-kernel "$ROOT/boot/vmlinuz-$RELEASE" -initrd "$ROOT/boot/initrd.img-$RELEASE" \
 		-drive "file=$WORK/disk,format=raw,if=virtio,cache=unsafe" \
 		-append "root=/dev/vda rw console=ttyS0 panic=-1 oops=panic panic_on_warn=1 tsc=reliable \

@@ -77,7 +77,7 @@ makes_and_installs() {
 	"${make[@]}"
 	"${make[@]}" install DESTDIR=../dest PREFIX=/opt/pg SYSCONFDIR=/etc/opt
 	grep -q 'module/group\.c' "$WORK/cc.log"
-	grep -q ' run_stat\.c' "$WORK/cc.log"
+	grep -q ' cli/main\.c' "$WORK/cc.log"
 }
 
 has_files() {
@@ -111,7 +111,7 @@ has_whole_manual() {
 			echo "$subcommand"
 			"$helper" help "$subcommand" | awk '/^  -/ { print $1 }'
 		done
-		sed -n '/field_names/,/};/p' "$TOP/helper/fields.c" | grep -o '"[a-z_]*"' | tr -d '"'
+		sed -n '/field_names/,/};/p' "$TOP/helper/format/fields.c" | grep -o '"[a-z_]*"' | tr -d '"'
 		modinfo -F parm "$DEST"/lib/modules/*/*/perfgroup.ko | cut -d: -f1
 	} >"$WORK/words"
 	while read -r word; do

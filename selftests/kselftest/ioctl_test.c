@@ -2,21 +2,23 @@
 /* The ioctls' contract. It is also built as a 32-bit program. */
 #include "fixture.h"
 
+/* The first release's sizes are numbers, as they must not follow the header. */
 static const struct {
 	unsigned long request;
 	uint32_t size;
+	uint32_t first_size;
 } requests[] = {
-	{ PERFGROUP_IOC_FEATURES, sizeof(struct perfgroup_features) },
-	{ PERFGROUP_IOC_CREATE, sizeof(struct perfgroup_create) },
-	{ PERFGROUP_IOC_ADOPT, sizeof(struct perfgroup_adopt) },
-	{ PERFGROUP_IOC_ENABLE, sizeof(struct perfgroup_enable) },
-	{ PERFGROUP_IOC_DISABLE, sizeof(struct perfgroup_ref) },
-	{ PERFGROUP_IOC_REFRESH, sizeof(struct perfgroup_refresh) },
-	{ PERFGROUP_IOC_READ, sizeof(struct perfgroup_read) },
-	{ PERFGROUP_IOC_STATUS, sizeof(struct perfgroup_status) },
-	{ PERFGROUP_IOC_DESTROY, sizeof(struct perfgroup_ref) },
-	{ PERFGROUP_IOC_KEEP, sizeof(struct perfgroup_keep) },
-	{ PERFGROUP_IOC_DELETE, sizeof(struct perfgroup_delete) },
+	{ PERFGROUP_IOC_FEATURES, sizeof(struct perfgroup_features), 24 },
+	{ PERFGROUP_IOC_CREATE, sizeof(struct perfgroup_create), 208 },
+	{ PERFGROUP_IOC_ADOPT, sizeof(struct perfgroup_adopt), 152 },
+	{ PERFGROUP_IOC_ENABLE, sizeof(struct perfgroup_enable), 24 },
+	{ PERFGROUP_IOC_DISABLE, sizeof(struct perfgroup_ref), 8 },
+	{ PERFGROUP_IOC_REFRESH, sizeof(struct perfgroup_refresh), 16 },
+	{ PERFGROUP_IOC_READ, sizeof(struct perfgroup_read), 24 },
+	{ PERFGROUP_IOC_STATUS, sizeof(struct perfgroup_status), 64 },
+	{ PERFGROUP_IOC_DESTROY, sizeof(struct perfgroup_ref), 8 },
+	{ PERFGROUP_IOC_KEEP, sizeof(struct perfgroup_keep), 232 },
+	{ PERFGROUP_IOC_DELETE, sizeof(struct perfgroup_delete), 72 },
 };
 
 TEST_F(device, features)
@@ -33,7 +35,7 @@ TEST_F(device, features)
 TEST_F(device, short_long_and_unmapped_structs)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
-		uint32_t words[2048] = { requests[i].size - 1 };
+		uint32_t words[2048] = { requests[i].first_size - 1 };
 
 		EXPECT_EQ(-EINVAL, pg_call(self->fd, requests[i].request, words));
 		words[0] = requests[i].size + 8;

@@ -28,6 +28,8 @@ is_debian() { [ -e /etc/debian_version ] && command -v apt-get >/dev/null; }
 need() {
 	local item proof missing=() sudo=()
 
+	# A proof can be there before its package is whole, so wait for any installation to end.
+	flock "$CACHE/need.lock" true
 	for item; do
 		proof=${item#*:}
 		[ -e "$proof" ] || PATH=$PATH:/usr/sbin:/sbin command -v "$proof" >/dev/null ||
@@ -37,9 +39,12 @@ need() {
 	is_debian || die "install what Debian packages as: ${missing[*]}"
 	say "installing ${missing[*]}"
 	[ "$(id -u)" = 0 ] || sudo=(sudo)
-	"${sudo[@]}" apt-get -qq update >&2 || say "some package lists are stale; going on"
-	quietly "$CACHE/apt.log" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get -y -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}"
+	{
+		flock 8
+		"${sudo[@]}" apt-get -qq update >&2 || say "some package lists are stale; going on"
+		quietly "$CACHE/apt.log" "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -y \
+			-o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}" 8>&-
+	} 8>"$CACHE/need.lock"
 }
 
 # The Debian mirror that this machine already uses.
@@ -55,6 +60,7 @@ apt_use() {
 	is_debian || die "guest kernels come from Debian 12's packages: run this on Debian 12" \
 		"(a container will do), or set PERFGROUP_CACHE to a cache that was filled there"
 	mkdir -p "$state/lists/partial" "$state/archives/partial" "$state/none"
+	APT_LOCK=$state/in-use
 	APT=(-o "Dir::State=$state" -o "Dir::Cache=$state" -o Dir::State::status=/dev/null
 		-o "APT::Architecture=$1" -o "APT::Architectures=$1" -o Debug::NoLocking=1
 		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
@@ -67,8 +73,9 @@ apt_use() {
 	apt_get -qq update >&2 || say "some package lists are stale; going on"
 }
 
-apt_get() { apt-get "${APT[@]}" "$@"; }
-apt_cache() { apt-cache "${APT[@]}" "$@"; }
+# Suites run side by side, and one's update must not replace the lists that another is reading.
+apt_get() { flock "$APT_LOCK" apt-get "${APT[@]}" "$@"; }
+apt_cache() { flock "$APT_LOCK" apt-cache "${APT[@]}" "$@"; }
 
 # dependency PACKAGE REGEX: the first dependency of PACKAGE that matches.
 dependency() {

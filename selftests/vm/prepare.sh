@@ -18,9 +18,8 @@ fetch_ktools() {
 		'*/scripts/'{checkpatch.pl,spelling.txt,const_structs.checkpatch,spdxcheck.py}
 }
 
-# Debian 12's QEMU 7.2, with a thread for each CPU, can keep a stale translation of code that
-# the kernel patches. A guest that flips static keys then traps for ever on a breakpoint that has
-# been removed. Its libraries and firmware serve the newer one.
+# With a thread for each CPU, Debian 12's QEMU 7.2 hangs a guest that patches its own code far more
+# often than this one does: see run.sh. Its libraries and firmware serve the newer one.
 fetch_qemu() {
 	apt_use amd64 bookworm-backports
 	unpack "$1" qemu-system-x86 qemu-system-arm qemu-system-data

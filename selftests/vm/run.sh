@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # run.sh SCRIPT: run a busybox script in a guest that build.sh has built.
-# Takes TARGET, SMP, ICOUNT, TIMEOUT (seconds), MEMORY (MiB) and QEMU_FLAGS from the environment.
+# Takes from the environment: TARGET, SMP, ICOUNT, PARALLEL, TIMEOUT (seconds), MEMORY (MiB),
+# QEMU_FLAGS, CONSOLE (where to keep the console) and OVERLAY (a folder of more files for the guest).
 # Exits with the script's status; 124 on a time-out; 125 if the kernel complained.
 
 # shellcheck source=selftests/vm/lib.sh
@@ -14,15 +15,20 @@ trap 'rm -rf "$WORK"' EXIT
 
 cp "$1" "$WORK/script"
 {
+	# Another suite's build.sh may be writing there.
+	flock -s 9
 	(cd "$OUT/root" && find . | cpio --quiet -o -H newc -R 0:0)
+	[ -z "${OVERLAY:-}" ] || (cd "$OVERLAY" && find . | cpio --quiet -o -H newc -R 0:0)
 	(cd "$WORK" && echo script | cpio --quiet -o -H newc -R 0:0)
-} >"$WORK/initrd"
+} >"$WORK/initrd" 9>"$OUT/lock"
 
 case ${ICOUNT:-0} in
 0)
-	# See fetch_qemu in prepare.sh. With icount there is one thread, and no such trouble.
 	ICOUNT='' PATH=$CACHE/qemu/usr/bin:$PATH
 	QEMU=(-L "$CACHE/qemu/usr/share/qemu")
+	# With a thread for each x86 CPU, QEMU can keep a stale translation of code that the kernel
+	# patches, and the guest then traps for ever on a breakpoint that has been removed.
+	[ "$KERNEL_ARCH" != x86 ] || [ "${PARALLEL:-0}" = 1 ] || QEMU+=(-accel "tcg,thread=single")
 	;;
 *) SMP=${SMP:-1} QEMU=() ;;
 esac
@@ -62,7 +68,7 @@ timeout --foreground -k 5 "${TIMEOUT:-600}" "${QEMU[@]}" "${EXTRA[@]}" -kernel "
 	-initrd "$WORK/initrd" -append "$APPEND" -serial "file:$WORK/console" \
 	-chardev stdio,id=result,signal=on "${PORTS[@]}" </dev/null | cat || status=$?
 
-cp "$WORK/console" "$OUT/console.log"
+cp "$WORK/console" "${CONSOLE:-$OUT/console.log}"
 if complained "$WORK/console" >&2; then
 	cp "$WORK/console" "$OUT/complaint.log"
 	die "the guest's kernel complained: see $OUT/complaint.log"
