@@ -12,7 +12,7 @@ ALL_TARGETS := x86 x86-6.12 x86-rt newest arm64 armv7 debug
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR) $(if $(filter-out default,$(origin CC)),CC='$(CC)') \
 	$(if $(WERROR),W=1 KCFLAGS=-Werror)
 GUEST = TARGET='$(TARGET)' SMP='$(SMP)' ICOUNT='$(ICOUNT)' PARALLEL='$(PARALLEL)' \
-	TIMEOUT='$(TIMEOUT)' MEMORY='$(MEMORY)'
+	TIMEOUT='$(TIMEOUT)' MEMORY='$(MEMORY)' CMDLINE='$(CMDLINE)'
 
 all: module helper
 

@@ -17,7 +17,7 @@ endif
 include $(KSELFTEST)/lib.mk
 
 $(OUTPUT)/workload: CFLAGS += -no-pie
-$(addprefix $(OUTPUT)/,stream_test access_test fault_test random_test torture): LDLIBS += $(MNL_LIBS)
+$(addprefix $(OUTPUT)/,stream_test access_test fault_test random_test property_test torture): LDLIBS += $(MNL_LIBS)
 
 # As it is installed.
 $(OUTPUT)/include/linux/perfgroup.h: ../../module/uapi/perfgroup.h

@@ -8,12 +8,6 @@
 
 skip_unless "needs cgroup v2" [ -e "$CGROUPS/cgroup.controllers" ]
 
-make_cgroups() {
-	on_exit "find $CGROUPS/st -depth -type d -exec rmdir {} +"
-	mkdir "$CGROUPS/st"
-	(cd "$CGROUPS/st" && mkdir -p . "$@")
-}
-
 test_parents_include_their_children() {
 	make_cgroups a/b idle
 	stat_csv -G st,/st/a/b/,st/idle,/ -e faults -- workload cgroup st/a faults 1000 cgroup st/a/b faults 500

@@ -6,13 +6,6 @@
 # shellcheck source=selftests/kselftest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-keep() {
-	on_exit perfgroup delete "$1"
-	perfgroup create "$@"
-}
-
-listed() { perfgroup list --format json | grep "\"name\":\"$1\"" | sed "s/.*\"$2\":\"*\([a-z0-9]*\).*/\1/"; }
-has_subscribers() { [ "$(listed "$1" subscribers)" = "$2" ]; }
 total() { perfgroup read "$1" --format csv >total && sum total raw; }
 
 test_a_group_outlives_its_maker_and_describes_itself() {

@@ -30,7 +30,15 @@ within() { awk "BEGIN { exit !($1 >= $2 && $1 <= $3) }" || fail "$1 is not withi
 at_least() { within "$1" "$2" 1e30; }
 near() { within "$1" "($2) * (1 - $3 / 100)" "($2) * (1 + $3 / 100)"; }
 has() { grep -q -e "$2" "$1" || fail "no '$2' in: $(head -c 2000 "$1")"; }
-lacks() { ! grep -q -e "$2" "$1" || fail "'$2' is in: $(head -c 2000 "$1")"; }
+
+# Only grep's status 1 means that it read the file and found nothing.
+lacks() {
+	local status=0
+
+	grep -q -e "$2" "$1" || status=$?
+	[ "$status" != 0 ] || fail "'$2' is in: $(head -c 2000 "$1")"
+	[ "$status" = 1 ] || fail "cannot look for '$2' in $1"
+}
 
 # every FILE CONDITION [AMONG]: there are such rows, and all of them meet it.
 every() {
@@ -104,6 +112,23 @@ take_offline() {
 set_limit() {
 	on_exit "echo $(cat "$PARAMETERS/$1") >$PARAMETERS/$1"
 	echo "$2" >"$PARAMETERS/$1"
+}
+
+# keep NAME ARGUMENTS...: a kept group, until the test ends.
+keep() {
+	on_exit perfgroup delete "$1"
+	perfgroup create "$@"
+}
+
+# listed NAME KEY: what "list" says of a kept group.
+listed() { perfgroup list --format json | grep "\"name\":\"$1\"" | sed "s/.*\"$2\":\"*\([a-z0-9]*\).*/\1/"; }
+has_subscribers() { [ "$(listed "$1" subscribers)" = "$2" ]; }
+
+# make_cgroups PATH...: below the cgroup "st", until the test ends.
+make_cgroups() {
+	on_exit "find $CGROUPS/st -depth -type d -exec rmdir {} +"
+	mkdir "$CGROUPS/st"
+	(cd "$CGROUPS/st" && mkdir -p . "$@")
 }
 
 # skip_unless REASON COMMAND...: for a whole file.

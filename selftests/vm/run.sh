@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # run.sh SCRIPT: run a busybox script in a guest that build.sh has built.
 # Takes from the environment: TARGET, SMP, ICOUNT, PARALLEL, TIMEOUT (seconds), MEMORY (MiB),
-# QEMU_FLAGS, CONSOLE (where to keep the console) and OVERLAY (a folder of more files for the guest).
+# QEMU_FLAGS, CMDLINE (more for the kernel's), CONSOLE (where to keep the console) and OVERLAY
+# (a folder of more files for the guest).
 # Exits with the script's status; 124 on a time-out; 125 if the kernel complained.
 
 # shellcheck source=selftests/vm/lib.sh
@@ -65,7 +66,7 @@ fi
 read -ra EXTRA <<<"${QEMU_FLAGS:-}"
 status=0
 timeout --foreground -k 5 "${TIMEOUT:-600}" "${QEMU[@]}" "${EXTRA[@]}" -kernel "$KERNEL/vmlinuz" \
-	-initrd "$WORK/initrd" -append "$APPEND" -serial "file:$WORK/console" \
+	-initrd "$WORK/initrd" -append "$APPEND ${CMDLINE:-}" -serial "file:$WORK/console" \
 	-chardev stdio,id=result,signal=on "${PORTS[@]}" </dev/null | cat || status=$?
 
 cp "$WORK/console" "${CONSOLE:-$OUT/console.log}"
