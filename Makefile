@@ -24,27 +24,64 @@ module:
 helper:
 	$(MAKE) -C helper
 
+# A path may hold spaces or quotes, at which make's own functions and the shell would split it.
+quote = '$(subst ','\'',$(1))'
+ROOT = $(call quote,$(DESTDIR))
+RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generated/utsrelease.h)
+
+# MODE:SOURCE:PATH, for each file that goes below PREFIX.
+UNIT := lib/systemd/system/perfgroup.service
+HELPER_FILES := 755:helper/perfgroup:bin/perfgroup \
+	644:module/uapi/perfgroup.h:include/linux/perfgroup.h \
+	644:docs/perfgroup.1:share/man/man1/perfgroup.1 \
+	644:system/completion.bash:share/bash-completion/completions/perfgroup \
+	644:system/udev.rules:lib/udev/rules.d/60-perfgroup.rules \
+	644:system/modules-load.conf:lib/modules-load.d/perfgroup.conf \
+	644:system/perfgroup.service:$(UNIT)
+field = $(word $(1),$(subst :, ,$(2)))
+installed = $(call quote,$(DESTDIR)$(PREFIX)/$(1))
+
+define newline
+
+
+endef
+
 install: install-module install-helper
 
+# Kbuild cannot take a path with spaces, so it is given a link to DESTDIR.
 install-module: module
-	+$(KBUILD) INSTALL_MOD_PATH=$(abspath $(DESTDIR)) DEPMOD=true modules_install
-	$(if $(DESTDIR),,depmod -a $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
-		$(KDIR)/include/generated/utsrelease.h))
+ifeq ($(DESTDIR),)
+	+$(KBUILD) DEPMOD=true modules_install
+	depmod -a $(RELEASE)
+else
+	mkdir -p $(ROOT)
+	+links=$$(mktemp -d) && trap 'rm -f "$$links/root"; rmdir "$$links"' EXIT && \
+		ln -s "$$(realpath $(ROOT))" "$$links/root" && \
+		$(KBUILD) INSTALL_MOD_PATH="$$links/root" DEPMOD=true modules_install
+endif
 
 install-helper: helper
-	install -D helper/perfgroup $(DESTDIR)$(PREFIX)/bin/perfgroup
-	install -Dm644 module/uapi/perfgroup.h $(DESTDIR)$(PREFIX)/include/linux/perfgroup.h
-	install -Dm644 docs/perfgroup.1 $(DESTDIR)$(PREFIX)/share/man/man1/perfgroup.1
-	install -Dm644 system/completion.bash $(DESTDIR)$(PREFIX)/share/bash-completion/completions/perfgroup
-	install -Dm644 system/udev.rules $(DESTDIR)$(PREFIX)/lib/udev/rules.d/60-perfgroup.rules
-	install -Dm644 system/modules-load.conf $(DESTDIR)$(PREFIX)/lib/modules-load.d/perfgroup.conf
-	install -Dm644 system/perfgroup.service $(DESTDIR)$(PREFIX)/lib/systemd/system/perfgroup.service
-	sed -i 's|@PREFIX@|$(PREFIX)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' \
-		$(DESTDIR)$(PREFIX)/lib/systemd/system/perfgroup.service
+	$(foreach file,$(HELPER_FILES),install -Dm$(call field,1,$(file)) $(call field,2,$(file)) \
+		$(call installed,$(call field,3,$(file)))$(newline))
+	sed -i 's|@PREFIX@|$(PREFIX)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' $(call installed,$(UNIT))
+
+uninstall: uninstall-module uninstall-helper
+
+# Kbuild's folder is extra before Linux 6.3, and it may compress. DKMS's copy is left to DKMS.
+uninstall-module:
+	@test -n '$(RELEASE)' || { echo "error: no kernel headers in $(KDIR): set KDIR," \
+		"or RELEASE to the kernel's release" >&2; exit 1; }
+	$(RM) $(foreach folder,$(or $(INSTALL_MOD_DIR),extra updates), \
+		$(ROOT)/lib/modules/$(RELEASE)/$(folder)/perfgroup.ko*)
+	$(if $(DESTDIR),,depmod -a $(RELEASE))
+
+uninstall-helper:
+	$(RM) $(foreach file,$(HELPER_FILES),$(call installed,$(call field,3,$(file))))
 
 clean:
 	$(MAKE) -C helper clean
-	$(RM) -r build selftests/out module/*.o module/.*.cmd module/.*.d
+	find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
+	$(RM) -r build selftests/out
 	$(RM) perfgroup.ko perfgroup.o perfgroup.mod* .*.cmd .module-common.o Module.symvers modules.order
 
 # Everything below sets itself up, and loads the module only in guests.
@@ -57,13 +94,16 @@ vm-run:
 	@$(GUEST) selftests/vm/run.sh '$(SCRIPT)'
 
 check:
-	@selftests/check.sh host $(CHECK_TARGETS)
+	@selftests/check.sh $(CHECK_TARGETS) host tools
 
 check-host:
 	@selftests/check.sh host
 
 check-all:
-	@selftests/check.sh host $(ALL_TARGETS)
+	@selftests/check.sh $(ALL_TARGETS) host tools
+
+check-compat:
+	@selftests/check.sh compat
 
 check-install:
 	@selftests/install/check.sh
@@ -83,5 +123,6 @@ lint:
 bench:
 	@selftests/bench/bench.sh $(if $(HOST),host,guests)
 
-.PHONY: all module helper install install-module install-helper clean demo vm-run check check-host \
-	check-all check-install check-prometheus torture fuzz lint bench
+.PHONY: all module helper install install-module install-helper uninstall uninstall-module \
+	uninstall-helper clean demo vm-run check check-host check-all check-compat check-install \
+	check-prometheus torture fuzz lint bench

@@ -7,7 +7,8 @@
 . "$(dirname "$0")/lib.sh"
 
 SOURCE=$WORK/src/perfgroup-$VERSION
-DEST=$WORK/dest
+DEST_NAME="it's a dest"
+DEST=$WORK/$DEST_NAME
 
 fetch_dkms() {
 	apt_use amd64
@@ -68,14 +69,17 @@ refuses_without_perf() {
 	same "$(grep 'or later' "$WORK/log")" ""
 }
 
-makes_and_installs() {
-	local make=(make -j"$JOBS" -C "$WORK/clone" KDIR="$KERNEL/build" CC="$WORK/cc" LIBPFM=0)
+make_clone() { make -j"$JOBS" -C "$WORK/clone" KDIR="$KERNEL/build" CC="$WORK/cc" LIBPFM=0 "$@"; }
+make_in_dest() { make_clone DESTDIR="../$DEST_NAME" PREFIX=/opt/pg SYSCONFDIR=/etc/opt "$@"; }
+list_files() { (cd "$1" && find . ! -type d | sort); }
 
+makes_and_installs() {
 	printf '#!/bin/sh\necho "$*" >>"%s"\nexec gcc "$@"\n' "$WORK/cc.log" >"$WORK/cc"
 	chmod +x "$WORK/cc"
 	copy_tree "$WORK/clone"
-	"${make[@]}"
-	"${make[@]}" install DESTDIR=../dest PREFIX=/opt/pg SYSCONFDIR=/etc/opt
+	list_files "$WORK/clone" >"$WORK/sources"
+	make_clone
+	make_in_dest install
 	grep -q 'module/group\.c' "$WORK/cc.log"
 	grep -q ' cli/main\.c' "$WORK/cc.log"
 }
@@ -119,6 +123,27 @@ has_whole_manual() {
 	done <"$WORK/words"
 }
 
+# The files of DKMS and of others stay.
+uninstalls() {
+	local others="./lib/modules/$RELEASE/updates/dkms/perfgroup.ko
+./opt/pg/bin/other" file
+
+	for file in $others; do
+		install -D /dev/null "$DEST/$file"
+	done
+	same "$(list_files "$DEST" | wc -l)" 10
+	make_in_dest uninstall
+	same "$(list_files "$DEST")" "$others"
+	make_in_dest uninstall
+	says "set KDIR" 2 make_in_dest uninstall-module KDIR="$WORK/none"
+}
+
+# This also shows that no part of DESTDIR was taken for a path of its own.
+cleans() {
+	make_clone clean
+	same "$(list_files "$WORK/clone")" "$(cat "$WORK/sources")"
+}
+
 target x86
 "$VM/build.sh" x86
 need kmod:modinfo groff-base:groff
@@ -130,9 +155,11 @@ check "dkms builds for the kernel that it is given" builds
 check "the module from dkms loads and counts" counts "$WORK/dkms.ko"
 check "dkms skips kernels before 6.1, and says why" refuses_old_kernels
 check "dkms skips a kernel without perf events, and says why" refuses_without_perf
-check "make and make install take KDIR, CC and a relative DESTDIR" makes_and_installs
+check "make and make install take KDIR, CC and a relative DESTDIR with spaces" makes_and_installs
 check "the right files are installed below PREFIX" has_files
 check "the unit has the paths of this installation" has_paths_in_unit
 check "the helper is under 200 KB, and links only libc and libmnl" small_helper "$DEST/opt/pg/bin/perfgroup"
 check "the manual formats, and names everything" has_whole_manual
+check "make uninstall removes those files, and no others" uninstalls
+check "make clean leaves only the sources" cleans
 finish

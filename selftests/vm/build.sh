@@ -14,7 +14,11 @@ flock 9
 unset MAKEFLAGS MAKELEVEL
 
 # Kbuild writes beside the sources, so each guest gets a tree of links to them.
-find "$OUT/src" -xtype l -delete
+# When a source has moved or gone, so must whatever was built from it.
+if [ -n "$(find "$OUT/src" -xtype l -print -quit)" ]; then
+	rm -rf "$OUT/src" "$ROOT/kselftest"
+	mkdir "$OUT/src"
+fi
 (cd "$TOP" && find Kbuild Makefile dkms.conf module helper selftests docs -type f \
 	\( -name '*.[ch]' -o -name '*.sh' -o -name '*.mk' -o -name Kbuild -o -name Makefile \
 	-o -name '*.conf' -o -name config -o -name settings \) ! -name '*.mod.c' -print0) |
