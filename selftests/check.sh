@@ -14,7 +14,8 @@ mkdir -p "$RESULTS"
 # jobs_of SUITE: the longest first.
 jobs_of() {
 	case $1 in
-	host | fuzz | dkms | prometheus | *:*) echo "$1" ;;
+	host | fuzz | dkms | prometheus | tools | *:*) echo "$1" ;;
+	compat) echo compat:{command,programs} ;;
 	torture) echo debug:torture ;;
 	torture-short) echo debug:torture-short arm64:torture-short ;;
 	# The debug kernel takes minutes for each file of the command's tests.
@@ -83,6 +84,8 @@ run_job() {
 	host) "$TOP/selftests/host/run.sh" ;;
 	fuzz) "$TOP/selftests/host/fuzz.sh" ;;
 	dkms | prometheus) "$TOP/selftests/install/$1.sh" ;;
+	tools) "$TOP/selftests/tools_test.sh" ;;
+	compat:*) "$TOP/selftests/compat/check.sh" "${1#*:}" ;;
 	*) guest "${1%:*}" "${1#*:}" ;;
 	esac
 }
