@@ -80,11 +80,19 @@ test_rows_come_in_time_order() {
 	every out 'flags !~ /late/'
 }
 
+# timing_test.sh checks the baseline's time. Here the group is read from other CPUs.
 test_the_first_interval_starts_at_a_baseline() {
 	stat_csv -C 1 -I 100 --interval-count 3 -e cpu-clock
 	near "$(sum out raw)" "$(sum out enabled)" 2
-	# The CPU's clock has been running since boot. Half a second is far below that.
-	within "$(sum out raw) - $(sum out time 'tick > 0 && NR == 4')" -5e8 5e8
+	background workload cpu 1 touch ready await go faults 3000 touch finished sleep 600000
+	eventually [ -e ready ]
+	keep selftest -t "$job" -I 100 -e faults
+	touch go
+	eventually [ -e finished ]
+	workload cpu 0 exec perfgroup watch selftest --interval-count 3 --format csv -o out
+	every out 'value < 20'
+	perfgroup read selftest --format csv -o out
+	at_least "$(sum out value)" 3000
 }
 
 test_cpu_lists_and_offline_cpus() {
@@ -190,13 +198,23 @@ test_the_documented_example() {
 	within "$(cut -d ' ' -f 1 out)" 19 50
 }
 
+# Stops "stat" to look, and leaves it stopped if each of 200 groups has a row for each CPU.
+has_all_sources() {
+	kill -STOP "$stat"
+	[ "$(awk -F, '$15 == "ok" && !seen[$3 " " $4]++ { n++ } END { print n }' out)" != $((200 * CPUS)) ] || return 0
+	kill -CONT "$stat"
+	return 1
+}
+
 test_few_descriptors() {
 	# shellcheck disable=SC3045 # busybox and dash have it
 	ulimit -n 64
-	events=$(printf 'cs,%.0s' $(seq 199))faults
-	stat_csv -a -A -I 50 --timeout 200 -e "$events"
-	is "$(rows out '{ print group, cpu }' | sort -u | wc -l)" $((200 * CPUS))
-	is "$(rows out 'event == "faults" { print group, cpu }' | sort -u | wc -l)" "$CPUS"
+	start_stat -a -A -I 50 -e "$(printf 'cs,%.0s' $(seq 199))faults"
+	# Before the final read, which gives every group a row whether it ticked or not.
+	eventually has_lines out $((200 * CPUS))
+	TRIES=20 eventually has_all_sources
+	is "$(rows out 'event == "faults" && status == "ok" { print group, cpu }' | sort -u | wc -l)" "$CPUS"
+	kill -KILL "$stat"
 	stat_csv -a --together -e "{$(printf 'cs,%.0s' $(seq 39))cs}" --timeout 10
 	is "$(count out)" 40
 }
