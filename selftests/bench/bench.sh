@@ -1,31 +1,67 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# bench.sh guests: count instructions under icount.
+# bench.sh guests: count instructions under icount. With PARTS, only those, and only on x86.
 # bench.sh host: the same work, in time, on a machine whose operator has loaded the module.
+# The BPF peer is built and loaded for guests only.
 
 # shellcheck source=selftests/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
 
-MEASURE=$TOP/selftests/bench/measure.sh
+BENCH=$TOP/selftests/bench
 mkdir -p "$TOP/build"
+
+# make_recordings DIR
+make_recordings() {
+	need python3:/usr/bin/python3
+	"$BENCH/many_cpus.py" 128 800 >"$1/128.raw"
+	"$BENCH/many_cpus.py" 16 800 >"$1/16.raw"
+}
+
+# build_peer DIR
+build_peer() {
+	need clang:clang libbpf-dev:/usr/include/bpf/libbpf.h
+	clang -O2 -g -Wall -Werror -target bpf -I"/usr/include/$TRIPLET" -c -o "$1/lean.bpf.o" \
+		"$BENCH/lean.bpf.c"
+	gcc -O2 -Wall -Werror -Wno-unused-result -static -s -o "$1/lean" "$BENCH/lean.c" -lbpf -lelf -lz
+}
 
 # in_guest TARGET CPUS PARTS
 in_guest() {
+	local files
+
+	target "$1"
 	"$VM/build.sh" "$1"
-	{ echo "PARTS='$3'"; cat "$MEASURE"; } >"$TOP/build/bench-$1.sh"
-	TARGET=$1 SMP=$2 ICOUNT=1 TIMEOUT=1800 "$VM/run.sh" "$TOP/build/bench-$1.sh"
+	files=$OUT/overlay/bench
+	mkdir -p "$files"
+	if [ "$1" = x86 ]; then
+		make_recordings "$files"
+		build_peer "$files"
+	fi
+	{ echo "PARTS='$3' FILES=/bench"; cat "$BENCH/tools.sh" "$BENCH/parts.sh"; } >"$OUT/bench.sh"
+	TARGET=$1 SMP=$2 ICOUNT=1 MEMORY=2048 TIMEOUT=3600 OVERLAY=$OUT/overlay \
+		"$VM/run.sh" "$OUT/bench.sh"
 	echo
 }
 
-if [ "$1" = host ]; then
+on_host() {
+	local dir=$TOP/build/bench program
+
 	[ -e /dev/perfgroup ] || die "load the module first; this never does"
 	need linux-perf:perf libmnl-dev:/usr/include/libmnl/libmnl.h
 	make -s -C "$TOP" helper
-	install -Dm644 "$TOP/module/uapi/perfgroup.h" "$TOP/build/bench/linux/perfgroup.h"
-	"${CC:-gcc}" -O2 -D_GNU_SOURCE -w -I"$TOP/build/bench" -I"$TOP/selftests/kselftest" \
-		-o "$TOP/build/bench/meter" "$TOP/selftests/bench/meter.c"
-	PATH=$TOP/helper:$TOP/build/bench:$PATH exec "$MEASURE"
-fi
+	install -Dm644 "$TOP/module/uapi/perfgroup.h" "$dir/linux/perfgroup.h"
+	for program in bench/meter kselftest/workload; do
+		"${CC:-gcc}" -O2 -D_GNU_SOURCE -w -pthread -I"$dir" -I"$TOP/selftests/kselftest" \
+			-o "$dir/${program#*/}" "$TOP/selftests/$program.c"
+	done
+	make_recordings "$dir"
+	cat "$BENCH/tools.sh" "$BENCH/parts.sh" >"$dir/bench.sh"
+	PATH=$TOP/helper:$dir:$PATH FILES=$dir exec sh "$dir/bench.sh"
+}
+
+[ "$1" != host ] || on_host
 in_guest x86 1 "${PARTS:-}"
-in_guest arm64 2 reads
-in_guest armv7 1 reads
+if [ -z "${PARTS:-}" ]; then
+	in_guest arm64 2 reads
+	in_guest armv7 1 reads
+fi

@@ -3,6 +3,11 @@
  * Each mode prints one number. Under icount a nanosecond is a guest instruction.
  *
  *   meter spin MS      turns a second of an empty loop on CPU 0
+ *   meter taken CALM COMMAND...
+ *                      nanoseconds that a command takes from that loop, which alone makes CALM
+ *   meter elapsed PAUSE_MS COMMAND...
+ *                      nanoseconds from a command's start to its end, as a mean of runs that
+ *                      each follow a pause
  *   meter switch A B   nanoseconds a switch, between tasks in the cgroups A and B
  *   meter read WAY CPU nanoseconds a read of 8 members on CPU, from CPU 0; -1 is this thread.
  *                      WAY is "perfgroup" or "perf"
@@ -17,6 +22,14 @@
 #define NR_SWITCHES 20000
 #define READS 2000
 #define MEMBERS 8
+#define RUNS 10
+
+/* One copy of the loop, so that every mode's turns cost the same. */
+static __attribute__((__noinline__)) void spin_chunk(void)
+{
+	for (long i = 0; i < CHUNK; i++)
+		__asm__ __volatile__("");
+}
 
 static double spin(unsigned long long ns)
 {
@@ -24,12 +37,60 @@ static double spin(unsigned long long ns)
 	long chunks = 0;
 
 	do {
-		for (long i = 0; i < CHUNK; i++)
-			__asm__ __volatile__("");
+		spin_chunk();
 		chunks++;
 		took = load_now() - start;
 	} while (took < ns);
 	return 1e9 * chunks * CHUNK / took;
+}
+
+static void command_start(char **words)
+{
+	if (!fork()) {
+		execvp(words[0], words);
+		err(127, "%s", words[0]);
+	}
+}
+
+static bool command_has_ended(int options)
+{
+	int status;
+
+	if (!waitpid(-1, &status, options))
+		return false;
+	if (status)
+		errx(1, "the command failed");
+	return true;
+}
+
+static double taken(double calm, char **words)
+{
+	unsigned long long start = load_now();
+	long chunks = 0;
+
+	command_start(words);
+	do {
+		spin_chunk();
+		chunks++;
+	} while (!command_has_ended(WNOHANG));
+	return load_now() - start - 1e9 * chunks * CHUNK / calm;
+}
+
+/* The first run is left out. The pauses differ, so that runs meet the kernel's tick anywhere. */
+static double elapsed(long pause_ms, char **words)
+{
+	unsigned long long sum = 0;
+
+	command_start(words);
+	command_has_ended(0);
+	for (int run = 0; run < RUNS; run++) {
+		usleep(pause_ms * 1000 + run * 400);
+		sum -= load_now();
+		command_start(words);
+		command_has_ended(0);
+		sum += load_now();
+	}
+	return (double)sum / RUNS;
 }
 
 static void join(const char *cgroup)
@@ -113,11 +174,15 @@ int main(int argc, char **argv)
 	load_pin(0);
 	if (argc == 3 && !strcmp(argv[1], "spin"))
 		printf("%.0f\n", spin(atol(argv[2]) * MS));
+	else if (argc > 3 && !strcmp(argv[1], "taken"))
+		printf("%.0f\n", taken(atof(argv[2]), argv + 3));
+	else if (argc > 3 && !strcmp(argv[1], "elapsed"))
+		printf("%.0f\n", elapsed(atol(argv[2]), argv + 3));
 	else if (argc == 4 && !strcmp(argv[1], "switch"))
 		printf("%.0f\n", switches(argv[2], argv[3]));
 	else if (argc == 4 && !strcmp(argv[1], "read"))
 		printf("%.0f\n", reads(!strcmp(argv[2], "perf"), atoi(argv[3])));
 	else
-		errx(2, "usage: meter spin MS | switch CGROUP CGROUP | read perf|perfgroup CPU");
+		errx(2, "usage: meter spin|taken|elapsed|switch|read ARGUMENTS, as in meter.c");
 	return 0;
 }

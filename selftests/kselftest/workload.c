@@ -10,7 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include "load.h"
+#include "swarm.h"
 
 static pthread_t started[4096];
 static size_t nr_started;
@@ -183,6 +183,105 @@ static void do_address(char **args)
 	printf("%p\n", (void *)&watched);
 }
 
+static void do_units(char **args)
+{
+	units_do(atol(args[0]));
+}
+
+/* PREFIX COUNT */
+static void do_mkdirs(char **args)
+{
+	for (long i = 0; i < atol(args[1]); i++)
+		units_mkdir(args[0], i);
+}
+
+/* PREFIX COUNT */
+static void do_rmdirs(char **args)
+{
+	for (long i = 0; i < atol(args[1]); i++)
+		units_rmdir(args[0], i);
+}
+
+/* PREFIX COUNT: one unit in each of these cgroups. It stays in the last. */
+static void do_visit(char **args)
+{
+	for (long i = 0; i < atol(args[1]); i++) {
+		units_join(args[0], i);
+		units_do(1);
+	}
+}
+
+static void do_swarm(char **args)
+{
+	swarm_start(atol(args[0]), NULL);
+}
+
+/* PREFIX COUNT */
+static void do_swarm_in(char **args)
+{
+	swarm_start(atol(args[1]), args[0]);
+}
+
+static void do_laps(char **args)
+{
+	swarm_run(atol(args[0]));
+}
+
+static void do_disband(char **args)
+{
+	swarm_end();
+}
+
+/* Above every worker. Tasks that start later inherit it. */
+static void do_fifo(char **args)
+{
+	struct sched_param param = { .sched_priority = 90 };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &param))
+		err(1, "SCHED_FIFO");
+}
+
+/*
+ * PREFIX COUNT: from cgroup 0, asks a child in cgroup 1 a question every 500 us. Prints how many
+ * answers came more than 400 us after their question was due.
+ */
+static void do_questions(char **args)
+{
+	int question[2], answer[2], late = 0;
+	unsigned long long due;
+	char byte = 0;
+
+	if (pipe(question) || pipe(answer))
+		err(1, "pipe");
+	if (!fork()) {
+		close(question[1]);
+		units_join(args[0], 1);
+		while (write(answer[1], &byte, 1) == 1 && read(question[0], &byte, 1) == 1)
+			;
+		_exit(0);
+	}
+	close(answer[1]);
+	units_join(args[0], 0);
+	read(answer[0], &byte, 1);
+	usleep(50000);
+	due = load_now();
+	for (long i = 0; i < atol(args[1]); i++) {
+		due += 500000;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+				&(struct timespec){ due / 1000000000, due % 1000000000 }, NULL);
+		if (write(question[1], &byte, 1) != 1 || read(answer[0], &byte, 1) != 1)
+			errx(1, "no answer");
+		/* One hold-up counts once, however many questions fall due in it. */
+		if (load_now() - due > 400000) {
+			late++;
+			due = load_now();
+		}
+	}
+	close(question[1]);
+	wait(NULL);
+	printf("%d\n", late);
+}
+
 static void do_exec(char **args)
 {
 	execvp(args[0], args);
@@ -194,12 +293,20 @@ static const struct {
 	int nr_args;
 	void (*run)(char **args);
 } steps[] = {
-	{ "faults", 1, do_faults },   { "threads", 2, do_threads }, { "children", 2, do_children },
-	{ "spin", 1, do_spin },	      { "sleep", 1, do_sleep },	    { "bursts", 1, do_bursts },
-	{ "cpu", 1, do_cpu },	      { "name", 1, do_name },	    { "cgroup", 1, do_cgroup },
-	{ "await", 1, do_await },     { "touch", 1, do_touch },	    { "crowd", 3, do_crowd },
-	{ "user", 2, do_user },	      { "pidns", 0, do_unshare },   { "write", 1, do_write },
-	{ "address", 0, do_address }, { "exec", 1, do_exec },	    { "terminal", 0, do_terminal },
+	{ "faults", 1, do_faults },	{ "threads", 2, do_threads },
+	{ "children", 2, do_children }, { "spin", 1, do_spin },
+	{ "sleep", 1, do_sleep },	{ "bursts", 1, do_bursts },
+	{ "cpu", 1, do_cpu },		{ "name", 1, do_name },
+	{ "cgroup", 1, do_cgroup },	{ "await", 1, do_await },
+	{ "touch", 1, do_touch },	{ "crowd", 3, do_crowd },
+	{ "user", 2, do_user },		{ "pidns", 0, do_unshare },
+	{ "write", 1, do_write },	{ "address", 0, do_address },
+	{ "exec", 1, do_exec },		{ "terminal", 0, do_terminal },
+	{ "units", 1, do_units },	{ "mkdirs", 2, do_mkdirs },
+	{ "rmdirs", 2, do_rmdirs },	{ "visit", 2, do_visit },
+	{ "swarm", 1, do_swarm },	{ "swarm-in", 2, do_swarm_in },
+	{ "laps", 1, do_laps },		{ "disband", 0, do_disband },
+	{ "fifo", 0, do_fifo },		{ "questions", 2, do_questions },
 };
 
 int main(int argc, char **argv)
@@ -216,6 +323,7 @@ int main(int argc, char **argv)
 		steps[i].run(argv + at + 1);
 		at += 1 + steps[i].nr_args;
 	}
+	swarm_end();
 	while (nr_started)
 		pthread_join(started[--nr_started], NULL);
 	return 0;
