@@ -1,404 +1,428 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The life of a group. */
+/* The life of a group: its making, its states, its jobs in the worker, and its end. */
 #include <linux/cred.h>
 #include <linux/fs.h>
 #include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
-#include "account.h"
-#include "attach.h"
-#include "cgroups.h"
-#include "hotplug.h"
-#include "overflow.h"
-#include "row.h"
-#include "stream.h"
-#include "subscriber.h"
-#include "tasks.h"
+#include "base/stopwatch.h"
+#include "group.h"
+#include "source/events.h"
+#include "source/overflow.h"
+#include "source/sync.h"
+#include "split/split.h"
+#include "stream/subscribers.h"
 
-static void set_exhausted(struct pg_group *group, bool exhausted)
+static const struct pg_split_ops *const split_ops[] = {
+	[PERFGROUP_SPLIT_SUM] = &pg_split_sum,
+	[PERFGROUP_SPLIT_THREADS] = &pg_split_threads,
+	[PERFGROUP_SPLIT_CGROUPS] = &pg_split_cgroups,
+};
+
+/* Only its first event shows that a group is uncore, so this is asked again after that. */
+static void group_choose_target(struct pg_group *group)
 {
+	const struct pg_spec *spec = &group->common.spec;
+
+	if (spec->per_cpu)
+		group->target.ops = group->sources.uncore ? &pg_target_uncore : &pg_target_cpus;
+	else if (spec->target == PERFGROUP_TARGET_THREADS)
+		group->target.ops = &pg_target_threads;
+	else
+		group->target.ops = &pg_target_processes;
+}
+
+/* An owner's poll() and SIGIO tell of its groups that are exhausted. */
+static void group_set_state(struct pg_group *group, enum pg_state state)
+{
+	int change = (state == PG_STATE_EXHAUSTED) - (group->common.state == PG_STATE_EXHAUSTED);
 	struct pg_owner *owner = group->owner;
 
-	if (group->exhausted == exhausted)
+	lockdep_assert_held(&group->common.lock);
+	group->common.state = state;
+	if (!owner || !change)
 		return;
-	group->exhausted = exhausted;
-	if (!owner)
-		return;
-	atomic_add(exhausted ? 1 : -1, &owner->exhausted);
-	if (exhausted) {
+	atomic_add(change, &owner->exhausted);
+	if (change > 0) {
 		wake_up_interruptible(&owner->wait);
 		kill_fasync(&owner->fasync, SIGIO, POLL_IN);
 	}
 }
 
-static void flush(struct pg_group *group)
+static void group_track_cpus(struct pg_group *group)
 {
-	pg_worker_accept(&group->worker, PG_FLUSH);
-	pg_worker_accept(&group->worker, PG_FLUSH_NOW);
-	/* A tick that passes unseen while its CPU is being closed would be sent too late. */
-	pg_hotplug_catch_up(group);
-	pg_stream_flush(group);
+	if (group->target.ops->track_cpus)
+		group->target.ops->track_cpus(&group->target);
 }
 
-static void service(struct pg_group *group)
+/**
+ * pg_group_flush() - send what a group's sources have queued to its subscribers
+ * @group: locked
+ */
+void pg_group_flush(struct pg_group *group)
 {
-	pg_worker_accept(&group->worker, PG_SERVICE);
-	pg_subscribers_prune(group);
-	pg_hotplug_catch_up(group);
-	pg_attach_stragglers(group);
-	if (group->spec.sample_limit && atomic_read(&group->samples_left) <= 0) {
+	struct pg_batch batch = { .stream = &group->stream, .now = ktime_get_ns() };
+	u64 passed = pg_stream_passed_tick(&group->stream);
+
+	lockdep_assert_held(&group->common.lock);
+	if (group->split)
+		pg_split_drain(group->split, &batch);
+	else
+		pg_stream_drain(&batch);
+	pg_batch_finish(&batch, passed);
+}
+
+static void group_flush_job(struct pg_group *group)
+{
+	pg_worker_accept(&group->common.worker, PG_FLUSH);
+	pg_worker_accept(&group->common.worker, PG_FLUSH_NOW);
+	/* A CPU that has left queues a last sample, which must go out before its tick passes. */
+	group_track_cpus(group);
+	pg_group_flush(group);
+}
+
+static void group_service_job(struct pg_group *group)
+{
+	struct pg_common *common = &group->common;
+
+	pg_worker_accept(&common->worker, PG_SERVICE);
+	pg_subscribers_prune(&group->stream);
+	group_track_cpus(group);
+	if (group->target.ops->service)
+		group->target.ops->service(&group->target);
+	if (common->spec.sample_limit && atomic_read(&group->sources.samples_left) <= 0) {
 		pg_group_disable(group);
-		set_exhausted(group, true);
+		group_set_state(group, PG_STATE_EXHAUSTED);
 	}
-	if (group->cgroups && READ_ONCE(group->cgroups->moved)) {
-		WRITE_ONCE(group->cgroups->moved, false);
-		pg_set_visit_all(group, PG_VISIT_READ);
-		pg_worker_request(&group->worker, PG_FLUSH);
-	}
-	pg_stream_update_ticks(group);
-	pg_stream_take_due_ticks(group);
-	if (test_and_clear_bit(PG_FLUSH_DEFERRED, &group->worker.requests))
-		flush(group);
+	if (group->split && group->split->ops->service)
+		group->split->ops->service(group->split);
+	pg_stream_update_ticks(&group->stream);
+	pg_stream_take_due_ticks(&group->stream);
+	if (test_and_clear_bit(PG_FLUSH_DEFERRED, &common->worker.requests))
+		group_flush_job(group);
 }
 
-static void work_and_unlock(struct pg_group *group, void (*job)(struct pg_group *))
+/* Runs @job in the name of the group's maker. */
+static void group_run_and_unlock(struct pg_group *group, void (*job)(struct pg_group *))
 {
-	if (!group->dead) {
+	if (group->common.state != PG_STATE_DEAD) {
 		struct mem_cgroup *memcg = set_active_memcg(group->memcg);
 		const struct cred *cred = override_creds(group->cred);
-		u64 start = ktime_get_ns();
+		struct pg_stopwatch stopwatch = pg_stopwatch_start();
+		u64 took;
 
 		job(group);
-		group->busy_ns += ktime_get_ns() - start;
+		took = pg_stopwatch_read(&stopwatch);
+		group->busy_ns += took;
+		pg_stream_charge(&group->stream, took);
 		revert_creds(cred);
 		set_active_memcg(memcg);
 	}
-	mutex_unlock(&group->lock);
+	pg_group_unlock(group);
 }
 
-static void service_work(struct work_struct *work)
+static void group_service_work(struct work_struct *work)
 {
-	struct pg_group *group = container_of(work, struct pg_group, worker.service);
+	struct pg_group *group = container_of(work, struct pg_group, common.worker.service);
 
-	mutex_lock(&group->lock);
-	work_and_unlock(group, service);
+	mutex_lock(&group->common.lock);
+	group_run_and_unlock(group, group_service_job);
 }
 
-/* The lock's holder may be asleep in perf for as long as the group's target likes. */
-static void flush_work_fn(struct work_struct *work)
+/* Groups share the flush's threads, and a lock's holder can be stalled by a counted task. */
+static void group_flush_work(struct work_struct *work)
 {
-	struct pg_group *group = container_of(work, struct pg_group, worker.flush.work);
+	struct pg_group *group = container_of(work, struct pg_group, common.worker.flush.work);
 
-	if (mutex_trylock(&group->lock))
-		work_and_unlock(group, flush);
+	if (mutex_trylock(&group->common.lock))
+		group_run_and_unlock(group, group_flush_job);
 	else
-		pg_worker_defer_flush(&group->worker);
+		pg_worker_defer_flush(&group->common.worker);
 }
 
+/**
+ * pg_group_adopt() - give a group one CPU's or one thread's events
+ * @group: locked
+ * @request: says whose they are
+ * @fds: a descriptor for each member
+ * @refusal: says why not
+ *
+ * Return: 0 or a negative errno.
+ */
+int pg_group_adopt(struct pg_group *group, const struct perfgroup_adopt *request, const s32 *fds,
+		   struct pg_refusal *refusal)
+{
+	int ret;
+
+	if (!pg_spec_adopts(&group->common.spec))
+		return pg_refuse(refusal, -EINVAL, STATE, "the group makes its own events");
+	if (group->common.state != PG_STATE_NEW)
+		return pg_refuse(refusal, -EBUSY, STATE, "the group has been enabled");
+	ret = pg_target_adopt(&group->target, request, fds, refusal);
+	group_choose_target(group);
+	return ret;
+}
+
+static void group_enable_events(struct pg_group *group)
+{
+	const struct pg_spec *spec = &group->common.spec;
+	bool first = group->common.state == PG_STATE_NEW;
+	struct pg_source *source;
+
+	/* Perf itself enables these at the exec. */
+	if (first && !spec->per_cpu && spec->flags & PERFGROUP_CREATE_ON_EXEC)
+		return;
+	pg_for_each_source(source, &group->sources) {
+		/* Members that joined a running leader may not run until it is scheduled anew. */
+		if (first && pg_spec_adopts(spec))
+			pg_events_disable(source);
+		pg_events_enable(source);
+	}
+}
+
+/**
+ * pg_group_enable() - start or resume counting
+ * @group: locked
+ * @origin: the time of tick 0, if the group is new
+ * @origin_now: take the time of the baseline for that instead
+ *
+ * Return: 0, -EBUSY if it is exhausted, or -ENODATA if it has no events.
+ */
 int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 {
-	const struct pg_spec *spec = &group->spec;
-	bool exec_enables = !group->started && !spec->per_cpu &&
-			    spec->flags & PERFGROUP_CREATE_ON_EXEC;
-	struct pg_set *set;
+	struct pg_common *common = &group->common;
+	struct pg_source *source;
 
-	lockdep_assert_held(&group->lock);
-	if (group->exhausted)
+	if (common->state == PG_STATE_EXHAUSTED)
 		return -EBUSY;
-	if (!group->has_events)
+	if (!group->sources.has_events)
 		return -ENODATA;
-	if (group->enabled)
+	if (common->state == PG_STATE_ENABLED)
 		return 0;
-	pg_hotplug_catch_up(group);
-	pg_for_each_set(set, group) {
-		if (exec_enables)
-			break;
-		/* Members that joined a running leader may not run until it is scheduled anew. */
-		if (!group->started && spec->flags & PERFGROUP_CREATE_ADOPT)
-			pg_rows_disable(set);
-		pg_rows_enable(set);
-	}
-	/* Members start one by one. A baseline after the last gives them one window. */
-	pg_set_visit_all(group, PG_VISIT_START);
-	if (!group->started)
-		group->origin = origin_now ? ktime_get_ns() : origin;
-	group->started = true;
-	group->enabled = true;
-	pg_stream_update_ticks(group);
-	pg_for_each_set(set, group) {
-		if (set->failed)
-			pg_rows_disable(set);
+	group_track_cpus(group);
+	group_enable_events(group);
+	/* Members start one by one. A baseline after the last makes them cover the same time. */
+	pg_sources_sync(&group->sources, PG_SYNC_START);
+	if (common->state == PG_STATE_NEW)
+		common->origin = origin_now ? ktime_get_ns() : origin;
+	group_set_state(group, PG_STATE_ENABLED);
+	pg_stream_update_ticks(&group->stream);
+	/* A group that is pinned as a whole, and has lost a member, must not hold counters. */
+	pg_for_each_source(source, &group->sources) {
+		if (source->failed)
+			pg_events_disable(source);
 	}
 	return 0;
 }
 
-/* On return, the subscribers' sockets have all that they are going to get. */
+/**
+ * pg_group_disable() - pause counting, and send every sample that has been taken
+ * @group: locked
+ */
 void pg_group_disable(struct pg_group *group)
 {
-	struct pg_set *set;
+	struct pg_source *source;
 
-	lockdep_assert_held(&group->lock);
-	if (!group->enabled)
+	if (group->common.state != PG_STATE_ENABLED)
 		return;
-	group->enabled = false;
-	pg_stream_update_ticks(group);
+	group_set_state(group, PG_STATE_PAUSED);
+	pg_stream_update_ticks(&group->stream);
 	/* Makes room in the rings for the last charges. */
-	if (group->accounts)
-		pg_stream_flush(group);
-	pg_set_visit_all(group, PG_VISIT_STOP);
-	pg_for_each_set(set, group)
-		pg_rows_disable(set);
-	pg_stream_flush(group);
+	if (group->split)
+		pg_group_flush(group);
+	pg_sources_sync(&group->sources, PG_SYNC_STOP);
+	pg_for_each_source(source, &group->sources)
+		pg_events_disable(source);
+	pg_group_flush(group);
 }
 
+/**
+ * pg_group_refresh() - allow more overflow samples, and resume if the group is exhausted
+ * @group: locked
+ * @samples: how many more
+ *
+ * Return: 0 or a negative errno.
+ */
 int pg_group_refresh(struct pg_group *group, u32 samples)
 {
-	lockdep_assert_held(&group->lock);
-	if (!group->spec.sample_limit || !samples)
+	if (!group->common.spec.sample_limit || !samples)
 		return -EINVAL;
-	if (samples > INT_MAX - atomic_read(&group->samples_left))
+	if (samples > INT_MAX - atomic_read(&group->sources.samples_left))
 		return -ERANGE;
-	atomic_add(samples, &group->samples_left);
-	if (!group->exhausted)
+	atomic_add(samples, &group->sources.samples_left);
+	if (group->common.state != PG_STATE_EXHAUSTED)
 		return 0;
-	set_exhausted(group, false);
+	group_set_state(group, PG_STATE_PAUSED);
 	return pg_group_enable(group, 0, false);
 }
 
-/* Even a disabled group's CPUs may hold charges that their rings had no room for. */
-static size_t settle_accounts(struct pg_group *group)
+static int group_reserve_rate(struct pg_group *group, struct pg_refusal *refusal)
 {
-	struct mem_cgroup *memcg = set_active_memcg(group->memcg);
-
-	pg_stream_flush(group);
-	pg_set_visit_all(group, PG_VISIT_READ);
-	pg_stream_flush(group);
-	set_active_memcg(memcg);
-	return pg_accounts_read(group, NULL);
-}
-
-/* Brings the totals up to date, and returns the bytes that pg_group_read_end() writes. */
-size_t pg_group_read_begin(struct pg_group *group)
-{
-	struct pg_set *set;
-	size_t size = 0;
-
-	lockdep_assert_held(&group->lock);
-	if (group->accounts)
-		size = settle_accounts(group);
-	else if (group->enabled)
-		pg_set_visit_all(group, PG_VISIT_READ);
-	pg_for_each_set(set, group) {
-		if (pg_set_was_used(set))
-			size += pg_sample_size(group->spec.nr_members);
-	}
-	return size;
-}
-
-void pg_group_read_end(struct pg_group *group, void *buffer)
-{
-	struct pg_set *set;
-
-	pg_for_each_set(set, group) {
-		if (pg_set_was_used(set)) {
-			pg_set_read(set, buffer);
-			buffer += pg_sample_size(group->spec.nr_members);
-		}
-	}
-	if (group->accounts)
-		pg_accounts_read(group, buffer);
-}
-
-void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
-{
-	struct pg_set *set;
-
-	lockdep_assert_held(&group->lock);
-	*status = (struct perfgroup_status){
-		.size = status->size,
-		.id = group->id,
-		.subscribers = group->nr_subscribers,
-		.interval_ns = group->spec.interval,
-		.origin_ns = group->origin,
-		.lost = group->undelivered,
-		.busy_ns = group->busy_ns,
-	};
-	if (group->enabled)
-		status->flags |= PERFGROUP_STATUS_ENABLED;
-	if (group->exhausted)
-		status->flags |= PERFGROUP_STATUS_EXHAUSTED;
-	if (pg_tasks_flags(group) & PERFGROUP_SAMPLE_GONE)
-		status->flags |= PERFGROUP_STATUS_GONE;
-	pg_for_each_set(set, group) {
-		unsigned int dropped;
-
-		status->busy_ns += pg_tick_state(&set->tick).busy_ns;
-		raw_spin_lock_irq(&set->lock);
-		dropped = atomic_read(&set->dropped);
-		status->samples += set->seq + dropped;
-		status->lost += set->lost + dropped;
-		status->missed += set->missed;
-		raw_spin_unlock_irq(&set->lock);
-	}
-}
-
-static int add_set(struct pg_group *group, int cpu, struct pg_set ***link,
-		   struct perfgroup_error *error)
-{
-	struct pg_set *set = pg_set_alloc(group, cpu, error);
-
-	if (IS_ERR(set))
-		return PTR_ERR(set);
-	if (cpu >= 0)
-		group->set_of_cpu[cpu] = set;
-	**link = set;
-	*link = &set->next;
-	return 0;
-}
-
-static int alloc_sets(struct pg_group *group, struct perfgroup_error *error)
-{
-	struct pg_set **link = &group->sets;
-	int cpu, ret;
-
-	group->readings =
-		kcalloc(group->spec.nr_events, sizeof(*group->readings), GFP_KERNEL_ACCOUNT);
-	if (!group->readings)
-		return -ENOMEM;
-	if (!group->spec.per_cpu)
-		return add_set(group, -1, &link, error);
-	group->set_of_cpu = kcalloc(nr_cpu_ids, sizeof(*group->set_of_cpu), GFP_KERNEL_ACCOUNT);
-	if (!group->set_of_cpu)
-		return -ENOMEM;
-	for_each_cpu(cpu, group->spec.cpus) {
-		ret = add_set(group, cpu, &link, error);
-		if (ret)
-			return ret;
-	}
-	return 0;
-}
-
-static int reserve_rate(struct pg_group *group, struct perfgroup_error *error)
-{
-	const struct pg_spec *spec = &group->spec;
+	const struct pg_spec *spec = &group->common.spec;
 	u64 interval = spec->interval ?: pg_overflow_interval(spec);
 	u64 cpus = spec->per_cpu ? cpumask_weight_and(spec->cpus, cpu_present_mask) : 1;
 
 	if (!interval)
 		return 0;
 	if (interval < PERFGROUP_MIN_INTERVAL_NS)
-		return pg_refuse(error, -ERANGE, "a clock's period must be %d ns or more",
+		return pg_refuse(refusal, -ERANGE, RANGE, "a clock's period must be %d ns or more",
 				 PERFGROUP_MIN_INTERVAL_NS);
-	return pg_budget_take_rate(&group->budget, cpus * div64_u64(NSEC_PER_SEC, interval), error);
+	return pg_budget_take(&group->common.budget, PG_RATE,
+			      cpus * div64_u64(NSEC_PER_SEC, interval), refusal);
 }
 
-static int build(struct pg_group *group, struct perfgroup_create *request)
+static int group_build(struct pg_group *group, const struct perfgroup_create *request,
+		       struct pg_refusal *refusal)
 {
-	struct perfgroup_error *error = &request->error;
-	const struct pg_spec *spec = &group->spec;
-	int ret = pg_spec_init(&group->spec, request);
+	struct pg_spec *spec = &group->common.spec;
+	int ret = pg_spec_init(spec, request, refusal);
 
+	group_choose_target(group);
+	ret = ret ?: group_reserve_rate(group, refusal);
+	ret = ret ?: pg_sources_alloc(&group->sources, refusal);
+	ret = ret ?: group->target.ops->open(&group->target, refusal);
 	if (ret)
 		return ret;
-	if (spec->split && !IS_ENABLED(CONFIG_TRACEPOINTS))
-		return pg_refuse(error, -EOPNOTSUPP,
-				 "splits need a kernel with CONFIG_TRACEPOINTS");
-	atomic_set(&group->samples_left, spec->sample_limit);
-	ret = reserve_rate(group, error) ?: alloc_sets(group, error);
-	if (!ret && spec->per_cpu && !(spec->flags & PERFGROUP_CREATE_ADOPT))
-		ret = pg_hotplug_open(group, error);
-	if (!ret && spec->nr_pids)
-		ret = pg_tasks_init(group, error);
-	if (!ret && spec->split)
-		ret = pg_accounts_init(group, request);
-	return ret;
+	group_choose_target(group);
+	if (!spec->split)
+		return 0;
+	return pg_split_create(&group->split, split_ops[spec->split], &group->sources, refusal);
 }
 
-/* The group comes with one reference, which pg_group_destroy() drops. */
-struct pg_group *pg_group_create(struct perfgroup_create *request, struct pg_owner *owner)
+/**
+ * pg_group_create() - make a new group
+ * @request: what to count, and the id that it is to have
+ * @owner: the file that asks
+ * @refusal: says why not
+ *
+ * Return: the group, with a reference that pg_group_destroy() drops; or an ERR_PTR().
+ */
+struct pg_group *pg_group_create(const struct perfgroup_create *request, struct pg_owner *owner,
+				 struct pg_refusal *refusal)
 {
 	struct pg_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
 	int ret;
 
 	if (!group)
 		return ERR_PTR(-ENOMEM);
-	mutex_init(&group->lock);
+	mutex_init(&group->common.lock);
+	group->common.id = request->id;
+	pg_worker_setup(&group->common.worker, request->interval_ns, group_service_work,
+			group_flush_work);
+	pg_sources_setup(&group->sources, &group->common);
+	pg_stream_setup(&group->stream, &group->sources);
+	group->target.sources = &group->sources;
 	refcount_set(&group->refs, 1);
-	INIT_LIST_HEAD(&group->subscribers);
-	pg_worker_setup(&group->worker, request->interval_ns, service_work, flush_work_fn);
-	group->id = request->id;
 	group->owner = owner;
 	group->readers = INVALID_GID;
 	group->cred = get_current_cred();
 	group->memcg = get_mem_cgroup_from_mm(current->mm);
 
-	mutex_lock(&group->lock);
-	ret = build(group, request);
-	group->dead = ret;
-	mutex_unlock(&group->lock);
+	mutex_lock(&group->common.lock);
+	ret = group_build(group, request, refusal);
+	if (ret)
+		group_set_state(group, PG_STATE_DEAD);
+	pg_group_unlock(group);
 	if (!ret)
 		return group;
 	pg_group_destroy(group);
 	return ERR_PTR(ret);
 }
 
-void pg_group_disown(struct pg_group *group)
+/**
+ * pg_group_recheck_cpus() - notice hotplug that happened before callbacks could find a group
+ * @group: one that cannot be destroyed meanwhile
+ */
+void pg_group_recheck_cpus(struct pg_group *group)
 {
-	lockdep_assert_held(&group->lock);
-	if (group->owner && group->exhausted)
+	struct pg_source *source;
+
+	pg_for_each_source(source, &group->sources) {
+		if (source->cpu >= 0 && READ_ONCE(source->epoch) != pg_tick_cpu_epoch(source->cpu))
+			pg_worker_request(&group->common.worker, PG_SERVICE);
+	}
+}
+
+/**
+ * pg_group_disown() - take a group from its file, to be kept
+ * @group: locked
+ * @readers: who may then read it without privilege, or INVALID_GID
+ */
+void pg_group_disown(struct pg_group *group, kgid_t readers)
+{
+	lockdep_assert_held(&group->common.lock);
+	if (group->owner && group->common.state == PG_STATE_EXHAUSTED)
 		atomic_dec(&group->owner->exhausted);
+	group->readers = readers;
 	WRITE_ONCE(group->owner, NULL);
 }
 
-/* Others may still hold references, but will find it dead. Perf holds none on this module. */
+/**
+ * pg_group_destroy() - end a group, and drop its first reference
+ * @group: one that can no longer be found by its id
+ *
+ * Holders of other references find it dead. Perf holds none on this module, so
+ * every handler has to have ended before this returns.
+ */
 void pg_group_destroy(struct pg_group *group)
 {
-	struct pg_set *set, *next;
+	const struct pg_target_ops *target = group->target.ops;
+	struct pg_common *common = &group->common;
+	struct pg_source *source;
 
-	mutex_lock(&group->lock);
-	group->dead = true;
-	set_exhausted(group, false);
-	pg_subscribers_prune(group);
-	mutex_unlock(&group->lock);
+	mutex_lock(&common->lock);
+	group_set_state(group, PG_STATE_DEAD);
+	pg_subscribers_prune(&group->stream);
+	pg_group_unlock(group);
 
-	pg_for_each_set(set, group)
-		pg_tick_stop(&set->tick);
-	pg_accounts_stop(group);
-	pg_tasks_stop(group);
-	pg_for_each_set(set, group)
-		pg_rows_release(set);
-	if (group->sets && pg_spec_period(&group->spec))
+	/* First whatever can ask for the worker, then the worker, and only then the memory. */
+	pg_for_each_source(source, &group->sources)
+		pg_tick_stop(&source->tick);
+	if (group->split)
+		pg_probes_detach(&group->split->probes);
+	if (target->stop)
+		target->stop(&group->target);
+	pg_for_each_source(source, &group->sources)
+		pg_events_release(source);
+	if (!list_empty(&group->sources.list) && pg_spec_period(&common->spec))
 		synchronize_rcu();
-	pg_worker_cancel(&group->worker);
+	pg_worker_cancel(&common->worker);
 
-	pg_accounts_free(group);
-	pg_tasks_free(group);
-	for (set = group->sets; set; set = next) {
-		next = set->next;
-		pg_set_free(set);
-	}
-	kfree(group->set_of_cpu);
-	kfree(group->readings);
-	pg_spec_free(&group->spec);
-	pg_budget_release(&group->budget);
+	if (group->split)
+		pg_split_free(group->split);
+	if (target->free)
+		target->free(&group->target);
+	pg_sources_free(&group->sources);
+	pg_spec_free(&common->spec);
+	pg_budget_release(&common->budget);
 	mem_cgroup_put(group->memcg);
 	put_cred(group->cred);
 	pg_group_put(group);
 }
 
+/**
+ * pg_group_put() - drop a reference
+ * @group: the group
+ */
 void pg_group_put(struct pg_group *group)
 {
 	if (refcount_dec_and_test(&group->refs))
 		kfree_rcu(group, rcu);
 }
 
+/**
+ * pg_group_lock() - lock a group, unless it is dead
+ * @group: one on which the caller has a reference
+ *
+ * Return: 0, -ENOENT, or -EINTR after a fatal signal.
+ */
 int pg_group_lock(struct pg_group *group)
 {
-	if (mutex_lock_killable(&group->lock))
+	if (mutex_lock_killable(&group->common.lock))
 		return -EINTR;
-	if (!group->dead)
+	if (group->common.state != PG_STATE_DEAD)
 		return 0;
-	mutex_unlock(&group->lock);
+	pg_group_unlock(group);
 	return -ENOENT;
 }

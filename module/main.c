@@ -1,22 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Loading and unloading, and the callbacks of CPU hotplug. */
 #include <linux/cpuhotplug.h>
 #include <linux/module.h>
 
-#include "device.h"
-#include "netlink.h"
-#include "registry.h"
-#include "subscriber.h"
+#include "api/device.h"
+#include "api/netlink.h"
+#include "api/registry.h"
+#include "stream/batch.h"
+#include "stream/subscribers.h"
 
 static int hotplug_state;
 
-static int cpu_came(unsigned int cpu)
+static int perfgroup_cpu_online(unsigned int cpu)
 {
 	pg_tick_cpu_online(cpu);
 	pg_registry_request_service();
 	return 0;
 }
 
-static int cpu_leaves(unsigned int cpu)
+static int perfgroup_cpu_offline(unsigned int cpu)
 {
 	pg_tick_cpu_offline(cpu);
 	pg_registry_request_service();
@@ -27,16 +29,18 @@ static int __init perfgroup_init(void)
 {
 	int ret;
 
-	pg_limit_init();
+	pg_limits_init();
 	pg_tick_init();
+	pg_batch_use_family(&pg_family);
 	ret = pg_worker_init();
 	if (ret)
 		return ret;
-	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfgroup:online", cpu_came, cpu_leaves);
+	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfgroup:online", perfgroup_cpu_online,
+				perfgroup_cpu_offline);
 	if (ret < 0)
 		goto undo_worker;
 	hotplug_state = ret;
-	ret = pg_subscriber_init();
+	ret = pg_subscribers_init();
 	if (ret)
 		goto undo_hotplug;
 	ret = genl_register_family(&pg_family);
@@ -50,7 +54,7 @@ static int __init perfgroup_init(void)
 undo_family:
 	genl_unregister_family(&pg_family);
 undo_subscriber:
-	pg_subscriber_exit();
+	pg_subscribers_exit();
 undo_hotplug:
 	cpuhp_remove_state(hotplug_state);
 undo_worker:
@@ -63,7 +67,7 @@ static void __exit perfgroup_exit(void)
 {
 	misc_deregister(&pg_device);
 	genl_unregister_family(&pg_family);
-	pg_subscriber_exit();
+	pg_subscribers_exit();
 	cpuhp_remove_state(hotplug_state);
 	pg_worker_exit();
 }

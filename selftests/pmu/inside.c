@@ -4,7 +4,7 @@
 #include <linux/seq_file.h>
 
 /* The module does not export it, so this is its own source, compiled again. */
-#include "snapshot.c"
+#include "base/perf.c"
 
 #include "inside.h"
 
@@ -22,7 +22,7 @@ static void take_snapshot(void *data)
 	struct trial *trial = data;
 	int elsewhere;
 
-	trial->ret = pg_snapshot(trial->events, NR_EVENTS, trial->readings, &elsewhere);
+	trial->ret = pg_perf_snapshot(trial->events, NR_EVENTS, trial->readings, &elsewhere);
 }
 
 static void read_values(struct trial *trial, struct pg_count *counts)

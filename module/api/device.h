@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_API_DEVICE_H
+#define PG_API_DEVICE_H
+
+#include <linux/miscdevice.h>
+
+extern struct miscdevice pg_device;
+
+#endif

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_BASE_COMMON_H
+#define PG_BASE_COMMON_H
+
+/*
+ * What every layer may know of the group that it works for.
+ *
+ * Lock order:
+ *
+ *   pg_kept_lock -> registry_lock -> common->lock -> perf's mutexes, cpus_read_lock()
+ *   runqueue lock or a CPU's timer lock -> source->lock -> perf's ctx->lock
+ *
+ * Hotplug callbacks, timers, overflows and task switches take only the spinlocks
+ * of the second line. Whoever waits for an IPI holds only the mutexes of the first.
+ */
+
+#include <linux/mutex.h>
+
+#include "base/limits.h"
+#include "base/spec.h"
+#include "base/worker.h"
+
+/*
+ * A group's states. Only group.c changes them.
+ *
+ *            ENABLE               DISABLE
+ *   NEW  ----------->  ENABLED  ----------->  PAUSED
+ *                       |   ^   <-----------
+ *          sample limit |   |      ENABLE
+ *                       v   | REFRESH
+ *                     EXHAUSTED                 any state -> DEAD
+ */
+enum pg_state {
+	PG_STATE_NEW, /* has never counted, and can still adopt events */
+	PG_STATE_ENABLED,
+	PG_STATE_PAUSED, /* keeps its totals */
+	PG_STATE_EXHAUSTED, /* paused by its sample limit */
+	PG_STATE_DEAD, /* being freed: whoever finds it so must leave it alone */
+};
+
+struct pg_common {
+	struct mutex lock; /* "the group's lock": all of a group, unless a field says otherwise */
+	enum pg_state state;
+	u32 id;
+	u64 origin; /* tick n falls at this time plus n intervals; set by the first enable */
+	atomic_t ipis;
+	struct pg_spec spec;
+	struct pg_budget budget;
+	struct pg_worker worker;
+};
+
+/* The last tick at or before @time. */
+static inline u64 pg_tick_at(const struct pg_common *common, u64 time)
+{
+	if (!common->spec.interval || time < common->origin)
+		return 0;
+	return div64_u64(time - common->origin, common->spec.interval);
+}
+
+#endif

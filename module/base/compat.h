@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_BASE_COMPAT_H
+#define PG_BASE_COMPAT_H
+
+/* Every difference between kernels. compat.mk finds the PG_HAVE_ ones in the headers. */
+
+#include <linux/hrtimer.h>
+#include <linux/perf_event.h>
+#include <linux/version.h>
+
+#if KERNEL_VERSION(6, 1, 0) > LINUX_VERSION_CODE
+#error "perfgroup needs Linux 6.1 or later"
+#endif
+#ifndef CONFIG_PERF_EVENTS
+#error "perfgroup needs a kernel built with CONFIG_PERF_EVENTS"
+#endif
+#if !defined(CONFIG_NET) || !defined(CONFIG_CGROUPS)
+#error "perfgroup needs a kernel built with CONFIG_NET and CONFIG_CGROUPS"
+#endif
+
+#ifndef PG_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifdef PG_HAVE_TIME_CTX
+#define pg_ctx_time(ctx) ((ctx)->time.time)
+#define pg_ctx_offset(ctx) ((ctx)->time.offset)
+#else
+#define pg_ctx_time(ctx) ((ctx)->time)
+#define pg_ctx_offset(ctx) ((ctx)->timeoffset)
+#endif
+
+#ifdef PG_HAVE_GUEST_TIME
+#define pg_ctx_guest_time(ctx) ((ctx)->timeguest.time)
+#else
+#define pg_ctx_guest_time(ctx) 0
+#endif
+
+#ifdef PG_HAVE_WIDE_CLONE_FLAGS
+#define pg_clone_flags u64
+#else
+#define pg_clone_flags unsigned long
+#endif
+
+#ifdef PG_HAVE_TASK_CTX_ARRAY
+#define PG_TASK_CONTEXTS perf_nr_task_contexts
+#define pg_task_ctx(task, n) READ_ONCE((task)->perf_event_ctxp[n])
+#else
+#define PG_TASK_CONTEXTS 1
+#define pg_task_ctx(task, n) READ_ONCE((task)->perf_event_ctxp)
+#endif
+
+#endif

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module's parameters, and each group's share of those that all groups draw on. */
+#include <linux/cpumask.h>
+#include <linux/mm.h>
+#include <linux/moduleparam.h>
+
+#include "base/limits.h"
+
+#define PG_LIMIT(name, text)                             \
+	module_param_named(name, pg_##name, uint, 0644); \
+	MODULE_PARM_DESC(name, text)
+
+unsigned int pg_max_members = PERFGROUP_MAX_MEMBERS;
+unsigned int pg_max_groups = 4096;
+unsigned int pg_max_subscribers = 256;
+unsigned int pg_max_threads = 65536;
+unsigned int pg_max_cgroups = 16384;
+unsigned int pg_max_overflow_rate = 100000;
+static unsigned int pg_max_memory_mb;
+static unsigned int pg_max_rate;
+static unsigned int pg_max_split_members = 1024;
+
+PG_LIMIT(max_members, "Members in a group, up to 64");
+PG_LIMIT(max_groups, "Groups on the host");
+PG_LIMIT(max_subscribers, "Subscribers of a group");
+PG_LIMIT(max_threads, "Live threads that a group tells apart");
+PG_LIMIT(max_cgroups, "Cgroups that a group tells apart");
+PG_LIMIT(max_overflow_rate, "Overflow samples a second on a CPU");
+PG_LIMIT(max_memory_mb, "MiB held by all groups (default: a quarter of RAM)");
+PG_LIMIT(max_rate, "Ticks a second over all groups and CPUs (default: a million per CPU)");
+PG_LIMIT(max_split_members, "Members that a task switch may have to read, over all groups");
+
+static const struct {
+	const unsigned int *parameter;
+	unsigned int shift; /* from the parameter's unit to the resource's */
+	enum perfgroup_reason reason;
+	const char *excess;
+} resources[PG_NR_RESOURCES] = {
+	[PG_MEMORY] = { &pg_max_memory_mb, 20, PERFGROUP_REASON_MAX_MEMORY,
+			"groups would hold more than max_memory_mb" },
+	[PG_RATE] = { &pg_max_rate, 0, PERFGROUP_REASON_MAX_RATE,
+		      "groups would take more samples a second than max_rate" },
+	[PG_SPLIT_MEMBERS] = { &pg_max_split_members, 0, PERFGROUP_REASON_MAX_SPLIT_MEMBERS,
+			       "task switches would read more than max_split_members" },
+};
+
+static atomic64_t taken_by_all[PG_NR_RESOURCES];
+
+/**
+ * pg_limits_init() - give the limits that depend on the machine their defaults
+ */
+void pg_limits_init(void)
+{
+	if (!pg_max_memory_mb)
+		pg_max_memory_mb = totalram_pages() >> (22 - PAGE_SHIFT);
+	if (!pg_max_rate)
+		pg_max_rate = min(num_possible_cpus(), 4000U) * 1000000;
+}
+
+/**
+ * pg_budget_take() - add to a group's share of a resource
+ * @budget: the group's
+ * @resource: which
+ * @amount: how much
+ * @refusal: names the limit, or is NULL
+ *
+ * Context: any.
+ * Return: 0, or -EDQUOT.
+ */
+int pg_budget_take(struct pg_budget *budget, enum pg_resource resource, u64 amount,
+		   struct pg_refusal *refusal)
+{
+	unsigned int parameter = READ_ONCE(*resources[resource].parameter);
+	u64 limit = (u64)parameter << resources[resource].shift;
+
+	if (amount && atomic64_add_return(amount, &taken_by_all[resource]) > limit) {
+		atomic64_sub(amount, &taken_by_all[resource]);
+		pg_refusal_set(refusal, resources[resource].reason, "%s (%u)",
+			       resources[resource].excess, parameter);
+		return -EDQUOT;
+	}
+	atomic64_add(amount, &budget->taken[resource]);
+	return 0;
+}
+
+/**
+ * pg_budget_give() - undo pg_budget_take()
+ * @budget: the group's
+ * @resource: which
+ * @amount: how much
+ */
+void pg_budget_give(struct pg_budget *budget, enum pg_resource resource, u64 amount)
+{
+	atomic64_sub(amount, &taken_by_all[resource]);
+	atomic64_sub(amount, &budget->taken[resource]);
+}
+
+/**
+ * pg_budget_release() - give back all that a group still has
+ * @budget: the group's
+ */
+void pg_budget_release(struct pg_budget *budget)
+{
+	for (int resource = 0; resource < PG_NR_RESOURCES; resource++)
+		pg_budget_give(budget, resource, atomic64_read(&budget->taken[resource]));
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_BASE_LIMITS_H
+#define PG_BASE_LIMITS_H
+
+#include <linux/atomic.h>
+
+#include "base/refusal.h"
+
+extern unsigned int pg_max_members, pg_max_groups, pg_max_subscribers;
+extern unsigned int pg_max_threads, pg_max_cgroups, pg_max_overflow_rate;
+
+/* What all groups draw on together, each up to a module parameter. */
+enum pg_resource {
+	PG_MEMORY, /* bytes */
+	PG_RATE, /* interrupts a second */
+	PG_SPLIT_MEMBERS, /* members that a task switch reads */
+	PG_NR_RESOURCES
+};
+
+/* One group's share of each resource. */
+struct pg_budget {
+	atomic64_t taken[PG_NR_RESOURCES];
+};
+
+void pg_limits_init(void);
+int pg_budget_take(struct pg_budget *budget, enum pg_resource resource, u64 amount,
+		   struct pg_refusal *refusal);
+void pg_budget_give(struct pg_budget *budget, enum pg_resource resource, u64 amount);
+void pg_budget_release(struct pg_budget *budget);
+
+#endif

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Reading perf events. perf_event_read_local() is not exported, so this file
+ * does its work, and is the only one that knows about perf's contexts. It locks
+ * and reads them, and changes nothing.
+ */
+#include <linux/sched/clock.h>
+
+#include "base/compat.h"
+#include "base/perf.h"
+
+/* EVENT_TIME in kernel/events/core.c: the context's clock is running. */
+#define CTX_TIME 0x4
+
+/* Locks the event's context. IRQs off, so that one which it has just left is not freed. */
+static __always_inline bool lock_ctx(struct perf_event *event, struct perf_event_context **ctx,
+				     bool try)
+{
+	for (;;) {
+		*ctx = READ_ONCE(event->ctx);
+		if (!try)
+			raw_spin_lock(&(*ctx)->lock);
+		else if (!raw_spin_trylock(&(*ctx)->lock))
+			return false;
+		if (likely(*ctx == READ_ONCE(event->ctx)))
+			return true;
+		raw_spin_unlock(&(*ctx)->lock);
+	}
+}
+
+static __always_inline enum perf_event_state effective_state(struct perf_event *event)
+{
+	enum perf_event_state leader = event->group_leader->state;
+
+	return leader <= PERF_EVENT_STATE_OFF ? leader : event->state;
+}
+
+static __always_inline int reading_state(enum perf_event_state state)
+{
+	if (state >= PERF_EVENT_STATE_INACTIVE)
+		return PG_EVENT_ON;
+	if (state == PERF_EVENT_STATE_OFF)
+		return PG_EVENT_OFF;
+	return state == PERF_EVENT_STATE_ERROR ? PG_EVENT_ERROR : PG_EVENT_ENDED;
+}
+
+/* @delta is the context's time since perf last updated the event's times. */
+static __always_inline void event_fill_reading(struct perf_event *event,
+					       enum perf_event_state state, s64 delta,
+					       struct pg_reading *out)
+{
+	/* Another CPU may have brought the event up to date after our clock was read. */
+	if (unlikely(delta < 0) || state < PERF_EVENT_STATE_INACTIVE)
+		delta = 0;
+	out->raw.count = local64_read(&event->count);
+	out->raw.enabled = event->total_time_enabled + delta;
+	out->raw.running =
+		event->total_time_running + (state == PERF_EVENT_STATE_ACTIVE ? delta : 0);
+	out->state = reading_state(state);
+}
+
+/* Returns false if the event is running on another CPU. */
+static noinline bool event_read_slow(struct perf_event *event, u64 ctx_now, bool is_trigger,
+				     struct pg_reading *out)
+{
+	if (event->state == PERF_EVENT_STATE_ACTIVE) {
+		if (event->oncpu != smp_processor_id())
+			return false;
+		/* The driver has just updated a trigger; reading a topdown leader, its members. */
+		if (!is_trigger && !(event->event_caps & PERF_EV_CAP_SIBLING))
+			event->pmu->read(event);
+	}
+	if (event->attr.exclude_guest)
+		ctx_now -= pg_ctx_guest_time(event->ctx);
+	event_fill_reading(event, effective_state(event), ctx_now - event->tstamp, out);
+	return true;
+}
+
+static __always_inline int events_snapshot(struct perf_event *const *events, unsigned int nr,
+					   struct pg_reading *out, int *elsewhere, bool overflow)
+{
+	struct perf_event *const *first = events, *const *end = events + nr;
+	int cpu = smp_processor_id();
+	u64 now = local_clock();
+
+	lockdep_assert_irqs_disabled();
+	/* Before 6.2, software and hardware events have separate contexts. */
+	while (events < end) {
+		struct perf_event *event = *events;
+		struct perf_event_context *ctx;
+		u64 ctx_now;
+
+		if (unlikely(!event)) {
+			*out++ = (struct pg_reading){ .state = PG_EVENT_NONE };
+			events++;
+			continue;
+		}
+		if (!lock_ctx(event, &ctx, overflow))
+			return -EBUSY;
+		ctx_now = ctx->is_active & CTX_TIME ? now + pg_ctx_offset(ctx) : pg_ctx_time(ctx);
+		do {
+			/* The usual case: an ordinary event that is running on this CPU. */
+			if (likely(!overflow && event->oncpu == cpu &&
+				   !(event->event_caps & PERF_EV_CAP_SIBLING) &&
+				   !pg_ctx_guest_time(ctx))) {
+				event->pmu->read(event);
+				event_fill_reading(event, PERF_EVENT_STATE_ACTIVE,
+						   ctx_now - event->tstamp, out);
+			} else if (!event_read_slow(event, ctx_now, overflow && events == first,
+						    out)) {
+				*elsewhere = event->oncpu;
+				raw_spin_unlock(&ctx->lock);
+				return -EAGAIN;
+			}
+			out++;
+			event = ++events < end ? *events : NULL;
+		} while (event && READ_ONCE(event->ctx) == ctx);
+		raw_spin_unlock(&ctx->lock);
+	}
+	return 0;
+}
+
+/**
+ * pg_perf_snapshot() - read some events in one instant
+ * @events: the events, of which any may be NULL
+ * @nr: their number
+ * @out: a reading for each
+ * @elsewhere: after -EAGAIN, the CPU on which they are running
+ *
+ * Context: IRQs off; the runqueue lock may be held.
+ * Return: 0, or -EAGAIN.
+ */
+int pg_perf_snapshot(struct perf_event *const *events, unsigned int nr, struct pg_reading *out,
+		     int *elsewhere)
+{
+	return events_snapshot(events, nr, out, elsewhere, false);
+}
+
+/**
+ * pg_perf_snapshot_overflow() - the same from the first event's overflow handler
+ * @events: the events
+ * @nr: their number
+ * @out: a reading for each
+ *
+ * Context: any, NMI included. It never waits for a lock.
+ * Return: 0, or a negative errno if they cannot be read now.
+ */
+int pg_perf_snapshot_overflow(struct perf_event *const *events, unsigned int nr,
+			      struct pg_reading *out)
+{
+	int elsewhere;
+
+	return events_snapshot(events, nr, out, &elsewhere, true);
+}
+
+static bool child_failed(struct perf_event *event)
+{
+	struct perf_event *child;
+	bool failed = false;
+
+	mutex_lock(&event->child_mutex);
+	list_for_each_entry(child, &event->child_list, child_list)
+		failed |= READ_ONCE(child->state) == PERF_EVENT_STATE_ERROR;
+	mutex_unlock(&event->child_mutex);
+	return failed;
+}
+
+/**
+ * pg_perf_read_sleeping() - read one event with its inherited children
+ * @event: the event
+ * @out: their sum
+ *
+ * Context: sleeps, and perf sends an IPI for each that is running.
+ */
+void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out)
+{
+	struct perf_event_context *ctx;
+
+	might_sleep();
+	lockdep_assert_irqs_enabled();
+	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
+	local_irq_disable();
+	lock_ctx(event, &ctx, false);
+	out->state = reading_state(effective_state(event));
+	raw_spin_unlock_irq(&ctx->lock);
+	if (event->attr.pinned && child_failed(event))
+		out->state = PG_EVENT_ERROR;
+}
+
+/**
+ * pg_perf_traits() - look at an event's PMU
+ * @event: the event
+ * @traits: the result
+ *
+ * A PMU that is being revoked first ends its events under the context's lock, so
+ * holding that lock keeps the PMU valid.
+ *
+ * Return: 0, or -ESRCH if the PMU is gone.
+ */
+int pg_perf_traits(struct perf_event *event, struct pg_traits *traits)
+{
+	struct perf_event_context *ctx;
+	int ret = -ESRCH;
+
+	local_irq_disable();
+	lock_ctx(event, &ctx, false);
+	if (event->state > PERF_EVENT_STATE_EXIT ||
+	    (event->state == PERF_EVENT_STATE_EXIT && event->pmu)) {
+		const struct pmu *pmu = event->pmu;
+
+		traits->pmu = pmu;
+		traits->software = pmu->task_ctx_nr == perf_sw_context;
+		traits->uncore = pmu->task_ctx_nr == perf_invalid_context;
+		traits->probe = pmu->name &&
+				(!strcmp(pmu->name, "kprobe") || !strcmp(pmu->name, "uprobe"));
+		ret = 0;
+	}
+	raw_spin_unlock_irq(&ctx->lock);
+	return ret;
+}
+
+/**
+ * pg_perf_walk_task() - go through the events on a task
+ * @task: the task
+ * @visit: NULL, or called with each event, or with the one that it was inherited from
+ * @data: passed to @visit
+ *
+ * Context: does not sleep.
+ * Return: whether the task has any event.
+ */
+bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event *, void *),
+		       void *data)
+{
+	bool any = false;
+
+	rcu_read_lock();
+	for (int n = 0; n < PG_TASK_CONTEXTS; n++) {
+		struct perf_event_context *ctx = pg_task_ctx(task, n);
+		struct perf_event *event;
+
+		if (!ctx)
+			continue;
+		list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+			any = true;
+			if (visit)
+				visit(READ_ONCE(event->parent) ?: event, data);
+		}
+	}
+	rcu_read_unlock();
+	return any;
+}

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_BASE_SCALE_H
+#define PG_BASE_SCALE_H
+
+/* The arithmetic of multiplexing. Pure, so that it can be tested anywhere. */
+
+#include <linux/bitops.h>
+#include <linux/limits.h>
+#include <linux/math64.h>
+#include <linux/types.h>
+
+/*
+ * A rate is taken over at least this much counted time, where there is as much:
+ * several of perf's rotations, in each of which the PMU stands still for a moment.
+ */
+#define PG_SCALE_WINDOW_NS 16000000
+
+/* Until a counter has run this long it has no history, and its first estimate may still rise. */
+#define PG_SCALE_YOUNG_NS 500000
+
+/* The three figures that perf keeps for an event; the times are in ns. */
+struct pg_count {
+	u64 count;
+	u64 enabled;
+	u64 running;
+};
+
+static inline void pg_count_add(struct pg_count *sum, const struct pg_count *more)
+{
+	sum->count += more->count;
+	sum->enabled += more->enabled;
+	sum->running += more->running;
+}
+
+struct pg_scale_mark {
+	u64 count;
+	u64 running;
+};
+
+/* What scaling remembers of one member between updates. */
+struct pg_scale {
+	u64 estimate; /* of the counts that were missed while off the PMU */
+	u64 covered; /* the time off the PMU that @estimate stands for */
+	u64 running; /* at the last update */
+	struct pg_scale_mark recent, older; /* the starts of the last two rate windows */
+};
+
+/* a * b / c. Saturates from about 2^62, since x86 traps on a quotient that overflows. */
+static inline u64 pg_mul_div(u64 a, u64 b, u64 c)
+{
+	if (!a || !b)
+		return 0;
+	if (fls64(a) + fls64(b) - fls64(c) >= 64)
+		return U64_MAX;
+	return mul_u64_u64_div_u64(a, b, c);
+}
+
+static inline u64 pg_add_sat(u64 a, u64 b)
+{
+	return a + b < a ? U64_MAX : a + b;
+}
+
+/*
+ * The scaled total, which never falls. Time off the PMU waits for the next
+ * update in which the counter ran, and is then valued at the recent rate. That
+ * update alone will not do: it may hold a microsecond of running time, part of
+ * it before the hardware started, to be stretched over many milliseconds.
+ */
+static inline u64 pg_scale_update(struct pg_scale *scale, const struct pg_count *total)
+{
+	bool enough = total->running - scale->recent.running >= PG_SCALE_WINDOW_NS;
+	s64 gap = total->enabled - total->running - scale->covered;
+	bool ran = total->running != scale->running;
+
+	if (ran && scale->running < PG_SCALE_YOUNG_NS && total->enabled > total->running) {
+		u64 all = pg_mul_div(total->enabled - total->running, total->count, total->running);
+
+		scale->estimate = all > scale->estimate ? all : scale->estimate;
+		scale->covered = total->enabled - total->running;
+	} else if (ran && gap > 0) {
+		const struct pg_scale_mark *from = enough ? &scale->recent : &scale->older;
+		u64 more =
+			pg_mul_div(gap, total->count - from->count, total->running - from->running);
+
+		scale->estimate = pg_add_sat(scale->estimate, more);
+		scale->covered += gap;
+	}
+	scale->running = total->running;
+	if (enough) {
+		scale->older = scale->recent;
+		scale->recent.count = total->count;
+		scale->recent.running = total->running;
+	}
+	return pg_add_sat(total->count, scale->estimate);
+}
+
+/*
+ * Whether pg_scale_update() would only return the count. Leaving it out can make
+ * the first gap be valued one update sooner, from what is known by then.
+ */
+static inline bool pg_scale_can_skip(const struct pg_scale *scale, const struct pg_count *total)
+{
+	return total->enabled == total->running && !scale->estimate &&
+	       total->running - scale->recent.running < PG_SCALE_WINDOW_NS;
+}
+
+/*
+ * A task has one counter per type of core, and each is enabled while the task
+ * runs on any. Only the time in which none of them ran is multiplexing: share
+ * that out in proportion, and return the enabled time that is @part's own.
+ */
+static inline u64 pg_scale_share(const struct pg_count *part, u64 enabled, u64 all_running)
+{
+	if (!all_running)
+		return enabled;
+	if (enabled <= all_running)
+		return part->running;
+	return part->running + pg_mul_div(enabled - all_running, part->running, all_running);
+}
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_BASE_SPEC_H
+#define PG_BASE_SPEC_H
+
+#include <linux/cpumask.h>
+#include <linux/perf_event.h>
+
+#include "base/refusal.h"
+
+struct pg_member {
+	struct perfgroup_member user;
+	struct cpumask *cpus; /* NULL for all */
+};
+
+/* A checked PERFGROUP_IOC_CREATE request. It never changes. */
+struct pg_spec {
+	u32 flags;
+	u32 target;
+	u32 split;
+	u32 sample_limit;
+	int cgroup_fd; /* valid only during the request */
+	u64 interval;
+	unsigned int nr_members;
+	unsigned int nr_events; /* the members, and perhaps a time reference: see totals.c */
+	struct pg_member *members;
+	bool per_cpu; /* counts on CPUs, not on tasks */
+	bool hybrid; /* counts on tasks, with members for some CPUs only */
+	cpumask_var_t cpus;
+	unsigned int nr_pids;
+	struct pid **pids;
+	struct pid_namespace *pid_ns;
+};
+
+int pg_spec_init(struct pg_spec *spec, const struct perfgroup_create *request,
+		 struct pg_refusal *refusal);
+void pg_spec_free(struct pg_spec *spec);
+void pg_spec_attr(const struct pg_spec *spec, unsigned int index, struct perf_event_attr *attr);
+struct pid *pg_spec_find_pid(pid_t nr);
+bool pg_spec_names_task(const struct pg_spec *spec, struct task_struct *task);
+bool pg_spec_has_live_task(const struct pg_spec *spec);
+
+/* The first member's period, if its overflows trigger samples; otherwise 0. */
+static inline u64 pg_spec_period(const struct pg_spec *spec)
+{
+	return spec->members[0].user.period;
+}
+
+static inline bool pg_spec_adopts(const struct pg_spec *spec)
+{
+	return spec->flags & PERFGROUP_CREATE_ADOPT;
+}
+
+/* Whether member @index exists on @cpu. On tasks, where that is -1, all do. */
+static inline bool pg_spec_is_on_cpu(const struct pg_spec *spec, unsigned int index, int cpu)
+{
+	return cpu < 0 || !spec->members[index].cpus ||
+	       cpumask_test_cpu(cpu, spec->members[index].cpus);
+}
+
+/* Whether one event per member covers the target, so that a snapshot can read it. */
+static inline bool pg_spec_is_one_thread(const struct pg_spec *spec)
+{
+	return !spec->per_cpu && spec->target == PERFGROUP_TARGET_THREADS && spec->nr_pids == 1 &&
+	       !(spec->flags & PERFGROUP_CREATE_INHERIT);
+}
+
+/* Whether the events can be switched off. Perf's exported calls miss inherited children. */
+static inline bool pg_spec_is_switchable(const struct pg_spec *spec)
+{
+	return spec->per_cpu || !(spec->flags & PERFGROUP_CREATE_INHERIT);
+}
+
+#endif

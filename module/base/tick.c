@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One pinned timer per CPU, with absolute deadlines, so no drift and no IPIs. */
+#include <linux/math64.h>
+#include <linux/percpu.h>
+
+#include "base/compat.h"
+#include "base/ipi.h"
+#include "base/tick.h"
+
+#define TIMER_MODE HRTIMER_MODE_ABS_PINNED_HARD
+
+/* Lateness up to this is taken for the cost of the interrupt itself. */
+#define MAX_ENTRY_NS (40 * NSEC_PER_USEC)
+#define MAX_BACKOFF_NS (10 * NSEC_PER_MSEC)
+
+/* Work that follows from ticks may take more than half the time until it is this far ahead. */
+#define CREDIT_NS (20 * NSEC_PER_MSEC)
+
+struct pg_timer {
+	raw_spinlock_t lock; /* the list, and the ticks on it */
+	struct list_head ticks;
+	struct hrtimer hrtimer;
+	u64 rest_until; /* it does not fire before this */
+	u64 paid_until; /* when all the work so far will have been half of the time */
+	unsigned int epoch; /* counts hotplug changes; odd while online */
+};
+
+struct start_request {
+	struct pg_tick *tick;
+	u64 origin;
+	int ret;
+};
+
+static DEFINE_PER_CPU(struct pg_timer, pg_timers);
+
+/* Moves on to the last deadline at or before @now. Ticks in between are missed. */
+static void tick_catch_up(struct pg_tick *tick, u64 now)
+{
+	if (unlikely(now - tick->deadline >= tick->interval)) {
+		u64 missed = div64_u64(now - tick->deadline, tick->interval);
+
+		tick->number += missed;
+		tick->deadline += missed * tick->interval;
+	}
+}
+
+static void tick_advance(struct pg_tick *tick)
+{
+	tick->number++;
+	tick->deadline += tick->interval;
+}
+
+/*
+ * What to allow for the interrupt's entry and exit. A timer that is very late
+ * even after a rest is on a machine so slow that those could take all the time.
+ */
+static u64 timer_overhead(const struct pg_timer *timer, u64 expires, u64 start)
+{
+	s64 late = start - expires;
+
+	if (likely(late <= MAX_ENTRY_NS))
+		return max_t(s64, late, 0);
+	return expires == timer->rest_until ? min_t(u64, 4 * late, MAX_BACKOFF_NS) : MAX_ENTRY_NS;
+}
+
+static void timer_charge(struct pg_timer *timer, u64 began, u64 ns)
+{
+	timer->paid_until = max(timer->paid_until + CREDIT_NS, began) - CREDIT_NS + 2 * ns;
+}
+
+/* Hard IRQ. */
+static enum hrtimer_restart timer_fire(struct hrtimer *hrtimer)
+{
+	struct pg_timer *timer = container_of(hrtimer, struct pg_timer, hrtimer);
+	u64 start = ktime_get_ns(), now = start, next = U64_MAX, overhead;
+	u64 expires = ktime_to_ns(hrtimer_get_expires(hrtimer));
+	struct pg_tick *tick;
+
+	raw_spin_lock(&timer->lock);
+	list_for_each_entry(tick, &timer->ticks, node) {
+		if (tick->deadline <= start) {
+			u64 before = now;
+
+			tick_catch_up(tick, start);
+			tick->fire(tick, tick->number, now);
+			tick_advance(tick);
+			now = ktime_get_ns();
+			tick->busy_ns += now - before;
+		}
+		next = min(next, tick->deadline);
+	}
+	/* The CPU keeps half its time: the timer rests for as long as this interrupt took. */
+	overhead = timer_overhead(timer, expires, start);
+	timer_charge(timer, start, now - start + overhead);
+	timer->rest_until = max(now + (now - start) + overhead, timer->paid_until);
+	if (next != U64_MAX)
+		hrtimer_set_expires(hrtimer, max(next, timer->rest_until));
+	raw_spin_unlock(&timer->lock);
+	return next == U64_MAX ? HRTIMER_NORESTART : HRTIMER_RESTART;
+}
+
+/* IRQs off, so the timer's callback is not running. */
+static void tick_start_here(void *data)
+{
+	struct pg_timer *timer = this_cpu_ptr(&pg_timers);
+	struct start_request *request = data;
+	struct pg_tick *tick = request->tick;
+
+	raw_spin_lock(&timer->lock);
+	if (pg_epoch_is_online(timer->epoch)) {
+		u64 expires;
+
+		tick->number = 0;
+		tick->deadline = request->origin;
+		tick_catch_up(tick, max(ktime_get_ns(), request->origin));
+		tick_advance(tick);
+		WRITE_ONCE(tick->cpu, smp_processor_id());
+		list_add_tail(&tick->node, &timer->ticks);
+		expires = max(tick->deadline, timer->rest_until);
+		if (!hrtimer_is_queued(&timer->hrtimer) ||
+		    expires < ktime_to_ns(hrtimer_get_expires(&timer->hrtimer)))
+			hrtimer_start(&timer->hrtimer, expires, TIMER_MODE);
+		request->ret = 0;
+	}
+	raw_spin_unlock(&timer->lock);
+}
+
+/**
+ * pg_tick_setup() - initialise a tick, stopped
+ * @tick: zeroed
+ * @fire: its handler
+ */
+void pg_tick_setup(struct pg_tick *tick, void (*fire)(struct pg_tick *, u64, u64))
+{
+	tick->cpu = -1;
+	tick->fire = fire;
+}
+
+/**
+ * pg_tick_start() - start a stopped tick on its group's grid
+ * @tick: the tick
+ * @common: the group, locked
+ * @cpu: where it is to fire, or -1 for any CPU
+ *
+ * Return: 0, or -ENXIO if @cpu is offline.
+ */
+int pg_tick_start(struct pg_tick *tick, struct pg_common *common, int cpu)
+{
+	struct start_request request = { .tick = tick, .origin = common->origin, .ret = -ENXIO };
+
+	tick->interval = common->spec.interval;
+	pg_ipi_call(common, cpu, tick_start_here, &request);
+	/* This CPU may be on its way offline. */
+	if (request.ret && cpu < 0) {
+		for_each_online_cpu(cpu) {
+			pg_ipi_call(common, cpu, tick_start_here, &request);
+			if (!request.ret)
+				break;
+		}
+	}
+	return request.ret;
+}
+
+/*
+ * The timer whose lock guards @tick. The group's lock serialises starts and stops,
+ * so only hotplug can change the tick's CPU meanwhile, and only to none. For a
+ * stopped tick any timer will do.
+ */
+static struct pg_timer *timer_of(struct pg_tick *tick)
+{
+	/* Pairs with tick_unlink(). */
+	int cpu = smp_load_acquire(&tick->cpu);
+
+	return per_cpu_ptr(&pg_timers, cpu < 0 ? raw_smp_processor_id() : cpu);
+}
+
+static void tick_unlink(struct pg_tick *tick)
+{
+	list_del(&tick->node);
+	/* From here on the owner may free the tick without taking this timer's lock. */
+	smp_store_release(&tick->cpu, -1);
+}
+
+/**
+ * pg_tick_charge() - count work that a tick has caused against its CPU's half of the time
+ * @tick: running or not
+ * @ns: how long the work took, on whichever CPU
+ */
+void pg_tick_charge(struct pg_tick *tick, u64 ns)
+{
+	struct pg_timer *timer = timer_of(tick);
+
+	raw_spin_lock_irq(&timer->lock);
+	if (tick->cpu >= 0)
+		timer_charge(timer, ktime_get_ns() - ns, ns);
+	raw_spin_unlock_irq(&timer->lock);
+}
+
+/**
+ * pg_tick_stop() - stop a tick, and wait until it is not firing
+ * @tick: running or not
+ */
+void pg_tick_stop(struct pg_tick *tick)
+{
+	struct pg_timer *timer = timer_of(tick);
+
+	raw_spin_lock_irq(&timer->lock);
+	if (tick->cpu >= 0) {
+		tick_unlink(tick);
+		if (list_empty(&timer->ticks))
+			hrtimer_try_to_cancel(&timer->hrtimer);
+	}
+	raw_spin_unlock_irq(&timer->lock);
+}
+
+/**
+ * pg_tick_state() - see how far a tick has got
+ * @tick: running or not
+ *
+ * Return: its state at one instant.
+ */
+struct pg_tick_state pg_tick_state(struct pg_tick *tick)
+{
+	struct pg_timer *timer = timer_of(tick);
+	struct pg_tick_state state;
+
+	raw_spin_lock_irq(&timer->lock);
+	state.running = tick->cpu >= 0;
+	state.passed = tick->number - 1;
+	state.busy_ns = tick->busy_ns;
+	raw_spin_unlock_irq(&timer->lock);
+	return state;
+}
+
+/**
+ * pg_tick_init() - initialise every CPU's timer
+ */
+void pg_tick_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct pg_timer *timer = per_cpu_ptr(&pg_timers, cpu);
+
+		raw_spin_lock_init(&timer->lock);
+		INIT_LIST_HEAD(&timer->ticks);
+		hrtimer_setup(&timer->hrtimer, timer_fire, CLOCK_MONOTONIC, TIMER_MODE);
+	}
+}
+
+/**
+ * pg_tick_cpu_online() - hotplug callback: let ticks start on a CPU
+ * @cpu: the CPU
+ */
+void pg_tick_cpu_online(unsigned int cpu)
+{
+	struct pg_timer *timer = per_cpu_ptr(&pg_timers, cpu);
+
+	raw_spin_lock_irq(&timer->lock);
+	WRITE_ONCE(timer->epoch, timer->epoch + 1);
+	raw_spin_unlock_irq(&timer->lock);
+}
+
+/**
+ * pg_tick_cpu_offline() - hotplug callback: stop a CPU's ticks
+ * @cpu: the CPU
+ *
+ * Even a pinned timer would move to another CPU if it were left queued.
+ */
+void pg_tick_cpu_offline(unsigned int cpu)
+{
+	struct pg_timer *timer = per_cpu_ptr(&pg_timers, cpu);
+	struct pg_tick *tick, *next;
+
+	raw_spin_lock_irq(&timer->lock);
+	WRITE_ONCE(timer->epoch, timer->epoch + 1);
+	list_for_each_entry_safe(tick, next, &timer->ticks, node)
+		tick_unlink(tick);
+	raw_spin_unlock_irq(&timer->lock);
+	hrtimer_cancel(&timer->hrtimer);
+}
+
+/**
+ * pg_tick_cpu_epoch() - count a CPU's comings and goings
+ * @cpu: the CPU
+ *
+ * Return: the count, for pg_epoch_is_online() and to compare with an earlier one.
+ */
+unsigned int pg_tick_cpu_epoch(unsigned int cpu)
+{
+	return READ_ONCE(per_cpu_ptr(&pg_timers, cpu)->epoch);
+}

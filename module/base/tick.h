@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_BASE_TICK_H
+#define PG_BASE_TICK_H
+
+#include "base/common.h"
+
+/* Something to do at origin + n * interval. A CPU's ticks share one timer. */
+struct pg_tick {
+	struct list_head node;
+	u64 deadline;
+	u64 interval;
+	u64 number; /* of the tick at @deadline */
+	u64 busy_ns;
+	int cpu; /* -1 while stopped */
+	/* Hard IRQ, under the CPU's timer lock. */
+	void (*fire)(struct pg_tick *tick, u64 number, u64 now);
+};
+
+struct pg_tick_state {
+	bool running;
+	u64 passed; /* the last tick that has fired or never will */
+	u64 busy_ns;
+};
+
+void pg_tick_setup(struct pg_tick *tick, void (*fire)(struct pg_tick *, u64, u64));
+int pg_tick_start(struct pg_tick *tick, struct pg_common *common, int cpu);
+void pg_tick_charge(struct pg_tick *tick, u64 ns);
+void pg_tick_stop(struct pg_tick *tick);
+struct pg_tick_state pg_tick_state(struct pg_tick *tick);
+
+void pg_tick_init(void);
+void pg_tick_cpu_online(unsigned int cpu);
+void pg_tick_cpu_offline(unsigned int cpu);
+unsigned int pg_tick_cpu_epoch(unsigned int cpu);
+
+static inline bool pg_epoch_is_online(unsigned int epoch)
+{
+	return epoch & 1;
+}
+
+#endif

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The way from timers, overflows and task switches to process context. */
+#include "base/worker.h"
+
+/* Long enough to fill datagrams, short enough to deliver within 100 ms. */
+#define BATCH_MS 40
+
+/* Services can sleep for long, and get hundreds of threads. Flushes do not, and share a few. */
+static struct workqueue_struct *service_queue, *flush_queue;
+
+/* Hard IRQ. */
+static void worker_dispatch(struct irq_work *irq)
+{
+	struct pg_worker *worker = container_of(irq, struct pg_worker, irq);
+
+	if (test_bit(PG_SERVICE, &worker->requests))
+		queue_work(service_queue, &worker->service);
+	if (test_bit(PG_FLUSH_NOW, &worker->requests))
+		mod_delayed_work(flush_queue, &worker->flush, 0);
+	else if (test_bit(PG_FLUSH, &worker->requests))
+		queue_delayed_work(flush_queue, &worker->flush, worker->flush_delay);
+}
+
+/**
+ * pg_worker_setup() - initialise a group's worker
+ * @worker: zeroed
+ * @interval: the group's, in ns
+ * @service: what PG_SERVICE runs
+ * @flush: what PG_FLUSH and PG_FLUSH_NOW run
+ */
+void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush)
+{
+	/* Slow ticks have nothing to be batched with but the same tick on other CPUs. */
+	worker->flush_delay = interval > BATCH_MS * NSEC_PER_MSEC ? 1 : msecs_to_jiffies(BATCH_MS);
+	worker->irq = IRQ_WORK_INIT_HARD(worker_dispatch);
+	INIT_WORK(&worker->service, service);
+	INIT_DELAYED_WORK(&worker->flush, flush);
+}
+
+/**
+ * pg_worker_accept() - take on a request
+ * @worker: the group's
+ * @request: which
+ *
+ * Call it before doing the job, so that a request made meanwhile runs the job again.
+ */
+void pg_worker_accept(struct pg_worker *worker, enum pg_request request)
+{
+	clear_bit(request, &worker->requests);
+	/* Pairs with pg_worker_request(). */
+	smp_mb__after_atomic();
+}
+
+/**
+ * pg_worker_defer_flush() - have the service do a flush
+ * @worker: the group's
+ *
+ * Context: only the flush's own work, which pg_worker_cancel() ends before the service.
+ */
+void pg_worker_defer_flush(struct pg_worker *worker)
+{
+	set_bit(PG_FLUSH_DEFERRED, &worker->requests);
+	queue_work(service_queue, &worker->service);
+}
+
+/**
+ * pg_worker_cancel() - wait for a group's jobs, and drop those that have not begun
+ * @worker: the group's, to which nothing may make requests any more
+ */
+void pg_worker_cancel(struct pg_worker *worker)
+{
+	irq_work_sync(&worker->irq);
+	cancel_delayed_work_sync(&worker->flush);
+	cancel_work_sync(&worker->service);
+}
+
+/**
+ * pg_worker_init() - make the workqueues
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int pg_worker_init(void)
+{
+	/* With a thread for each busy group, the scheduler would give them nearly all the time. */
+	int threads = min_t(int, num_present_cpus() + 1, WQ_DFL_ACTIVE);
+
+	service_queue = alloc_workqueue("perfgroup", WQ_UNBOUND, 0);
+	if (!service_queue)
+		return -ENOMEM;
+	flush_queue = alloc_workqueue("perfgroup_flush", WQ_UNBOUND, threads);
+	if (flush_queue)
+		return 0;
+	destroy_workqueue(service_queue);
+	return -ENOMEM;
+}
+
+/**
+ * pg_worker_exit() - destroy the workqueues
+ */
+void pg_worker_exit(void)
+{
+	destroy_workqueue(flush_queue);
+	destroy_workqueue(service_queue);
+}

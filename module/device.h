@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PG_DEVICE_H
-#define PG_DEVICE_H
-
-#include <linux/miscdevice.h>
-
-extern struct miscdevice pg_device;
-
-#endif

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PG_NETLINK_H
-#define PG_NETLINK_H
-
-#include <net/genetlink.h>
-
-extern struct genl_family pg_family;
-
-#endif

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Making, switching and releasing perf events. Nothing here may run in a
+ * hotplug callback or under cpus_read_lock(): software and tracepoint events
+ * flip static keys, which take that lock.
+ */
+#include <linux/file.h>
+#include <linux/slab.h>
+
+#include "source/events.h"
+#include "source/overflow.h"
+
+static size_t array_cost(const struct pg_spec *spec)
+{
+	return sizeof(struct pg_event_array) +
+	       spec->nr_events * (2 * sizeof(void *) + sizeof(struct perf_event));
+}
+
+/**
+ * pg_event_array_alloc() - make an empty event array
+ * @source: the source that it is for
+ * @refusal: says why not, or is NULL
+ *
+ * Return: the array, or an ERR_PTR().
+ */
+struct pg_event_array *pg_event_array_alloc(struct pg_source *source, struct pg_refusal *refusal)
+{
+	const struct pg_spec *spec = &source->common->spec;
+	struct pg_event_array *array;
+	int ret;
+
+	ret = pg_budget_take(&source->common->budget, PG_MEMORY, array_cost(spec), refusal);
+	if (ret)
+		return ERR_PTR(ret);
+	array = kzalloc(struct_size(array, events, 2 * spec->nr_events), GFP_KERNEL_ACCOUNT);
+	if (!array) {
+		pg_budget_give(&source->common->budget, PG_MEMORY, array_cost(spec));
+		return ERR_PTR(-ENOMEM);
+	}
+	array->files = (void *)(array->events + spec->nr_events);
+	return array;
+}
+
+/**
+ * pg_event_array_free() - release the events of an array that no source has
+ * @source: the source that it was for
+ * @array: the array
+ */
+void pg_event_array_free(struct pg_source *source, struct pg_event_array *array)
+{
+	const struct pg_spec *spec = &source->common->spec;
+
+	for (unsigned int i = 0; i < spec->nr_events; i++) {
+		if (array->files[i])
+			fput(array->files[i]);
+		else if (array->events[i])
+			perf_event_release_kernel(array->events[i]);
+	}
+	pg_budget_give(&source->common->budget, PG_MEMORY, array_cost(spec));
+	kfree(array);
+}
+
+static void array_blame(struct pg_refusal *refusal, struct pg_source *source, unsigned int index)
+{
+	if (index < source->common->spec.nr_members)
+		pg_refusal_blame(refusal, index, source->cpu);
+}
+
+/**
+ * pg_event_array_open() - make one event of an array
+ * @source: the source that it is for
+ * @array: the array
+ * @index: the member, or the time reference
+ * @task: the thread to count, or NULL for the source's CPU
+ * @refusal: says why not, or is NULL
+ *
+ * Return: 0, or perf's negative errno.
+ */
+int pg_event_array_open(struct pg_source *source, struct pg_event_array *array, unsigned int index,
+			struct task_struct *task, struct pg_refusal *refusal)
+{
+	struct perf_event_attr attr;
+	struct perf_event *event;
+
+	pg_spec_attr(&source->common->spec, index, &attr);
+	event = perf_event_create_kernel_counter(&attr, source->cpu, task,
+						 attr.sample_period ? pg_overflow : NULL, source);
+	if (IS_ERR(event)) {
+		array_blame(refusal, source, index);
+		return pg_refuse(refusal, PTR_ERR(event), PERF, "perf refused the event");
+	}
+	array->events[index] = event;
+	return 0;
+}
+
+static int array_check_event(struct pg_source *source, struct pg_event_array *array,
+			     unsigned int index, struct pg_traits *first,
+			     struct pg_refusal *refusal)
+{
+	const struct pg_spec *spec = &source->common->spec;
+	struct pg_traits traits;
+	int ret = pg_perf_traits(array->events[index], &traits);
+
+	if (ret)
+		return ret;
+	if (!first->pmu)
+		*first = traits;
+	if (traits.probe && !array->files[index])
+		return pg_refuse(refusal, -EOPNOTSUPP, MEMBER,
+				 "kprobes and uprobes need a named tracepoint");
+	if (traits.uncore !=
+	    (source->sources->has_events ? source->sources->uncore : first->uncore))
+		return pg_refuse(refusal, -EXDEV, MEMBER,
+				 "uncore events cannot share a group with others");
+	if (traits.uncore && (spec->split || pg_spec_period(spec)))
+		return pg_refuse(refusal, -EXDEV, MEMBER,
+				 "uncore events cannot be split or sampled");
+	if (traits.uncore && spec->interval && spec->interval < PERFGROUP_MIN_SLEEPING_INTERVAL_NS)
+		return pg_refuse(refusal, -ERANGE, MEMBER,
+				 "uncore events need an interval of 1 ms or more");
+	/* Another PMU's driver may be in the middle of anything when the overflow comes. */
+	if (pg_spec_period(spec) && !traits.software && traits.pmu != first->pmu)
+		return pg_refuse(
+			refusal, -EXDEV, MEMBER,
+			"an overflow can read only software events and those of its own PMU");
+	return 0;
+}
+
+/**
+ * pg_event_array_add() - check a finished array, and give it to its source
+ * @source: the source
+ * @array: stays the caller's on failure
+ * @refusal: says why not, or is NULL
+ *
+ * Return: 0 or a negative errno.
+ */
+int pg_event_array_add(struct pg_source *source, struct pg_event_array *array,
+		       struct pg_refusal *refusal)
+{
+	const struct pg_spec *spec = &source->common->spec;
+	struct pg_sources *sources = source->sources;
+	struct pg_traits first = {};
+	int ret;
+
+	for (unsigned int i = 0; i < spec->nr_members; i++) {
+		ret = array->events[i] ? array_check_event(source, array, i, &first, refusal) : 0;
+		if (ret) {
+			array_blame(refusal, source, i);
+			return ret;
+		}
+	}
+	ret = pg_source_alloc_ring(source, refusal);
+	if (ret)
+		return ret;
+	if (first.pmu && !sources->has_events) {
+		sources->has_events = true;
+		sources->uncore = first.uncore;
+	}
+	list_add_tail(&array->node, &source->arrays);
+	/* Perf moves uncore events from CPU to CPU, so only a sleeping read finds them. */
+	if (first.uncore)
+		source->last_cpu = -1;
+	if (spec->per_cpu ? !first.uncore : pg_spec_is_one_thread(spec)) {
+		raw_spin_lock_irq(&source->lock);
+		source->events = array->events;
+		raw_spin_unlock_irq(&source->lock);
+	}
+	return 0;
+}
+
+/**
+ * pg_event_array_create() - make a CPU's or a thread's events, and add them
+ * @source: the source
+ * @task: the thread, or NULL for the source's CPU
+ * @skip: a bitmap of the events that the thread has already, or NULL
+ * @refusal: says why not, or is NULL
+ *
+ * Return: the array, which is now the source's, or an ERR_PTR().
+ */
+struct pg_event_array *pg_event_array_create(struct pg_source *source, struct task_struct *task,
+					     const unsigned long *skip, struct pg_refusal *refusal)
+{
+	const struct pg_spec *spec = &source->common->spec;
+	struct pg_event_array *array = pg_event_array_alloc(source, refusal);
+	int ret = 0;
+
+	if (IS_ERR(array))
+		return array;
+	for (unsigned int i = 0; i < spec->nr_events && !ret; i++) {
+		if (pg_spec_is_on_cpu(spec, i, source->cpu) && !(skip && test_bit(i, skip)))
+			ret = pg_event_array_open(source, array, i, task, refusal);
+	}
+	ret = ret ?: pg_event_array_add(source, array, refusal);
+	if (!ret)
+		return array;
+	pg_event_array_free(source, array);
+	return ERR_PTR(ret);
+}
+
+/**
+ * pg_events_release() - release all of a source's events; its totals stay
+ * @source: the source
+ */
+void pg_events_release(struct pg_source *source)
+{
+	struct pg_event_array *array, *next;
+
+	raw_spin_lock_irq(&source->lock);
+	source->events = NULL;
+	WRITE_ONCE(source->counting, false);
+	raw_spin_unlock_irq(&source->lock);
+	list_for_each_entry_safe(array, next, &source->arrays, node)
+		pg_event_array_free(source, array);
+	INIT_LIST_HEAD(&source->arrays);
+}
+
+/**
+ * pg_events_enable() - switch a source's events on, if they can be switched
+ * @source: the source
+ */
+void pg_events_enable(struct pg_source *source)
+{
+	const struct pg_spec *spec = &source->common->spec;
+	struct pg_event_array *array;
+
+	if (!pg_spec_is_switchable(spec) || source->failed)
+		return;
+	list_for_each_entry(array, &source->arrays, node) {
+		/* Backwards, so that triggers and leaders follow members; the time reference last. */
+		for (unsigned int n = 0; n < spec->nr_events; n++) {
+			unsigned int i = n < spec->nr_members ? spec->nr_members - 1 - n : n;
+
+			if (array->events[i])
+				perf_event_enable(array->events[i]);
+		}
+	}
+}
+
+/**
+ * pg_events_disable() - switch a source's events off, if they can be switched
+ * @source: the source
+ */
+void pg_events_disable(struct pg_source *source)
+{
+	struct pg_event_array *array;
+
+	if (!pg_spec_is_switchable(&source->common->spec))
+		return;
+	list_for_each_entry(array, &source->arrays, node) {
+		/* The time reference goes first. Members of a perf group follow their leader. */
+		for (unsigned int i = source->common->spec.nr_events; i--;) {
+			struct perf_event *event = array->events[i];
+
+			if (event && READ_ONCE(event->group_leader) == event)
+				perf_event_disable(event);
+		}
+	}
+}
+
+static void add_reading(struct pg_reading *sum, struct perf_event *event)
+{
+	struct pg_reading one;
+
+	pg_perf_read_sleeping(event, &one);
+	pg_count_add(&sum->raw, &one.raw);
+	if (sum->state != PG_EVENT_ERROR)
+		sum->state = one.state;
+}
+
+/**
+ * pg_events_read_sleeping() - read a source's events one by one, wherever they are
+ * @source: the source
+ * @sum: for each member, the sum over the source's arrays
+ *
+ * Context: sleeps for as long as a counted task holds its perf context.
+ */
+void pg_events_read_sleeping(struct pg_source *source, struct pg_reading *sum)
+{
+	const struct pg_spec *spec = &source->common->spec;
+	struct pg_event_array *array;
+
+	for (unsigned int i = 0; i < spec->nr_events; i++)
+		sum[i] = (struct pg_reading){ .state = PG_EVENT_NONE };
+	list_for_each_entry(array, &source->arrays, node) {
+		/* The time reference is read first, so that no member seems to lag behind it. */
+		for (unsigned int n = 0; n < spec->nr_events; n++) {
+			unsigned int i = (spec->nr_members + n) % spec->nr_events;
+
+			if (array->events[i])
+				add_reading(&sum[i], array->events[i]);
+		}
+		cond_resched();
+	}
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_SOURCE_EVENTS_H
+#define PG_SOURCE_EVENTS_H
+
+#include "source/source.h"
+
+/* The perf events of one CPU or one thread, by member. */
+struct pg_event_array {
+	struct list_head node;
+	struct file **files; /* if they were adopted */
+	struct perf_event *events[]; /* NULL where a member is not here */
+};
+
+struct pg_event_array *pg_event_array_alloc(struct pg_source *source, struct pg_refusal *refusal);
+int pg_event_array_open(struct pg_source *source, struct pg_event_array *array, unsigned int index,
+			struct task_struct *task, struct pg_refusal *refusal);
+int pg_event_array_add(struct pg_source *source, struct pg_event_array *array,
+		       struct pg_refusal *refusal);
+void pg_event_array_free(struct pg_source *source, struct pg_event_array *array);
+struct pg_event_array *pg_event_array_create(struct pg_source *source, struct task_struct *task,
+					     const unsigned long *skip, struct pg_refusal *refusal);
+
+void pg_events_release(struct pg_source *source);
+void pg_events_enable(struct pg_source *source);
+void pg_events_disable(struct pg_source *source);
+void pg_events_read_sleeping(struct pg_source *source, struct pg_reading *sum);
+
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Sampling a group when its first member overflows. The handler may be an NMI,
+ * or a tracepoint under any lock, so it only ever tries a lock.
+ *
+ * The sample limit is kept here rather than by perf_event_refresh(), whose
+ * limit is per CPU and is also spent on overflows that give no sample.
+ */
+#include <linux/percpu.h>
+#include <linux/sched/clock.h>
+
+#include "source/overflow.h"
+#include "source/sample.h"
+#include "source/totals.h"
+
+#define WINDOWS_PER_SEC 10
+
+struct allowance {
+	u64 until;
+	unsigned int left;
+};
+
+static DEFINE_PER_CPU(struct allowance, allowances);
+
+/*
+ * Enforces max_overflow_rate, since perf never throttles software events of period 1.
+ * An NMI that interrupts this can make it allow one sample more.
+ */
+static bool overflow_is_allowed(u64 now)
+{
+	struct allowance *allowance = this_cpu_ptr(&allowances);
+	unsigned int left = READ_ONCE(allowance->left);
+
+	if (now >= allowance->until) {
+		allowance->until = now + NSEC_PER_SEC / WINDOWS_PER_SEC;
+		left = DIV_ROUND_UP(READ_ONCE(pg_max_overflow_rate), WINDOWS_PER_SEC);
+	}
+	if (left)
+		WRITE_ONCE(allowance->left, left - 1);
+	return left;
+}
+
+static bool overflow_spend_sample(struct pg_sources *sources)
+{
+	int left;
+
+	if (!sources->common->spec.sample_limit)
+		return true;
+	left = atomic_dec_if_positive(&sources->samples_left);
+	if (!left)
+		pg_worker_request(&sources->common->worker, PG_SERVICE);
+	return left >= 0;
+}
+
+static void overflow_take_sample(struct pg_source *source, u64 ip)
+{
+	unsigned int dropped = atomic_xchg(&source->dropped, 0);
+	struct perfgroup_sample *sample = pg_ring_reserve(&source->ring);
+
+	source->seq += dropped + !sample;
+	source->lost += dropped + !sample;
+	if (!sample)
+		return;
+	if (!overflow_spend_sample(source->sources)) {
+		source->ring.open--;
+		return;
+	}
+	source->flags = PERFGROUP_SAMPLE_STALE;
+	if (!pg_perf_snapshot_overflow(source->events, source->common->spec.nr_events,
+				       source->readings)) {
+		pg_totals_update(source, source->readings);
+		source->flags = 0;
+	}
+	source->time = max(source->time, ktime_get_mono_fast_ns());
+	source->seq++;
+	pg_source_fill(source, sample);
+	sample->flags |= PERFGROUP_SAMPLE_OVERFLOW;
+	sample->key = ip;
+	pg_source_publish(source);
+}
+
+/**
+ * pg_overflow() - the overflow handler of a group's first member
+ * @event: that member
+ * @data: unused
+ * @regs: where it overflowed, or NULL
+ *
+ * Context: NMI, IRQ or any other, with preemption off.
+ */
+void pg_overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	struct pg_source *source = event->overflow_handler_context;
+	struct pg_sources *sources = source->sources;
+	unsigned long flags;
+	u64 ip = 0;
+
+	if (!READ_ONCE(source->counting) ||
+	    (sources->common->spec.sample_limit && atomic_read(&sources->samples_left) <= 0))
+		return;
+	/* An interrupt can skid into the kernel, whose addresses were not asked for. */
+	if (regs && (user_mode(regs) || !event->attr.exclude_kernel))
+		ip = instruction_pointer(regs);
+
+	local_irq_save(flags);
+	if (overflow_is_allowed(local_clock()) && raw_spin_trylock(&source->lock)) {
+		if (source->counting)
+			overflow_take_sample(source, ip);
+		raw_spin_unlock(&source->lock);
+	} else {
+		atomic_inc(&source->dropped);
+	}
+	local_irq_restore(flags);
+}
+
+/**
+ * pg_overflow_interval() - the time between a group's overflows
+ * @spec: the group's
+ *
+ * Return: nanoseconds if the trigger is a clock; otherwise it is unknown, and 0.
+ */
+u64 pg_overflow_interval(const struct pg_spec *spec)
+{
+	const struct perfgroup_member *trigger = &spec->members[0].user;
+
+	if (trigger->type != PERF_TYPE_SOFTWARE || trigger->config > PERF_COUNT_SW_TASK_CLOCK)
+		return 0;
+	return trigger->period;
+}

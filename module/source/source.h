@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_SOURCE_SOURCE_H
+#define PG_SOURCE_SOURCE_H
+
+#include <linux/spinlock.h>
+
+#include "base/common.h"
+#include "base/perf.h"
+#include "base/ring.h"
+#include "base/tick.h"
+#include "source/value.h"
+
+struct pg_source;
+
+/* All of a group's sources, and what they share. */
+struct pg_sources {
+	struct pg_common *common;
+	struct list_head list;
+	struct pg_source **by_cpu; /* NULL if the one source is the target's tasks */
+	struct pg_reading *readings; /* scratch for sleeping reads */
+	bool has_events;
+	bool uncore; /* the events are of a package or device; known from the first on */
+	bool is_perf_group; /* each event array is one perf group */
+	bool ticking; /* ticks are wanted, also of sources that cannot take them now */
+	bool detached; /* a setuid exec has ended the counting of a task; set from anywhere */
+	atomic_t samples_left; /* of the sample limit */
+
+	/*
+	 * A split's hook: the source's totals have just been brought up to date for @tick,
+	 * or for a read if that is 0. IRQs off, under the source's lock.
+	 */
+	void (*on_sync)(struct pg_source *source, u64 tick);
+};
+
+/* A group's members on one CPU, or on all its tasks: what a sample is taken of. */
+struct pg_source {
+	raw_spinlock_t lock; /* from here to @values, and writing to @ring */
+	struct perf_event **events; /* what a snapshot reads; NULL if it takes a sleeping read */
+	bool counting; /* between a baseline and a closing snapshot */
+	bool gone; /* its CPU is offline */
+	bool failed; /* a member of a group that is pinned as a whole has lost the PMU */
+	bool tick_due; /* the timer could not take a tick, and has left it to the service */
+	u32 flags; /* enum perfgroup_sample_flag, of the last reading */
+	u32 breaks;
+	u64 time; /* of the last reading */
+	u64 seq;
+	u64 last_tick;
+	u64 missed;
+	u64 lost;
+	struct pg_reading *readings; /* scratch for snapshots */
+	struct pg_value *values;
+
+	atomic_t dropped; /* overflows that are not yet in @seq and @lost */
+	struct pg_ring ring;
+	struct pg_tick tick;
+
+	struct pg_common *common;
+	struct pg_sources *sources;
+	void *split_data;
+	int cpu; /* -1 for tasks */
+
+	/* Under the group's lock. */
+	struct list_head node;
+	struct list_head arrays; /* of struct pg_event_array */
+	int last_cpu; /* where its events last ran, or -1; the tick sets it too */
+	unsigned int epoch; /* of @cpu, when the events were made */
+	u32 drain_end; /* of the flush's current pass over @ring */
+	bool synced;
+	struct rcu_head rcu;
+};
+
+#define pg_for_each_source(source, sources) list_for_each_entry(source, &(sources)->list, node)
+
+void pg_sources_setup(struct pg_sources *sources, struct pg_common *common);
+int pg_sources_alloc(struct pg_sources *sources, struct pg_refusal *refusal);
+void pg_sources_free(struct pg_sources *sources);
+u32 pg_sources_task_flags(const struct pg_sources *sources);
+
+int pg_source_alloc_ring(struct pg_source *source, struct pg_refusal *refusal);
+void pg_source_set_error(struct pg_source *source, u32 error_state);
+
+static inline struct pg_source *pg_sources_first(struct pg_sources *sources)
+{
+	return list_first_entry(&sources->list, struct pg_source, node);
+}
+
+/* Whether it has ever had events. A CPU that is possible but never comes has not. */
+static inline bool pg_source_was_used(const struct pg_source *source)
+{
+	return source->ring.slot_size;
+}
+
+#endif

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A group's stream: when its ticks run, and the way from its rings to its subscribers. */
+#include "source/sync.h"
+#include "stream/batch.h"
+
+/**
+ * pg_stream_setup() - initialise a group's stream, without subscribers
+ * @stream: zeroed
+ * @sources: the group's
+ */
+void pg_stream_setup(struct pg_stream *stream, struct pg_sources *sources)
+{
+	stream->common = sources->common;
+	stream->sources = sources;
+	INIT_LIST_HEAD(&stream->subscribers);
+}
+
+/* A CPU's tick fires on that CPU or not at all. Any other can make do with any CPU. */
+static void stream_start_tick(struct pg_source *source)
+{
+	bool pinned = source->cpu >= 0 && source->events;
+
+	if (pg_tick_start(&source->tick, source->common, READ_ONCE(source->last_cpu)) && !pinned)
+		pg_tick_start(&source->tick, source->common, -1);
+}
+
+/**
+ * pg_stream_update_ticks() - start or stop a group's ticks
+ * @stream: the group's
+ *
+ * Timers run only while the group counts and somebody listens.
+ */
+void pg_stream_update_ticks(struct pg_stream *stream)
+{
+	bool wanted = stream->common->spec.interval && stream->common->state == PG_STATE_ENABLED &&
+		      stream->nr_subscribers;
+	struct pg_source *source;
+
+	lockdep_assert_held(&stream->common->lock);
+	if (wanted && !stream->sources->ticking)
+		stream->passed = max(stream->passed, pg_tick_at(stream->common, ktime_get_ns()));
+	pg_for_each_source(source, stream->sources) {
+		if (!wanted || !source->counting) {
+			pg_tick_stop(&source->tick);
+			source->tick_due = false;
+		}
+		/* Ticks that nobody wanted are not missed. Those of an offline CPU are. */
+		if (wanted && !stream->sources->ticking) {
+			raw_spin_lock_irq(&source->lock);
+			source->last_tick = max(source->last_tick, stream->passed);
+			raw_spin_unlock_irq(&source->lock);
+		}
+		if (wanted && source->counting && !pg_tick_state(&source->tick).running)
+			stream_start_tick(source);
+	}
+	stream->sources->ticking = wanted;
+}
+
+/**
+ * pg_stream_take_due_ticks() - take the ticks that a timer could not
+ * @stream: the group's
+ *
+ * Those are of sources that need a sleeping read, and of a thread that has moved.
+ */
+void pg_stream_take_due_ticks(struct pg_stream *stream)
+{
+	u64 start = ktime_get_ns(), end;
+	struct pg_source *source;
+
+	if (start < stream->rest_until)
+		return;
+	pg_for_each_source(source, stream->sources) {
+		if (!READ_ONCE(source->tick_due))
+			continue;
+		WRITE_ONCE(source->tick_due, false);
+		/* The timer follows the thread, so that the next ticks need no IPI. */
+		if (source->events && READ_ONCE(source->last_cpu) != READ_ONCE(source->tick.cpu)) {
+			pg_tick_stop(&source->tick);
+			stream_start_tick(source);
+		}
+		pg_source_sync(source, PG_SYNC_TICK);
+		/* Sleeping reads stall the target's forks and exits, so they rest as long. */
+		end = ktime_get_ns();
+		if (!source->events)
+			stream->rest_until = end + (end - start);
+	}
+}
+
+/**
+ * pg_stream_charge() - share the worker's time out among the ticks that it works for
+ * @stream: the group's
+ * @ns: the time
+ *
+ * Ticks that make more work than half of their CPU are then missed, however many
+ * groups they belong to.
+ */
+void pg_stream_charge(struct pg_stream *stream, u64 ns)
+{
+	struct pg_source *source;
+	unsigned int ticking = 0;
+
+	pg_for_each_source(source, stream->sources)
+		ticking += READ_ONCE(source->tick.cpu) >= 0;
+	if (!ticking)
+		return;
+	ns = div_u64(ns, ticking);
+	pg_for_each_source(source, stream->sources)
+		pg_tick_charge(&source->tick, ns);
+}
+
+/**
+ * pg_stream_passed_tick() - find how far all of a group's sources have got
+ * @stream: the group's
+ *
+ * Return: a tick up to which they have queued all that they ever will; for
+ * overflow samples, a time.
+ */
+u64 pg_stream_passed_tick(struct pg_stream *stream)
+{
+	u64 now = ktime_get_ns(), passed = pg_tick_at(stream->common, now);
+	struct pg_source *source;
+	bool running = false;
+
+	if (pg_spec_period(&stream->common->spec)) {
+		/* Overflows read the time under this lock: wait for those from before now. */
+		pg_for_each_source(source, stream->sources) {
+			raw_spin_lock_irq(&source->lock);
+			raw_spin_unlock_irq(&source->lock);
+		}
+		return now;
+	}
+	if (!stream->sources->ticking)
+		return 0;
+	pg_for_each_source(source, stream->sources) {
+		struct pg_tick_state state = pg_tick_state(&source->tick);
+
+		/* A tick that was left to the service may yet be taken. */
+		if (READ_ONCE(source->tick_due) && state.passed)
+			passed = min(passed, state.passed - 1);
+		else if (state.running)
+			passed = min(passed, state.passed);
+		running |= state.running;
+	}
+	/* With all its CPUs offline no tick asks for a flush, yet readers wait for PASSED. */
+	if (!running)
+		pg_worker_request(&stream->common->worker, PG_FLUSH);
+	return passed;
+}
+
+/**
+ * pg_stream_drain() - move the samples in the sources' rings to a batch
+ * @batch: the batch
+ *
+ * It takes one ring's worth from each source at most, however fast that writes.
+ */
+void pg_stream_drain(struct pg_batch *batch)
+{
+	struct pg_source *source;
+
+	pg_for_each_source(source, batch->stream->sources) {
+		u32 position, end = pg_ring_published(&source->ring);
+
+		for (position = source->ring.tail; position != end; position++)
+			pg_batch_add(batch, pg_ring_slot(&source->ring, position), true);
+		batch->previous = NULL;
+		pg_ring_release(&source->ring, position);
+		cond_resched();
+	}
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The sockets that a group streams to. A closed socket's port id can be taken
+ * by anybody before we hear of the close, so samples are queued on the socket
+ * that asked for them, and never sent to an id.
+ */
+#include <linux/hashtable.h>
+#include <linux/netlink.h>
+#include <linux/slab.h>
+#include <net/sock.h>
+
+#include "stream/subscribers.h"
+
+struct pg_subscriber {
+	struct list_head node;
+	struct hlist_node by_port;
+	struct pg_stream *stream;
+	struct sock *sock;
+	u32 port;
+};
+
+static DEFINE_HASHTABLE(ports, 8);
+static DEFINE_SPINLOCK(ports_lock);
+
+static struct pg_subscriber *subscriber_find(struct pg_stream *stream, struct sock *sock)
+{
+	struct pg_subscriber *subscriber;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		if (subscriber->sock == sock)
+			return subscriber;
+	}
+	return NULL;
+}
+
+static void subscriber_drop(struct pg_subscriber *subscriber)
+{
+	spin_lock(&ports_lock);
+	hash_del(&subscriber->by_port);
+	spin_unlock(&ports_lock);
+	list_del(&subscriber->node);
+	subscriber->stream->nr_subscribers--;
+	sock_put(subscriber->sock);
+	kfree(subscriber);
+}
+
+/**
+ * pg_subscribers_prune() - drop the sockets that are closed, or all if the group is dead
+ * @stream: the group's
+ */
+void pg_subscribers_prune(struct pg_stream *stream)
+{
+	struct pg_subscriber *subscriber, *next;
+
+	list_for_each_entry_safe(subscriber, next, &stream->subscribers, node) {
+		if (stream->common->state == PG_STATE_DEAD ||
+		    sock_flag(subscriber->sock, SOCK_DEAD))
+			subscriber_drop(subscriber);
+	}
+}
+
+/**
+ * pg_subscriber_add() - subscribe a socket
+ * @stream: the group's
+ * @sock: the socket
+ * @port: its port id, by which its close is announced
+ *
+ * Return: 0, -EEXIST, -EDQUOT or -ENOMEM.
+ */
+int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port)
+{
+	struct pg_subscriber *subscriber;
+
+	pg_subscribers_prune(stream);
+	if (subscriber_find(stream, sock))
+		return -EEXIST;
+	if (stream->nr_subscribers >= READ_ONCE(pg_max_subscribers))
+		return -EDQUOT;
+	subscriber = kmalloc(sizeof(*subscriber), GFP_KERNEL_ACCOUNT);
+	if (!subscriber)
+		return -ENOMEM;
+	sock_hold(sock);
+	*subscriber = (struct pg_subscriber){ .stream = stream, .sock = sock, .port = port };
+	list_add_tail(&subscriber->node, &stream->subscribers);
+	stream->nr_subscribers++;
+	spin_lock(&ports_lock);
+	hash_add(ports, &subscriber->by_port, port);
+	spin_unlock(&ports_lock);
+	return 0;
+}
+
+/**
+ * pg_subscriber_remove() - unsubscribe a socket
+ * @stream: the group's
+ * @sock: the socket
+ *
+ * Return: 0, or -ENOTCONN.
+ */
+int pg_subscriber_remove(struct pg_stream *stream, struct sock *sock)
+{
+	struct pg_subscriber *subscriber = subscriber_find(stream, sock);
+
+	if (!subscriber)
+		return -ENOTCONN;
+	subscriber_drop(subscriber);
+	return 0;
+}
+
+/**
+ * pg_subscribers_deliver() - queue a datagram on every subscriber's socket
+ * @stream: the group's
+ * @skb: the datagram; consumed
+ * @samples: how many it holds
+ *
+ * A full socket loses this datagram, and takes the next that fits.
+ */
+void pg_subscribers_deliver(struct pg_stream *stream, struct sk_buff *skb, unsigned int samples)
+{
+	struct pg_subscriber *subscriber;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		struct sk_buff *clone = skb_clone(skb, GFP_KERNEL | __GFP_NOWARN);
+
+		if (!clone || sock_queue_rcv_skb(subscriber->sock, clone)) {
+			stream->undelivered += samples;
+			kfree_skb(clone);
+		}
+	}
+	consume_skb(skb);
+}
+
+static int subscriber_on_release(struct notifier_block *block, unsigned long event, void *data)
+{
+	struct netlink_notify *notify = data;
+	struct pg_subscriber *subscriber;
+
+	if (event != NETLINK_URELEASE || notify->protocol != NETLINK_GENERIC)
+		return NOTIFY_DONE;
+	spin_lock(&ports_lock);
+	hash_for_each_possible(ports, subscriber, by_port, notify->portid) {
+		if (subscriber->port == notify->portid)
+			pg_worker_request(&subscriber->stream->common->worker, PG_SERVICE);
+	}
+	spin_unlock(&ports_lock);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block release_notifier = { .notifier_call = subscriber_on_release };
+
+/**
+ * pg_subscribers_init() - start listening for closed sockets
+ *
+ * Return: 0 or a negative errno.
+ */
+int pg_subscribers_init(void)
+{
+	return netlink_register_notifier(&release_notifier);
+}
+
+/**
+ * pg_subscribers_exit() - stop listening for closed sockets
+ */
+void pg_subscribers_exit(void)
+{
+	netlink_unregister_notifier(&release_notifier);
+}

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Taking over real perf groups, which only perf_event_open(2) can make. */
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <linux/sched/task.h>
+
+#include "source/events.h"
+#include "target/target.h"
+
+/* perf_event_get() is not exported, so go by name: no user names an anonymous inode's file. */
+static bool is_perf_file(struct file *file)
+{
+	return file_inode(file)->i_sb->s_magic == ANON_INODE_FS_MAGIC &&
+	       !strcmp(file->f_path.dentry->d_name.name, "[perf_event]");
+}
+
+static int adopt_take_event(struct pg_source *source, struct pg_event_array *array,
+			    unsigned int index, int fd, struct pg_refusal *refusal)
+{
+	const struct pg_spec *spec = &source->common->spec;
+	struct perf_event *event;
+
+	if (!pg_spec_is_on_cpu(spec, index, source->cpu))
+		return fd == -1 ? 0 :
+				  pg_refuse(refusal, -EINVAL, DESCRIPTOR,
+					    "the member is not on this CPU");
+	array->files[index] = fget(fd);
+	if (!array->files[index] || !is_perf_file(array->files[index]))
+		return pg_refuse(refusal, -EBADF, DESCRIPTOR, "descriptor %d is not a perf event",
+				 fd);
+	event = array->files[index]->private_data;
+	array->events[index] = event;
+	if (is_sampling_event(event))
+		return pg_refuse(refusal, -EINVAL, DESCRIPTOR,
+				 "a sampling event cannot be adopted");
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp)
+		return pg_refuse(refusal, -EINVAL, DESCRIPTOR, "a cgroup event cannot be adopted");
+#endif
+	if (event->cpu != source->cpu || !(event->attach_state & PERF_ATTACH_TASK) != spec->per_cpu)
+		return pg_refuse(refusal, -EINVAL, DESCRIPTOR, "the event counts another target");
+	if (!spec->per_cpu && event->attr.inherit == pg_spec_is_switchable(spec))
+		return pg_refuse(refusal, -EINVAL, DESCRIPTOR,
+				 "the event and the group differ in inheritance");
+	if (spec->per_cpu && !(event->attach_state & PERF_ATTACH_CONTEXT))
+		return pg_refuse(refusal, -ENODEV, NO_CPU, "the event's CPU has been offline");
+	return 0;
+}
+
+/* Each leader must come before its members: reading it may be what updates them. */
+static int adopt_count_leaders(const struct pg_spec *spec, struct pg_event_array *array,
+			       struct pg_refusal *refusal)
+{
+	int leaders = 0;
+
+	for (unsigned int i = 0; i < spec->nr_members; i++) {
+		struct perf_event *event = array->events[i];
+		unsigned int leader = 0;
+
+		if (!event)
+			continue;
+		while (leader <= i && array->events[leader] != READ_ONCE(event->group_leader))
+			leader++;
+		if (leader > i) {
+			pg_refusal_blame(refusal, i, -1);
+			return pg_refuse(refusal, -EINVAL, DESCRIPTOR,
+					 "the event's leader must come before it");
+		}
+		leaders += leader == i;
+	}
+	return leaders;
+}
+
+static int adopt_add_time_reference(struct pg_source *source, struct pg_event_array *array,
+				    pid_t nr, struct pg_refusal *refusal)
+{
+	struct pid *pid = pg_spec_find_pid(nr);
+	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
+	int ret;
+
+	put_pid(pid);
+	if (!task)
+		return pg_refuse(refusal, -ESRCH, NO_TASK, "there is no task %d", nr);
+	ret = pg_event_array_open(source, array, source->common->spec.nr_members, task, refusal);
+	put_task_struct(task);
+	return ret;
+}
+
+static int adopt_fill_array(struct pg_source *source, struct pg_event_array *array, pid_t pid,
+			    const s32 *fds, struct pg_refusal *refusal)
+{
+	const struct pg_spec *spec = &source->common->spec;
+	struct pg_sources *sources = source->sources;
+	bool all_grouped = sources->is_perf_group || !sources->has_events;
+	int leaders, ret = 0;
+
+	for (unsigned int i = 0; i < spec->nr_members; i++) {
+		ret = adopt_take_event(source, array, i, fds[i], refusal);
+		if (ret) {
+			pg_refusal_blame(refusal, i, -1);
+			return ret;
+		}
+	}
+	leaders = adopt_count_leaders(spec, array, refusal);
+	if (leaders < 0)
+		return leaders;
+	if (spec->nr_events > spec->nr_members)
+		ret = adopt_add_time_reference(source, array, pid, refusal);
+	ret = ret ?: pg_event_array_add(source, array, refusal);
+	if (!ret)
+		sources->is_perf_group = all_grouped && leaders <= 1;
+	return ret;
+}
+
+/**
+ * pg_target_adopt() - take over one CPU's or one thread's events
+ * @target: that of a locked group which adopts, and has never counted
+ * @request: says whose they are
+ * @fds: a descriptor for each member
+ * @refusal: says why not
+ *
+ * Return: 0 or a negative errno.
+ */
+int pg_target_adopt(struct pg_target *target, const struct perfgroup_adopt *request, const s32 *fds,
+		    struct pg_refusal *refusal)
+{
+	const struct pg_spec *spec = &target->sources->common->spec;
+	struct pg_event_array *array;
+	struct pg_source *source;
+	unsigned int epoch;
+	int ret;
+
+	if (spec->per_cpu ? request->pid : request->cpu != -1)
+		return pg_refuse(refusal, -EINVAL, MALFORMED,
+				 "give a CPU or a pid, as the group counts");
+	source = target->ops->adopter(target, request, refusal);
+	if (IS_ERR(source))
+		return PTR_ERR(source);
+	if ((spec->per_cpu || pg_spec_is_one_thread(spec)) && !list_empty(&source->arrays))
+		return pg_refuse(refusal, -EEXIST, STATE,
+				 "these events have been handed over already");
+
+	/* Taken first, so that a CPU which leaves after the events were checked is noticed. */
+	epoch = source->cpu < 0 ? 0 : pg_tick_cpu_epoch(source->cpu);
+	array = pg_event_array_alloc(source, refusal);
+	if (IS_ERR(array))
+		return PTR_ERR(array);
+	ret = adopt_fill_array(source, array, request->pid, fds, refusal);
+	if (ret) {
+		pg_event_array_free(source, array);
+		return ret;
+	}
+	source->epoch = epoch;
+	pg_source_set_error(source, 0);
+	return 0;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_TARGET_TARGET_H
+#define PG_TARGET_TARGET_H
+
+/* A target is where a group's events are: it makes them, and keeps them there. */
+
+#include "source/source.h"
+
+struct pg_target {
+	const struct pg_target_ops *ops;
+	struct pg_sources *sources;
+	struct pg_tasks *tasks; /* the own state of threads and processes */
+};
+
+/**
+ * struct pg_target_ops - one kind of target. All but @stop run under the group's lock.
+ * @open: makes the first events, unless they are to be adopted
+ * @adopter: the source that is to get the events of an adoption, or an ERR_PTR()
+ * @track_cpus: optional: catches up with CPU hotplug; never waits for a task
+ * @service: optional: does what the target has asked the service for
+ * @stop: optional: ends its probes, also after a failed @open
+ * @free: optional: frees its own state, once the worker has ended
+ */
+struct pg_target_ops {
+	int (*open)(struct pg_target *target, struct pg_refusal *refusal);
+	struct pg_source *(*adopter)(struct pg_target *target,
+				     const struct perfgroup_adopt *request,
+				     struct pg_refusal *refusal);
+	void (*track_cpus)(struct pg_target *target);
+	void (*service)(struct pg_target *target);
+	void (*stop)(struct pg_target *target);
+	void (*free)(struct pg_target *target);
+};
+
+extern const struct pg_target_ops pg_target_cpus, pg_target_uncore;
+extern const struct pg_target_ops pg_target_threads, pg_target_processes;
+
+int pg_target_adopt(struct pg_target *target, const struct perfgroup_adopt *request, const s32 *fds,
+		    struct pg_refusal *refusal);
+
+#endif
