@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef CONFIG_H
-#define CONFIG_H
+#ifndef CLI_CONFIG_H
+#define CLI_CONFIG_H
 
 #include "cli/options.h"
 
@@ -16,6 +16,7 @@ struct config {
 	size_t nr;
 };
 
-struct config config_parse(const char *path, char *text, size_t size);
+int config_parse(struct context *ctx, struct config *config, const char *path, char *text,
+		 size_t size);
 
 #endif

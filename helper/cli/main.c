@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <stdio.h>
 
-#include "cli/workload.h"
-#include "format/output.h"
 #include "cli/subcommands.h"
+#include "cli/workload.h"
 
 static const struct subcommand {
 	const char *name;
 	const char *operands;
 	const char *purpose;
 	unsigned int takes;
-	int (*run)(const struct options *options);
+	int (*run)(struct context *ctx, const struct options *options);
 } subcommands[] = {
 	{ "stat", "[-- COMMAND]", "count until the command or target ends, or a signal",
 	  TAKES_COUNT | TAKES_RUN | TAKES_OUTPUT, run_stat },
@@ -29,18 +29,18 @@ static const struct subcommand {
 	{ "doctor", "", "say why it will or will not work here", TAKES_FORMAT, run_doctor },
 };
 
-static int show_usage(const struct subcommand *only)
+static int show_usage(struct context *ctx, const struct subcommand *only)
 {
-	struct text text = {};
+	struct strbuf text = STRBUF(ctx);
 
-	text_printf(&text, "usage: perfgroup %s [OPTIONS] %s\n\n", only ? only->name : "SUBCOMMAND",
-		    only ? only->operands : "...");
+	strbuf_printf(&text, "usage: perfgroup %s [OPTIONS] %s\n\n",
+		      only ? only->name : "SUBCOMMAND", only ? only->operands : "...");
 	for (size_t i = 0; !only && i < ARRAY_SIZE(subcommands); i++)
-		text_printf(&text, "  %-7s %-13s %s\n", subcommands[i].name,
-			    subcommands[i].operands, subcommands[i].purpose);
+		strbuf_printf(&text, "  %-7s %-13s %s\n", subcommands[i].name,
+			      subcommands[i].operands, subcommands[i].purpose);
 	if (only)
-		options_print(&text, only->takes);
-	text_string(
+		options_print(ctx, &text, only->takes);
+	strbuf_string(
 		&text,
 		"\n'perfgroup help SUBCOMMAND' lists options, and 'man perfgroup' explains them.\n");
 	output_print(&text);
@@ -52,40 +52,56 @@ static bool asks_for_help(const char *word)
 	return streq(word, "help") || streq(word, "--help") || streq(word, "-h");
 }
 
-static const struct subcommand *find(const char *name)
+static const struct subcommand *subcommand_find(struct context *ctx, const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(subcommands); i++) {
 		if (streq(subcommands[i].name, name))
 			return &subcommands[i];
 	}
-	die("unknown subcommand '%s'; 'perfgroup help' lists them", name);
+	die(ctx, "unknown subcommand '%s'; 'perfgroup help' lists them", name);
+}
+
+static int dispatch(struct context *ctx, int argc, char **argv)
+{
+	const struct subcommand *subcommand;
+	struct options options;
+
+	if (argc < 2)
+		return show_usage(ctx, NULL) ?: EXIT_TROUBLE;
+	if (asks_for_help(argv[1]))
+		return show_usage(ctx, argc > 2 ? subcommand_find(ctx, argv[2]) : NULL);
+	if (streq(argv[1], "--version") || streq(argv[1], "version")) {
+		struct strbuf text = STRBUF(ctx);
+
+		strbuf_string(&text, "perfgroup " VERSION "\n");
+		output_print(&text);
+		return 0;
+	}
+	subcommand = subcommand_find(ctx, argv[1]);
+	if (argc > 2 && *argv[2] == '-' && asks_for_help(argv[2]))
+		return show_usage(ctx, subcommand);
+	if (options_parse(ctx, &options, subcommand->takes, argc - 1, argv + 1))
+		return EXIT_TROUBLE;
+	return subcommand->run(ctx, &options);
 }
 
 int main(int argc, char **argv)
 {
-	const struct subcommand *subcommand;
-	static struct options options;
+	struct context *ctx = ctx_new(message_print, NULL);
+	int status;
 
+	if (!ctx) {
+		fputs("perfgroup: out of memory\n", stderr);
+		return EXIT_TROUBLE;
+	}
 	/* A closed standard stream must fail, not turn into the next file that is opened. */
 	for (int fd = 0; fd <= 2; fd++) {
 		if (fcntl(fd, F_GETFD) < 0)
 			open("/dev/null", O_RDONLY);
 	}
 	signals_init();
-	if (argc < 2)
-		return show_usage(NULL) ?: EXIT_TROUBLE;
-	if (asks_for_help(argv[1]))
-		return show_usage(argc > 2 ? find(argv[2]) : NULL);
-	if (streq(argv[1], "--version") || streq(argv[1], "version")) {
-		struct text text = {};
-
-		text_string(&text, "perfgroup " VERSION "\n");
-		output_print(&text);
-		return 0;
-	}
-	subcommand = find(argv[1]);
-	if (argc > 2 && *argv[2] == '-' && asks_for_help(argv[2]))
-		return show_usage(subcommand);
-	options_parse(&options, subcommand->takes, argc - 1, argv + 1);
-	return subcommand->run(&options);
+	status = dispatch(ctx, argc, argv);
+	die_if_failed(ctx);
+	ctx_free(ctx);
+	return status;
 }

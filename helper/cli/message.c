@@ -1,59 +1,99 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Messages, and the one way to memory. The fuzzers bring their own version of this file. */
-#include <stdarg.h>
+/* Errors and notes, on standard error, with the advice that only the command line can give. */
 #include <stdio.h>
 
+#include "cli/message.h"
 #include "lib/util/strbuf.h"
 
-const char *message_context;
+static const struct wording {
+	const char *opening; /* replaces the library's name for the thing at fault */
+	const char *advice; /* follows the message */
+	const char *instead; /* replaces all of it */
+} wordings[NR_MESSAGE_CODES] = {
+	[MSG_UNKNOWN_NAME] = { .advice = "; 'perfgroup events' lists the names" },
+	[MSG_UNKNOWN_KEPT] = { .advice = "; 'perfgroup list' shows them" },
+	[MSG_FILTER_UNUSED] = { "--filter ", " follows an -e without a tracepoint" },
+	[MSG_FILTER_REFUSED] = { .opening = "--filter " },
+	[MSG_CGROUP_PATTERN] = { .opening = "--for-each-cgroup " },
+	[MSG_CGROUP_MISSING] = { .advice = "; --for-each-cgroup waits for later ones" },
+	[MSG_METRIC_FORM] = { .opening = "--metric " },
+	[MSG_LIMIT_WITHOUT_SAMPLING] = { .instead =
+						 "--samples needs a group with :S, as in '{cycles/period=1000000/,instructions}:S'" },
+	[MSG_SAMPLING_CONFLICT] = { .instead =
+					    "a :S group is sampled at overflows, and cannot have -I, -r, --per-thread or cgroups" },
+	[MSG_SAMPLING_TARGET] = { .advice = ": use -t, -a or -C" },
+	[MSG_SAMPLING_FIRST_THREAD] = { .advice = "; -a counts everything" },
+	[MSG_SAMPLES_TAKEN] = { .instead =
+					"cannot enable the group: it has taken its --samples; delete it and create it again" },
+	[MSG_NEEDS_CPUS] = { .advice = ": count it with -a" },
+	[MSG_GROUP_TOO_LARGE] = { .advice = ", or drop --together" },
+	[MSG_NOT_ON_PMU] = { .advice = "; 'perfgroup events' lists names" },
+	[MSG_PERF_REFUSED] = { .advice = ", and try -a" },
+	[MSG_READERS_SEE_KERNEL] = { .opening = "--readers " },
+	[MSG_NOT_RAW_FILE] = { .advice = "; '--format raw' writes them" },
+	[MSG_NOT_PER_CPU] = { .opening = "-A " },
+	[MSG_NOT_TOGETHER] = { .advice = ": use --together" },
+	[MSG_DETACHED] = { .advice = "; -a counts through that" },
+};
 
-static __printf(1, 0) void say(const char *format, va_list args)
+static void message_compose(struct strbuf *line, const struct message *message)
 {
-	struct text text = {};
-	char message[2048];
+	const struct wording *wording = &wordings[message->code];
+	const char *text = message->text + (wording->opening ? message->detail : 0);
 
-	vsnprintf(message, sizeof(message), format, args);
-	text_string(&text, "perfgroup: ");
-	if (message_context) {
-		text_escaped(&text, message_context, ESCAPE_TERMINAL);
-		text_string(&text, ": ");
+	strbuf_string(line, "perfgroup: ");
+	if (message->where) {
+		strbuf_escaped(line, message->where, ESCAPE_TERMINAL);
+		strbuf_string(line, ": ");
 	}
-	text_escaped(&text, message, ESCAPE_TERMINAL);
-	text_char(&text, '\n');
-	fwrite(text.data, 1, text.length, stderr);
-	xfree(text.data);
+	strbuf_string(line, wording->opening ?: "");
+	strbuf_escaped(line, wording->instead ?: text, ESCAPE_TERMINAL);
+	strbuf_printf(line, "%s\n", wording->advice ?: "");
 }
 
-void die(const char *format, ...)
+/**
+ * message_print() - print an error or a note; a note_handler
+ */
+void message_print(void *unused, const struct message *message)
 {
-	va_list args;
+	/* A context of its own, since the caller's may have failed already. */
+	struct context *own_ctx = ctx_new(NULL, NULL);
+	struct strbuf line = STRBUF(own_ctx);
 
-	va_start(args, format);
-	say(format, args);
-	va_end(args);
+	if (own_ctx)
+		message_compose(&line, message);
+	fputs(own_ctx && !ctx_error(own_ctx) ? strbuf_finish(&line) : "perfgroup: out of memory\n",
+	      stderr);
+	if (own_ctx)
+		ctx_free(own_ctx);
+}
+
+static _Noreturn void message_exit(struct context *ctx)
+{
+	message_print(NULL, ctx_message(ctx));
 	exit(EXIT_TROUBLE);
 }
 
-void note(const char *format, ...)
+/**
+ * die() - end the command with this message, or with an earlier failure's
+ *
+ * Groups that are not kept go with the process.
+ */
+void die(struct context *ctx, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	say(format, args);
+	ctx_vfail(ctx, -EINVAL, MSG_PLAIN, format, args);
 	va_end(args);
+	message_exit(ctx);
 }
 
-void *xrealloc(void *memory, size_t size)
+/**
+ * die_if_failed() - end the command if @ctx has a failure
+ */
+void die_if_failed(struct context *ctx)
 {
-	memory = realloc(memory, size ?: 1);
-	if (!memory) {
-		fputs("perfgroup: out of memory\n", stderr);
-		exit(EXIT_TROUBLE);
-	}
-	return memory;
-}
-
-void xfree(void *memory)
-{
-	free(memory);
+	if (ctx_error(ctx))
+		message_exit(ctx);
 }

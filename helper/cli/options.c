@@ -1,304 +1,388 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The command line, which is also the grammar of a line of configuration. */
-#include <ctype.h>
+/*
+ * The command line, which is also the grammar of a line of configuration. Each option
+ * is a row of known_options. Nothing here exits: failures are left in the context.
+ */
 #include <getopt.h>
+#include <stddef.h>
 
 #include "cli/options.h"
+#include "lib/util/cpus.h"
 
-enum {
-	OPT_REGEX = 256,
-	OPT_PER_THREAD,
-	OPT_TOGETHER,
-	OPT_FILTER,
-	OPT_SAMPLES,
-	OPT_TIMEOUT,
-	OPT_READERS,
-	OPT_DISABLED,
-	OPT_INTERVAL_COUNT,
-	OPT_METRIC,
-	OPT_FORMAT,
-	OPT_ENCODE,
-};
+/* getopt_long()'s value for an option without a letter is this plus the index of its row. */
+#define FIRST_LONG_KEY 256
 
-static const struct known_option {
-	int key;
-	unsigned int family;
-	const char *name;
+/* One option, as it was given. */
+struct option_use {
+	struct context *ctx;
+	struct options *options;
+	const char *name; /* in its usual spelling */
 	const char *value;
-	const char *help;
-} known[] = {
-	{ 'e', TAKES_COUNT, "event", "EXPR", "what to count, as for perf" },
-	{ OPT_FILTER, TAKES_COUNT, "filter", "EXPR", "filter the tracepoints of the last -e" },
-	{ 'a', TAKES_COUNT, "all-cpus", NULL, "count on every CPU" },
-	{ 'C', TAKES_COUNT, "cpu", "LIST", "count on these CPUs" },
-	{ 'p', TAKES_COUNT, "pid", "PID,...", "count these processes" },
-	{ 't', TAKES_COUNT, "tid", "TID,...", "count these threads" },
-	{ 'G', TAKES_COUNT, "cgroup", "PATH,...", "rows for these cgroups" },
-	{ OPT_REGEX, TAKES_COUNT, "for-each-cgroup", "REGEX", "rows for each matching cgroup" },
-	{ OPT_PER_THREAD, TAKES_COUNT, "per-thread", NULL, "rows for each thread" },
-	{ 'i', TAKES_COUNT, "no-inherit", NULL, "leave out later threads and children" },
-	{ OPT_TOGETHER, TAKES_COUNT, "together", NULL, "keep each group on the PMU as one" },
-	{ 'I', TAKES_COUNT, "interval-print", "TIME", "rows every TIME: 100us, 5ms, 2s" },
-	{ OPT_SAMPLES, TAKES_COUNT, "samples", "N", "stop after N samples of a :S group" },
-	{ 'D', TAKES_RUN, "delay", "TIME", "wait before counting" },
-	{ OPT_TIMEOUT, TAKES_RUN, "timeout", "TIME", "stop after counting this long" },
-	{ 'r', TAKES_RUN, "repeat", "N", "run the command N times, and summarise" },
-	{ OPT_READERS, TAKES_KEEP, "readers", "GROUP", "let this Unix group read and watch" },
-	{ OPT_DISABLED, TAKES_KEEP, "disabled", NULL, "do not start counting" },
-	{ 'A', TAKES_OUTPUT, "no-aggr", NULL, "rows for each CPU" },
-	{ OPT_INTERVAL_COUNT, TAKES_OUTPUT, "interval-count", "N", "stop after N intervals" },
-	{ OPT_METRIC, TAKES_OUTPUT, "metric", "NAME=EXPR", "add a computed row" },
-	{ 'o', TAKES_OUTPUT, "output", "FILE", "write to FILE" },
-	{ 'x', TAKES_OUTPUT, "field-separator", "SEP", "perf's separated columns" },
-	{ 'j', TAKES_OUTPUT, "json-output", NULL, "perf's JSON" },
-	{ OPT_FORMAT, TAKES_OUTPUT | TAKES_FORMAT, "format", "NAME",
-	  "json; for counts also csv, prometheus, trace, raw" },
-	{ OPT_ENCODE, TAKES_ENCODE, "encode", NULL, "show the counters behind an expression" },
+	void *field;
+	uint64_t bound;
 };
 
-static char *spelling(const struct known_option *option)
-{
-	return option->key < OPT_REGEX ? xprintf("-%c", option->key) :
-					 xprintf("--%s", option->name);
-}
+struct known_option {
+	char letter; /* or 0 */
+	const char *name;
+	const char *value; /* its name in the help, or NULL if there is none */
+	unsigned int family;
+	const char *help;
+	void (*take)(const struct option_use *use);
+	size_t field; /* in struct options, for the general take_*() */
+	uint64_t bound; /* the largest count, or the shortest time */
+};
 
-void options_print(struct text *text, unsigned int takes)
+static uint64_t parse_count(const struct option_use *use, const char *value, uint64_t max)
 {
-	for (const struct known_option *option = known; option < known + ARRAY_SIZE(known);
-	     option++) {
-		if (option->family & takes)
-			text_printf(text, "  %-25s %s\n",
-				    xprintf("%s %s", spelling(option), option->value ?: ""),
-				    option->help);
-	}
-}
-
-static uint64_t count(const char *name, const char *value, uint64_t max)
-{
-	uint64_t number;
+	uint64_t number = 0;
 
 	if (!parse_u64(value, 10, &number) || !number || number > max)
-		die("%s needs a whole number from 1 to %ju, not '%s'", name, (uintmax_t)max, value);
+		ctx_fail(use->ctx, -EINVAL, "%s needs a whole number from 1 to %ju, not '%s'",
+			 use->name, (uintmax_t)max, value);
 	return number;
 }
 
-static uint64_t duration(const char *name, const char *value, uint64_t least)
+static uint64_t parse_time(const struct option_use *use, uint64_t least)
 {
-	size_t digits = strspn(value, "0123456789.");
-	const char *unit = value + digits;
-	double number, ns = streq(unit, "us") ? 1e3 : streq(unit, "s") ? 1e9 : 1e6;
+	size_t digits = strspn(use->value, "0123456789.");
+	const char *unit = use->value + digits;
+	double number = 0, ns = streq(unit, "us") ? 1e3 : streq(unit, "s") ? 1e9 : 1e6;
 
-	if (!parse_double(xstrndup(value, digits), &number) ||
+	if (!parse_double(ctx_strndup(use->ctx, use->value, digits), &number) ||
 	    (*unit && !streq(unit, "us") && !streq(unit, "ms") && !streq(unit, "s")))
-		die("%s needs a time such as 100us, 1.5ms or 2s (a bare number is ms), not '%s'",
-		    name, value);
+		ctx_fail(
+			use->ctx, -EINVAL,
+			"%s needs a time such as 100us, 1.5ms or 2s (a bare number is ms), not '%s'",
+			use->name, use->value);
 	ns = ns * number + 0.5;
 	if (ns > 1e18)
-		die("%s %s is out of range: it is more than 30 years", name, value);
+		ctx_fail(use->ctx, -EINVAL, "%s %s is out of range: it is more than 30 years",
+			 use->name, use->value);
 	if (ns < (double)least)
-		die("%s %s is out of range: the least is %juus", name, value,
-		    (uintmax_t)least / 1000);
-	return (uint64_t)ns;
+		ctx_fail(use->ctx, -EINVAL, "%s %s is out of range: the least is %juus", use->name,
+			 use->value, (uintmax_t)least / 1000);
+	return saturate(ns);
 }
 
-static void add_pids(struct options *options, const char *name, const char *list, bool threads)
+static void take_switch(const struct option_use *use)
 {
-	char *rest = xstrdup(list);
+	*(bool *)use->field = true;
+}
+
+static void take_string(const struct option_use *use)
+{
+	*(const char **)use->field = use->value;
+}
+
+static void take_list(const struct option_use *use)
+{
+	strvec_add(use->ctx, use->field, use->value);
+}
+
+static void take_count(const struct option_use *use)
+{
+	*(uint64_t *)use->field = parse_count(use, use->value, use->bound);
+}
+
+static void take_time(const struct option_use *use)
+{
+	*(uint64_t *)use->field = parse_time(use, use->bound);
+}
+
+static void take_interval(const struct option_use *use)
+{
+	use->options->interval = parse_time(use, PERFGROUP_MIN_INTERVAL_NS);
+	if (use->options->interval > PERFGROUP_MAX_INTERVAL_NS)
+		ctx_fail(use->ctx, -EINVAL, "-I %s is out of range: the most is %llus", use->value,
+			 PERFGROUP_MAX_INTERVAL_NS / NS_PER_SEC);
+}
+
+static void take_event(const struct option_use *use)
+{
+	strvec_add(use->ctx, &use->options->expressions, use->value);
+	strvec_add(use->ctx, &use->options->filters, "");
+}
+
+static void take_filter(const struct option_use *use)
+{
+	struct strvec *filters = &use->options->filters;
+
+	if (!filters->nr || *filters->item[filters->nr - 1] || !*use->value)
+		ctx_fail(use->ctx, -EINVAL,
+			 "--filter needs an expression, and an -e of its own before it");
+	else
+		filters->item[filters->nr - 1] = ctx_strdup(use->ctx, use->value);
+}
+
+/* For an option that may be given again, and then adds to its value. */
+static void extend_string(const struct option_use *use, const char **string, char joint)
+{
+	*string = *string ? ctx_printf(use->ctx, "%s%c%s", *string, joint, use->value) : use->value;
+}
+
+static void take_cpus(const struct option_use *use)
+{
+	if (!cpus_parse(&(struct cpus){}, use->value))
+		ctx_fail(use->ctx, -EINVAL, "-C needs a list of CPUs such as 0,2-3, not '%s'",
+			 use->value);
+	extend_string(use, &use->options->cpu_list, ',');
+}
+
+static void take_cgroup_regex(const struct option_use *use)
+{
+	extend_string(use, &use->options->cgroup_regex, '|');
+}
+
+static void add_tasks(const struct option_use *use, bool threads)
+{
+	struct options *options = use->options;
+	char *rest = ctx_strdup(use->ctx, use->value);
 
 	if (options->nr_pids && options->threads != threads)
-		die("-p and -t cannot be combined: choose one");
+		ctx_fail(use->ctx, -EINVAL, "-p and -t cannot be combined: choose one");
 	options->threads = threads;
-	while (rest)
-		*APPEND(options->pids, options->nr_pids) =
-			(int32_t)count(name, strsep(&rest, ","), INT32_MAX);
+	while (rest) {
+		int32_t pid = (int32_t)parse_count(use, strsep(&rest, ","), INT32_MAX);
+
+		PUSH(use->ctx, options->pids, options->nr_pids, pid);
+	}
+}
+
+static void take_pids(const struct option_use *use)
+{
+	add_tasks(use, false);
+}
+
+static void take_tids(const struct option_use *use)
+{
+	add_tasks(use, true);
 }
 
 /* Paths are kept as they print: no slash at either end, and "/" for the root. */
-static void add_cgroups(struct options *options, const char *list)
+static void take_cgroups(const struct option_use *use)
 {
-	char *rest = xstrdup(list);
+	char *rest = ctx_strdup(use->ctx, use->value);
 
 	while (rest) {
 		char *path = strsep(&rest, ",");
-		struct text clean = {};
+		struct strbuf clean = STRBUF(use->ctx);
 
 		if (!*path)
-			die("-G '%s' has an empty name; the root is /", list);
+			ctx_fail(use->ctx, -EINVAL, "-G '%s' has an empty name; the root is /",
+				 use->value);
 		while (path) {
 			const char *part = strsep(&path, "/");
 
 			if (streq(part, ".."))
-				die("-G '%s': give paths below the cgroup root, without '..'",
-				    list);
+				ctx_fail(use->ctx, -EINVAL,
+					 "-G '%s': give paths below the cgroup root, without '..'",
+					 use->value);
 			if (*part && !streq(part, "."))
-				text_printf(&clean, clean.length ? "/%s" : "%s", part);
+				strbuf_printf(&clean, clean.length ? "/%s" : "%s", part);
 		}
-		words_add(&options->cgroups, clean.length ? clean.data : "/");
+		strvec_add(use->ctx, &use->options->cgroups, clean.length ? clean.data : "/");
 	}
 }
 
-static void set_format(struct options *options, const char *format)
+static void set_format(const struct option_use *use, const char *format)
 {
-	if (options->format && !streq(options->format, format))
-		die("choose one of -x, -j and --format");
-	options->format = format;
+	if (use->options->format && !streq(use->options->format, format))
+		ctx_fail(use->ctx, -EINVAL, "choose one of -x, -j and --format");
+	use->options->format = format;
 }
 
-static void apply_count(struct options *options, int key, const char *name, const char *value)
+static void take_format(const struct option_use *use)
 {
-	switch (key) {
-	case 'e':
-		words_add(&options->expressions, value);
-		words_add(&options->filters, "");
-		break;
-	case OPT_FILTER:
-		if (!options->filters.nr || *options->filters.word[options->filters.nr - 1] ||
-		    !*value)
-			die("--filter needs an expression, and an -e of its own before it");
-		options->filters.word[options->filters.nr - 1] = xstrdup(value);
-		break;
-	case 'C':
-		if (!cpus_parse(&options->cpus, value))
-			die("-C needs a list of CPUs such as 0,2-3, not '%s'", value);
-		options->cpu_list = options->cpu_list ? xprintf("%s,%s", options->cpu_list, value) :
-							value;
-		break;
-	case 'p':
-	case 't':
-		add_pids(options, name, value, key == 't');
-		break;
-	case 'G':
-		add_cgroups(options, value);
-		break;
-	case OPT_REGEX:
-		options->cgroup_regex = options->cgroup_regex ?
-						xprintf("%s|%s", options->cgroup_regex, value) :
-						value;
-		break;
-	case 'I':
-		options->interval = duration(name, value, PERFGROUP_MIN_INTERVAL_NS);
-		if (options->interval > PERFGROUP_MAX_INTERVAL_NS)
-			die("-I %s is out of range: the most is %llus", value,
-			    PERFGROUP_MAX_INTERVAL_NS / NS_PER_SEC);
-		break;
-	case OPT_SAMPLES:
-		options->samples = count(name, value, INT32_MAX);
-		break;
-	case OPT_READERS:
-		options->readers = value;
-		break;
-	default:
-		options->all_cpus |= key == 'a';
-		options->per_thread |= key == OPT_PER_THREAD;
-		options->no_inherit |= key == 'i';
-		options->together |= key == OPT_TOGETHER;
+	set_format(use, use->value);
+}
+
+static void take_perf_json(const struct option_use *use)
+{
+	set_format(use, "perf-json");
+}
+
+static void take_separator(const struct option_use *use)
+{
+	if (!*use->value || strpbrk(use->value, "\"\r\n.0123456789"))
+		ctx_fail(use->ctx, -EINVAL,
+			 "-x needs a separator that no number holds, and no quote or line end");
+	use->options->separator = streq(use->value, "\\t") ? "\t" : use->value;
+	set_format(use, "perf-csv");
+}
+
+#define FIELD(member) .field = offsetof(struct options, member)
+#define COUNTING (TAKES_COUNT | IS_EXPORTED)
+
+static const struct known_option known_options[] = {
+	{ 'e', "event", "EXPR", COUNTING, "what to count, as for perf", .take = take_event },
+	{ 0, "filter", "EXPR", COUNTING, "filter the tracepoints of the last -e",
+	  .take = take_filter },
+	{ 'a', "all-cpus", NULL, COUNTING, "count on every CPU", .take = take_switch,
+	  FIELD(all_cpus) },
+	{ 'C', "cpu", "LIST", COUNTING, "count on these CPUs", .take = take_cpus },
+	{ 'p', "pid", "PID,...", COUNTING, "count these processes", .take = take_pids },
+	{ 't', "tid", "TID,...", COUNTING, "count these threads", .take = take_tids },
+	{ 'G', "cgroup", "PATH,...", COUNTING, "rows for these cgroups", .take = take_cgroups },
+	{ 0, "for-each-cgroup", "REGEX", COUNTING, "rows for each matching cgroup",
+	  .take = take_cgroup_regex },
+	{ 0, "per-thread", NULL, COUNTING, "rows for each thread", .take = take_switch,
+	  FIELD(per_thread) },
+	{ 'i', "no-inherit", NULL, COUNTING, "leave out later threads and children",
+	  .take = take_switch, FIELD(no_inherit) },
+	{ 0, "together", NULL, COUNTING, "keep each group on the PMU as one", .take = take_switch,
+	  FIELD(together) },
+	{ 'I', "interval-print", "TIME", COUNTING, "rows every TIME: 100us, 5ms, 2s",
+	  .take = take_interval },
+	{ 0, "samples", "N", COUNTING, "stop after N samples of a :S group", .take = take_count,
+	  FIELD(samples), .bound = INT32_MAX },
+	{ 'D', "delay", "TIME", TAKES_RUN, "wait before counting", .take = take_time,
+	  FIELD(delay) },
+	{ 0, "timeout", "TIME", TAKES_RUN, "stop after counting this long", .take = take_time,
+	  FIELD(timeout), .bound = 1000 },
+	{ 'r', "repeat", "N", TAKES_RUN, "run the command N times, and summarise",
+	  .take = take_count, FIELD(repeat), .bound = INT32_MAX },
+	{ 0, "readers", "GROUP", TAKES_KEEP | IS_EXPORTED, "let this Unix group read and watch",
+	  .take = take_string, FIELD(readers) },
+	{ 0, "disabled", NULL, TAKES_KEEP, "do not start counting", .take = take_switch,
+	  FIELD(disabled) },
+	{ 'A', "no-aggr", NULL, TAKES_OUTPUT, "rows for each CPU", .take = take_switch,
+	  FIELD(per_cpu) },
+	{ 0, "interval-count", "N", TAKES_OUTPUT, "stop after N intervals", .take = take_count,
+	  FIELD(interval_count), .bound = INT64_MAX },
+	{ 0, "metric", "NAME=EXPR", TAKES_OUTPUT, "add a computed row", .take = take_list,
+	  FIELD(metrics) },
+	{ 'o', "output", "FILE", TAKES_OUTPUT, "write to FILE", .take = take_string, FIELD(path) },
+	{ 'x', "field-separator", "SEP", TAKES_OUTPUT, "perf's separated columns",
+	  .take = take_separator },
+	{ 'j', "json-output", NULL, TAKES_OUTPUT, "perf's JSON", .take = take_perf_json },
+	{ 0, "format", "NAME", TAKES_OUTPUT | TAKES_FORMAT,
+	  "json; for counts also csv, prometheus, trace, raw", .take = take_format },
+	{ 0, "encode", NULL, TAKES_ENCODE, "show the counters behind an expression",
+	  .take = take_switch, FIELD(encode) },
+};
+
+static int option_key(const struct known_option *option)
+{
+	return option->letter ?: FIRST_LONG_KEY + (int)(option - known_options);
+}
+
+static const struct known_option *option_find(int key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_options); i++) {
+		if (option_key(&known_options[i]) == key)
+			return &known_options[i];
 	}
-	words_add(&options->canonical, name);
-	if (value)
-		words_add(&options->canonical, value);
+	return NULL;
 }
 
-static void apply(struct options *options, int key, const char *name, const char *value)
+static char *option_spelling(struct context *ctx, const struct known_option *option)
 {
-	switch (key) {
-	case 'D':
-		options->delay = duration(name, value, 0);
-		break;
-	case OPT_TIMEOUT:
-		options->timeout = duration(name, value, 1000);
-		break;
-	case 'r':
-		options->repeat = count(name, value, INT32_MAX);
-		break;
-	case OPT_DISABLED:
-		options->disabled = true;
-		break;
-	case 'A':
-		options->per_cpu = true;
-		break;
-	case OPT_INTERVAL_COUNT:
-		options->interval_count = count(name, value, INT64_MAX);
-		break;
-	case OPT_METRIC:
-		words_add(&options->metrics, value);
-		break;
-	case 'o':
-		options->path = value;
-		break;
-	case 'x':
-		if (!*value || strpbrk(value, "\"\r\n.0123456789"))
-			die("-x needs a separator that no number holds, and no quote or line end");
-		options->separator = streq(value, "\\t") ? "\t" : value;
-		set_format(options, "perf-csv");
-		break;
-	case 'j':
-		set_format(options, "perf-json");
-		break;
-	case OPT_FORMAT:
-		set_format(options, value);
-		break;
-	case OPT_ENCODE:
-		options->encode = true;
-		break;
-	default:
-		apply_count(options, key, name, value);
+	return option->letter ? ctx_printf(ctx, "-%c", option->letter) :
+				ctx_printf(ctx, "--%s", option->name);
+}
+
+/**
+ * options_print() - append the help for the families in @takes
+ */
+void options_print(struct context *ctx, struct strbuf *text, unsigned int takes)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_options); i++) {
+		const struct known_option *option = &known_options[i];
+
+		if (option->family & takes)
+			strbuf_printf(text, "  %-25s %s\n",
+				      ctx_printf(ctx, "%s %s", option_spelling(ctx, option),
+						 option->value ?: ""),
+				      option->help);
 	}
 }
 
-static void take_option(struct options *options, unsigned int takes, int key, const char *typed)
+/* @key is what getopt_long() returned, and @typed the word that it was at. */
+static int option_take(struct context *ctx, struct options *options, unsigned int takes, int key,
+		       const char *typed)
 {
-	const struct known_option *option = known;
-	int wanted = key == ':' || key == '?' ? optopt : key;
+	const struct known_option *option = option_find(key == ':' || key == '?' ? optopt : key);
+	const char *name;
 
-	while (option < known + ARRAY_SIZE(known) && option->key != wanted)
-		option++;
-	if (option == known + ARRAY_SIZE(known))
-		die("unknown option '%s'; see 'perfgroup help'",
-		    optopt > 0 && optopt < 0x80 ? xprintf("-%c", optopt) : typed);
+	if (!option)
+		return ctx_fail(ctx, -EINVAL, "unknown option '%s'; see 'perfgroup help'",
+				optopt > 0 && optopt < 0x80 ? ctx_printf(ctx, "-%c", optopt) :
+							      typed);
+	name = option_spelling(ctx, option);
 	if (!(option->family & takes))
-		die("%s is not for this subcommand; see 'perfgroup help'", spelling(option));
+		return ctx_fail(ctx, -EINVAL, "%s is not for this subcommand; see 'perfgroup help'",
+				name);
 	if (key == ':')
-		die("%s needs a value: %s", spelling(option), option->value);
+		return ctx_fail(ctx, -EINVAL, "%s needs a value: %s", name, option->value);
 	if (key == '?')
-		die("--%s takes no value", option->name);
-	apply(options, key, spelling(option), optarg);
+		return ctx_fail(ctx, -EINVAL, "--%s takes no value", option->name);
+	option->take(&(struct option_use){ ctx, options, name, optarg,
+					   (char *)options + option->field, option->bound });
+	if (option->family & IS_EXPORTED) {
+		strvec_add(ctx, &options->canonical, name);
+		if (option->value)
+			strvec_add(ctx, &options->canonical, optarg);
+	}
+	return ctx_error(ctx);
 }
 
-/* @argv[0] is skipped. For stat, the first operand starts the command. */
-void options_parse(struct options *options, unsigned int takes, int argc, char **argv)
+/**
+ * options_parse() - read options and operands
+ * @takes: the families that are allowed; with TAKES_RUN the first operand starts the
+ * command
+ * @argv: its first word is skipped
+ *
+ * Return: 0 or a negative errno.
+ */
+int options_parse(struct context *ctx, struct options *options, unsigned int takes, int argc,
+		  char **argv)
 {
-	struct option longs[ARRAY_SIZE(known) + 1] = {};
-	struct text shorts = {};
+	struct option longs[ARRAY_SIZE(known_options) + 1] = {};
+	struct strbuf shorts = STRBUF(ctx);
 	int key;
 
 	*options = (struct options){};
-	text_string(&shorts, takes & TAKES_RUN ? "+:" : "-:");
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		longs[i] = (struct option){ known[i].name, !!known[i].value, NULL, known[i].key };
-		if (known[i].key < OPT_REGEX)
-			text_printf(&shorts, known[i].value ? "%c:" : "%c", known[i].key);
+	strbuf_string(&shorts, takes & TAKES_RUN ? "+:" : "-:");
+	for (size_t i = 0; i < ARRAY_SIZE(known_options); i++) {
+		const struct known_option *option = &known_options[i];
+
+		longs[i] =
+			(struct option){ option->name, !!option->value, NULL, option_key(option) };
+		if (option->letter)
+			strbuf_printf(&shorts, option->value ? "%c:" : "%c", option->letter);
 	}
 	optind = 0;
-	while ((key = getopt_long(argc, argv, text_finish(&shorts), longs, NULL)) != -1) {
+	while (!ctx_error(ctx) &&
+	       (key = getopt_long(argc, argv, strbuf_finish(&shorts), longs, NULL)) != -1) {
 		if (key == 1)
-			words_add(&options->operands, optarg);
+			strvec_add(ctx, &options->operands, optarg);
 		else
-			take_option(options, takes, key, argv[optind - 1]);
+			option_take(ctx, options, takes, key, argv[optind - 1]);
 	}
 	if (takes & TAKES_RUN)
 		options->command = optind < argc ? argv + optind : NULL;
 	else
 		while (optind < argc)
-			words_add(&options->operands, argv[optind++]);
-	xfree(shorts.data);
+			strvec_add(ctx, &options->operands, argv[optind++]);
+	strbuf_release(&shorts);
+	return ctx_error(ctx);
 }
 
-/* The one operand that the subcommand takes; with a NULL @what, checks that there is none. */
-const char *options_operand(const struct options *options, const char *what)
+/**
+ * options_operand() - the one operand that the subcommand takes
+ * @what: its name, for messages; NULL to check that there is none
+ *
+ * Return: the operand, or "" if there is none. A wrong number is recorded as a failure.
+ */
+const char *options_operand(struct context *ctx, const struct options *options, const char *what)
 {
-	if (what && !options->operands.nr)
-		die("%s is missing; see 'perfgroup help'", what);
-	if (options->operands.nr > !!what)
-		die("unexpected '%s'; see 'perfgroup help'", options->operands.word[!!what]);
-	return what ? options->operands.word[0] : NULL;
+	size_t wanted = !!what;
+
+	if (options->operands.nr < wanted)
+		ctx_fail(ctx, -EINVAL, "%s is missing; see 'perfgroup help'", what);
+	if (options->operands.nr > wanted)
+		ctx_fail(ctx, -EINVAL, "unexpected '%s'; see 'perfgroup help'",
+			 options->operands.item[wanted]);
+	return options->operands.nr ? options->operands.item[0] : "";
 }

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef OPTIONS_H
-#define OPTIONS_H
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
 
-#include "lib/util/cpus.h"
 #include "lib/util/strvec.h"
 
 /* The families of options that a subcommand takes. */
@@ -13,46 +12,47 @@ enum {
 	TAKES_OUTPUT = 1 << 3,
 	TAKES_FORMAT = 1 << 4,
 	TAKES_ENCODE = 1 << 5,
+	IS_EXPORTED = 1 << 6, /* not a family: the option is part of a kept group's definition */
 };
 
 struct options {
-	struct words operands;
+	struct strvec operands;
 	char **command;
 
-	struct words expressions;
-	struct words filters; /* one for each expression, or "" */
+	struct strvec expressions;
+	struct strvec filters; /* one for each expression, or "" */
 	bool all_cpus;
 	const char *cpu_list;
-	struct cpus cpus;
 	int32_t *pids;
 	size_t nr_pids;
 	bool threads; /* the pids are from -t */
-	struct words cgroups;
+	struct strvec cgroups;
 	const char *cgroup_regex;
 	bool per_thread;
 	bool no_inherit;
 	bool together;
 	uint64_t interval;
-	uint32_t samples;
+	uint64_t samples;
 	const char *readers;
-	struct words canonical; /* the above, in one spelling */
+	struct strvec canonical; /* the IS_EXPORTED options, in one spelling */
 	bool disabled;
 
 	uint64_t delay;
 	uint64_t timeout;
-	uint32_t repeat;
+	uint64_t repeat;
 
 	bool per_cpu;
 	uint64_t interval_count;
-	struct words metrics;
+	struct strvec metrics;
 	const char *path;
 	const char *format;
 	const char *separator;
 	bool encode;
 };
 
-void options_parse(struct options *options, unsigned int takes, int argc, char **argv);
-const char *options_operand(const struct options *options, const char *what);
-void options_print(struct text *text, unsigned int takes);
+int options_parse(struct context *ctx, struct options *options, unsigned int takes, int argc,
+		  char **argv);
+const char *options_operand(struct context *ctx, const struct options *options, const char *what);
+void options_print(struct context *ctx, struct strbuf *text, unsigned int takes);
 
 #endif

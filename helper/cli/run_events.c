@@ -3,79 +3,83 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
+#include "cli/subcommands.h"
 #include "lib/event/builtin.h"
-#include "format/output.h"
 #include "lib/event/pmu.h"
 #include "lib/event/resolve.h"
-#include "cli/subcommands.h"
+#include "lib/event/vendor.h"
 
-static void encode(struct text *text, const struct event *event, const struct counter *counter)
+static void print_encoding(struct strbuf *text, const struct event *event,
+			   const struct counter *counter)
 {
-	text_string(text, "{\"event\":");
-	text_json(text, event->name);
-	text_string(text, ",\"pmu\":");
-	text_json(text, counter->pmu);
-	text_printf(text,
-		    ",\"type\":%u,\"config\":\"0x%" PRIx64 "\",\"config1\":\"0x%" PRIx64
-		    "\",\"config2\":\"0x%" PRIx64 "\",\"cpus\":",
-		    counter->type, counter->config[0], counter->config[1], counter->config[2]);
-	text_json(text, counter->cpus);
-	text_printf(text, ",\"scale\":%.17g,\"unit\":", counter->scale);
-	text_json(text, counter->unit);
-	text_printf(text, ",\"level\":%s,\"per_pkg\":%s,\"bp_type\":%u,\"flags\":%u}\n",
-		    counter->level ? "true" : "false", counter->per_package ? "true" : "false",
-		    counter->bp_type, event->flags);
+	strbuf_string(text, "{\"event\":");
+	strbuf_json(text, event->name);
+	strbuf_string(text, ",\"pmu\":");
+	strbuf_json(text, counter->pmu);
+	strbuf_printf(text,
+		      ",\"type\":%u,\"config\":\"0x%" PRIx64 "\",\"config1\":\"0x%" PRIx64
+		      "\",\"config2\":\"0x%" PRIx64 "\",\"cpus\":",
+		      counter->type, counter->config[0], counter->config[1], counter->config[2]);
+	strbuf_json(text, counter->cpus);
+	strbuf_printf(text, ",\"scale\":%.17g,\"unit\":", counter->scale);
+	strbuf_json(text, counter->unit);
+	strbuf_printf(text, ",\"level\":%s,\"per_pkg\":%s,\"bp_type\":%u,\"flags\":%u}\n",
+		      counter->level ? "true" : "false", counter->per_package ? "true" : "false",
+		      counter->bp_type, event->flags);
 }
 
-static void list(struct text *text, struct words names, const char *kind, const char *pattern)
+static void print_matching(struct strbuf *text, struct strvec names, const char *kind,
+			   const char *pattern)
 {
 	for (size_t i = 0; i < names.nr; i++) {
 		size_t start = text->length;
 
-		if (!strcasestr(names.word[i], pattern) &&
-		    fnmatch(pattern, names.word[i], FNM_CASEFOLD))
+		if (!strcasestr(names.item[i], pattern) &&
+		    fnmatch(pattern, names.item[i], FNM_CASEFOLD))
 			continue;
-		text_escaped(text, names.word[i], ESCAPE_TERMINAL);
-		text_align(text, start, -50);
-		text_printf(text, " %s\n", kind);
+		strbuf_escaped(text, names.item[i], ESCAPE_TERMINAL);
+		strbuf_align(text, start, -50);
+		strbuf_printf(text, " %s\n", kind);
 	}
 }
 
-static void list_all(struct text *text, const char *pattern)
+static void print_all_matching(struct context *ctx, struct strbuf *text, const char *pattern)
 {
-	struct words builtin = {}, aliases = {}, vendor = {}, pmus = pmu_list();
+	struct strvec builtin = {}, aliases = {}, vendor = {}, pmus = pmu_list(ctx);
 
-	builtin_list(&builtin);
-	list(text, builtin, "generic", pattern);
+	builtin_list(ctx, &builtin);
+	print_matching(text, builtin, "generic", pattern);
 	for (size_t i = 0; i < pmus.nr; i++) {
-		struct words own = pmu_list_aliases(pmus.word[i]);
+		struct strvec own = pmu_list_aliases(ctx, pmus.item[i]);
 
 		for (size_t j = 0; j < own.nr; j++)
-			words_add(&aliases, xprintf("%s/%s/", pmus.word[i], own.word[j]));
+			strvec_add(ctx, &aliases,
+				   ctx_printf(ctx, "%s/%s/", pmus.item[i], own.item[j]));
 	}
-	list(text, aliases, "sysfs", pattern);
-	vendor_list(&vendor);
-	list(text, vendor, "vendor", pattern);
-	list(text, resolve_tracepoints("*", "*"), "tracepoint", pattern);
+	print_matching(text, aliases, "sysfs", pattern);
+	vendor_list(ctx, &vendor);
+	print_matching(text, vendor, "vendor", pattern);
+	print_matching(text, resolve_tracepoints(ctx, "*", "*"), "tracepoint", pattern);
 }
 
-int run_events(const struct options *options)
+int run_events(struct context *ctx, const struct options *options)
 {
 	struct events events = {};
-	struct text text = {};
+	struct strbuf text = STRBUF(ctx);
 
 	if (options->encode)
-		events_parse(&events, options_operand(options, "the expression"));
+		events_parse(ctx, &events, options_operand(ctx, options, "the expression"));
 	else
-		list_all(&text,
-			 options->operands.nr ? options_operand(options, "the pattern") : "");
+		print_all_matching(
+			ctx, &text,
+			options->operands.nr ? options_operand(ctx, options, "the pattern") : "");
 	for (const struct event *event = events.event; event && event < events.event + events.nr;
 	     event++) {
 		for (size_t i = 0; i < event->nr_counters; i++)
-			encode(&text, event, &event->counters[i]);
+			print_encoding(&text, event, &event->counters[i]);
 	}
 	if (!text.length)
-		note("no event matches");
+		ctx_note(ctx, "no event matches");
 	output_print(&text);
 	return 0;
 }

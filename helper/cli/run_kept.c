@@ -1,73 +1,84 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perfgroup create, read, watch, enable, disable and delete */
-#include "lib/device.h"
-#include "lib/kept.h"
+#include "cli/keep.h"
 #include "cli/session.h"
 #include "cli/subcommands.h"
 
-static struct kept look_up(const struct options *options)
+static struct kept look_up(struct context *ctx, const struct options *options)
 {
-	const char *name = options_operand(options, "the name");
+	struct kept kept = {};
 
-	device_fd();
-	return netlink_get(name);
+	kept_find(ctx, options_operand(ctx, options, "the name"), &kept);
+	die_if_failed(ctx);
+	return kept;
 }
 
-int run_create(const struct options *options)
+static struct kept look_up_and_describe(struct context *ctx, const struct options *options,
+					struct description *desc)
 {
-	static struct candidate candidate;
+	struct kept kept = look_up(ctx, options);
 
-	kept_prepare(&candidate, options_operand(options, "the name"), options);
-	kept_commit(&candidate, false);
+	kept_describe(ctx, &kept, desc);
+	die_if_failed(ctx);
+	return kept;
+}
+
+int run_create(struct context *ctx, const struct options *options)
+{
+	struct candidate candidate;
+
+	keep_prepare(ctx, &candidate, options_operand(ctx, options, "the name"), options);
+	kept_commit(&candidate, false, !options->disabled);
 	return 0;
 }
 
-int run_read(const struct options *options)
+int run_read(struct context *ctx, const struct options *options)
 {
+	struct output_config config;
 	struct session session;
 	struct output output;
-	struct layout layout;
+	struct description desc;
 	struct kept kept;
 
 	if (options->interval_count)
-		die("--interval-count is for 'perfgroup watch'");
-	output_init(&output, options);
-	kept = look_up(options);
-	kept_describe(&kept, &layout);
-	layout.interval = 0;
-	for (size_t i = 0; i < layout.nr_groups; i++)
-		layout.groups[i].sampled = false;
-	output_open(&output, &layout, options, false, false);
-	session_open(&session, &layout, &output, false);
-	session.start.time_ns = layout.start;
-	session.start.lost = kept_status(&kept).lost;
+		die(ctx, "--interval-count is for 'perfgroup watch'");
+	config = settings_for_output(ctx, options);
+	kept = look_up_and_describe(ctx, options, &desc);
+	desc.interval = 0;
+	for (size_t i = 0; i < desc.nr_groups; i++)
+		desc.groups[i].sampled = false;
+	output_open(ctx, &output, &config, &desc, 0);
+	session_open(&session, &output, false);
+	session.start.time_ns = desc.start;
+	session.start.lost = kept_status(ctx, &kept).lost;
 	session_start(&session);
 	session_close(&session, true);
 	return output_close(&output) ? 0 : EXIT_TROUBLE;
 }
 
-/* A whole tick is the baseline, and time counts from the groups' making, so all readers agree. */
-int run_watch(const struct options *options)
+/* Rows start at the next whole tick, and times count from "create", so that all readers agree. */
+int run_watch(struct context *ctx, const struct options *options)
 {
 	struct record_start *start;
+	struct output_config config;
 	struct session session;
 	struct output output;
-	struct layout layout;
+	struct description desc;
 	struct kept kept;
 
-	output_init(&output, options);
-	kept = look_up(options);
-	kept_describe(&kept, &layout);
-	signals_fd();
-	output_open(&output, &layout, options, true, layout.interval);
-	session_open(&session, &layout, &output, true);
+	config = settings_for_output(ctx, options);
+	kept = look_up_and_describe(ctx, options, &desc);
+	signals_fd(ctx);
+	output_open(ctx, &output, &config, &desc,
+		    OUTPUT_TIMED | (desc.interval ? OUTPUT_MAY_REDRAW : 0));
+	session_open(&session, &output, true);
 	session.follows_target = true;
 	session_read(&session, RECORD_BASELINE);
 	start = &session.start;
-	start->time_ns = layout.start;
-	if (layout.interval) {
-		start->tick = layout.start / layout.interval;
-		start->baseline_tick = now_ns() / layout.interval + 1;
+	start->time_ns = desc.start;
+	if (desc.interval) {
+		start->tick = desc.start / desc.interval;
+		start->baseline_tick = now_ns() / desc.interval + 1;
 	}
 	session_start(&session);
 	session_run(&session);
@@ -75,35 +86,30 @@ int run_watch(const struct options *options)
 	if (!output_close(&output))
 		return EXIT_TROUBLE;
 	if (session.deleted)
-		die("'%s' has been deleted or replaced", kept.name);
+		die(ctx, "'%s' has been deleted or replaced", kept.name);
 	return 0;
 }
 
-int run_enable(const struct options *options)
+int run_enable(struct context *ctx, const struct options *options)
 {
-	struct kept kept = look_up(options);
+	struct kept kept = look_up(ctx, options);
 
-	kept_switch(&kept, true);
+	kept_switch(ctx, &kept, true);
 	return 0;
 }
 
-int run_disable(const struct options *options)
+int run_disable(struct context *ctx, const struct options *options)
 {
-	struct kept kept = look_up(options);
+	struct kept kept = look_up(ctx, options);
 
-	kept_switch(&kept, false);
+	kept_switch(ctx, &kept, false);
 	return 0;
 }
 
-int run_delete(const struct options *options)
+int run_delete(struct context *ctx, const struct options *options)
 {
-	struct perfgroup_delete request = { .size = sizeof(request) };
-	struct kept kept = look_up(options);
-	int error;
+	struct kept kept = look_up(ctx, options);
 
-	memcpy(request.name, kept.name, strnlen(kept.name, sizeof(request.name) - 1));
-	error = device_call(PERFGROUP_IOC_DELETE, &request);
-	if (error)
-		device_die(error, "delete the group");
+	kept_delete(ctx, &kept);
 	return 0;
 }

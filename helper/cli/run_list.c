@@ -3,9 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "lib/kept.h"
-#include "format/output.h"
 #include "cli/subcommands.h"
+#include "lib/kept.h"
 
 #define COLUMNS "%-16s %-9s %11s %10s %8s %8s %11s %6s %-20s "
 
@@ -18,73 +17,75 @@ static const char *state_of(const struct perfgroup_status *status)
 	return status->flags & PERFGROUP_STATUS_ENABLED ? "enabled" : "disabled";
 }
 
-static const char *decimal(uint64_t number)
+static const char *decimal(struct context *ctx, uint64_t number)
 {
-	return xprintf("%" PRIu64, number);
+	return ctx_printf(ctx, "%" PRIu64, number);
 }
 
-static const char *date(uint64_t seconds)
+static const char *date(struct context *ctx, uint64_t seconds)
 {
-	static char text[32];
 	time_t time = (time_t)seconds;
+	char text[32] = "";
 
 	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%SZ", gmtime(&time));
-	return text;
+	return ctx_strdup(ctx, text);
 }
 
-static void print_plain(struct text *text, const struct kept *kept, const struct layout *layout,
-			const struct perfgroup_status *status)
+static void print_plain(struct context *ctx, struct strbuf *text, const struct kept *kept,
+			const struct description *desc, const struct perfgroup_status *status)
 {
-	struct text arguments = {};
+	struct strbuf arguments = STRBUF(ctx);
 
-	text_printf(text, COLUMNS, kept->name, state_of(status), decimal(status->subscribers),
-		    decimal(status->samples), decimal(status->missed), decimal(status->lost),
-		    xprintf("%.3f", (double)status->busy_ns / 1e6), decimal(kept->owner),
-		    date(kept->created));
-	words_join(&arguments, &layout->arguments);
-	text_printf(text, "%s\n", arguments.length ? text_finish(&arguments) + 1 : "");
+	strbuf_printf(text, COLUMNS, kept->name, state_of(status),
+		      decimal(ctx, status->subscribers), decimal(ctx, status->samples),
+		      decimal(ctx, status->missed), decimal(ctx, status->lost),
+		      ctx_printf(ctx, "%.3f", (double)status->busy_ns / 1e6),
+		      decimal(ctx, kept->owner), date(ctx, kept->created));
+	strvec_join(&arguments, &desc->arguments);
+	strbuf_printf(text, "%s\n", arguments.length ? strbuf_finish(&arguments) + 1 : "");
 }
 
-static void print_json(struct text *text, const struct kept *kept, const struct layout *layout,
-		       const struct perfgroup_status *status)
+static void print_json(struct context *ctx, struct strbuf *text, const struct kept *kept,
+		       const struct description *desc, const struct perfgroup_status *status)
 {
-	text_printf(text, "{\"name\":\"%s\",\"state\":\"%s\",\"target\":", kept->name,
-		    state_of(status));
-	text_json(text, layout->target);
-	text_string(text, ",\"events\":[");
-	for (size_t i = 0; i < layout->nr_events; i++) {
-		text_string(text, i ? "," : "");
-		text_json(text, layout->events[i].name);
+	strbuf_printf(text, "{\"name\":\"%s\",\"state\":\"%s\",\"target\":", kept->name,
+		      state_of(status));
+	strbuf_json(text, desc->target);
+	strbuf_string(text, ",\"events\":[");
+	for (size_t i = 0; i < desc->nr_events; i++) {
+		strbuf_string(text, i ? "," : "");
+		strbuf_json(text, desc->events[i].name);
 	}
-	text_printf(
+	strbuf_printf(
 		text,
 		"],\"interval_ns\":%s,\"owner\":%u,\"readers\":%s,\"created\":\"%s\",\"subscribers\":%u,",
-		decimal(status->interval_ns), kept->owner,
-		kept->has_readers ? decimal(kept->readers) : "null", date(kept->created),
+		decimal(ctx, status->interval_ns), kept->owner,
+		kept->has_readers ? decimal(ctx, kept->readers) : "null", date(ctx, kept->created),
 		status->subscribers);
-	text_printf(text, "\"samples\":%s,\"missed\":%s,\"lost\":%s,\"sampling_ns\":%s}\n",
-		    decimal(status->samples), decimal(status->missed), decimal(status->lost),
-		    decimal(status->busy_ns));
+	strbuf_printf(text, "\"samples\":%s,\"missed\":%s,\"lost\":%s,\"sampling_ns\":%s}\n",
+		      decimal(ctx, status->samples), decimal(ctx, status->missed),
+		      decimal(ctx, status->lost), decimal(ctx, status->busy_ns));
 }
 
-int run_list(const struct options *options)
+int run_list(struct context *ctx, const struct options *options)
 {
-	bool json = wants_json(options);
-	struct text text = {};
+	bool json = settings_want_json(ctx, options);
+	struct strbuf text = STRBUF(ctx);
 	struct kept_list list;
 
-	options_operand(options, NULL);
-	list = kept_list_all();
+	options_operand(ctx, options, NULL);
+	kept_list_all(ctx, &list);
 	if (list.nr && !json)
-		text_printf(&text, COLUMNS "ARGUMENTS\n", "NAME", "STATE", "SUBSCRIBERS", "SAMPLES",
-			    "MISSED", "LOST", "SAMPLING_MS", "OWNER", "CREATED");
-	for (const struct kept *kept = list.kept; kept < list.kept + list.nr; kept++) {
-		struct perfgroup_status status = kept_status(kept);
-		struct layout layout = {};
+		strbuf_printf(&text, COLUMNS "ARGUMENTS\n", "NAME", "STATE", "SUBSCRIBERS",
+			      "SAMPLES", "MISSED", "LOST", "SAMPLING_MS", "OWNER", "CREATED");
+	for (const struct kept *kept = list.kept; kept && kept < list.kept + list.nr; kept++) {
+		struct perfgroup_status status = kept_status(ctx, kept);
+		struct description desc = {};
 
 		if (kept_is_ours(kept))
-			kept_describe(kept, &layout);
-		(json ? print_json : print_plain)(&text, kept, &layout, &status);
+			kept_describe(ctx, kept, &desc);
+		die_if_failed(ctx);
+		(json ? print_json : print_plain)(ctx, &text, kept, &desc, &status);
 	}
 	output_print(&text);
 	return 0;

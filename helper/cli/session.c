@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <libmnl/libmnl.h>
 #include <poll.h>
 #include <time.h>
 
+#include "cli/message.h"
+#include "cli/session.h"
 #include "lib/device.h"
 #include "lib/netlink.h"
-#include "report/raw.h"
-#include "cli/session.h"
+#include "report/raw_file.h"
 
 /* How often to ask whether the target, or a kept group, is still there. */
 #define CHECK_NS (100 * NS_PER_MS)
@@ -14,87 +14,107 @@
 /* Datagrams to take before looking at signals again. */
 #define BURST 256
 
-static void feed(struct session *session, enum record_type type, const void *data, size_t size)
+static void session_feed(struct session *session, enum record_type type, const void *data,
+			 size_t size)
 {
-	if (session->tally)
-		tally_feed(session->tally, type, data, size);
+	die_if_failed(session->ctx);
+	if (session->pipeline)
+		pipeline_feed(session->pipeline, type, data, size);
 	else
-		raw_add(session->output, type, data, size);
+		raw_write(&session->output->text, type, data, size);
+	output_write_if_full(session->output);
+	die_if_failed(session->ctx);
 }
 
-static bool receive_one(struct session *session)
+/* Receives straight into the output's buffer. Returns false if nothing was waiting. */
+static bool session_record_datagram(struct session *session)
 {
-	static _Alignas(uint64_t) char own[PERFGROUP_MAX_DATAGRAM];
-	void *buffer = session->tally ? own : raw_reserve(session->output, sizeof(own));
-	struct sockaddr_nl sender = {};
-	socklen_t length = sizeof(sender);
-	ssize_t size = recvfrom(mnl_socket_get_fd(session->socket), buffer, sizeof(own),
-				MSG_DONTWAIT, (struct sockaddr *)&sender, &length);
+	void *room = raw_reserve(&session->output->text, PERFGROUP_MAX_DATAGRAM);
+	ssize_t size = room ? subscription_receive(session->subscription, room) : 0;
 
-	if (size < 0 && errno != EAGAIN && errno != EINTR)
-		die("cannot receive samples: %m");
-	if (size <= 0 || sender.nl_pid)
-		return size > 0;
-	if (session->tally) {
-		tally_feed(session->tally, RECORD_DATAGRAM, buffer, size);
-		return true;
-	}
+	if (size <= 0)
+		return false;
 	if (session->start.limit)
-		quota_add(&session->quota, buffer, size);
-	raw_commit(session->output, RECORD_DATAGRAM, size);
+		decoder_feed(&session->raw_decoder, RECORD_DATAGRAM, room, size);
+	raw_commit(&session->output->text, RECORD_DATAGRAM, size);
+	output_write_if_full(session->output);
 	return true;
 }
 
-static void receive(struct session *session, size_t most)
+/* Returns false if nothing was waiting. */
+static bool session_decode_datagram(struct session *session)
 {
-	while (session->socket && most-- && receive_one(session))
+	uint64_t buffer[PERFGROUP_MAX_DATAGRAM / sizeof(uint64_t)];
+	ssize_t size = subscription_receive(session->subscription, buffer);
+
+	return size > 0 && !pipeline_feed(session->pipeline, RECORD_DATAGRAM, buffer, size);
+}
+
+static void session_receive(struct session *session, size_t most)
+{
+	while (session->subscription && most-- && !ctx_error(session->ctx) &&
+	       (session->pipeline ? session_decode_datagram(session) :
+				    session_record_datagram(session)))
 		;
+	die_if_failed(session->ctx);
 }
 
-/* With @streamed, subscribes. Nothing may be counting yet, or else a baseline has to follow. */
-void session_open(struct session *session, const struct layout *layout, struct output *output,
-		  bool streamed)
+/**
+ * session_open() - start reading the groups that @output describes
+ * @streamed: subscribe. If they are counting already, a baseline has to follow.
+ */
+void session_open(struct session *session, struct output *output, bool streamed)
 {
-	*session = (struct session){ .layout = layout, .output = output };
-	session->start.limit = output->limit;
-	if (output->format != &format_raw)
-		session->tally = tally_new(layout, output);
+	const struct description *desc = output->desc;
+
+	*session = (struct session){ .ctx = output->ctx, .desc = desc, .output = output };
+	die_if_failed(output->ctx);
+	session->start.limit = output->config.max_intervals;
+	decoder_init(output->ctx, &session->raw_decoder, &tick_counter_ops, &session->raw_ticks);
+	if (!output_takes_records(output))
+		session->pipeline = output_new_pipeline(output);
 	if (streamed) {
-		session->socket = netlink_subscribe(layout);
-		session->start.flags = START_STREAMED | (layout->interval ? START_DELTAS : 0);
+		session->subscription = netlink_subscribe(output->ctx, desc);
+		session->start.flags = START_STREAMED | (desc->interval ? START_DELTAS : 0);
 	}
+	die_if_failed(output->ctx);
 }
 
-/* Without ticks, a cgroup that comes and goes has one sample. No later one shows its loss. */
-static uint32_t unseen_losses(const struct session *session, uint32_t id)
+/* Without ticks, a removed cgroup sends one sample; only the status shows that it was lost. */
+static uint32_t session_unseen_losses(const struct session *session, uint32_t id)
 {
-	const struct layout *layout = session->layout;
+	const struct description *desc = session->desc;
 	struct perfgroup_status status;
 
-	if (!session->socket || layout->interval || layout->split != PERFGROUP_SPLIT_CGROUPS ||
-	    layout->name)
+	if (!session->subscription || desc->interval || desc->split != PERFGROUP_SPLIT_CGROUPS ||
+	    desc->name)
 		return 0;
-	device_status(id, &status);
+	device_status(session->ctx, id, &status);
 	return min_u64(status.lost, UINT32_MAX);
 }
 
+/**
+ * session_read() - read every group's totals, as RECORD_BASELINE or RECORD_FINAL
+ */
 void session_read(struct session *session, enum record_type type)
 {
-	struct text record = {};
+	struct strbuf record = STRBUF(session->ctx);
 
-	for (size_t i = 0; i < session->layout->nr_groups; i++) {
-		struct record_read read = { .id = session->layout->groups[i].id };
+	for (size_t i = 0; i < session->desc->nr_groups; i++) {
+		struct record_read read = { .id = session->desc->groups[i].id };
 
-		record.length = 0;
-		text_add(&record, &read, sizeof(read));
-		device_read(read.id, &record);
-		((struct record_read *)record.data)->lost = unseen_losses(session, read.id);
-		feed(session, type, record.data, record.length);
+		strbuf_add(strbuf_reset(&record), &read, sizeof(read));
+		device_read(session->ctx, read.id, &record);
+		die_if_failed(session->ctx);
+		((struct record_read *)record.data)->lost = session_unseen_losses(session, read.id);
+		session_feed(session, type, record.data, record.length);
 	}
-	xfree(record.data);
+	strbuf_release(&record);
 }
 
-/* The caller has filled in the times and ticks of @session->start. */
+/**
+ * session_start() - begin the rows, once the times and ticks of @session->start are filled in
+ */
 void session_start(struct session *session)
 {
 	struct timespec wall;
@@ -102,50 +122,68 @@ void session_start(struct session *session)
 	clock_gettime(CLOCK_REALTIME, &wall);
 	session->start.wall_ns =
 		wall.tv_sec * NS_PER_SEC + wall.tv_nsec - now_ns() + session->start.time_ns;
-	quota_init(&session->quota, session->layout, &session->start);
-	feed(session, RECORD_START, &session->start, sizeof(session->start));
+	tick_counter_init(session->ctx, &session->raw_ticks, session->desc, &session->start);
+	session_feed(session, RECORD_START, &session->start, sizeof(session->start));
 	output_flush(session->output);
+	die_if_failed(session->ctx);
 }
 
 /* Sets @ending, and returns true, if the groups have nothing more to give. */
-static bool check_groups(struct session *session, enum ending *ending)
+static bool session_check_groups(struct session *session, enum ending *ending)
 {
-	bool exhausted = layout_is_sampled(session->layout), gone = true;
+	bool exhausted = description_is_sampled(session->desc), gone = true;
 
-	for (size_t i = 0; i < session->layout->nr_groups; i++) {
+	for (size_t i = 0; i < session->desc->nr_groups; i++) {
 		struct perfgroup_status status;
 
-		session->deleted |= !device_status(session->layout->groups[i].id, &status);
+		session->deleted |=
+			!device_status(session->ctx, session->desc->groups[i].id, &status);
 		gone &= !!(status.flags & PERFGROUP_STATUS_GONE);
-		if (session->layout->groups[i].sampled)
+		if (session->desc->groups[i].sampled)
 			exhausted &= !!(status.flags & PERFGROUP_STATUS_EXHAUSTED);
 	}
+	die_if_failed(session->ctx);
 	*ending = exhausted ? ENDED_BY_LIMIT : ENDED_BY_TARGET;
 	return session->deleted || exhausted || (gone && session->follows_target);
 }
 
+/**
+ * session_target_is_gone() - whether the tasks have ended, while the groups are still there
+ */
 bool session_target_is_gone(struct session *session)
 {
 	enum ending ending;
 
-	return check_groups(session, &ending) && ending == ENDED_BY_TARGET && !session->deleted;
+	return session_check_groups(session, &ending) && ending == ENDED_BY_TARGET &&
+	       !session->deleted;
 }
 
-static bool has_enough(const struct session *session)
+static bool session_has_enough(const struct session *session)
 {
 	return session->output->closed ||
-	       (session->tally ? tally_is_done(session->tally) : quota_is_met(&session->quota));
+	       (session->pipeline ? pipeline_is_done(session->pipeline) :
+				    tick_counter_is_done(&session->raw_ticks));
 }
 
+/**
+ * session_run() - pass samples on until something ends the count
+ */
 enum ending session_run(struct session *session)
 {
+	enum {
+		SIGNALS,
+		SAMPLES,
+		DEVICE,
+		OUTPUT
+	};
 	struct pollfd waits[] = {
-		{ .fd = signals_fd(), .events = POLLIN },
-		{ .fd = session->socket ? mnl_socket_get_fd(session->socket) : -1,
-		  .events = POLLIN },
-		{ .fd = device_fd(), .events = POLLIN },
+		[SIGNALS] = { .fd = signals_fd(session->ctx), .events = POLLIN },
+		[SAMPLES] = { .fd = session->subscription ? subscription_fd(session->subscription) :
+							    -1,
+			      .events = POLLIN },
+		[DEVICE] = { .fd = device_open(session->ctx), .events = POLLIN },
 		/* Only to hear that a pipe's reader has left. */
-		{ .fd = session->output->fd },
+		[OUTPUT] = { .fd = session->output->fd },
 	};
 	uint64_t check = session->follows_target ? 0 : UINT64_MAX;
 	enum ending ending;
@@ -155,11 +193,11 @@ enum ending session_run(struct session *session)
 
 		if (session->deadline && now >= session->deadline)
 			return ENDED_BY_TIMEOUT;
-		if (now >= check || waits[2].revents) {
-			if (check_groups(session, &ending))
+		if (now >= check || waits[DEVICE].revents) {
+			if (session_check_groups(session, &ending))
 				return ending;
-			/* The device stays readable, so any further groups are asked in turn. */
-			waits[2].fd = waits[2].revents ? -1 : waits[2].fd;
+			/* Once a group has ended the device stays readable: ask by the clock. */
+			waits[DEVICE].fd = waits[DEVICE].revents ? -1 : waits[DEVICE].fd;
 			check = now + CHECK_NS;
 		}
 		until = min_u64(min_u64(check, session->deadline ?: UINT64_MAX) - now,
@@ -168,44 +206,53 @@ enum ending session_run(struct session *session)
 		      &(struct timespec){ (time_t)(until / NS_PER_SEC),
 					  (long)(until % NS_PER_SEC) },
 		      NULL);
-		session->output->closed |= waits[3].revents == POLLERR;
-		waits[3].fd = waits[3].revents ? -1 : waits[3].fd;
-		if (waits[1].revents) {
-			receive(session, BURST);
+		session->output->closed |= waits[OUTPUT].revents == POLLERR;
+		waits[OUTPUT].fd = waits[OUTPUT].revents ? -1 : waits[OUTPUT].fd;
+		if (waits[SAMPLES].revents) {
+			session_receive(session, BURST);
 			output_flush(session->output);
+			die_if_failed(session->ctx);
 		}
-		if (waits[0].revents) {
-			session->signal = signals_take();
+		if (waits[SIGNALS].revents) {
+			session->signal = signals_take(session->ctx);
 			if (session->signal)
 				return ENDED_BY_SIGNAL;
-			if (session->command && command_has_ended(session->command))
+			if (session->command && workload_has_ended(session->command))
 				return ENDED_BY_TARGET;
 		}
-		if (has_enough(session))
+		if (session_has_enough(session))
 			return ENDED_BY_LIMIT;
-		if (session->tally && tally_has_ended(session->tally))
+		if (session->pipeline && pipeline_has_ended(session->pipeline))
 			return ENDED_BY_TARGET;
 	}
 }
 
-/*
- * With @final, what has not been streamed is read. That read can itself send the
- * last samples of threads and cgroups, which are then not in it.
+/**
+ * session_close() - pass on what is left, and free the session
+ * @final: also read what has not been streamed
  */
 void session_close(struct session *session, bool final)
 {
-	/* A kept group goes on sending. */
-	size_t most = session->layout->name ? 16 * BURST : SIZE_MAX;
+	/* A kept group goes on sending, so there has to be an end to receiving. */
+	size_t most = session->desc->name ? 16 * BURST : SIZE_MAX;
 
-	receive(session, most);
+	session_receive(session, most);
 	if (final) {
 		session_read(session, RECORD_FINAL);
-		receive(session, most);
+		/* The read can send last samples of threads and cgroups, which it then lacks. */
+		session_receive(session, most);
 	}
-	feed(session, RECORD_END, "", 0);
-	if (session->tally)
-		tally_free(session->tally);
-	if (session->socket)
-		mnl_socket_close(session->socket);
-	xfree(session->quota.passed);
+	session_feed(session, RECORD_END, "", 0);
+	session_free(session);
+}
+
+/**
+ * session_free() - free a session without passing anything on
+ */
+void session_free(struct session *session)
+{
+	pipeline_free(session->pipeline);
+	subscription_close(session->subscription);
+	decoder_release(&session->raw_decoder);
+	tick_counter_release(&session->raw_ticks);
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef SESSION_H
-#define SESSION_H
+#ifndef CLI_SESSION_H
+#define CLI_SESSION_H
 
 #include "cli/workload.h"
-#include "lib/stream/interval_limit.h"
-#include "lib/stream/delta_tracker.h"
+#include "format/output.h"
+#include "lib/stream/tick_counter.h"
 
 enum ending {
 	ENDED_BY_TARGET, /* the command or the tasks ended, or the group was deleted */
@@ -15,25 +15,27 @@ enum ending {
 
 /* One reader of some groups: takes records from the module, and passes them to the output. */
 struct session {
-	const struct layout *layout;
+	struct context *ctx;
+	const struct description *desc;
 	struct output *output;
-	struct tally *tally; /* NULL for a raw file */
-	struct quota quota; /* only for one */
-	struct mnl_socket *socket;
+	struct pipeline *pipeline; /* NULL for a raw file */
+	struct decoder raw_decoder; /* for a raw file with a limit; feeds @raw_ticks */
+	struct tick_counter raw_ticks;
+	struct subscription *subscription; /* or NULL */
 	struct record_start start;
-	struct command *command;
+	struct workload *command;
 	uint64_t deadline; /* or 0 */
 	bool follows_target; /* ends when the groups' tasks are gone */
 	bool deleted;
 	int signal;
 };
 
-void session_open(struct session *session, const struct layout *layout, struct output *output,
-		  bool streamed);
+void session_open(struct session *session, struct output *output, bool streamed);
 void session_read(struct session *session, enum record_type type);
 void session_start(struct session *session);
 enum ending session_run(struct session *session);
 bool session_target_is_gone(struct session *session);
 void session_close(struct session *session, bool final);
+void session_free(struct session *session);
 
 #endif

@@ -6,22 +6,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/message.h"
 #include "cli/workload.h"
 
 #define GRACE_MS 3000
 
-static sigset_t first_mask;
-static struct command *running;
+static sigset_t first_mask; /* the signal mask that we were started with */
+static struct workload *running;
 
-static bool is_ignored(int number)
+static bool signal_is_ignored(int number)
 {
 	struct sigaction action;
 
 	return !sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN;
 }
 
-/* From the first call on, signals wait here instead of ending us. */
-int signals_fd(void)
+/**
+ * signals_fd() - a descriptor that is readable while a signal waits
+ *
+ * From the first call on, signals wait there instead of ending the process.
+ */
+int signals_fd(struct context *ctx)
 {
 	static int fd = -1;
 	sigset_t taken;
@@ -32,17 +37,19 @@ int signals_fd(void)
 	sigaddset(&taken, SIGINT);
 	sigaddset(&taken, SIGTERM);
 	sigaddset(&taken, SIGCHLD);
-	if (!is_ignored(SIGHUP))
+	if (!signal_is_ignored(SIGHUP))
 		sigaddset(&taken, SIGHUP);
 	signal(SIGCHLD, SIG_DFL);
 	fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (fd < 0)
-		die("cannot take signals: %m");
+		die(ctx, "cannot take signals: %m");
 	sigprocmask(SIG_BLOCK, &taken, NULL);
 	return fd;
 }
 
-/* Makes a closed pipe or a file size limit an errno. */
+/**
+ * signals_init() - make a closed pipe or a file size limit an errno, not a signal
+ */
 void signals_init(void)
 {
 	sigset_t writes;
@@ -53,19 +60,21 @@ void signals_init(void)
 	sigprocmask(SIG_BLOCK, &writes, &first_mask);
 }
 
-/* Returns a waiting signal that asks us to stop, or 0. */
-int signals_take(void)
+/**
+ * signals_take() - a waiting signal that asks us to stop, or 0
+ */
+int signals_take(struct context *ctx)
 {
 	struct signalfd_siginfo info;
 
-	while (read(signals_fd(), &info, sizeof(info)) == sizeof(info)) {
+	while (read(signals_fd(ctx), &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo != SIGCHLD)
 			return (int)info.ssi_signo;
 	}
 	return 0;
 }
 
-static _Noreturn void become(char **argv, int gate, int failure)
+static _Noreturn void workload_exec(char **argv, int gate, int failure)
 {
 	int error;
 	char go;
@@ -79,79 +88,92 @@ static _Noreturn void become(char **argv, int gate, int failure)
 }
 
 /* A failure of ours must not leave the command behind. */
-static void abandon(void)
+static void workload_abandon(void)
 {
 	if (running && running->pid)
 		kill(running->pid, SIGTERM);
 }
 
-/* Forks, so that there is a task to count, but runs nothing yet. */
-void command_prepare(struct command *command, char **argv)
+/**
+ * workload_prepare() - fork, so that there is a task to count, but run nothing yet
+ * @workload: has to last until the process exits
+ */
+void workload_prepare(struct context *ctx, struct workload *workload, char **argv)
 {
 	int gate[2], failure[2];
 
-	signals_fd();
+	signals_fd(ctx);
 	if (pipe2(gate, O_CLOEXEC) || pipe2(failure, O_CLOEXEC))
-		die("cannot make a pipe: %m");
-	*command = (struct command){ .pid = fork(), .gate = gate[1], .failure = failure[0] };
-	if (command->pid < 0)
-		die("cannot start %s: %m", argv[0]);
-	if (!command->pid) {
+		die(ctx, "cannot make a pipe: %m");
+	*workload = (struct workload){ .pid = fork(), .gate = gate[1], .failure = failure[0] };
+	if (workload->pid < 0)
+		die(ctx, "cannot start %s: %m", argv[0]);
+	if (!workload->pid) {
 		close(gate[1]);
-		become(argv, gate[0], failure[1]);
+		workload_exec(argv, gate[0], failure[1]);
 	}
 	close(gate[0]);
 	close(failure[1]);
 	if (!running)
-		atexit(abandon);
-	running = command;
+		atexit(workload_abandon);
+	running = workload;
 }
 
-static bool reap(struct command *command, int options)
+static bool workload_reap(struct workload *workload, int options)
 {
 	int status;
 
-	if (command->pid && waitpid(command->pid, &status, options) == command->pid) {
-		command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
-							WEXITSTATUS(status);
-		command->pid = 0;
+	if (workload->pid && waitpid(workload->pid, &status, options) == workload->pid) {
+		workload->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
+							 WEXITSTATUS(status);
+		workload->pid = 0;
 	}
-	return !command->pid;
+	return !workload->pid;
 }
 
-/* Returns false if the command could not be run. */
-bool command_release(struct command *command, char **argv)
+/**
+ * workload_release() - let the command run
+ *
+ * Return: false, after a note, if it could not be run.
+ */
+bool workload_release(struct context *ctx, struct workload *workload, char **argv)
 {
 	int error = 0;
 
-	if (write(command->gate, "", 1) == 1 && read(command->failure, &error, sizeof(error)) > 0) {
-		note("cannot run %s: %s", argv[0], strerror(error));
-		reap(command, 0);
+	if (write(workload->gate, "", 1) == 1 &&
+	    read(workload->failure, &error, sizeof(error)) > 0) {
+		ctx_note(ctx, "cannot run %s: %s", argv[0], strerror(error));
+		workload_reap(workload, 0);
 	}
-	close(command->gate);
-	close(command->failure);
+	close(workload->gate);
+	close(workload->failure);
 	return !error;
 }
 
-bool command_has_ended(struct command *command)
+/**
+ * workload_has_ended() - whether the command has exited; if so, its status is set
+ */
+bool workload_has_ended(struct workload *workload)
 {
-	return reap(command, WNOHANG);
+	return workload_reap(workload, WNOHANG);
 }
 
-/*
- * Passes on a signal that we got, and any more, and waits as long as it takes.
- * With 0 a limit has been reached, and the command is killed if it lingers.
+/**
+ * workload_end() - end the command, and wait for it
+ * @signal: one that we got. It and any more are passed on, for as long as it takes. With 0
+ * a limit has been reached, and the command is killed if it lingers.
  */
-void command_end(struct command *command, int signal)
+void workload_end(struct context *ctx, struct workload *workload, int signal)
 {
 	uint64_t deadline = signal ? UINT64_MAX : now_ns() + GRACE_MS * NS_PER_MS;
 
-	/* A background job inherits SIGINT ignored. */
-	for (signal = signal ?: SIGTERM; !command_has_ended(command); signal = signals_take()) {
+	/* A background job has SIGINT ignored, and so has its command: send SIGTERM then. */
+	for (signal = signal ?: SIGTERM; !workload_has_ended(workload);
+	     signal = signals_take(ctx)) {
 		if (now_ns() >= deadline)
 			signal = SIGKILL;
 		if (signal)
-			kill(command->pid, is_ignored(signal) ? SIGTERM : signal);
-		poll(&(struct pollfd){ .fd = signals_fd(), .events = POLLIN }, 1, 100);
+			kill(workload->pid, signal_is_ignored(signal) ? SIGTERM : signal);
+		poll(&(struct pollfd){ .fd = signals_fd(ctx), .events = POLLIN }, 1, 100);
 	}
 }

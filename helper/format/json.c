@@ -2,19 +2,25 @@
 /* An object a line. */
 #include "format/fields.h"
 
-static void json_key(struct text *text, size_t index)
+static void json_key(struct strbuf *text, size_t index)
 {
-	text_string(text, index ? ",\"" : "{\"");
-	text_string(text, field_names[index]);
-	text_string(text, "\":");
+	strbuf_string(text, index ? ",\"" : "{\"");
+	strbuf_string(text, field_names[index]);
+	strbuf_string(text, "\":");
 }
 
 static void json_row(struct output *output, const struct row *row)
 {
-	static const struct field_writer writer = { json_key, text_json, "null" };
+	static const struct field_writer writer = { json_key, strbuf_json, "null" };
 
 	fields_write(output, row, &writer);
-	text_string(&output->text, "}\n");
+	strbuf_string(&output->text, "}\n");
 }
 
-const struct format format_json = { .name = "json", .takes_repeats = true, .row = json_row };
+const struct format format_json = {
+	.name = "json",
+	.state_size = sizeof(struct fields_state),
+	.takes_repeats = true,
+	.begin = fields_begin,
+	.row = json_row,
+};

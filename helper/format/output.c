@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/output.h"
+#include "format/format.h"
 #include "report/repeat.h"
 #include "report/warnings.h"
 
@@ -17,83 +17,100 @@ static const struct format *const formats[] = {
 	&format_csv,   &format_prometheus, &format_trace,     &format_raw,
 };
 
-/* Checks the options, and touches no file yet. */
-void output_init(struct output *output, const struct options *options)
+/**
+ * format_find() - the format called @name, or NULL
+ */
+const struct format *format_find(const char *name)
 {
-	*output = (struct output){
-		.path = streq(options->path, "-") ? NULL : options->path,
-		.separator = options->separator,
-		.per_cpu = options->per_cpu,
-		.limit = options->interval_count,
-		.fd = options->command && !options->path ? STDERR_FILENO : STDOUT_FILENO,
-	};
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-		if (streq(formats[i]->name, options->format ?: "table"))
-			output->format = formats[i];
+		if (streq(formats[i]->name, name))
+			return formats[i];
 	}
-	if (!output->format)
-		die("unknown format '%s': use table, json, csv, prometheus, trace or raw",
-		    options->format);
-	if (options->repeat && !output->format->takes_repeats)
-		die("-r cannot be written as %s: use the table, -x, -j, json or csv",
-		    options->format);
-	if (output->format == &format_raw && options->metrics.nr)
-		die("a raw file holds no metrics: give --metric to 'perfgroup report'");
-	if (output->format == &format_raw && !output->path &&
-	    (options->command || isatty(output->fd)) && !streq(options->path, "-"))
-		die("--format raw is binary: give -o FILE");
-	if (options->repeat)
-		output->runs = xalloc(sizeof(*output->runs));
+	return NULL;
 }
 
-static char *temporary_path(const struct output *output)
+/* Creates a file beside the output, and returns its descriptor. The caller releases @path. */
+static int output_create_temporary(const struct output *output, struct strbuf *path)
 {
-	return xprintf("%s.%d.tmp", output->path, getpid());
+	strbuf_printf(path, "%s.%d.tmp", output->config.path, getpid());
+	return open(strbuf_finish(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 }
 
-static void open_file(struct output *output)
+static int output_open_file(struct output *output)
 {
 	struct stat file;
 
 	/* Never rename over a device or a link. */
-	if (output->format->wants_totals && (lstat(output->path, &file) || S_ISREG(file.st_mode))) {
-		char *temporary = temporary_path(output);
+	if (output->config.format->wants_totals &&
+	    (lstat(output->config.path, &file) || S_ISREG(file.st_mode))) {
+		struct strbuf temporary = STRBUF(output->ctx);
 
-		output->fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+		/* Find out now, not after counting, whether it can be replaced. */
+		output->fd = output_create_temporary(output, &temporary);
 		if (output->fd < 0)
-			die("cannot write beside %s: %m", output->path);
+			return ctx_fail(output->ctx, -errno, "cannot write beside %s: %m",
+					output->config.path);
 		close(output->fd);
-		unlink(temporary);
+		unlink(temporary.data);
 		output->fd = -1;
-		return;
+		return ctx_error(output->ctx);
 	}
-	output->fd = open(output->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	output->fd = open(output->config.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	if (output->fd < 0)
-		die("cannot write %s: %m", output->path);
+		return ctx_fail(output->ctx, -errno, "cannot write %s: %m", output->config.path);
+	return ctx_error(output->ctx);
 }
 
-void output_open(struct output *output, const struct layout *layout, const struct options *options,
-		 bool timed, bool may_redraw)
+/**
+ * output_open() - compile the metrics, open the file, and let the format begin
+ * @flags: enum output_flag
+ *
+ * Return: 0 or a negative errno.
+ */
+int output_open(struct context *ctx, struct output *output, const struct output_config *config,
+		const struct description *desc, unsigned int flags)
 {
-	output->layout = layout;
-	output->timed = timed;
-	output->verdict = verdict_new(layout);
-	for (size_t i = 0; i < options->metrics.nr; i++)
-		metric_parse(APPEND(output->metrics, output->nr_metrics), options->metrics.word[i],
-			     layout);
-	if (output->per_cpu && layout->split && layout->groups->cpu < 0)
-		die("-A cannot divide these threads or cgroups by CPU: they were counted over all CPUs");
-	if (output->path)
-		open_file(output);
-	else if (may_redraw && !options->format && isatty(output->fd) &&
-		 !streq(getenv("TERM"), "dumb"))
-		output->format = &format_live;
-	if (output->format->begin)
-		output->format->begin(output);
+	*output = (struct output){
+		.ctx = ctx,
+		.config = *config,
+		.desc = desc,
+		.timed = flags & OUTPUT_TIMED,
+		.fd = config->fd,
+		.text = STRBUF(ctx),
+		.warnings = warnings_new(ctx, desc),
+	};
+	for (size_t i = 0; i < config->metrics.nr; i++) {
+		struct metric metric;
+
+		if (!metric_parse(ctx, &metric, config->metrics.item[i], desc))
+			PUSH(ctx, output->metrics.metric, output->metrics.nr, metric);
+	}
+	if (config->per_cpu && desc->split && desc->groups->cpu < 0)
+		ctx_fail_as(
+			ctx, -EINVAL, MSG_NOT_PER_CPU,
+			"cannot divide these threads or cgroups by CPU: they were counted over all CPUs");
+	if (ctx_error(ctx) || (config->path && output_open_file(output)))
+		return ctx_error(ctx);
+	if (!config->path && flags & OUTPUT_MAY_REDRAW && config->may_go_live &&
+	    isatty(output->fd) && !streq(getenv("TERM"), "dumb"))
+		output->config.format = &format_live;
+	output->state = ctx_alloc(ctx, output->config.format->state_size);
+	if (output->state && output->config.format->begin)
+		output->config.format->begin(output);
+	return ctx_error(ctx);
+}
+
+/**
+ * output_takes_records() - whether it wants records in its text, by raw_write(), instead of
+ * rows
+ */
+bool output_takes_records(const struct output *output)
+{
+	return !output->config.format->row;
 }
 
 /* Returns 0 or an errno. */
-static int write_all(int fd, const struct text *text)
+static int write_all(int fd, const struct strbuf *text)
 {
 	for (size_t done = 0; done < text->length;) {
 		ssize_t wrote = write(fd, text->data + done, text->length - done);
@@ -108,78 +125,150 @@ static int write_all(int fd, const struct text *text)
 	return 0;
 }
 
-void output_write(struct output *output)
+/* After a failure the text may be incomplete, and is dropped. */
+static void output_write(struct output *output)
 {
-	int error = output->closed ? 0 : write_all(output->fd, &output->text);
+	int error = output->closed || ctx_error(output->ctx) ? 0 :
+							       write_all(output->fd, &output->text);
 
 	output->text.length = 0;
 	output->closed |= error == EPIPE;
 	if (error && error != EPIPE)
-		die("cannot write %s: %s", output->path ?: "the counts", strerror(error));
+		ctx_fail(output->ctx, -error, "cannot write %s: %s",
+			 output->config.path ?: "the counts", strerror(error));
 }
 
-/* For subcommands that print plain text on standard output. */
-void output_print(struct text *text)
+/**
+ * output_write_if_full() - write the text, if enough has gathered
+ */
+void output_write_if_full(struct output *output)
 {
-	int error = write_all(STDOUT_FILENO, text);
-
-	if (error && error != EPIPE)
-		die("cannot write the output: %s", strerror(error));
-}
-
-/* Whoever reads the file sees all of the old text or all of the new. */
-void output_replace_file(struct output *output)
-{
-	char *temporary = temporary_path(output);
-	int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	int error = fd < 0 ? errno : write_all(fd, &output->text);
-
-	if (fd >= 0 && close(fd) && !error)
-		error = errno;
-	if (!error && rename(temporary, output->path))
-		error = errno;
-	if (error && fd >= 0)
-		unlink(temporary);
-	if (error)
-		die("cannot write %s: %s", output->path, strerror(error));
-	output->text.length = 0;
-	xfree(temporary);
-}
-
-void output_row(struct output *output, const struct row *row)
-{
-	verdict_add(output->verdict, row);
-	if (output->runs && !row->statistic)
-		repeat_add(output->runs, row);
-	output->format->row(output, row);
-	output->rows++;
 	if (output->text.length >= WRITE_AT)
 		output_write(output);
 }
 
-void output_end_frame(struct output *output, const struct row *shared)
+/**
+ * output_print() - write plain text on standard output, where a closed pipe is no failure
+ *
+ * Return: 0 or a negative errno.
+ */
+int output_print(const struct strbuf *text)
 {
-	verdict_add(output->verdict, shared);
-	output->time_ns = shared->time_ns;
-	if (output->format->end_frame)
-		output->format->end_frame(output, shared);
-	output->frames++;
+	int error = ctx_error(text->ctx) ? 0 : write_all(STDOUT_FILENO, text);
+
+	if (error && error != EPIPE)
+		ctx_fail(text->ctx, -error, "cannot write the output: %s", strerror(error));
+	return ctx_error(text->ctx);
 }
 
+/**
+ * output_replace_file() - make the text the file's contents, in one step for whoever reads it
+ */
+void output_replace_file(struct output *output)
+{
+	struct strbuf temporary = STRBUF(output->ctx);
+	int fd, error;
+
+	if (ctx_error(output->ctx))
+		return;
+	fd = output_create_temporary(output, &temporary);
+	error = fd < 0 ? errno : write_all(fd, &output->text);
+	if (fd >= 0 && close(fd) && !error)
+		error = errno;
+	if (!error && rename(temporary.data, output->config.path))
+		error = errno;
+	if (error && fd >= 0)
+		unlink(temporary.data);
+	if (error)
+		ctx_fail(output->ctx, -error, "cannot write %s: %s", output->config.path,
+			 strerror(error));
+	output->text.length = 0;
+	strbuf_release(&temporary);
+}
+
+static void output_take_start(void *data, uint64_t wall_ns)
+{
+	struct output *output = data;
+
+	output->wall_ns = wall_ns;
+}
+
+static void output_take_row(void *data, const struct row *row)
+{
+	struct output *output = data;
+
+	warnings_add(output->warnings, row);
+	if (output->config.repeated && !row->statistic)
+		repeat_add(output->ctx, &output->runs, row);
+	output->config.format->row(output, row);
+	output_write_if_full(output);
+}
+
+static void output_end_tick(void *data, const struct tick_summary *summary)
+{
+	struct output *output = data;
+
+	warnings_add_tick(output->warnings, summary);
+	output->time_ns = summary->time_ns;
+	output->missed += summary->missed;
+	output->lost += summary->lost;
+	if (output->config.format->end_tick)
+		output->config.format->end_tick(output);
+	output->ticks++;
+}
+
+static const struct row_ops output_ops = {
+	.start = output_take_start,
+	.row = output_take_row,
+	.end_tick = output_end_tick,
+};
+
+/**
+ * output_new_pipeline() - make the stages that turn one run's records into this output's rows
+ *
+ * Return: the pipeline, or NULL with the failure recorded.
+ */
+struct pipeline *output_new_pipeline(struct output *output)
+{
+	struct pipeline_config config = {
+		.deltas = { .per_cpu = output->config.per_cpu,
+			    .totals = output->config.format->wants_totals },
+		.max_intervals = output->config.max_intervals,
+		.metrics = &output->metrics,
+	};
+
+	return pipeline_new(output->ctx, output->desc, &config, &output_ops, output);
+}
+
+/**
+ * output_summarise_runs() - add the statistics over all runs
+ */
+void output_summarise_runs(struct output *output)
+{
+	repeat_summarise(&output->runs, &output_ops, output);
+}
+
+/**
+ * output_flush() - write all that there is, before the reader waits
+ */
 void output_flush(struct output *output)
 {
-	if (output->format->show)
-		output->format->show(output);
+	if (output->config.format->show)
+		output->config.format->show(output);
 	output_write(output);
 }
 
-/* Returns false if an event that was asked for could not be counted. */
+/**
+ * output_close() - let the format end, write the rest, and give the notes about the rows
+ *
+ * Return: false if an event could not be counted. A failure to write is recorded.
+ */
 bool output_close(struct output *output)
 {
-	if (output->format->end)
-		output->format->end(output);
+	if (output->config.format->end)
+		output->config.format->end(output);
 	output_write(output);
-	if (output->path && output->fd >= 0 && close(output->fd))
-		die("cannot write %s: %m", output->path);
-	return output->closed || verdict_say(output->verdict, output->missed, output->lost);
+	if (output->config.path && output->fd >= 0 && close(output->fd))
+		ctx_fail(output->ctx, -errno, "cannot write %s: %m", output->config.path);
+	return output->closed || warnings_say(output->warnings, output->missed, output->lost);
 }

@@ -1,123 +1,146 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* -x: perf's columns. The last, perf's metric unit, also carries a row's remarks. */
-#include "format/output.h"
+#include "format/format.h"
 
-static inline void separate(struct text *text, const char *separator)
+struct perf_csv {
+	struct strbuf *event_texts; /* by event: the columns after the value */
+	struct strbuf prefix; /* the columns before it */
+	const struct aggr_id *aggr; /* that @prefix is for */
+	struct strbuf remarks;
+	struct strbuf scratch;
+};
+
+static inline void perf_csv_separate(struct strbuf *text, const char *separator)
 {
 	if (separator[1])
-		text_string(text, separator);
+		strbuf_string(text, separator);
 	else
-		text_char(text, separator[0]);
+		strbuf_char(text, separator[0]);
 }
 
-static void field(struct text *text, const char *string, const char *separator)
+static void perf_csv_field(struct strbuf *text, const char *string, const char *separator)
 {
-	text_field(text, string, separator);
-	separate(text, separator);
+	strbuf_field(text, string, separator);
+	perf_csv_separate(text, separator);
 }
 
 /* What follows the value is the same in all of an event's rows, so it is quoted once. */
 static void perf_csv_begin(struct output *output)
 {
-	const struct layout *layout = output->layout;
+	struct perf_csv *csv = output->state;
+	const struct description *desc = output->desc;
 
-	output->event_texts = xalloc(layout->nr_events * sizeof(*output->event_texts));
-	for (size_t i = 0; i < layout->nr_events; i++) {
-		separate(&output->event_texts[i], output->separator);
-		field(&output->event_texts[i], layout->events[i].unit, output->separator);
-		field(&output->event_texts[i], layout->events[i].name, output->separator);
+	csv->prefix = STRBUF(output->ctx);
+	csv->remarks = STRBUF(output->ctx);
+	csv->scratch = STRBUF(output->ctx);
+	csv->event_texts = ctx_alloc(output->ctx, desc->nr_events * sizeof(*csv->event_texts));
+	for (size_t i = 0; csv->event_texts && i < desc->nr_events; i++) {
+		csv->event_texts[i] = STRBUF(output->ctx);
+		perf_csv_separate(&csv->event_texts[i], output->config.separator);
+		perf_csv_field(&csv->event_texts[i], desc->events[i].unit,
+			       output->config.separator);
+		perf_csv_field(&csv->event_texts[i], desc->events[i].name,
+			       output->config.separator);
 	}
 }
 
-/* Likewise what precedes it in all of a line's rows. */
-static void update_line_text(struct output *output, const struct row *row)
+/* What precedes the value is the same in all of an aggr_id's rows within a tick. */
+static void perf_csv_update_prefix(struct output *output, const struct row *row)
 {
-	struct text *text = &output->line_text;
+	struct perf_csv *csv = output->state;
+	struct strbuf *text = &csv->prefix;
 	struct row who;
 
-	if (row->line == output->line)
+	if (row->aggr == csv->aggr)
 		return;
-	output->line = row->line;
+	csv->aggr = row->aggr;
 	text->length = 0;
-	text_add(text, "", 0);
 	if (output->timed) {
-		text_decimal(text, row->time_ns, 9);
-		separate(text, output->separator);
+		strbuf_decimal(text, row->time_ns, 9);
+		perf_csv_separate(text, output->config.separator);
 	}
-	if (row->line->cpu < 0 && !row->comm)
+	if (row->aggr->cpu < 0 && !row->comm)
 		return;
 	who = *row;
 	who.cgroup = NULL;
-	output->scratch.length = 0;
-	row_who(&output->scratch, &who);
-	field(text, text_finish(&output->scratch), output->separator);
+	csv->scratch.length = 0;
+	row_who(&csv->scratch, &who);
+	perf_csv_field(text, strbuf_finish(&csv->scratch), output->config.separator);
 }
 
-static void perf_csv_end_frame(struct output *output, const struct row *shared)
+static void perf_csv_end_tick(struct output *output)
 {
-	output->line = NULL;
+	struct perf_csv *csv = output->state;
+
+	csv->aggr = NULL;
 }
 
-static void event_fields(struct output *output, const struct row *row)
+static void perf_csv_event_fields(struct output *output, const struct row *row)
 {
-	const struct text *event = &output->event_texts[row->index];
-	const char *separator = output->separator;
-	struct text *text = &output->text;
+	struct perf_csv *csv = output->state;
+	const struct strbuf *event = &csv->event_texts[row->index];
+	const char *separator = output->config.separator;
+	struct strbuf *text = &output->text;
 
 	if (row->has_value)
-		row_value(text, row, text_fixed);
+		row_value(text, row, strbuf_fixed);
 	else
-		text_field(text, row_no_value(row), separator);
-	text_add(text, event->data, event->length);
+		strbuf_field(text, row_no_value(row), separator);
+	strbuf_add(text, event->data, event->length);
 	if (row->cgroup)
-		field(text, row->cgroup, separator);
-	text_u64(text, row->running_ns);
-	separate(text, separator);
+		perf_csv_field(text, row->cgroup, separator);
+	strbuf_u64(text, row->running_ns);
+	perf_csv_separate(text, separator);
 	if (row->status == STATUS_OK && row->running_ns >= row->enabled_ns)
-		text_string(text, "100.00");
+		strbuf_string(text, "100.00");
 	else
-		text_fixed(text, 100 * row_share(row));
-	separate(text, separator);
-	separate(text, separator);
+		strbuf_fixed(text, 100 * row_share(row));
+	perf_csv_separate(text, separator);
+	perf_csv_separate(text, separator);
 }
 
 /* Returns the last column. */
-static const char *metric_fields(struct output *output, const struct row *row, const char *remarks)
+static const char *perf_csv_metric_fields(struct output *output, const struct row *row,
+					  const char *remarks)
 {
-	struct text *text = &output->text;
+	struct perf_csv *csv = output->state;
+	struct strbuf *text = &output->text;
 
 	for (int column = 0; column < 5; column++) {
 		if (column == 3 && row->cgroup)
-			field(text, row->cgroup, output->separator);
-		separate(text, output->separator);
+			perf_csv_field(text, row->cgroup, output->config.separator);
+		perf_csv_separate(text, output->config.separator);
 	}
 	if (row->has_value)
-		text_double(text, row->value);
-	separate(text, output->separator);
-	output->scratch.length = 0;
-	text_printf(&output->scratch, *remarks ? "%s %s" : "%s%s", row->name, remarks);
-	return output->scratch.data;
+		strbuf_double(text, row->value);
+	perf_csv_separate(text, output->config.separator);
+	csv->scratch.length = 0;
+	strbuf_printf(&csv->scratch, *remarks ? "%s %s" : "%s%s", row->name, remarks);
+	return strbuf_finish(&csv->scratch);
 }
 
 static void perf_csv_row(struct output *output, const struct row *row)
 {
-	const char *remarks = row_remarks(row);
+	struct perf_csv *csv = output->state;
+	const char *remarks = row_remarks(&csv->remarks, row);
 
-	update_line_text(output, row);
-	text_add(&output->text, output->line_text.data, output->line_text.length);
+	perf_csv_update_prefix(output, row);
+	if (csv->prefix.length)
+		strbuf_add(&output->text, csv->prefix.data, csv->prefix.length);
 	if (row->event)
-		event_fields(output, row);
+		perf_csv_event_fields(output, row);
 	else
-		remarks = metric_fields(output, row, remarks);
+		remarks = perf_csv_metric_fields(output, row, remarks);
 	if (*remarks)
-		text_field(&output->text, remarks, output->separator);
-	text_char(&output->text, '\n');
+		strbuf_field(&output->text, remarks, output->config.separator);
+	strbuf_char(&output->text, '\n');
 }
 
 const struct format format_perf_csv = {
 	.name = "perf-csv",
+	.state_size = sizeof(struct perf_csv),
 	.takes_repeats = true,
 	.begin = perf_csv_begin,
 	.row = perf_csv_row,
-	.end_frame = perf_csv_end_frame,
+	.end_tick = perf_csv_end_tick,
 };

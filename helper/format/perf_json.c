@@ -1,73 +1,90 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* -j: perf's keys, with its habit of quoting some numbers. */
-#include "format/output.h"
+#include "format/format.h"
 
-static void key(struct text *text, const char *name, const char *string)
+struct perf_json {
+	struct strbuf remarks;
+	struct strbuf scratch;
+};
+
+static void perf_json_begin(struct output *output)
 {
-	text_printf(text, "\"%s\" : ", name);
-	text_json(text, string);
-	text_string(text, ", ");
+	struct perf_json *json = output->state;
+
+	json->remarks = STRBUF(output->ctx);
+	json->scratch = STRBUF(output->ctx);
 }
 
-static void event_keys(struct output *output, const struct row *row)
+static void perf_json_key(struct strbuf *text, const char *name, const char *string)
 {
-	struct text *text = &output->text, *scratch = &output->scratch;
+	strbuf_printf(text, "\"%s\" : ", name);
+	strbuf_json(text, string);
+	strbuf_string(text, ", ");
+}
+
+static void perf_json_event_keys(struct output *output, const struct row *row)
+{
+	struct perf_json *json = output->state;
+	struct strbuf *text = &output->text, *scratch = &json->scratch;
 
 	scratch->length = 0;
 	if (!row->has_value) {
-		text_string(scratch, row_no_value(row));
-	} else if (row->is_count) {
-		text_u64(scratch, row->count);
-		text_string(scratch, ".000000");
+		strbuf_string(scratch, row_no_value(row));
+	} else if (row->is_integer) {
+		strbuf_u64(scratch, row->scaled);
+		strbuf_string(scratch, ".000000");
 	} else {
-		text_printf(scratch, "%f", row->value);
+		strbuf_printf(scratch, "%f", row->value);
 	}
-	key(text, "counter-value", text_finish(scratch));
-	key(text, "unit", row->event->unit);
-	key(text, "event", row->name);
-	text_string(text, "\"event-runtime\" : ");
-	text_u64(text, row->running_ns);
-	text_string(text, ", \"pcnt-running\" : ");
-	text_fixed(text, 100 * row_share(row));
-	text_string(text, ", ");
+	perf_json_key(text, "counter-value", strbuf_finish(scratch));
+	perf_json_key(text, "unit", row->event->unit);
+	perf_json_key(text, "event", row->name);
+	strbuf_string(text, "\"event-runtime\" : ");
+	strbuf_u64(text, row->running_ns);
+	strbuf_string(text, ", \"pcnt-running\" : ");
+	strbuf_fixed(text, 100 * row_share(row));
+	strbuf_string(text, ", ");
 }
 
 static void perf_json_row(struct output *output, const struct row *row)
 {
-	struct text *text = &output->text;
-	const char *remarks = row_remarks(row);
+	struct perf_json *json = output->state;
+	struct strbuf *text = &output->text;
+	const char *remarks = row_remarks(&json->remarks, row);
 
-	text_char(text, '{');
+	strbuf_char(text, '{');
 	if (output->timed) {
-		text_string(text, "\"interval\" : ");
-		text_decimal(text, row->time_ns, 9);
-		text_string(text, ", ");
+		strbuf_string(text, "\"interval\" : ");
+		strbuf_decimal(text, row->time_ns, 9);
+		strbuf_string(text, ", ");
 	}
-	if (row->line->cpu >= 0)
-		text_printf(text, "\"cpu\" : \"%d\", ", row->line->cpu);
+	if (row->aggr->cpu >= 0)
+		strbuf_printf(text, "\"cpu\" : \"%d\", ", row->aggr->cpu);
 	if (row->comm) {
-		output->scratch.length = 0;
-		row_who(&output->scratch, row);
-		key(text, "thread", text_finish(&output->scratch));
+		json->scratch.length = 0;
+		row_who(&json->scratch, row);
+		perf_json_key(text, "thread", strbuf_finish(&json->scratch));
 	}
 	if (row->event)
-		event_keys(output, row);
+		perf_json_event_keys(output, row);
 	if (row->cgroup)
-		key(text, "cgroup", row->cgroup);
+		perf_json_key(text, "cgroup", row->cgroup);
 	if (*remarks)
-		key(text, "remarks", remarks);
-	text_string(text, "\"metric-value\" : ");
+		perf_json_key(text, "remarks", remarks);
+	strbuf_string(text, "\"metric-value\" : ");
 	if (!row->event && row->has_value)
-		text_double(text, row->value);
+		strbuf_double(text, row->value);
 	else
-		text_string(text, "null");
-	text_string(text, ", \"metric-unit\" : ");
-	text_json(text, row->event ? "" : row->name);
-	text_string(text, "}\n");
+		strbuf_string(text, "null");
+	strbuf_string(text, ", \"metric-unit\" : ");
+	strbuf_json(text, row->event ? "" : row->name);
+	strbuf_string(text, "}\n");
 }
 
 const struct format format_perf_json = {
 	.name = "perf-json",
+	.state_size = sizeof(struct perf_json),
+	.begin = perf_json_begin,
 	.takes_repeats = true,
 	.row = perf_json_row,
 };

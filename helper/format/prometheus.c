@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The text exposition format. A file is replaced as counts come; a stream gets it once. */
-#include "format/output.h"
+#include "format/format.h"
+#include "report/series.h"
 
 enum {
 	VALUE,
@@ -10,10 +11,28 @@ enum {
 	NR_SUMS
 };
 
+struct prometheus {
+	struct series_table series; /* data: the sums above */
+	struct strbuf scratch;
+	uint64_t ticks_shown;
+};
+
+static void prometheus_begin(struct output *output)
+{
+	struct prometheus *prom = output->state;
+
+	prom->scratch = STRBUF(output->ctx);
+}
+
 static void prometheus_row(struct output *output, const struct row *row)
 {
-	double *sums = series_update(&output->series, row, NR_SUMS)->data;
+	struct prometheus *prom = output->state;
+	struct series *series = series_update(output->ctx, &prom->series, row, NR_SUMS);
+	double *sums;
 
+	if (!series)
+		return;
+	sums = series->data;
 	if (!row->event || row->event->level || row->flags & ROW_OVERFLOW)
 		memset(sums, 0, NR_SUMS * sizeof(*sums));
 	sums[VALUE] += row->has_value ? row->value : 0;
@@ -23,70 +42,75 @@ static void prometheus_row(struct output *output, const struct row *row)
 		sums[HAS_VALUE] = row->has_value;
 }
 
-/* A path can be made again, and two series must not have the same labels. */
-static void prometheus_end_frame(struct output *output, const struct row *shared)
+/* Drop what is gone: a cgroup's path or a tid can be used again, and labels must be unique. */
+static void prometheus_end_tick(struct output *output)
 {
-	for (size_t i = output->series.nr; i--;) {
-		const struct row *row = &output->series.series[i]->row;
+	struct prometheus *prom = output->state;
+
+	for (size_t i = prom->series.nr; i--;) {
+		const struct row *row = &prom->series.series[i]->row;
 
 		if (row->flags & ROW_GONE && (row->cgroup || (row->comm && output->timed)))
-			series_remove(&output->series, i);
+			series_remove(&prom->series, i);
 	}
 }
 
-static void label(struct text *text, const char *name, const char *value)
+static void prometheus_label(struct strbuf *text, const char *name, const char *value)
 {
 	if (!value || !*value)
 		return;
-	text_printf(text, text->data[text->length - 1] == '{' ? "%s=\"" : ",%s=\"", name);
-	text_escaped(text, value, ESCAPE_LABEL);
-	text_char(text, '"');
+	strbuf_printf(text, strbuf_ends_with(text, '{') ? "%s=\"" : ",%s=\"", name);
+	strbuf_escaped(text, value, ESCAPE_LABEL);
+	strbuf_char(text, '"');
 }
 
-static void number_label(struct text *text, const char *name, uint64_t value)
+static void prometheus_number_label(struct strbuf *text, const char *name, uint64_t value)
 {
-	text_printf(text, ",%s=\"%ju\"", name, (uintmax_t)value);
+	strbuf_printf(text, ",%s=\"%ju\"", name, (uintmax_t)value);
 }
 
-/* Whether it prints with a \xNN, which another name may hold as plain text. */
-static bool is_ambiguous(struct text *scratch, const char *name)
+/* Whether @name prints with a \xNN escape, which another name may hold as plain text. */
+static bool is_ambiguous(struct strbuf *scratch, const char *name)
 {
 	scratch->length = 0;
-	text_escaped(scratch, name, ESCAPE_TERMINAL);
+	strbuf_escaped(scratch, name, ESCAPE_TERMINAL);
 	return scratch->length != strlen(name);
 }
 
-static void sample(struct output *output, const char *family, const struct row *row, double value)
+static void prometheus_sample(struct output *output, const char *family, const struct row *row,
+			      double value)
 {
-	struct text *text = &output->text;
+	struct prometheus *prom = output->state;
+	struct strbuf *text = &output->text;
 
-	text_printf(text, "perfgroup_%s{", family);
-	label(text, "name", output->layout->name);
+	strbuf_printf(text, "perfgroup_%s{", family);
+	prometheus_label(text, "name", output->desc->name);
 	if (row) {
-		label(text, row->event ? "event" : "metric", *row->name ? row->name : "-");
-		number_label(text, "index", row->index);
-		label(text, "unit", row->event ? row->event->unit : NULL);
-		label(text, "cgroup", row->cgroup);
-		if (row->cgroup && is_ambiguous(&output->scratch, row->cgroup))
-			number_label(text, "id", row->line->key);
-		label(text, "comm", row->comm);
-		label(text, "other", row->flags & ROW_OTHER ? "true" : NULL);
-		if (row->line->cpu >= 0)
-			number_label(text, "cpu", row->line->cpu);
-		if (row->line->kind == LINE_THREAD)
-			number_label(text, "tid", row->line->tid);
+		prometheus_label(text, row->event ? "event" : "metric",
+				 *row->name ? row->name : "-");
+		prometheus_number_label(text, "index", row->index);
+		prometheus_label(text, "unit", row->event ? row->event->unit : NULL);
+		prometheus_label(text, "cgroup", row->cgroup);
+		if (row->cgroup && is_ambiguous(&prom->scratch, row->cgroup))
+			prometheus_number_label(text, "id", row->aggr->key);
+		prometheus_label(text, "comm", row->comm);
+		prometheus_label(text, "other", row->flags & ROW_OTHER ? "true" : NULL);
+		if (row->aggr->cpu >= 0)
+			prometheus_number_label(text, "cpu", row->aggr->cpu);
+		if (row->aggr->kind == AGGR_THREAD)
+			prometheus_number_label(text, "tid", row->aggr->tid);
 	}
-	if (text->data[text->length - 1] == '{')
+	if (strbuf_ends_with(text, '{'))
 		text->length--;
 	else
-		text_char(text, '}');
-	text_printf(text, " %.17g\n", value);
+		strbuf_char(text, '}');
+	strbuf_printf(text, " %.17g\n", value);
 }
 
-static void describe(struct output *output, const char *family, const char *help)
+static void prometheus_describe(struct output *output, const char *family, const char *help)
 {
-	text_printf(&output->text, "# HELP perfgroup_%s %s\n# TYPE perfgroup_%s %s\n", family, help,
-		    family, strstr(family, "_total") ? "counter" : "gauge");
+	strbuf_printf(&output->text, "# HELP perfgroup_%s %s\n# TYPE perfgroup_%s %s\n", family,
+		      help, family, strstr(family, "_total") ? "counter" : "gauge");
 }
 
 static const char *family_of(const struct row *row)
@@ -94,61 +118,72 @@ static const char *family_of(const struct row *row)
 	return !row->event ? "metric" : row->event->level ? "level" : "events_total";
 }
 
-static void write_values(struct output *output, const char *family, const char *help)
+static void prometheus_write_values(struct output *output, const char *family, const char *help)
 {
-	describe(output, family, help);
-	for (size_t i = 0; i < output->series.nr; i++) {
-		const struct series *series = output->series.series[i];
+	struct prometheus *prom = output->state;
+
+	prometheus_describe(output, family, help);
+	for (size_t i = 0; i < prom->series.nr; i++) {
+		const struct series *series = prom->series.series[i];
 
 		if (series->data[HAS_VALUE] && streq(family_of(&series->row), family))
-			sample(output, family, &series->row, series->data[VALUE]);
+			prometheus_sample(output, family, &series->row, series->data[VALUE]);
 	}
 }
 
-static void write_one(struct output *output, const char *family, const char *help, double value)
+static void prometheus_write_one(struct output *output, const char *family, const char *help,
+				 double value)
 {
-	describe(output, family, help);
-	sample(output, family, NULL, value);
+	prometheus_describe(output, family, help);
+	prometheus_sample(output, family, NULL, value);
 }
 
-static void write_all(struct output *output)
+static void prometheus_write_all(struct output *output)
 {
-	write_values(output, "events_total", "Events counted, scaled for time off the PMU.");
-	write_values(output, "level", "Events that are a level rather than a count.");
-	write_values(output, "metric", "Metrics over the last interval.");
-	describe(output, "running_ratio", "Share of the enabled time that an event was counted.");
-	for (size_t i = 0; i < output->series.nr; i++) {
-		const struct series *series = output->series.series[i];
+	struct prometheus *prom = output->state;
+
+	prometheus_write_values(output, "events_total",
+				"Events counted, scaled for time off the PMU.");
+	prometheus_write_values(output, "level", "Events that are a level rather than a count.");
+	prometheus_write_values(output, "metric", "Metrics over the last interval.");
+	prometheus_describe(output, "running_ratio",
+			    "Share of the enabled time that an event was counted.");
+	for (size_t i = 0; i < prom->series.nr; i++) {
+		const struct series *series = prom->series.series[i];
 		const double *sums = series->data;
 
 		if (series->row.event)
-			sample(output, "running_ratio", &series->row,
-			       !sums[HAS_VALUE] ? 0 :
-			       sums[ENABLED]	? sums[RUNNING] / sums[ENABLED] :
-						  1);
+			prometheus_sample(output, "running_ratio", &series->row,
+					  !sums[HAS_VALUE] ? 0 :
+					  sums[ENABLED]	   ? sums[RUNNING] / sums[ENABLED] :
+							     1);
 	}
-	write_one(output, "missed_ticks_total", "Ticks that were not taken.",
-		  (double)output->missed);
-	write_one(output, "lost_samples_total", "Samples that were not delivered.",
-		  (double)output->lost);
-	write_one(output, "last_update_timestamp_seconds", "When the counts were taken.",
-		  (double)(output->wall_ns + output->time_ns) / 1e9);
+	prometheus_write_one(output, "missed_ticks_total", "Ticks that were not taken.",
+			     (double)output->missed);
+	prometheus_write_one(output, "lost_samples_total", "Samples that were not delivered.",
+			     (double)output->lost);
+	prometheus_write_one(output, "last_update_timestamp_seconds", "When the counts were taken.",
+			     (double)(output->wall_ns + output->time_ns) / 1e9);
 	if (output->fd < 0)
 		output_replace_file(output);
 }
 
 static void prometheus_show(struct output *output)
 {
-	if (output->fd < 0 && output->timed && output->frames > output->frames_shown)
-		write_all(output);
-	output->frames_shown = output->frames;
+	struct prometheus *prom = output->state;
+
+	if (output->fd < 0 && output->timed && output->ticks > prom->ticks_shown)
+		prometheus_write_all(output);
+	prom->ticks_shown = output->ticks;
 }
 
 const struct format format_prometheus = {
 	.name = "prometheus",
+	.state_size = sizeof(struct prometheus),
+	.begin = prometheus_begin,
 	.wants_totals = true,
 	.row = prometheus_row,
-	.end_frame = prometheus_end_frame,
+	.end_tick = prometheus_end_tick,
 	.show = prometheus_show,
-	.end = write_all,
+	.end = prometheus_write_all,
 };

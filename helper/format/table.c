@@ -1,119 +1,140 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The default: for people. */
-#include "format/output.h"
+#include "format/format.h"
 
 #define TIME_WIDTH 14
 #define VALUE_WIDTH 18
 
-static int who_width(const struct output *output)
+struct table {
+	int who_width; /* 0 for no such column */
+	int unit_width;
+	int name_width;
+	bool has_heading;
+	uint32_t run; /* that the last heading was for */
+	struct strbuf remarks;
+	struct strbuf scratch;
+};
+
+static int table_who_width(const struct output *output)
 {
-	if (output->layout->split > PERFGROUP_SPLIT_SUM)
+	if (output->desc->split > PERFGROUP_SPLIT_SUM)
 		return 28;
-	return output->per_cpu || layout_is_sampled(output->layout) ? 7 : 0;
+	return output->config.per_cpu || description_is_sampled(output->desc) ? 7 : 0;
 }
 
-static void cell(struct text *text, const char *string, int width)
+static void table_cell(struct strbuf *text, const char *string, int width)
 {
 	size_t start = text->length;
 
-	text_escaped(text, string, ESCAPE_TERMINAL);
-	text_align(text, start, width);
-	text_char(text, ' ');
+	strbuf_escaped(text, string, ESCAPE_TERMINAL);
+	strbuf_align(text, start, width);
+	strbuf_char(text, ' ');
 }
 
-static void measure(const struct output *output, int *unit, int *name)
+static void table_begin(struct output *output)
 {
-	*unit = strlen("unit");
-	*name = strlen("event");
-	for (size_t i = 0; i < output->layout->nr_events; i++) {
-		*unit = (int)max_u64(*unit, strnlen(output->layout->events[i].unit, 12));
-		*name = (int)max_u64(*name, strnlen(output->layout->events[i].name, 60));
+	const struct description *desc = output->desc;
+	size_t unit = strlen("unit"), name = strlen("event");
+
+	for (size_t i = 0; i < desc->nr_events; i++) {
+		unit = max_u64(unit, strnlen(desc->events[i].unit, 12));
+		name = max_u64(name, strnlen(desc->events[i].name, 60));
 	}
-	for (size_t i = 0; i < output->nr_metrics; i++)
-		*name = (int)max_u64(*name, strnlen(output->metrics[i].name, 60));
+	for (size_t i = 0; i < output->metrics.nr; i++)
+		name = max_u64(name, strnlen(output->metrics.metric[i].name, 60));
+	*(struct table *)output->state = (struct table){
+		.who_width = table_who_width(output),
+		.unit_width = (int)unit,
+		.name_width = (int)name,
+		.remarks = STRBUF(output->ctx),
+		.scratch = STRBUF(output->ctx),
+	};
 }
 
-static void heading(struct output *output, const struct row *row, int unit, int name)
+static void table_heading(struct output *output, const struct row *row)
 {
-	struct text *text = &output->text;
+	struct table *table = output->state;
+	struct strbuf *text = &output->text;
 
-	text_string(text, "\n Counts for ");
-	text_escaped(text, output->layout->target, ESCAPE_TERMINAL);
-	if (output->layout->split)
-		text_string(text, ", by attribution");
+	strbuf_string(text, "\n Counts for ");
+	strbuf_escaped(text, output->desc->target, ESCAPE_TERMINAL);
+	if (output->desc->split)
+		strbuf_string(text, ", by attribution");
 	if (row->run)
-		text_printf(text, ", run %u", row->run);
-	text_string(text, row->statistic ? ", over all runs:\n\n" : ":\n\n");
+		strbuf_printf(text, ", run %u", row->run);
+	strbuf_string(text, row->statistic ? ", over all runs:\n\n" : ":\n\n");
 	if (output->timed)
-		cell(text, "seconds", TIME_WIDTH);
-	if (who_width(output))
-		cell(text, "", -who_width(output));
-	cell(text, "value", VALUE_WIDTH);
-	cell(text, "unit", -unit);
-	cell(text, "event", -name);
-	text_string(text, "counted\n");
+		table_cell(text, "seconds", TIME_WIDTH);
+	if (table->who_width)
+		table_cell(text, "", -table->who_width);
+	table_cell(text, "value", VALUE_WIDTH);
+	table_cell(text, "unit", -table->unit_width);
+	table_cell(text, "event", -table->name_width);
+	strbuf_string(text, "counted\n");
 }
 
 static void table_row(struct output *output, const struct row *row)
 {
-	struct text *text = &output->text, *scratch = &output->scratch;
-	const char *remarks = row_remarks(row);
-	int unit, name;
+	struct table *table = output->state;
+	struct strbuf *text = &output->text, *scratch = &table->scratch;
+	const char *remarks = row_remarks(&table->remarks, row);
 	size_t start;
 
-	measure(output, &unit, &name);
-	if (!output->rows || row->run != output->run)
-		heading(output, row, unit, name);
-	output->run = row->run;
+	if (!table->has_heading || row->run != table->run)
+		table_heading(output, row);
+	table->has_heading = true;
+	table->run = row->run;
 	if (output->timed) {
 		start = text->length;
-		text_decimal(text, row->time_ns / 1000, 6);
-		text_align(text, start, TIME_WIDTH);
-		text_char(text, ' ');
+		strbuf_decimal(text, row->time_ns / 1000, 6);
+		strbuf_align(text, start, TIME_WIDTH);
+		strbuf_char(text, ' ');
 	}
-	if (who_width(output)) {
+	if (table->who_width) {
 		scratch->length = 0;
 		row_who(scratch, row);
-		cell(text, text_finish(scratch), -who_width(output));
+		table_cell(text, strbuf_finish(scratch), -table->who_width);
 	}
 	scratch->length = 0;
 	if (!row->has_value)
-		text_string(scratch, row_no_value(row));
+		strbuf_string(scratch, row_no_value(row));
 	else if (row->event)
-		row_value(scratch, row, text_fixed);
+		row_value(scratch, row, strbuf_fixed);
 	else
-		text_printf(scratch, row->value > -1000 && row->value < 1000 ? "%.4g" : "%.0f",
-			    row->value);
-	cell(text, text_finish(scratch), VALUE_WIDTH);
-	cell(text, row->event ? row->event->unit : "", -unit);
-	cell(text, row->name, -name);
+		strbuf_printf(scratch, row->value > -1000 && row->value < 1000 ? "%.4g" : "%.0f",
+			      row->value);
+	table_cell(text, strbuf_finish(scratch), VALUE_WIDTH);
+	table_cell(text, row->event ? row->event->unit : "", -table->unit_width);
+	table_cell(text, row->name, -table->name_width);
 	start = text->length;
 	if (row->event) {
-		text_fixed(text, 100 * row_share(row));
-		text_char(text, '%');
+		strbuf_fixed(text, 100 * row_share(row));
+		strbuf_char(text, '%');
 	} else if (row->status == STATUS_SCALED) {
-		text_string(text, "scaled");
+		strbuf_string(text, "scaled");
 	}
-	text_align(text, start, strlen("counted"));
+	strbuf_align(text, start, strlen("counted"));
 	if (*remarks)
-		text_printf(text, "  # %s", remarks);
-	while (text->data[text->length - 1] == ' ')
+		strbuf_printf(text, "  # %s", remarks);
+	while (strbuf_ends_with(text, ' '))
 		text->length--;
-	text_char(text, '\n');
+	strbuf_char(text, '\n');
 }
 
 static void table_end(struct output *output)
 {
-	if (output->timed || output->runs || !output->frames)
+	if (output->timed || output->config.repeated || !output->ticks)
 		return;
-	text_string(&output->text, "\n ");
-	text_decimal(&output->text, output->time_ns / 1000, 6);
-	text_string(&output->text, " seconds elapsed\n\n");
+	strbuf_string(&output->text, "\n ");
+	strbuf_decimal(&output->text, output->time_ns / 1000, 6);
+	strbuf_string(&output->text, " seconds elapsed\n\n");
 }
 
 const struct format format_table = {
 	.name = "table",
+	.state_size = sizeof(struct table),
 	.takes_repeats = true,
+	.begin = table_begin,
 	.row = table_row,
 	.end = table_end,
 };

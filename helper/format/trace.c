@@ -1,76 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Trace Event JSON, with a counter track for each event of each line. */
-#include "format/output.h"
+/* Trace Event JSON, with a counter track for each event of each aggr_id. */
+#include "format/format.h"
+#include "report/series.h"
 
-static void point(struct output *output, const struct row *row, uint64_t time_ns, bool zero)
+struct trace {
+	struct series_table series; /* the threads or cgroups that had rows in the previous tick */
+	struct strbuf name;
+};
+
+static void trace_point(struct output *output, const struct row *row, uint64_t time_ns, bool zero)
 {
-	struct text *text = &output->text, *name = &output->scratch;
+	struct trace *trace = output->state;
+	struct strbuf *text = &output->text, *name = &trace->name;
 
 	name->length = 0;
 	row_who(name, row);
-	text_printf(name, name->length ? " %s" : "%s", row->name);
+	strbuf_printf(name, name->length ? " %s" : "%s", row->name);
 	/* The same event may be counted twice. */
 	for (size_t i = 0; row->event && i < row->index; i++) {
-		if (streq(output->layout->events[i].name, row->name)) {
-			text_printf(name, " #%zu", row->index);
+		if (streq(output->desc->events[i].name, row->name)) {
+			strbuf_printf(name, " #%zu", row->index);
 			break;
 		}
 	}
-	text_string(text, ",\n{\"ph\":\"C\",\"pid\":1,\"name\":");
-	text_json(text, text_finish(name));
-	text_string(text, ",\"ts\":");
-	text_decimal(text, time_ns, 3);
-	text_string(text, ",\"args\":{");
-	text_json(text, row->event && *row->event->unit ? row->event->unit : "value");
-	text_char(text, ':');
+	strbuf_string(text, ",\n{\"ph\":\"C\",\"pid\":1,\"name\":");
+	strbuf_json(text, strbuf_finish(name));
+	strbuf_string(text, ",\"ts\":");
+	strbuf_decimal(text, time_ns, 3);
+	strbuf_string(text, ",\"args\":{");
+	strbuf_json(text, row->event && *row->event->unit ? row->event->unit : "value");
+	strbuf_char(text, ':');
 	if (zero)
-		text_char(text, '0');
+		strbuf_char(text, '0');
 	else
-		row_value(text, row, text_double);
-	text_string(text, "}}");
+		row_value(text, row, strbuf_double);
+	strbuf_string(text, "}}");
 }
 
 static void trace_begin(struct output *output)
 {
-	text_string(&output->text,
-		    "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-		    "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":");
-	text_json(&output->text, output->layout->name ?: output->layout->target);
-	text_string(&output->text, "}}");
+	struct trace *trace = output->state;
+
+	trace->name = STRBUF(output->ctx);
+	strbuf_string(&output->text,
+		      "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+		      "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":");
+	strbuf_json(&output->text, output->desc->name ?: output->desc->target);
+	strbuf_string(&output->text, "}}");
 }
 
 static void trace_row(struct output *output, const struct row *row)
 {
+	struct trace *trace = output->state;
+	struct series *series;
+
 	if (!row->has_value)
 		return;
-	point(output, row, row->time_ns, false);
-	if (output->layout->split)
-		series_update(&output->series, row, 0)->frame = output->frames;
+	trace_point(output, row, row->time_ns, false);
+	series = output->desc->split ? series_update(output->ctx, &trace->series, row, 0) : NULL;
+	if (series)
+		series->tick = output->ticks;
 }
 
-/* A track holds its last value, but a thread or cgroup without a row was idle. */
-static void trace_end_frame(struct output *output, const struct row *shared)
+/* A viewer holds a track at its last value, so give an idle thread or cgroup a zero. */
+static void trace_end_tick(struct output *output)
 {
-	for (size_t i = output->series.nr; i--;) {
-		struct series *series = output->series.series[i];
+	struct trace *trace = output->state;
 
-		if (series->frame == output->frames)
+	for (size_t i = trace->series.nr; i--;) {
+		struct series *series = trace->series.series[i];
+
+		if (series->tick == output->ticks)
 			continue;
 		if (output->timed)
-			point(output, &series->row, shared->time_ns, true);
-		series_remove(&output->series, i);
+			trace_point(output, &series->row, output->time_ns, true);
+		series_remove(&trace->series, i);
 	}
 }
 
 static void trace_end(struct output *output)
 {
-	text_string(&output->text, "\n]}\n");
+	strbuf_string(&output->text, "\n]}\n");
 }
 
 const struct format format_trace = {
 	.name = "trace",
+	.state_size = sizeof(struct trace),
 	.begin = trace_begin,
 	.row = trace_row,
-	.end_frame = trace_end_frame,
+	.end_tick = trace_end_tick,
 	.end = trace_end,
 };

@@ -5,140 +5,162 @@
 
 #include "lib/description.h"
 
-static void write_word(struct text *text, const char *key, const char *word)
+static void write_word(struct strbuf *text, const char *key, const char *word)
 {
 	if (!word)
 		return;
-	text_printf(text, "%s ", key);
-	words_quote(text, word);
-	text_char(text, '\n');
+	strbuf_printf(text, "%s ", key);
+	strvec_quote(text, word);
+	strbuf_char(text, '\n');
 }
 
-static void write_words(struct text *text, const char *key, const struct words *words)
+static void write_words(struct strbuf *text, const char *key, const struct strvec *words)
 {
-	text_string(text, key);
-	words_join(text, words);
-	text_char(text, '\n');
+	strbuf_string(text, key);
+	strvec_join(text, words);
+	strbuf_char(text, '\n');
 }
 
-void layout_write(const struct layout *layout, struct text *text)
+/**
+ * description_write() - append the text that description_parse() reads
+ */
+void description_write(const struct description *desc, struct strbuf *text)
 {
-	text_string(text, LAYOUT_MAGIC);
-	write_word(text, "name", layout->name);
-	write_words(text, "arguments", &layout->arguments);
-	write_word(text, "target", layout->target);
-	text_printf(text, "split %u\ninterval %" PRIu64 "\nstart %" PRIu64 "\n", layout->split,
-		    layout->interval, layout->start);
-	write_words(text, "cgroups", &layout->cgroups);
-	write_word(text, "cgroup-regex", layout->cgroup_regex);
-	for (size_t i = 0; i < layout->nr_events; i++) {
-		const struct layout_event *event = &layout->events[i];
+	strbuf_string(text, DESCRIPTION_MAGIC);
+	write_word(text, "name", desc->name);
+	write_words(text, "arguments", &desc->arguments);
+	write_word(text, "target", desc->target);
+	strbuf_printf(text, "split %u\ninterval %" PRIu64 "\nstart %" PRIu64 "\n", desc->split,
+		      desc->interval, desc->start);
+	write_words(text, "cgroups", &desc->cgroups);
+	write_word(text, "cgroup-regex", desc->cgroup_regex);
+	for (size_t i = 0; i < desc->nr_events; i++) {
+		const struct description_event *event = &desc->events[i];
 
-		text_string(text, "event ");
-		words_quote(text, event->name);
-		text_char(text, ' ');
-		words_quote(text, event->unit);
-		text_printf(text, " %.17g %u %d %d\n", event->scale, event->group, event->braced,
-			    event->level);
+		strbuf_string(text, "event ");
+		strvec_quote(text, event->name);
+		strbuf_char(text, ' ');
+		strvec_quote(text, event->unit);
+		strbuf_printf(text, " %.17g %u %d %d\n", event->scale, event->group, event->braced,
+			      event->level);
 	}
-	for (size_t i = 0; i < layout->nr_groups; i++) {
-		const struct layout_group *group = &layout->groups[i];
+	for (size_t i = 0; i < desc->nr_groups; i++) {
+		const struct description_group *group = &desc->groups[i];
 
-		text_printf(text, "group %u %d %d %d\n", group->id, group->cpu, group->whole,
-			    group->sampled);
+		strbuf_printf(text, "group %u %d %d %d\n", group->id, group->cpu, group->whole,
+			      group->sampled);
 	}
 }
 
-static const char *word(const struct words *line, size_t index)
+static const char *line_word(struct context *ctx, const struct strvec *line, size_t index)
 {
-	if (index >= line->nr)
-		die("the description's '%s' line is too short", line->word[0]);
-	return line->word[index];
+	if (index >= line->nr) {
+		ctx_fail(ctx, -EINVAL, "the description's '%s' line is too short", line->item[0]);
+		return "";
+	}
+	return line->item[index];
 }
 
-static uint64_t number(const struct words *line, size_t index, uint64_t max)
+static uint64_t line_number(struct context *ctx, const struct strvec *line, size_t index,
+			    uint64_t max)
 {
-	uint64_t value;
+	uint64_t value = 0;
 
-	if (!parse_u64(word(line, index), 10, &value) || value > max)
-		die("the description's '%s' line has a bad value", line->word[0]);
+	if (!parse_u64(line_word(ctx, line, index), 10, &value) || value > max)
+		ctx_fail(ctx, -EINVAL, "the description's '%s' line has a bad value",
+			 line->item[0]);
 	return value;
 }
 
-static void parse_event(struct layout *layout, const struct words *line)
+static void parse_event(struct context *ctx, struct description *desc, const struct strvec *line)
 {
-	struct layout_event *event = APPEND(layout->events, layout->nr_events);
+	struct description_event *event = APPEND(ctx, desc->events, desc->nr_events);
 
-	event->name = word(line, 1);
-	event->unit = word(line, 2);
-	if (!parse_double(word(line, 3), &event->scale) || event->scale > 1e100)
-		die("the description of %s has a bad scale", event->name);
-	event->group = number(line, 4, INT_MAX);
-	event->braced = number(line, 5, 1);
-	event->level = number(line, 6, 1);
+	if (!event)
+		return;
+	event->name = line_word(ctx, line, 1);
+	event->unit = line_word(ctx, line, 2);
+	if (!parse_double(line_word(ctx, line, 3), &event->scale) || event->scale > 1e100)
+		ctx_fail(ctx, -EINVAL, "the description of %s has a bad scale", event->name);
+	event->group = line_number(ctx, line, 4, INT_MAX);
+	event->braced = line_number(ctx, line, 5, 1);
+	event->level = line_number(ctx, line, 6, 1);
 }
 
-static void parse_group(struct layout *layout, const struct words *line)
+static void parse_group(struct context *ctx, struct description *desc, const struct strvec *line)
 {
-	struct layout_group *group = APPEND(layout->groups, layout->nr_groups);
+	struct description_group *group = APPEND(ctx, desc->groups, desc->nr_groups);
 
-	group->id = number(line, 1, UINT32_MAX);
-	group->cpu = streq(word(line, 2), "-1") ? -1 : (int)number(line, 2, INT_MAX);
-	group->whole = number(line, 3, 1);
-	group->sampled = number(line, 4, 1);
+	if (!group)
+		return;
+	group->id = line_number(ctx, line, 1, UINT32_MAX);
+	group->cpu = streq(line_word(ctx, line, 2), "-1") ? -1 :
+							    (int)line_number(ctx, line, 2, INT_MAX);
+	group->whole = line_number(ctx, line, 3, 1);
+	group->sampled = line_number(ctx, line, 4, 1);
 }
 
-/* Keys and further words that it does not know are a later version's, and are skipped. */
-static void parse_line(struct layout *layout, const struct words *line)
+/* Unknown keys, and extra words, are a later version's, and are skipped. */
+static void parse_line(struct context *ctx, struct description *desc, const struct strvec *line)
 {
-	const char *key = line->word[0];
+	const char *key = line->item[0];
 
 	if (streq(key, "name"))
-		layout->name = word(line, 1);
+		desc->name = line_word(ctx, line, 1);
 	else if (streq(key, "target"))
-		layout->target = word(line, 1);
+		desc->target = line_word(ctx, line, 1);
 	else if (streq(key, "cgroup-regex"))
-		layout->cgroup_regex = word(line, 1);
+		desc->cgroup_regex = line_word(ctx, line, 1);
 	else if (streq(key, "split"))
-		layout->split = number(line, 1, PERFGROUP_SPLIT_CGROUPS);
+		desc->split = line_number(ctx, line, 1, PERFGROUP_SPLIT_CGROUPS);
 	else if (streq(key, "interval"))
-		layout->interval = number(line, 1, PERFGROUP_MAX_INTERVAL_NS);
+		desc->interval = line_number(ctx, line, 1, PERFGROUP_MAX_INTERVAL_NS);
 	else if (streq(key, "start"))
-		layout->start = number(line, 1, UINT64_MAX);
+		desc->start = line_number(ctx, line, 1, UINT64_MAX);
 	else if (streq(key, "event"))
-		parse_event(layout, line);
+		parse_event(ctx, desc, line);
 	else if (streq(key, "group"))
-		parse_group(layout, line);
+		parse_group(ctx, desc, line);
 	for (size_t i = 1; i < line->nr; i++) {
 		if (streq(key, "arguments"))
-			words_add(&layout->arguments, line->word[i]);
+			strvec_add(ctx, &desc->arguments, line->item[i]);
 		else if (streq(key, "cgroups"))
-			words_add(&layout->cgroups, line->word[i]);
+			strvec_add(ctx, &desc->cgroups, line->item[i]);
 	}
 }
 
-void layout_parse(struct layout *layout, const char *data, size_t size)
+/**
+ * description_parse() - read a description, which may come from anybody's file
+ *
+ * Return: 0 or a negative errno.
+ */
+int description_parse(struct context *ctx, struct description *desc, const char *data, size_t size)
 {
-	char *rest = xstrndup(data, size);
+	char *rest = ctx_strndup(ctx, data, size);
 
-	*layout = (struct layout){ .target = "" };
-	if (!starts_with(rest, LAYOUT_MAGIC))
-		die("the description is from another program, or from a newer perfgroup");
+	*desc = (struct description){ .target = "" };
+	if (!starts_with(rest, DESCRIPTION_MAGIC))
+		return ctx_fail(
+			ctx, -EINVAL,
+			"the description is from another program, or from a newer perfgroup");
 	for (char *text = next_line(&rest); text; text = next_line(&rest)) {
-		struct words line = {};
+		struct strvec line = {};
 
-		words_split(&line, text);
-		if (line.nr)
-			parse_line(layout, &line);
+		if (!strvec_split(ctx, &line, text) && line.nr)
+			parse_line(ctx, desc, &line);
 	}
-	if (!layout->nr_events || !layout->nr_groups)
-		die("the description has no events");
+	if (!desc->nr_events || !desc->nr_groups)
+		return ctx_fail(ctx, -EINVAL, "the description has no events");
+	return ctx_error(ctx);
 }
 
-bool layout_is_sampled(const struct layout *layout)
+/**
+ * description_is_sampled() - whether any group is sampled at overflows
+ */
+bool description_is_sampled(const struct description *desc)
 {
-	for (size_t i = 0; i < layout->nr_groups; i++) {
-		if (layout->groups[i].sampled)
+	for (size_t i = 0; i < desc->nr_groups; i++) {
+		if (desc->groups[i].sampled)
 			return true;
 	}
 	return false;

@@ -1,46 +1,56 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef LAYOUT_H
-#define LAYOUT_H
+#ifndef LIB_DESCRIPTION_H
+#define LIB_DESCRIPTION_H
 
 #include "lib/util/strvec.h"
 
-#define LAYOUT_MAGIC "perfgroup-description 1\n"
+#define DESCRIPTION_MAGIC "perfgroup-description 1\n"
 
-struct layout_event {
+struct description_event {
 	const char *name;
 	const char *unit; /* "" for none */
 	double scale;
-	unsigned int group; /* as the user wrote them */
+	unsigned int group; /* braces, or a loose event, numbered in the order written */
 	bool braced;
 	bool level;
 };
 
 /* A group in the kernel. Its members' ids are indexes of events. */
-struct layout_group {
+struct description_group {
 	uint32_t id;
 	int cpu; /* if it is one of a group per CPU; otherwise -1 */
-	bool whole; /* it is all of one braced group */
+	bool whole; /* it holds every counter of one pair of braces */
 	bool sampled;
 };
 
 /* All that a reader has to know about some groups. It travels as text. */
-struct layout {
+struct description {
 	const char *name;
-	struct words arguments; /* of "create" */
+	struct strvec arguments; /* of "create" */
 	const char *target; /* for people */
-	unsigned int split;
+	unsigned int split; /* enum perfgroup_split */
 	uint64_t interval;
-	uint64_t start;
-	struct words cgroups;
+	uint64_t start; /* of kept groups: when they were made */
+	struct strvec cgroups;
 	const char *cgroup_regex;
-	struct layout_event *events;
+	struct description_event *events;
 	size_t nr_events;
-	struct layout_group *groups;
+	struct description_group *groups;
 	size_t nr_groups;
 };
 
-void layout_write(const struct layout *layout, struct text *text);
-void layout_parse(struct layout *layout, const char *data, size_t size);
-bool layout_is_sampled(const struct layout *layout);
+void description_write(const struct description *desc, struct strbuf *text);
+int description_parse(struct context *ctx, struct description *desc, const char *data, size_t size);
+bool description_is_sampled(const struct description *desc);
+
+/* The index of the group with @id, or the number of groups if there is none. */
+static inline size_t description_find_group(const struct description *desc, uint32_t id)
+{
+	size_t group = 0;
+
+	while (group < desc->nr_groups && desc->groups[group].id != id)
+		group++;
+	return group;
+}
 
 #endif

@@ -1,74 +1,131 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* /dev/perfgroup */
+/* Requests to /dev/perfgroup. */
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "lib/context_private.h"
 #include "lib/device.h"
 #include "lib/diagnose.h"
 #include "lib/netlink.h"
 
-static int device = -1;
-
-/* Returns 0 or a negative errno. */
-int device_try_open(struct perfgroup_features *features)
+/**
+ * device_try_open() - open the device and ask for its features, recording no failure
+ *
+ * Return: 0 or a negative errno.
+ */
+int device_try_open(struct context *ctx, struct perfgroup_features *features)
 {
-	if (device < 0)
-		device = open(PERFGROUP_DEVICE, O_RDWR | O_CLOEXEC);
-	if (device < 0)
+	if (ctx->device_fd < 0)
+		ctx->device_fd = open(PERFGROUP_DEVICE, O_RDWR | O_CLOEXEC);
+	if (ctx->device_fd < 0)
 		return -errno;
 	*features = (struct perfgroup_features){ .size = sizeof(*features) };
-	return ioctl(device, PERFGROUP_IOC_FEATURES, features) ? -errno : 0;
+	return ioctl(ctx->device_fd, PERFGROUP_IOC_FEATURES, features) ? -errno : 0;
 }
 
-int device_fd(void)
+/**
+ * device_open() - open the device, loading the module if need be, unless it is open
+ *
+ * Return: the descriptor, which stays the handle's, or a negative errno.
+ */
+int device_open(struct context *ctx)
 {
 	struct perfgroup_features features = {};
 	const char *problem;
 	int error;
 
-	if (device >= 0)
-		return device;
-	error = device_try_open(&features);
+	if (ctx_error(ctx))
+		return ctx_error(ctx);
+	if (ctx->device_fd >= 0)
+		return ctx->device_fd;
+	error = device_try_open(ctx, &features);
 	/* Asking for the family makes the kernel load the module, if it is installed. */
-	if (error == -ENOENT && netlink_family_exists())
-		error = device_try_open(&features);
-	problem = diagnose_module(error, &features);
-	if (problem)
-		die("%s", problem);
-	return device;
+	if (error == -ENOENT && netlink_family_exists(ctx))
+		error = device_try_open(ctx, &features);
+	problem = diagnose_module(ctx, error, &features);
+	if (!problem)
+		return ctx->device_fd;
+	if (ctx->device_fd >= 0)
+		close(ctx->device_fd);
+	ctx->device_fd = -1;
+	return ctx_fail(ctx, error ?: -ENOTTY, "%s", problem);
 }
 
-/* Returns the ioctl's result, or a negative errno. */
-int device_call(unsigned long request, void *argument)
+/**
+ * device_call() - make an ioctl, opening the device first if need be
+ *
+ * A refusal is not recorded: the caller knows what it means, or calls device_fail().
+ *
+ * Return: the ioctl's result, or a negative errno.
+ */
+int device_call(struct context *ctx, unsigned int request, void *argument)
 {
-	int ret = ioctl(device_fd(), request, argument);
+	int ret = device_open(ctx);
 
+	if (ret < 0)
+		return ret;
+	ret = ioctl(ret, request, argument);
 	return ret < 0 ? -errno : ret;
 }
 
-void device_die(int error, const char *doing)
+/**
+ * device_fail() - record a refusal, in words that fit any request
+ * @doing: completes "cannot"
+ *
+ * Return: a negative errno.
+ */
+int device_fail(struct context *ctx, int error, const char *doing)
 {
 	if (error == -EPERM)
-		die("cannot %s: it needs CAP_PERFMON or CAP_SYS_ADMIN outside any user namespace; run as root",
-		    doing);
+		return ctx_fail(
+			ctx, error,
+			"cannot %s: it needs CAP_PERFMON or CAP_SYS_ADMIN outside any user namespace; run as root",
+			doing);
 	if (error == -ENOENT)
-		die("cannot %s: it has been deleted", doing);
+		return ctx_fail(ctx, error, "cannot %s: it has been deleted", doing);
 	if (error == -EXDEV)
-		die("cannot %s: its thread ids are those of another pid namespace; read it from there",
-		    doing);
-	die("cannot %s: %s", doing, strerror(-error));
+		return ctx_fail(
+			ctx, error,
+			"cannot %s: its thread ids are those of another pid namespace; read it from there",
+			doing);
+	return ctx_fail(ctx, error, "cannot %s: %s", doing, strerror(-error));
 }
 
-void device_change(unsigned long request, uint32_t id)
+static int device_stop(struct context *ctx, unsigned int request, uint32_t id)
 {
 	struct perfgroup_ref ref = { .size = sizeof(ref), .id = id };
-	int error = device_call(request, &ref);
+	int error = device_call(ctx, request, &ref);
 
-	if (error)
-		device_die(error, "stop the group");
+	return error ? device_fail(ctx, error, "stop the group") : 0;
 }
 
-void device_enable(uint32_t id, uint32_t flags, uint64_t origin)
+/**
+ * device_disable() - pause a group
+ *
+ * Return: 0 or a negative errno.
+ */
+int device_disable(struct context *ctx, uint32_t id)
+{
+	return device_stop(ctx, PERFGROUP_IOC_DISABLE, id);
+}
+
+/**
+ * device_destroy() - destroy a group that is not kept
+ *
+ * Return: 0 or a negative errno.
+ */
+int device_destroy(struct context *ctx, uint32_t id)
+{
+	return device_stop(ctx, PERFGROUP_IOC_DESTROY, id);
+}
+
+/**
+ * device_enable() - start or resume a group; see struct perfgroup_enable
+ *
+ * Return: 0 or a negative errno.
+ */
+int device_enable(struct context *ctx, uint32_t id, uint32_t flags, uint64_t origin)
 {
 	struct perfgroup_enable enable = {
 		.size = sizeof(enable),
@@ -76,40 +133,50 @@ void device_enable(uint32_t id, uint32_t flags, uint64_t origin)
 		.flags = flags,
 		.origin_ns = origin,
 	};
-	int error = device_call(PERFGROUP_IOC_ENABLE, &enable);
+	int error = device_call(ctx, PERFGROUP_IOC_ENABLE, &enable);
 
 	if (error == -EBUSY)
-		die("cannot enable the group: it has taken its --samples; delete it and create it again");
-	if (error)
-		device_die(error, "enable the group");
+		return ctx_fail_as(ctx, error, MSG_SAMPLES_TAKEN,
+				   "cannot enable the group: it has reached its sample limit");
+	return error ? device_fail(ctx, error, "enable the group") : 0;
 }
 
-/* Returns false if the group has been deleted. */
-bool device_status(uint32_t id, struct perfgroup_status *status)
+/**
+ * device_status() - ask about a group
+ *
+ * Return: false if it has been deleted, or after a failure.
+ */
+bool device_status(struct context *ctx, uint32_t id, struct perfgroup_status *status)
 {
 	int error;
 
 	*status = (struct perfgroup_status){ .size = sizeof(*status), .id = id };
-	error = device_call(PERFGROUP_IOC_STATUS, status);
-	/* To a mere reader, a group that is not there is one that it may not see. */
+	error = device_call(ctx, PERFGROUP_IOC_STATUS, status);
+	/* Without CAP_PERFMON, asking about a deleted group gives EPERM, not ENOENT. */
 	if (error && error != -ENOENT && error != -EPERM)
-		device_die(error, "ask about the group");
+		device_fail(ctx, error, "ask about the group");
 	return !error;
 }
 
-/* Appends the group's samples. */
-void device_read(uint32_t id, struct text *samples)
+/**
+ * device_read() - append a group's totals to @samples
+ *
+ * Return: 0 or a negative errno.
+ */
+int device_read(struct context *ctx, uint32_t id, struct strbuf *samples)
 {
 	struct perfgroup_read request = { .size = sizeof(request), .id = id, .buffer_size = 16384 };
 	int ret;
 
 	do {
-		text_grow(samples, request.buffer_size);
+		if (!strbuf_grow(samples, request.buffer_size))
+			return ctx_error(ctx);
 		request.buffer = (uintptr_t)(samples->data + samples->length);
 		request.buffer_size = samples->capacity - samples->length - 1;
-		ret = device_call(PERFGROUP_IOC_READ, &request);
+		ret = device_call(ctx, PERFGROUP_IOC_READ, &request);
 	} while (ret == -ENOSPC);
 	if (ret < 0)
-		device_die(ret, "read the group");
+		return device_fail(ctx, ret, "read the group");
 	samples->length += ret;
+	return ctx_error(ctx);
 }

@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef DEVICE_H
-#define DEVICE_H
+#ifndef LIB_DEVICE_H
+#define LIB_DEVICE_H
 
 #include "lib/util/strbuf.h"
 
-int device_fd(void);
-int device_try_open(struct perfgroup_features *features);
-int device_call(unsigned long request, void *argument);
-_Noreturn void device_die(int error, const char *doing);
+int device_try_open(struct context *ctx, struct perfgroup_features *features);
+int device_open(struct context *ctx);
+int device_call(struct context *ctx, unsigned int request, void *argument);
+int device_fail(struct context *ctx, int error, const char *doing);
 
-void device_change(unsigned long request, uint32_t id);
-void device_enable(uint32_t id, uint32_t flags, uint64_t origin);
-bool device_status(uint32_t id, struct perfgroup_status *status);
-void device_read(uint32_t id, struct text *samples);
+int device_enable(struct context *ctx, uint32_t id, uint32_t flags, uint64_t origin);
+int device_disable(struct context *ctx, uint32_t id);
+int device_destroy(struct context *ctx, uint32_t id);
+bool device_status(struct context *ctx, uint32_t id, struct perfgroup_status *status);
+int device_read(struct context *ctx, uint32_t id, struct strbuf *samples);
 
 #endif

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef DIAGNOSE_H
-#define DIAGNOSE_H
+#ifndef LIB_DIAGNOSE_H
+#define LIB_DIAGNOSE_H
 
-#include "lib/util/base.h"
+#include "lib/context.h"
 
-/* Each gives a cause and its fix, or NULL if there is nothing to say. */
-const char *diagnose_module(int open_error, const struct perfgroup_features *features);
-const char *diagnose_lockdown(void);
-const char *diagnose_pmu(void);
-const char *diagnose_watchdog(void);
+/* Each gives a cause and its fix, or NULL if all is well. */
+const char *diagnose_module(struct context *ctx, int open_error,
+			    const struct perfgroup_features *features);
+const char *diagnose_lockdown(struct context *ctx);
+const char *diagnose_pmu(struct context *ctx);
+const char *diagnose_watchdog(struct context *ctx);
 
 #endif

@@ -1,120 +1,154 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the subcommands for kept groups share. */
-#include <grp.h>
-
+/* Groups that stay in the kernel under a name. */
 #include "lib/device.h"
 #include "lib/kept.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
-void kept_check_name(const char *name)
+static int kept_check_name(struct context *ctx, const char *name)
 {
 	size_t length = strspn(name, NAME_CHARACTERS);
 
 	if (!length || name[length] || length >= PERFGROUP_NAME_SIZE || *name == '-')
-		die("'%s' is not a name: use up to %d letters, digits, '_', '.' and '-', and no '-' first",
-		    name, PERFGROUP_NAME_SIZE - 1);
+		return ctx_fail(
+			ctx, -EINVAL,
+			"'%s' is not a name: use up to %d letters, digits, '_', '.' and '-', and no '-' first",
+			name, PERFGROUP_NAME_SIZE - 1);
+	return ctx_error(ctx);
 }
 
-static uint32_t find_readers(const struct plan *plan)
+/* An overflow sample holds an instruction pointer, which mere readers must not learn of the kernel. */
+static int kept_check_readers(const struct plan *plan)
 {
-	const char *name = plan->options->readers;
-	const struct group *group = getgrnam(name);
-	uint64_t gid = group ? group->gr_gid : 0;
+	for (size_t i = 0; i < plan->events.nr; i++) {
+		const struct event *event = &plan->events.event[i];
 
-	if (!group && (!parse_u64(name, 10, &gid) || gid >= UINT32_MAX))
-		die("--readers: there is no Unix group '%s'; create it with groupadd", name);
-	for (const struct event *event = plan->events.event;
-	     event < plan->events.event + plan->events.nr; event++) {
 		if (event->counters->period && !(event->flags & PERFGROUP_MEMBER_EXCLUDE_KERNEL))
-			die("--readers would see kernel addresses: add :u to %s", event->name);
+			return ctx_fail_as(plan->ctx, -EPERM, MSG_READERS_SEE_KERNEL,
+					   "would see kernel addresses: add :u to %s", event->name);
 	}
-	return gid;
+	return 0;
 }
 
-/* Does all that can fail, and changes nothing that outlives this process. */
-void kept_prepare(struct candidate *candidate, const char *name, const struct options *options)
+/**
+ * kept_prepare() - make the groups for @spec->name, but do not name them yet
+ * @readers: the gid that may read them, or NULL
+ *
+ * This does nearly all that can fail, and changes nothing that outlives the handle.
+ *
+ * Return: 0 or a negative errno.
+ */
+int kept_prepare(struct context *ctx, struct candidate *candidate, const struct plan_spec *spec,
+		 const uint32_t *readers)
 {
 	struct perfgroup_keep *request = &candidate->request;
-	struct layout *layout = &candidate->plan.layout;
+	struct plan *plan = &candidate->plan;
+	struct description *desc = &plan->desc;
+	struct strbuf text = STRBUF(ctx);
 	uint32_t *ids;
 
-	kept_check_name(name);
-	*candidate = (struct candidate){ .request.size = sizeof(*request) };
-	layout->name = name;
-	layout->interval = NS_PER_SEC;
-	plan_init(&candidate->plan, options);
-	if (options->readers) {
-		request->flags = PERFGROUP_KEEP_READERS;
-		request->readers = find_readers(&candidate->plan);
-	}
-	plan_create(&candidate->plan);
-	layout->start = now_ns();
-	layout_write(layout, &candidate->description);
-	if (candidate->description.length > PERFGROUP_MAX_DESCRIPTION ||
-	    layout->nr_groups > PERFGROUP_MAX_KEPT_GROUPS)
-		die("one name holds %d groups and %d bytes of events and cgroups: use several",
-		    PERFGROUP_MAX_KEPT_GROUPS, PERFGROUP_MAX_DESCRIPTION);
-	ids = xalloc(layout->nr_groups * sizeof(*ids));
-	for (size_t i = 0; i < layout->nr_groups; i++)
-		ids[i] = layout->groups[i].id;
-	memcpy(request->name, name, strlen(name));
-	request->ids = (uintptr_t)ids;
-	request->nr_ids = layout->nr_groups;
-	request->description = (uintptr_t)candidate->description.data;
-	request->description_size = candidate->description.length;
+	if (kept_check_name(ctx, spec->name) || plan_init(ctx, plan, spec) ||
+	    (readers && kept_check_readers(plan)) || plan_create(plan))
+		return ctx_error(ctx);
+	desc->start = now_ns();
+	description_write(desc, &text);
+	if (text.length > PERFGROUP_MAX_DESCRIPTION || desc->nr_groups > PERFGROUP_MAX_KEPT_GROUPS)
+		return ctx_fail(
+			ctx, -E2BIG,
+			"one name holds %d groups and %d bytes of events and cgroups: use several",
+			PERFGROUP_MAX_KEPT_GROUPS, PERFGROUP_MAX_DESCRIPTION);
+	ids = ctx_alloc(ctx, desc->nr_groups * sizeof(*ids));
+	for (size_t i = 0; ids && i < desc->nr_groups; i++)
+		ids[i] = desc->groups[i].id;
+	*request = (struct perfgroup_keep){
+		.size = sizeof(*request),
+		.flags = readers ? PERFGROUP_KEEP_READERS : 0,
+		.ids = (uintptr_t)ids,
+		.nr_ids = desc->nr_groups,
+		.readers = readers ? *readers : 0,
+		.description = (uintptr_t)text.data,
+		.description_size = text.length,
+	};
+	memcpy(request->name, spec->name, strlen(spec->name));
+	return ctx_error(ctx);
 }
 
-/* What is replaced goes first, so that it holds no counters when the new groups start. */
-void kept_commit(struct candidate *candidate, bool replace)
+/**
+ * kept_commit() - give prepared groups their name
+ * @replace: delete what has the name; that happens first, so its counters are free
+ * @enable: start counting
+ *
+ * Return: 0 or a negative errno.
+ */
+int kept_commit(struct candidate *candidate, bool replace, bool enable)
 {
+	struct context *ctx = candidate->plan.ctx;
 	struct perfgroup_keep *request = &candidate->request;
-	const struct layout *layout = &candidate->plan.layout;
+	const struct description *desc = &candidate->plan.desc;
 	int error;
 
 	request->flags |= replace ? PERFGROUP_KEEP_REPLACE : 0;
-	error = device_call(PERFGROUP_IOC_KEEP, request);
+	error = device_call(ctx, PERFGROUP_IOC_KEEP, request);
 	if (error == -EEXIST)
-		die("'%s' exists already: delete it first, or choose another name", request->name);
+		return ctx_fail(ctx, error,
+				"'%s' exists already: delete it first, or choose another name",
+				request->name);
 	if (error)
-		die("cannot keep '%s': %s", request->name,
-		    *request->error.text ? request->error.text : strerror(-error));
-	for (size_t i = 0; i < layout->nr_groups && !candidate->plan.options->disabled; i++)
-		device_enable(layout->groups[i].id, 0, 0);
+		return ctx_fail(ctx, error, "cannot keep '%s': %s", request->name,
+				*request->error.text ? request->error.text : strerror(-error));
+	for (size_t i = 0; i < desc->nr_groups && enable; i++)
+		device_enable(ctx, desc->groups[i].id, 0, 0);
+	return ctx_error(ctx);
 }
 
+/**
+ * kept_is_ours() - whether the description is this library's, and not another program's
+ */
 bool kept_is_ours(const struct kept *kept)
 {
-	return starts_with(kept->description, LAYOUT_MAGIC);
+	return kept->description && starts_with(kept->description, DESCRIPTION_MAGIC);
 }
 
-void kept_describe(const struct kept *kept, struct layout *layout)
+/**
+ * kept_describe() - parse the description of kept groups
+ *
+ * Return: 0 or a negative errno.
+ */
+int kept_describe(struct context *ctx, const struct kept *kept, struct description *desc)
 {
-	const char *context = message_context;
+	const char *where = ctx_set_where(ctx, kept->name);
 
-	message_context = kept->name;
-	layout_parse(layout, kept->description, kept->description_size);
-	layout->name = kept->name;
-	message_context = context;
+	description_parse(ctx, desc, kept->description, kept->description_size);
+	desc->name = kept->name;
+	ctx_set_where(ctx, where);
+	return ctx_error(ctx);
 }
 
-void kept_switch(const struct kept *kept, bool on)
+/**
+ * kept_switch() - enable or disable all of a name's groups
+ *
+ * Return: 0 or a negative errno.
+ */
+int kept_switch(struct context *ctx, const struct kept *kept, bool on)
 {
 	for (size_t i = 0; i < kept->nr_ids; i++) {
 		if (on)
-			device_enable(kept->ids[i], 0, 0);
+			device_enable(ctx, kept->ids[i], 0, 0);
 		else
-			device_change(PERFGROUP_IOC_DISABLE, kept->ids[i]);
+			device_disable(ctx, kept->ids[i]);
 	}
+	return ctx_error(ctx);
 }
 
-/* Of all the name's groups together. */
-struct perfgroup_status kept_status(const struct kept *kept)
+/**
+ * kept_status() - the status of all of a name's groups, added up
+ */
+struct perfgroup_status kept_status(struct context *ctx, const struct kept *kept)
 {
 	struct perfgroup_status sum = {}, one;
 
 	for (size_t i = 0; i < kept->nr_ids; i++) {
-		if (!device_status(kept->ids[i], &one))
+		if (!device_status(ctx, kept->ids[i], &one))
 			continue;
 		sum.flags |= one.flags;
 		sum.subscribers = max_u64(sum.subscribers, one.subscribers);
@@ -128,9 +162,39 @@ struct perfgroup_status kept_status(const struct kept *kept)
 	return sum;
 }
 
-/* Those that the caller may see. Opening the device first explains a missing module. */
-struct kept_list kept_list_all(void)
+/**
+ * kept_list_all() - the kept groups that the caller may see
+ *
+ * Return: 0 or a negative errno.
+ */
+int kept_list_all(struct context *ctx, struct kept_list *list)
 {
-	device_fd();
-	return netlink_list();
+	*list = (struct kept_list){};
+	/* The device goes first, since it can explain a missing module and netlink cannot. */
+	return device_open(ctx) < 0 ? ctx_error(ctx) : netlink_list(ctx, list);
+}
+
+/**
+ * kept_find() - look up a name
+ *
+ * Return: 0 or a negative errno.
+ */
+int kept_find(struct context *ctx, const char *name, struct kept *kept)
+{
+	return device_open(ctx) < 0 ? ctx_error(ctx) : netlink_get(ctx, name, kept);
+}
+
+/**
+ * kept_delete() - destroy a name's groups
+ *
+ * Return: 0 or a negative errno.
+ */
+int kept_delete(struct context *ctx, const struct kept *kept)
+{
+	struct perfgroup_delete request = { .size = sizeof(request) };
+	int error;
+
+	memcpy(request.name, kept->name, strnlen(kept->name, sizeof(request.name) - 1));
+	error = device_call(ctx, PERFGROUP_IOC_DELETE, &request);
+	return error ? device_fail(ctx, error, "delete the group") : 0;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef KEPT_H
-#define KEPT_H
+#ifndef LIB_KEPT_H
+#define LIB_KEPT_H
 
 #include "lib/netlink.h"
 #include "lib/plan/plan.h"
@@ -9,16 +9,17 @@
 struct candidate {
 	struct plan plan;
 	struct perfgroup_keep request;
-	struct text description;
 };
 
-void kept_check_name(const char *name);
-void kept_prepare(struct candidate *candidate, const char *name, const struct options *options);
-void kept_commit(struct candidate *candidate, bool replace);
-void kept_describe(const struct kept *kept, struct layout *layout);
+int kept_prepare(struct context *ctx, struct candidate *candidate, const struct plan_spec *spec,
+		 const uint32_t *readers);
+int kept_commit(struct candidate *candidate, bool replace, bool enable);
+int kept_list_all(struct context *ctx, struct kept_list *list);
+int kept_find(struct context *ctx, const char *name, struct kept *kept);
 bool kept_is_ours(const struct kept *kept);
-void kept_switch(const struct kept *kept, bool on);
-struct perfgroup_status kept_status(const struct kept *kept);
-struct kept_list kept_list_all(void);
+int kept_describe(struct context *ctx, const struct kept *kept, struct description *desc);
+struct perfgroup_status kept_status(struct context *ctx, const struct kept *kept);
+int kept_switch(struct context *ctx, const struct kept *kept, bool on);
+int kept_delete(struct context *ctx, const struct kept *kept);
 
 #endif

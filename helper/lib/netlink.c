@@ -4,56 +4,67 @@
 #include <linux/genetlink.h>
 #include <sys/sysinfo.h>
 
+#include "lib/context_private.h"
 #include "lib/netlink.h"
 
 #define MIN_BUFFER (256 << 10)
 #define BUSY_BUFFER (16 << 20)
 #define MAX_BUFFER (256 << 20)
 
-struct request {
+/* A request, and what its replies have brought. */
+struct exchange {
+	struct context *ctx;
 	_Alignas(struct nlmsghdr) char buffer[256];
 	struct nlmsghdr *header;
+	const char *refusal; /* the kernel's words, if it refused */
+	struct kept_list list;
 };
 
-static uint16_t family;
-static const char *refusal; /* the kernel's words for the last one */
+struct subscription {
+	struct context *ctx;
+	struct mnl_socket *socket;
+};
 
-static struct mnl_socket *open_socket(void)
+static struct mnl_socket *netlink_open(struct context *ctx)
 {
 	struct mnl_socket *socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
 	int on = 1;
 
-	if (!socket || mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID))
-		die("cannot open a generic netlink socket: %m");
+	if (!socket || mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID)) {
+		ctx_fail(ctx, -errno, "cannot open a generic netlink socket: %m");
+		if (socket)
+			mnl_socket_close(socket);
+		return NULL;
+	}
 	mnl_socket_setsockopt(socket, NETLINK_EXT_ACK, &on, sizeof(on));
 	mnl_socket_setsockopt(socket, NETLINK_CAP_ACK, &on, sizeof(on));
 	mnl_socket_setsockopt(socket, NETLINK_NO_ENOBUFS, &on, sizeof(on));
 	return socket;
 }
 
-static struct nlmsghdr *begin(struct request *request, uint16_t type, uint8_t command,
-			      uint16_t flags)
+static void exchange_begin(struct context *ctx, struct exchange *exchange, uint16_t type,
+			   uint8_t command, uint16_t flags)
 {
 	struct genlmsghdr *genl;
 
-	*request = (struct request){};
-	request->header = mnl_nlmsg_put_header(request->buffer);
-	request->header->nlmsg_type = type;
-	request->header->nlmsg_flags = NLM_F_REQUEST | flags;
-	genl = mnl_nlmsg_put_extra_header(request->header, sizeof(*genl));
+	*exchange = (struct exchange){ .ctx = ctx };
+	exchange->header = mnl_nlmsg_put_header(exchange->buffer);
+	exchange->header->nlmsg_type = type;
+	exchange->header->nlmsg_flags = NLM_F_REQUEST | flags;
+	genl = mnl_nlmsg_put_extra_header(exchange->header, sizeof(*genl));
 	genl->cmd = command;
 	genl->version = PERFGROUP_FAMILY_VERSION;
-	return request->header;
 }
 
 static int on_error(const struct nlmsghdr *header, void *data)
 {
 	const struct nlmsgerr *error = mnl_nlmsg_get_payload(header);
+	struct exchange *exchange = data;
 	const struct nlattr *attr;
 
 	mnl_attr_for_each(attr, header, sizeof(*error)) {
 		if (mnl_attr_get_type(attr) == NLMSGERR_ATTR_MSG)
-			refusal = xstrdup(mnl_attr_get_str(attr));
+			exchange->refusal = ctx_strdup(exchange->ctx, mnl_attr_get_str(attr));
 	}
 	errno = -error->error;
 	return errno ? MNL_CB_ERROR : MNL_CB_STOP;
@@ -64,83 +75,104 @@ static int on_done(const struct nlmsghdr *header, void *data)
 	return MNL_CB_STOP;
 }
 
-/* Returns 0 or a negative errno. Samples that arrive meanwhile go to @reply too. */
-static int transact(struct mnl_socket *socket, const struct request *request, mnl_cb_t reply,
-		    void *data)
+/* Sends the request and passes each reply to @reply. Returns 0 or a negative errno. */
+static int exchange_run_on(struct exchange *exchange, struct mnl_socket *socket, mnl_cb_t reply)
 {
-	static mnl_cb_t controls[] = { [NLMSG_ERROR] = on_error, [NLMSG_DONE] = on_done };
-	static uint32_t buffer[PERFGROUP_MAX_DATAGRAM / sizeof(uint32_t)];
-	ssize_t ret = mnl_socket_sendto(socket, request->header, request->header->nlmsg_len);
+	mnl_cb_t controls[] = { [NLMSG_ERROR] = on_error, [NLMSG_DONE] = on_done };
+	uint32_t buffer[PERFGROUP_MAX_DATAGRAM / sizeof(uint32_t)];
+	ssize_t ret;
 
-	refusal = NULL;
+	if (ctx_error(exchange->ctx))
+		return ctx_error(exchange->ctx);
+	ret = mnl_socket_sendto(socket, exchange->header, exchange->header->nlmsg_len);
 	while (ret > 0) {
 		ret = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
 		if (ret > 0)
-			ret = mnl_cb_run2(buffer, ret, 0, 0, reply, data, controls,
+			ret = mnl_cb_run2(buffer, ret, 0, 0, reply, exchange, controls,
 					  ARRAY_SIZE(controls));
 	}
 	return ret ? -errno : 0;
 }
 
-static int ask(const struct request *request, mnl_cb_t reply, void *data)
+/* The same, on a socket of its own. */
+static int exchange_run(struct exchange *exchange, mnl_cb_t reply)
 {
-	struct mnl_socket *socket = open_socket();
-	int error = transact(socket, request, reply, data);
+	struct mnl_socket *socket = netlink_open(exchange->ctx);
+	int error = exchange_run_on(exchange, socket, reply);
 
-	mnl_socket_close(socket);
+	if (socket)
+		mnl_socket_close(socket);
 	return error;
+}
+
+static const char *exchange_explain(const struct exchange *exchange, int error)
+{
+	return exchange->refusal ?: strerror(-error);
 }
 
 static int on_family(const struct nlmsghdr *header, void *data)
 {
+	struct exchange *exchange = data;
 	const struct nlattr *attr;
 
 	mnl_attr_for_each(attr, header, GENL_HDRLEN) {
 		if (mnl_attr_get_type(attr) == CTRL_ATTR_FAMILY_ID)
-			family = mnl_attr_get_u16(attr);
+			exchange->ctx->family = mnl_attr_get_u16(attr);
 	}
 	return MNL_CB_OK;
 }
 
-bool netlink_family_exists(void)
+/**
+ * netlink_family_exists() - look the family up, which makes the kernel load the module
+ */
+bool netlink_family_exists(struct context *ctx)
 {
-	struct request request;
+	struct exchange exchange;
 
-	if (!family) {
-		mnl_attr_put_strz(begin(&request, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK),
-				  CTRL_ATTR_FAMILY_NAME, PERFGROUP_FAMILY_NAME);
-		ask(&request, on_family, NULL);
+	if (!ctx->family) {
+		exchange_begin(ctx, &exchange, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK);
+		mnl_attr_put_strz(exchange.header, CTRL_ATTR_FAMILY_NAME, PERFGROUP_FAMILY_NAME);
+		exchange_run(&exchange, on_family);
 	}
-	return family;
+	return ctx->family;
 }
 
-static struct nlmsghdr *begin_ours(struct request *request, uint8_t command, uint16_t flags)
+static void exchange_begin_ours(struct context *ctx, struct exchange *exchange, uint8_t command,
+				uint16_t flags)
 {
-	if (!netlink_family_exists())
-		die("the module's netlink family is only in the host's network namespace: run perfgroup there");
-	return begin(request, family, command, flags);
+	if (!netlink_family_exists(ctx))
+		ctx_fail(
+			ctx, -ENETUNREACH,
+			"the module's netlink family is only in the host's network namespace: run perfgroup there");
+	exchange_begin(ctx, exchange, ctx->family, command, flags);
 }
 
 static int on_kept(const struct nlmsghdr *header, void *data)
 {
-	struct kept_list *list = data;
-	struct kept *kept = APPEND(list->kept, list->nr);
+	struct exchange *exchange = data;
+	struct context *ctx = exchange->ctx;
+	struct kept *kept = APPEND(ctx, exchange->list.kept, exchange->list.nr);
 	const struct nlattr *attr;
 
+	if (!kept)
+		return MNL_CB_ERROR;
 	mnl_attr_for_each(attr, header, GENL_HDRLEN) {
 		size_t size = mnl_attr_get_payload_len(attr);
 		const char *payload = mnl_attr_get_payload(attr);
 
 		switch (mnl_attr_get_type(attr)) {
 		case PERFGROUP_A_NAME:
-			kept->name = xstrdup(payload);
+			kept->name = ctx_strdup(ctx, payload);
 			break;
 		case PERFGROUP_A_IDS:
-			kept->ids = memcpy(xalloc(size), payload, size);
+			kept->ids = ctx_alloc(ctx, size);
+			if (!kept->ids)
+				return MNL_CB_ERROR;
+			memcpy(kept->ids, payload, size);
 			kept->nr_ids = size / sizeof(*kept->ids);
 			break;
 		case PERFGROUP_A_DESCRIPTION:
-			kept->description = xstrndup(payload, size);
+			kept->description = ctx_strndup(ctx, payload, size);
 			kept->description_size = size;
 			break;
 		case PERFGROUP_A_OWNER:
@@ -158,74 +190,142 @@ static int on_kept(const struct nlmsghdr *header, void *data)
 	return MNL_CB_OK;
 }
 
-struct kept_list netlink_list(void)
+/**
+ * netlink_list() - the kept groups that the caller may see
+ *
+ * Return: 0 or a negative errno.
+ */
+int netlink_list(struct context *ctx, struct kept_list *list)
 {
-	struct kept_list list;
-	struct request request;
+	struct exchange exchange;
 	int error;
 
-	begin_ours(&request, PERFGROUP_CMD_GET, NLM_F_DUMP);
-	/* EINTR: the list changed under the dump. */
+	/* EINTR means that the list changed during the dump. */
 	do {
-		list = (struct kept_list){};
-		error = ask(&request, on_kept, &list);
-	} while (error == -EINTR);
+		exchange_begin_ours(ctx, &exchange, PERFGROUP_CMD_GET, NLM_F_DUMP);
+		error = exchange_run(&exchange, on_kept);
+	} while (error == -EINTR && !ctx_error(ctx));
 	if (error)
-		die("cannot list the kept groups: %s", refusal ?: strerror(-error));
-	return list;
+		return ctx_fail(ctx, error, "cannot list the kept groups: %s",
+				exchange_explain(&exchange, error));
+	*list = exchange.list;
+	return ctx_error(ctx);
 }
 
-struct kept netlink_get(const char *name)
+/**
+ * netlink_get() - look up the groups that are kept under @name
+ *
+ * Return: 0 or a negative errno.
+ */
+int netlink_get(struct context *ctx, const char *name, struct kept *kept)
 {
-	struct kept_list list = {};
-	struct request request;
+	struct exchange exchange;
 	int error = -ENOENT;
 
-	begin_ours(&request, PERFGROUP_CMD_GET, NLM_F_ACK);
+	exchange_begin_ours(ctx, &exchange, PERFGROUP_CMD_GET, NLM_F_ACK);
 	if (strlen(name) < PERFGROUP_NAME_SIZE) {
-		mnl_attr_put_strz(request.header, PERFGROUP_A_NAME, name);
-		error = ask(&request, on_kept, &list);
+		mnl_attr_put_strz(exchange.header, PERFGROUP_A_NAME, name);
+		error = exchange_run(&exchange, on_kept);
 	}
 	if (error == -ENOENT)
-		die("there is no kept group '%s'; 'perfgroup list' shows them", name);
-	if (error || !list.nr)
-		die("cannot look up '%s': %s", name, refusal ?: strerror(-error));
-	return list.kept[0];
+		return ctx_fail_as(ctx, error, MSG_UNKNOWN_KEPT, "there is no kept group '%s'",
+				   name);
+	if (error || !exchange.list.nr)
+		return ctx_fail(ctx, error, "cannot look up '%s': %s", name,
+				exchange_explain(&exchange, error));
+	*kept = exchange.list.kept[0];
+	return ctx_error(ctx);
 }
 
-/* Room for a third of a second of whole samples; of steps that is several seconds. */
-static void size_buffer(struct mnl_socket *socket, const struct layout *layout)
+/* Makes room for a third of a second of full samples, or several seconds of their short form. */
+static void netlink_size_buffer(struct mnl_socket *socket, const struct description *desc)
 {
-	uint64_t tick = layout->nr_groups * sizeof(struct perfgroup_sample) +
-			layout->nr_events * sizeof(struct perfgroup_value);
-	uint64_t bytes = layout->split || !layout->interval ? BUSY_BUFFER : MIN_BUFFER;
+	uint64_t tick = desc->nr_groups * sizeof(struct perfgroup_sample) +
+			desc->nr_events * sizeof(struct perfgroup_value);
+	uint64_t bytes = desc->split || !desc->interval ? BUSY_BUFFER : MIN_BUFFER;
 	int half;
 
-	if (layout->interval)
-		bytes = max_u64(bytes,
-				tick * get_nprocs() * (4 + NS_PER_SEC / 3 / layout->interval));
-	bytes += layout->nr_groups * 16384;
+	if (desc->interval)
+		bytes = max_u64(bytes, tick * get_nprocs() * (4 + NS_PER_SEC / 3 / desc->interval));
+	bytes += desc->nr_groups * 16384;
 	/* The kernel doubles it. Without CAP_NET_ADMIN, net.core.rmem_max is the limit. */
 	half = (int)(min_u64(bytes, MAX_BUFFER) / 2);
 	if (setsockopt(mnl_socket_get_fd(socket), SOL_SOCKET, SO_RCVBUFFORCE, &half, sizeof(half)))
 		setsockopt(mnl_socket_get_fd(socket), SOL_SOCKET, SO_RCVBUF, &half, sizeof(half));
 }
 
-/* Samples that come before the last acknowledgement are dropped: take the baseline after. */
-struct mnl_socket *netlink_subscribe(const struct layout *layout)
+/**
+ * netlink_subscribe() - ask for the samples of all the groups in @desc
+ *
+ * Samples that arrive during this call are dropped, so read the baseline after it.
+ *
+ * Return: the subscription, or NULL with the failure recorded.
+ */
+struct subscription *netlink_subscribe(struct context *ctx, const struct description *desc)
 {
-	struct mnl_socket *socket = open_socket();
-	struct request request;
+	struct subscription *subscription = ctx_alloc(ctx, sizeof(*subscription));
+	struct exchange exchange;
 
-	size_buffer(socket, layout);
-	for (size_t i = 0; i < layout->nr_groups; i++) {
+	if (!subscription)
+		return NULL;
+	*subscription = (struct subscription){ ctx, netlink_open(ctx) };
+	if (subscription->socket)
+		netlink_size_buffer(subscription->socket, desc);
+	for (size_t i = 0; i < desc->nr_groups && !ctx_error(ctx); i++) {
 		int error;
 
-		mnl_attr_put_u32(begin_ours(&request, PERFGROUP_CMD_SUBSCRIBE, NLM_F_ACK),
-				 PERFGROUP_A_ID, layout->groups[i].id);
-		error = transact(socket, &request, NULL, NULL);
+		exchange_begin_ours(ctx, &exchange, PERFGROUP_CMD_SUBSCRIBE, NLM_F_ACK);
+		mnl_attr_put_u32(exchange.header, PERFGROUP_A_ID, desc->groups[i].id);
+		error = exchange_run_on(&exchange, subscription->socket, NULL);
 		if (error)
-			die("cannot subscribe: %s", refusal ?: strerror(-error));
+			ctx_fail(ctx, error, "cannot subscribe: %s",
+				 exchange_explain(&exchange, error));
 	}
-	return socket;
+	if (!ctx_error(ctx))
+		return subscription;
+	subscription_close(subscription);
+	return NULL;
+}
+
+/**
+ * subscription_fd() - a descriptor that is readable while a datagram waits
+ */
+int subscription_fd(const struct subscription *subscription)
+{
+	return mnl_socket_get_fd(subscription->socket);
+}
+
+/**
+ * subscription_receive() - take one datagram, without waiting
+ * @buffer: room for PERFGROUP_MAX_DATAGRAM bytes
+ *
+ * Return: its size, 0 if there is none, or a negative errno.
+ */
+ssize_t subscription_receive(struct subscription *subscription, void *buffer)
+{
+	for (;;) {
+		struct sockaddr_nl sender = {};
+		socklen_t length = sizeof(sender);
+		ssize_t size = recvfrom(subscription_fd(subscription), buffer,
+					PERFGROUP_MAX_DATAGRAM, MSG_DONTWAIT,
+					(struct sockaddr *)&sender, &length);
+
+		if (size < 0 && errno != EAGAIN && errno != EINTR)
+			return ctx_fail(subscription->ctx, -errno, "cannot receive samples: %m");
+		if (size <= 0)
+			return 0;
+		/* Only the kernel's datagrams count, and its port is 0. */
+		if (!sender.nl_pid)
+			return size;
+	}
+}
+
+/**
+ * subscription_close() - end a subscription, which may be NULL
+ */
+void subscription_close(struct subscription *subscription)
+{
+	if (subscription && subscription->socket)
+		mnl_socket_close(subscription->socket);
+	ctx_release(subscription);
 }

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef NETLINK_H
-#define NETLINK_H
+#ifndef LIB_NETLINK_H
+#define LIB_NETLINK_H
+
+#include <sys/types.h>
 
 #include "lib/description.h"
 
-struct mnl_socket;
+/* A socket that is sent the samples of some groups. */
+struct subscription;
 
 /* A name and its groups, as the module lists them. */
 struct kept {
@@ -24,10 +27,13 @@ struct kept_list {
 	size_t nr;
 };
 
-bool netlink_family_exists(void);
-struct kept_list netlink_list(void);
-struct kept netlink_get(const char *name);
+bool netlink_family_exists(struct context *ctx);
+int netlink_list(struct context *ctx, struct kept_list *list);
+int netlink_get(struct context *ctx, const char *name, struct kept *kept);
 
-struct mnl_socket *netlink_subscribe(const struct layout *layout);
+struct subscription *netlink_subscribe(struct context *ctx, const struct description *desc);
+int subscription_fd(const struct subscription *subscription);
+ssize_t subscription_receive(struct subscription *subscription, void *buffer);
+void subscription_close(struct subscription *subscription);
 
 #endif

@@ -1,145 +1,154 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/aggregator.h"
 
-/* One event on one line. */
+/* The sum for one event of one aggr_id. */
 struct cell {
-	struct part sum;
-	unsigned int parts;
-	unsigned int gone;
-	bool has_hole; /* some part was enabled and never ran */
-	bool apart;
-	double own; /* scaled by this frame's times alone */
+	struct counts sum;
+	unsigned int nr; /* of counts in the sum */
+	unsigned int gone; /* how many of those are gone */
+	bool has_hole; /* some source was enabled and never ran */
+	bool apart; /* some source did not cover the same time as the rest of its group */
+	double own; /* scaled by this tick's times alone, whereas sum.scaled can catch up on earlier ones */
 };
 
-static void add_part(struct cell *cell, const struct part *part, const struct delta *delta)
-{
-	bool whole = part->running >= part->enabled;
+struct aggregator {
+	const struct description *desc;
+	const struct metrics *metrics;
+	const struct row_ops *ops;
+	void *data;
+	struct record_start start;
+	uint64_t time; /* of the previous tick */
+	uint64_t missed; /* by hidden sources, and not yet shown in a row */
+	uint64_t lost; /* likewise */
+	uint64_t unseen; /* how much of stream_state.lost has gone into @lost */
+	struct cell cells[]; /* by event */
+};
 
-	cell->parts++;
-	cell->sum.count += part->count;
-	cell->sum.enabled += part->enabled;
-	cell->sum.running += part->running;
-	/* Each part is scaled by its own times, before this sum. */
-	if (__builtin_add_overflow(cell->sum.scaled, part->scaled, &cell->sum.scaled))
+static void cell_add(struct cell *cell, const struct counts *counts, const struct delta *delta)
+{
+	bool whole = counts->running >= counts->enabled;
+
+	cell->nr++;
+	cell->sum.count += counts->count;
+	cell->sum.enabled += counts->enabled;
+	cell->sum.running += counts->running;
+	/* Add the scaled values, rather than scale the sum: each source has its own times. */
+	if (__builtin_add_overflow(cell->sum.scaled, counts->scaled, &cell->sum.scaled))
 		cell->sum.scaled = UINT64_MAX;
-	if (whole)
-		cell->own += (double)part->count;
-	else if (part->running)
-		cell->own += (double)part->count * (double)part->enabled / (double)part->running;
-	cell->has_hole |= !whole && !part->running;
-	cell->apart |= (!whole && !delta->real_group) || part->state > PERFGROUP_STATE_GONE;
-	cell->gone += part->state == PERFGROUP_STATE_GONE || delta->flags & ROW_GONE;
-	if (part->state > PERFGROUP_STATE_GONE && part->state > cell->sum.state)
-		cell->sum.state = part->state;
+	cell->own += counts_estimate(counts);
+	cell->has_hole |= !whole && !counts->running;
+	cell->apart |= (!whole && !delta->is_perf_group) || counts->state > PERFGROUP_STATE_GONE;
+	cell->gone += counts->state == PERFGROUP_STATE_GONE || delta->flags & ROW_GONE;
+	if (counts->state > PERFGROUP_STATE_GONE && counts->state > cell->sum.state)
+		cell->sum.state = counts->state;
 }
 
-static bool has_value(const struct cell *cell)
+static bool cell_has_value(const struct cell *cell)
 {
-	return cell->parts && !cell->sum.state && (cell->sum.running || !cell->sum.enabled) &&
+	return cell->nr && !cell->sum.state && (cell->sum.running || !cell->sum.enabled) &&
 	       cell->sum.scaled != UINT64_MAX;
 }
 
-static enum status status_of(const struct cell *cell)
+static enum status cell_status(const struct cell *cell)
 {
 	if (cell->sum.state == PERFGROUP_STATE_UNSUPPORTED)
 		return STATUS_NOT_SUPPORTED;
 	if (cell->sum.state || cell->sum.scaled == UINT64_MAX)
 		return STATUS_ERROR;
-	if (cell->gone == cell->parts)
+	if (cell->gone == cell->nr)
 		return STATUS_GONE;
-	if (!has_value(cell))
+	if (!cell_has_value(cell))
 		return STATUS_NOT_COUNTED;
 	return cell->sum.running < cell->sum.enabled || cell->sum.scaled != cell->sum.count ?
 		       STATUS_SCALED :
 		       STATUS_OK;
 }
 
-/* A group's events are neighbours. Returns the end of @first's. */
-static size_t judge_group(const struct frame *frame, size_t first, bool *together)
+/* Whether the events of @first's group, which are adjacent, ran together. Returns their end. */
+static size_t aggregator_judge_group(const struct aggregator *agg, size_t first, bool *together)
 {
-	const struct layout *layout = frame->layout;
+	const struct description *desc = agg->desc;
 	size_t end = first;
 
 	*together = true;
-	for (; end < layout->nr_events && layout->events[end].group == layout->events[first].group;
-	     end++)
-		*together &= !frame->cells[end].apart;
+	for (; end < desc->nr_events && desc->events[end].group == desc->events[first].group; end++)
+		*together &= !agg->cells[end].apart;
 	return end;
 }
 
-static void print_events(struct frame *frame, struct row *row)
+static void aggregator_emit_events(struct aggregator *agg, struct row *row)
 {
-	const struct layout *layout = frame->layout;
+	const struct description *desc = agg->desc;
 	uint32_t flags = row->flags;
 
-	for (size_t i = 0, group_end = 0; i < layout->nr_events; i++) {
-		const struct cell *cell = &frame->cells[i];
+	for (size_t i = 0, group_end = 0; i < desc->nr_events; i++) {
+		const struct cell *cell = &agg->cells[i];
 
 		if (i == group_end)
-			group_end = judge_group(frame, i, &row->together);
-		if (!cell->parts)
+			group_end = aggregator_judge_group(agg, i, &row->together);
+		if (!cell->nr)
 			continue;
 		row->index = i;
-		row->event = &layout->events[i];
+		row->event = &desc->events[i];
 		row->name = row->event->name;
-		row->has_value = has_value(cell);
-		row->is_count = row->event->scale == 1;
-		row->count = cell->sum.scaled;
+		row->has_value = cell_has_value(cell);
+		row->is_integer = row->event->scale == 1;
+		row->scaled = cell->sum.scaled;
 		row->value = (double)cell->sum.scaled * row->event->scale;
-		row->raw = cell->sum.count;
+		row->count = cell->sum.count;
 		row->enabled_ns = cell->sum.enabled;
 		row->running_ns = cell->sum.running;
-		row->status = status_of(cell);
-		/* In a stream the next interval makes up for a hole. A total has no next. */
+		row->status = cell_status(cell);
+		/* Flag only totals as partial: a stream carries uncounted time into its next row. */
 		row->flags = flags |
 			     (cell->has_hole && row->has_value && !row->tick ? ROW_PARTIAL : 0);
-		output_row(frame->output, row);
+		agg->ops->row(agg->data, row);
 	}
 	row->flags = flags;
 }
 
 struct metric_reading {
-	const struct frame *frame;
+	const struct aggregator *agg;
 	struct row *row;
 };
 
-/* A row's value may carry earlier intervals, and a ratio of such values would be nonsense. */
+/* Metrics take this tick's own estimate: a ratio of values that catch up would be nonsense. */
 static bool metric_value(void *data, size_t event, double *value)
 {
 	struct metric_reading *reading = data;
-	const struct layout_event *info = &reading->frame->layout->events[event];
-	const struct cell *cell = &reading->frame->cells[event];
+	const struct description_event *info = &reading->agg->desc->events[event];
+	const struct cell *cell = &reading->agg->cells[event];
 
 	if (cell->sum.running < cell->sum.enabled)
 		reading->row->status = STATUS_SCALED;
 	reading->row->together &= !cell->apart;
 	*value = (info->level ? (double)cell->sum.count : cell->own) * info->scale;
-	return has_value(cell) && !cell->has_hole;
+	return cell_has_value(cell) && !cell->has_hole;
 }
 
-static void print_metrics(struct frame *frame, struct row *row)
+static void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
 {
-	const struct output *output = frame->output;
-	struct metric_reading reading = { frame, row };
+	const struct metrics *metrics = agg->metrics;
+	struct metric_reading reading = { agg, row };
 
-	for (size_t i = 0; i < output->nr_metrics; i++) {
-		row->index = frame->layout->nr_events + i;
+	for (size_t i = 0; i < metrics->nr; i++) {
+		row->index = agg->desc->nr_events + i;
 		row->event = NULL;
-		row->name = output->metrics[i].name;
-		row->is_count = false;
+		row->name = metrics->metric[i].name;
+		row->is_integer = false;
 		row->status = STATUS_OK;
 		row->together = true;
-		row->has_value = metric_evaluate(&output->metrics[i], metric_value, &reading,
+		row->has_value = metric_evaluate(&metrics->metric[i], metric_value, &reading,
 						 (double)row->span_ns / 1e9, &row->value);
 		if (!row->has_value)
 			row->status = STATUS_NOT_COUNTED;
 		if (row->flags & ROW_GONE)
 			row->status = STATUS_GONE;
-		output_row(frame->output, row);
+		agg->ops->row(agg->data, row);
 	}
 }
 
-/* A baseline or a late sample shares a frame with its source's next, and levels do not add up. */
+/* A tick can have two deltas of one source, if one is late or a baseline. Levels take the last. */
 static bool is_superseded(struct delta *const *deltas, size_t n, size_t nr)
 {
 	for (size_t later = n + 1; later < nr; later++) {
@@ -149,124 +158,160 @@ static bool is_superseded(struct delta *const *deltas, size_t n, size_t nr)
 	return false;
 }
 
-/* @row has what the whole frame shares. Returns whether anything was printed. */
-static bool print_line(struct frame *frame, struct row row, struct delta *const *deltas, size_t nr)
+/* @row has what the whole tick shares. Returns whether there were rows. */
+static bool aggregator_emit(struct aggregator *agg, struct row row, struct delta *const *deltas,
+			    size_t nr)
 {
-	const struct layout *layout = frame->layout;
+	const struct description *desc = agg->desc;
 	const struct delta *last = deltas[nr - 1];
 	uint64_t activity = 0, span = 0;
 	size_t gone = 0;
 
-	memset(frame->cells, 0, layout->nr_events * sizeof(*frame->cells));
+	memset(agg->cells, 0, desc->nr_events * sizeof(*agg->cells));
 	for (size_t n = 0; n < nr; n++) {
 		const struct delta *delta = deltas[n];
 
-		for (const struct part *part = delta->parts; part < delta->parts + delta->nr;
-		     part++) {
-			if (part->event < layout->nr_events &&
-			    part->state != PERFGROUP_STATE_ABSENT &&
-			    !(layout->events[part->event].level && is_superseded(deltas, n, nr)))
-				add_part(&frame->cells[part->event], part, delta);
-			activity |= part->count | part->enabled;
+		for (const struct counts *counts = delta->counts;
+		     counts < delta->counts + delta->nr; counts++) {
+			if (counts->event < desc->nr_events &&
+			    counts->state != PERFGROUP_STATE_ABSENT &&
+			    !(desc->events[counts->event].level && is_superseded(deltas, n, nr)))
+				cell_add(&agg->cells[counts->event], counts, delta);
+			activity |= counts->count | counts->enabled;
 		}
 		row.flags |= delta->flags;
 		row.missed += delta->missed;
 		row.lost += delta->lost;
 		gone += !!(delta->flags & ROW_GONE);
 		span = max_u64(span, delta->span);
-		output_count_losses(frame->output, delta->missed, delta->lost);
 	}
-	if (last->line.kind == LINE_OTHER && !activity)
+	if (last->aggr.kind == AGGR_OTHER && !activity)
 		return false;
-	/* One CPU's leaving is not the end of a sum. A thread's last delta ends all of its own. */
+	/* A sum of CPUs is gone only if all are. A thread or cgroup is gone if any delta says so. */
 	if (last->from_cpu && gone < nr)
 		row.flags &= ~ROW_GONE;
-	for (size_t i = 0; row.flags & ROW_GONE && i < layout->nr_events; i++)
-		frame->cells[i].gone = frame->cells[i].parts;
+	for (size_t i = 0; row.flags & ROW_GONE && i < desc->nr_events; i++)
+		agg->cells[i].gone = agg->cells[i].nr;
 
-	row.line = &last->line;
+	row.aggr = &last->aggr;
 	row.ip = last->ip;
 	if (row.flags & ROW_OVERFLOW)
 		row.tick = last->seq;
-	/* The last row of tasks can hold several samples of each. */
-	if (!layout->split && (last->from_cpu || !(row.flags & ROW_GONE)))
+	/* The tasks' final row can add up several samples, so it keeps the whole tick's span. */
+	if (!desc->split && (last->from_cpu || !(row.flags & ROW_GONE)))
 		row.span_ns = span;
-	if (last->line.kind == LINE_OTHER)
+	if (last->aggr.kind == AGGR_OTHER)
 		row.flags |= ROW_OTHER;
-	if (last->line.kind == LINE_CPU)
+	if (last->aggr.kind == AGGR_CPU)
 		row.flags &= ~ROW_PARTIAL;
-	if (last->line.kind >= LINE_THREAD)
-		*(layout->split == PERFGROUP_SPLIT_CGROUPS ? &row.cgroup : &row.comm) =
-			last->line.name ?: "other";
-	print_events(frame, &row);
-	print_metrics(frame, &row);
+	if (last->aggr.kind >= AGGR_THREAD)
+		*(desc->split == PERFGROUP_SPLIT_CGROUPS ? &row.cgroup : &row.comm) =
+			last->aggr.name ?: "other";
+	aggregator_emit_events(agg, &row);
+	aggregator_emit_metrics(agg, &row);
 	return true;
 }
 
-/* One time for the whole tick: that of its last snapshot. Accounts take none of their own. */
-static uint64_t time_of(const struct frame *frame, uint64_t tick, struct delta *const *deltas,
-			size_t nr)
+/* A tick's time is that of its last snapshot. With a split, only CPUs take snapshots. */
+static uint64_t aggregator_tick_time(const struct aggregator *agg, uint64_t tick,
+				     struct delta *const *deltas, size_t nr)
 {
-	bool ticks = frame->start->flags & START_DELTAS;
+	bool ticks = agg->start.flags & START_DELTAS;
 	uint64_t time = 0;
 
 	for (size_t n = 0; n < nr; n++) {
-		if (!ticks || !frame->layout->split || deltas[n]->from_cpu)
+		if (!ticks || !agg->desc->split || deltas[n]->from_cpu)
 			time = max_u64(time, deltas[n]->time);
 	}
-	time = time ?: frame->start->origin_ns + tick * frame->layout->interval;
-	return max_u64(time, max_u64(frame->time, frame->start->time_ns));
+	time = time ?: agg->start.origin_ns + tick * agg->desc->interval;
+	return max_u64(time, max_u64(agg->time, agg->start.time_ns));
 }
 
-/* @deltas are sorted by line. @tick is 0 for totals. */
-void frame_print(struct frame *frame, uint64_t tick, struct delta *const *deltas, size_t nr)
+static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 {
-	bool ticks = frame->start->flags & START_DELTAS, printed = false;
-	uint64_t time = time_of(frame, tick, deltas, nr);
+	struct aggregator *agg = data;
+	struct delta *const *deltas = batch->deltas;
+	uint64_t tick = batch->tick;
+	size_t nr = batch->nr;
+	bool ticks = agg->start.flags & START_DELTAS, emitted = false;
+	uint64_t time = aggregator_tick_time(agg, tick, deltas, nr);
 	struct row row = {
-		.time_ns = time - frame->start->time_ns,
-		.span_ns = time - max_u64(ticks ? frame->time : 0, frame->start->time_ns),
-		.tick = ticks ? tick - frame->start->tick : 0,
-		.flags = frame->extra_flags | (frame->layout->split ? ROW_ATTRIBUTED : 0),
-		.run = frame->start->run,
+		.time_ns = time - agg->start.time_ns,
+		.span_ns = time - max_u64(ticks ? agg->time : 0, agg->start.time_ns),
+		.tick = ticks ? tick - agg->start.tick : 0,
+		.flags = batch->state->flags | (agg->desc->split ? ROW_ATTRIBUTED : 0),
+		.run = agg->start.run,
 	};
+	struct tick_summary summary = { .time_ns = row.time_ns };
 	size_t first = 0, cpus = 0;
 
-	frame->time = time;
-	for (size_t n = 0; n < nr; n++)
+	agg->time = time;
+	agg->lost += batch->state->lost - agg->unseen;
+	agg->unseen = batch->state->lost;
+	for (size_t n = 0; n < nr; n++) {
 		cpus += deltas[n]->from_cpu;
-	if (ticks && cpus < frame->online_cpus)
-		row.flags |= ROW_PARTIAL;
-	for (; first < nr && deltas[first]->line.kind == LINE_HIDDEN; first++) {
-		frame->missed += deltas[first]->missed;
-		frame->lost += deltas[first]->lost;
-		row.flags |= deltas[first]->flags & (ROW_GAP | ROW_LATE | ROW_DETACHED);
-		output_count_losses(frame->output, deltas[first]->missed, deltas[first]->lost);
+		summary.missed += deltas[n]->missed;
+		summary.lost += deltas[n]->lost;
 	}
-	row.missed = frame->missed;
-	row.lost = frame->lost;
+	if (ticks && cpus < batch->state->online_cpus)
+		row.flags |= ROW_PARTIAL;
+	for (; first < nr && deltas[first]->aggr.kind == AGGR_HIDDEN; first++) {
+		agg->missed += deltas[first]->missed;
+		agg->lost += deltas[first]->lost;
+		row.flags |= deltas[first]->flags & (ROW_GAP | ROW_LATE | ROW_DETACHED);
+	}
+	row.missed = agg->missed;
+	row.lost = agg->lost;
 	for (size_t end = first; first < nr; first = end) {
-		/* Overflows hold totals, and a coarse clock can give two of them one time. */
-		while (end < nr && !line_compare(&deltas[first]->line, &deltas[end]->line) &&
+		/* Never add up overflows: they hold totals, and two can have one time. */
+		while (end < nr && !aggr_id_compare(&deltas[first]->aggr, &deltas[end]->aggr) &&
 		       (end == first || !(deltas[end]->flags & ROW_OVERFLOW)))
 			end++;
-		printed |= print_line(frame, row, deltas + first, end - first);
+		emitted |= aggregator_emit(agg, row, deltas + first, end - first);
 	}
-	if (printed) {
-		frame->missed = 0;
-		frame->lost = 0;
+	if (emitted) {
+		agg->missed = 0;
+		agg->lost = 0;
 	}
-	output_end_frame(frame->output, &row);
+	summary.flags = row.flags;
+	agg->ops->end_tick(agg->data, &summary);
 }
 
-void frame_init(struct frame *frame, const struct layout *layout, struct output *output,
-		const struct record_start *start)
+static void aggregator_take_start(void *data, const struct record_start *start)
 {
-	*frame = (struct frame){ .layout = layout, .start = start, .output = output };
-	frame->cells = xalloc(layout->nr_events * sizeof(*frame->cells));
+	struct aggregator *agg = data;
+
+	agg->start = *start;
+	agg->lost += start->lost;
+	agg->ops->start(agg->data, start->wall_ns);
 }
 
-void frame_free(struct frame *frame)
+const struct tick_ops aggregator_ops = { .start = aggregator_take_start,
+					 .tick = aggregator_take_tick };
+
+/**
+ * aggregator_new() - make an aggregator that calls @ops with @data; aggregator_ops feeds it
+ *
+ * Return: the aggregator, or NULL with the failure recorded.
+ */
+struct aggregator *aggregator_new(struct context *ctx, const struct description *desc,
+				  const struct metrics *metrics, const struct row_ops *ops,
+				  void *data)
 {
-	xfree(frame->cells);
+	struct aggregator *agg =
+		ctx_alloc(ctx, sizeof(*agg) + desc->nr_events * sizeof(*agg->cells));
+
+	if (agg)
+		*agg = (struct aggregator){
+			.desc = desc, .metrics = metrics, .ops = ops, .data = data
+		};
+	return agg;
+}
+
+/**
+ * aggregator_free() - free an aggregator, which may be NULL
+ */
+void aggregator_free(struct aggregator *agg)
+{
+	ctx_release(agg);
 }

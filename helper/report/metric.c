@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* --metric NAME=EXPRESSION */
+/* Computed rows, defined as NAME=EXPRESSION. */
 #include <ctype.h>
 #include <math.h>
 
-#include "lib/event/event.h"
+#include "lib/event/cursor.h"
 #include "report/metric.h"
 
 #define MAX_DEPTH 32
@@ -17,28 +17,28 @@ struct metric_step {
 struct parser {
 	struct cursor cursor;
 	struct metric *metric;
-	const struct layout *layout;
+	const struct description *desc;
 	int depth;
 };
 
 static void parse_sum(struct parser *parser);
 
-static struct metric_step *emit(struct parser *parser, char op)
+static void parser_emit(struct parser *parser, struct metric_step step)
 {
-	struct metric_step *step = APPEND(parser->metric->steps, parser->metric->nr_steps);
-
-	step->op = op;
-	return step;
+	PUSH(parser->cursor.ctx, parser->metric->steps, parser->metric->nr_steps, step);
 }
 
-static char peek(struct parser *parser)
+/* The next character that is not blank. After a failure the text seems to end. */
+static char parser_peek(struct parser *parser)
 {
+	if (ctx_error(parser->cursor.ctx))
+		return '\0';
 	parser->cursor.at += strspn(parser->cursor.at, " \t");
 	return *parser->cursor.at;
 }
 
 /* The length of @name if the text goes on with it as a whole word; otherwise 0. */
-static size_t match(const char *at, const char *name)
+static size_t match_word(const char *at, const char *name)
 {
 	size_t length = strlen(name);
 
@@ -48,57 +48,59 @@ static size_t match(const char *at, const char *name)
 /* Names hold '-' and '/', so the longest event name that fits is taken first. */
 static void parse_operand(struct parser *parser)
 {
-	const struct layout *layout = parser->layout;
+	const struct description *desc = parser->desc;
 	const char *at = parser->cursor.at;
 	size_t length = 0, event = 0;
-	struct words known = {};
+	struct strvec known = {};
 
-	for (size_t i = 0; i < layout->nr_events; i++) {
-		if (match(at, layout->events[i].name) > length) {
-			length = strlen(layout->events[i].name);
+	for (size_t i = 0; i < desc->nr_events; i++) {
+		if (match_word(at, desc->events[i].name) > length) {
+			length = strlen(desc->events[i].name);
 			event = i;
 		}
 	}
 	if (length) {
-		emit(parser, 'e')->event = event;
-	} else if (match(at, "seconds")) {
-		emit(parser, 's');
+		parser_emit(parser, (struct metric_step){ .op = 'e', .event = event });
+	} else if (match_word(at, "seconds")) {
+		parser_emit(parser, (struct metric_step){ .op = 's' });
 		length = strlen("seconds");
 	} else if (isdigit((unsigned char)at[*at == '.'])) {
 		char *end;
 
-		emit(parser, 'n')->number = strtod(at, &end);
+		parser_emit(parser, (struct metric_step){ .op = 'n', .number = strtod(at, &end) });
 		length = end - at;
 	} else if (strchr("+*/)", *at)) {
-		cursor_die(&parser->cursor, at, "expected an event, a number, 'seconds' or '('");
+		cursor_fail(&parser->cursor, at, "expected an event, a number, 'seconds' or '('");
 	} else {
-		for (size_t i = 0; i < layout->nr_events; i++)
-			words_add(&known, layout->events[i].name);
-		words_add(&known, "seconds");
-		cursor_die_unknown(&parser->cursor, at, "name among the counted events",
-				   xstrndup(at, strcspn(at, " \t+*/()")), &known);
+		for (size_t i = 0; i < desc->nr_events; i++)
+			strvec_add(parser->cursor.ctx, &known, desc->events[i].name);
+		strvec_add(parser->cursor.ctx, &known, "seconds");
+		cursor_fail_unknown(&parser->cursor, at, "name among the counted events",
+				    ctx_strndup(parser->cursor.ctx, at, strcspn(at, " \t+*/()")),
+				    &known);
 	}
 	parser->cursor.at += length;
 }
 
 static void parse_factor(struct parser *parser)
 {
-	char c = peek(parser);
+	char c = parser_peek(parser);
 
-	if (++parser->depth > MAX_DEPTH)
-		cursor_die(&parser->cursor, parser->cursor.at, "nested more than %d deep",
-			   MAX_DEPTH);
-	if (c == '-') {
+	if (++parser->depth > MAX_DEPTH) {
+		cursor_fail(&parser->cursor, parser->cursor.at, "nested more than %d deep",
+			    MAX_DEPTH);
+	} else if (c == '-') {
 		parser->cursor.at++;
-		emit(parser, 'n');
+		parser_emit(parser, (struct metric_step){ .op = 'n' });
 		parse_factor(parser);
-		emit(parser, '-');
+		parser_emit(parser, (struct metric_step){ .op = '-' });
 	} else if (c == '(') {
 		parser->cursor.at++;
 		parse_sum(parser);
-		if (peek(parser) != ')')
-			cursor_die(&parser->cursor, parser->cursor.at, "expected ')'");
-		parser->cursor.at++;
+		if (parser_peek(parser) == ')')
+			parser->cursor.at++;
+		else
+			cursor_fail(&parser->cursor, parser->cursor.at, "expected ')'");
 	} else {
 		parse_operand(parser);
 	}
@@ -108,11 +110,11 @@ static void parse_factor(struct parser *parser)
 static void parse_chain(struct parser *parser, const char *ops, void (*parse)(struct parser *))
 {
 	parse(parser);
-	while (peek(parser) && strchr(ops, peek(parser))) {
+	while (parser_peek(parser) && strchr(ops, parser_peek(parser))) {
 		char op = *parser->cursor.at++;
 
 		parse(parser);
-		emit(parser, op);
+		parser_emit(parser, (struct metric_step){ .op = op });
 	}
 }
 
@@ -126,27 +128,39 @@ static void parse_sum(struct parser *parser)
 	parse_chain(parser, "+-", parse_product);
 }
 
-void metric_parse(struct metric *metric, const char *definition, const struct layout *layout)
+/**
+ * metric_parse() - compile "NAME=EXPRESSION" against the events of @desc
+ *
+ * Return: 0 or a negative errno.
+ */
+int metric_parse(struct context *ctx, struct metric *metric, const char *definition,
+		 const struct description *desc)
 {
 	size_t length = strcspn(definition, "=");
 	struct parser parser = {
-		.cursor = { .text = definition, .at = definition + length + 1 },
+		.cursor = { .ctx = ctx, .text = definition, .at = definition + length + 1 },
 		.metric = metric,
-		.layout = layout,
+		.desc = desc,
 	};
 
 	if (!length || !definition[length])
-		die("--metric '%s': write NAME=EXPRESSION, as in ipc=instructions/cycles",
-		    definition);
+		return ctx_fail_as(ctx, -EINVAL, MSG_METRIC_FORM,
+				   "'%s': write NAME=EXPRESSION, as in ipc=instructions/cycles",
+				   definition);
 	while (length > 1 && definition[length - 1] == ' ')
 		length--;
-	*metric = (struct metric){ .name = xstrndup(definition, length) };
+	*metric = (struct metric){ .name = ctx_strndup(ctx, definition, length) };
 	parse_sum(&parser);
-	if (peek(&parser))
-		cursor_die(&parser.cursor, parser.cursor.at, "expected + - * / or the end");
+	if (parser_peek(&parser))
+		return cursor_fail(&parser.cursor, parser.cursor.at, "expected + - * / or the end");
+	return ctx_error(ctx);
 }
 
-/* There is no result if an event has no value, or on a division by zero. */
+/**
+ * metric_evaluate() - compute a metric from the values that @input gives
+ *
+ * Return: false if an event has no value, or on a division by zero.
+ */
 bool metric_evaluate(const struct metric *metric, metric_input *input, void *data, double seconds,
 		     double *result)
 {

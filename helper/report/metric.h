@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef METRIC_H
-#define METRIC_H
+#ifndef REPORT_METRIC_H
+#define REPORT_METRIC_H
 
 #include "lib/description.h"
 
@@ -10,10 +10,16 @@ struct metric {
 	size_t nr_steps;
 };
 
+struct metrics {
+	struct metric *metric;
+	size_t nr;
+};
+
 /* Gives an event's value, or returns false if it has none. */
 typedef bool metric_input(void *data, size_t event, double *value);
 
-void metric_parse(struct metric *metric, const char *definition, const struct layout *layout);
+int metric_parse(struct context *ctx, struct metric *metric, const char *definition,
+		 const struct description *desc);
 bool metric_evaluate(const struct metric *metric, metric_input *input, void *data, double seconds,
 		     double *result);
 

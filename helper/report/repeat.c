@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The summary of -r. */
+/* The summary of repeated runs. */
 #include "report/repeat.h"
 
 enum {
@@ -17,12 +17,19 @@ enum {
 	NR_SUMS
 };
 
-/* Welford's method, which does not lose the deviation of large, close counts. */
-void repeat_add(struct series_table *runs, const struct row *row)
+/**
+ * repeat_add() - add one run's row to the statistics of its series
+ */
+void repeat_add(struct context *ctx, struct series_table *runs, const struct row *row)
 {
-	double *sums = series_update(runs, row, NR_SUMS)->data;
-	double step = row->value - sums[MEAN];
+	struct series *series = series_update(ctx, runs, row, NR_SUMS);
+	double *sums, step;
 
+	if (!series)
+		return;
+	sums = series->data;
+	/* Welford's method, which does not lose the deviation of large, close counts. */
+	step = row->value - sums[MEAN];
 	sums[ENABLED] += (double)row->enabled_ns;
 	sums[RUNNING] += (double)row->running_ns;
 	sums[SCALED] += row->status == STATUS_SCALED;
@@ -39,19 +46,22 @@ void repeat_add(struct series_table *runs, const struct row *row)
 	sums[SQUARES] += step * (row->value - sums[MEAN]);
 }
 
-void repeat_print(struct output *output)
+/**
+ * repeat_summarise() - pass on rows with each series' mean, deviation, minimum and maximum
+ */
+void repeat_summarise(const struct series_table *table, const struct row_ops *ops, void *data)
 {
 	static const char *const names[] = { "mean", "stddev", "min", "max" };
 
-	for (size_t i = 0; i < output->runs->nr; i++) {
-		double *sums = output->runs->series[i]->data;
-		struct row row = output->runs->series[i]->row;
+	for (size_t i = 0; i < table->nr; i++) {
+		double *sums = table->series[i]->data;
+		struct row row = table->series[i]->row;
 		double runs = sums[COUNTED] + sums[UNCOUNTED];
 
 		sums[DEVIATION] =
 			sums[COUNTED] > 1 ? __builtin_sqrt(sums[SQUARES] / (sums[COUNTED] - 1)) : 0;
 		row.run = 0;
-		row.is_count = false;
+		row.is_integer = false;
 		row.enabled_ns = saturate(sums[ENABLED] / runs);
 		row.running_ns = saturate(sums[RUNNING] / runs);
 		row.together = !sums[APART];
@@ -63,7 +73,7 @@ void repeat_print(struct output *output)
 			row.status = !row.has_value ? STATUS_NOT_COUNTED :
 				     sums[SCALED]   ? STATUS_SCALED :
 						      STATUS_OK;
-			output_row(output, &row);
+			ops->row(data, &row);
 		}
 	}
 }

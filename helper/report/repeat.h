@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef REPEAT_H
-#define REPEAT_H
+#ifndef REPORT_REPEAT_H
+#define REPORT_REPEAT_H
 
-#include "format/output.h"
+#include "report/series.h"
 
-void repeat_add(struct series_table *runs, const struct row *row);
-void repeat_print(struct output *output);
+void repeat_add(struct context *ctx, struct series_table *runs, const struct row *row);
+void repeat_summarise(const struct series_table *table, const struct row_ops *ops, void *data);
 
 #endif

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef SERIES_H
-#define SERIES_H
+#ifndef REPORT_SERIES_H
+#define REPORT_SERIES_H
 
 #include "report/row.h"
 
-/* One event of one line, over time. */
+/* One event of one aggr_id, over time. */
 struct series {
 	struct row row; /* the latest, with strings of its own */
-	struct line line;
-	uint64_t frame; /* for the owner: when it last had a row */
+	struct aggr_id aggr;
+	uint64_t tick; /* for the owner: when it last had a row */
 	double data[]; /* the owner's, zeroed at first */
 };
 
@@ -18,7 +18,8 @@ struct series_table {
 	size_t nr;
 };
 
-struct series *series_update(struct series_table *table, const struct row *row, size_t doubles);
+struct series *series_update(struct context *ctx, struct series_table *table, const struct row *row,
+			     size_t doubles);
 void series_remove(struct series_table *table, size_t index);
 
 #endif

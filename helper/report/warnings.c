@@ -4,8 +4,9 @@
 #include "lib/diagnose.h"
 #include "report/warnings.h"
 
-struct verdict {
-	const struct layout *layout;
+struct warnings {
+	struct context *ctx;
+	const struct description *desc;
 	uint32_t flags;
 	bool apart;
 	struct {
@@ -15,59 +16,93 @@ struct verdict {
 	} events[];
 };
 
-struct verdict *verdict_new(const struct layout *layout)
+/**
+ * warnings_new() - start collecting; the result lasts as long as @ctx
+ *
+ * Return: the collection, or NULL with the failure recorded.
+ */
+struct warnings *warnings_new(struct context *ctx, const struct description *desc)
 {
-	struct verdict *verdict =
-		xalloc(sizeof(*verdict) + layout->nr_events * sizeof(*verdict->events));
+	struct warnings *warnings =
+		ctx_alloc(ctx, sizeof(*warnings) + desc->nr_events * sizeof(*warnings->events));
 
-	verdict->layout = layout;
-	return verdict;
+	if (warnings)
+		*warnings = (struct warnings){ .ctx = ctx, .desc = desc };
+	return warnings;
 }
 
-void verdict_add(struct verdict *verdict, const struct row *row)
+/**
+ * warnings_add() - remember what is wrong with a row
+ */
+void warnings_add(struct warnings *warnings, const struct row *row)
 {
-	verdict->flags |= row->flags;
+	warnings->flags |= row->flags;
 	if (!row->event || row->statistic)
 		return;
-	verdict->apart |= row->event->braced && !row->together &&
-			  row->status < STATUS_NOT_SUPPORTED;
-	verdict->events[row->index].enabled |= row->enabled_ns != 0;
-	verdict->events[row->index].ran |= row->running_ns != 0;
-	if (row->status > verdict->events[row->index].worst)
-		verdict->events[row->index].worst = row->status;
+	warnings->apart |= row->event->braced && !row->together &&
+			   row->status < STATUS_NOT_SUPPORTED;
+	warnings->events[row->index].enabled |= row->enabled_ns != 0;
+	warnings->events[row->index].ran |= row->running_ns != 0;
+	if (row->status > warnings->events[row->index].worst)
+		warnings->events[row->index].worst = row->status;
 }
 
-/* Returns false if an event failed. */
-bool verdict_say(const struct verdict *verdict, uint64_t missed, uint64_t lost)
+/**
+ * warnings_add_tick() - remember what is wrong with a tick, which may have had no rows
+ */
+void warnings_add_tick(struct warnings *warnings, const struct tick_summary *summary)
 {
+	warnings->flags |= summary->flags;
+}
+
+/**
+ * warnings_say() - give a note for each kind of trouble
+ *
+ * Return: false if an event could not be counted.
+ */
+bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t lost)
+{
+	struct context *ctx = warnings->ctx;
 	bool good = true;
 
-	for (size_t i = 0; i < verdict->layout->nr_events; i++) {
-		const char *name = verdict->layout->events[i].name;
-		enum status worst = verdict->events[i].worst;
+	for (size_t i = 0; i < warnings->desc->nr_events; i++) {
+		const char *name = warnings->desc->events[i].name;
+		enum status worst = warnings->events[i].worst;
 
 		if (worst == STATUS_ERROR)
-			note("%s is pinned and found no free counter: pin fewer events with :D",
-			     name);
+			ctx_note(ctx,
+				 "%s is pinned and found no free counter: pin fewer events with :D",
+				 name);
 		else if (worst == STATUS_NOT_SUPPORTED)
-			note("%s could not be counted on a CPU that came online; dmesg has the reason",
-			     name);
-		else if (verdict->events[i].enabled && !verdict->events[i].ran)
-			note("%s never got on the PMU: count for longer, or use smaller groups; %s",
-			     name,
-			     diagnose_watchdog() ?:
-				     "other tools or the NMI watchdog may hold counters");
+			ctx_note(
+				ctx,
+				"%s could not be counted on a CPU that came online; dmesg has the reason",
+				name);
+		else if (warnings->events[i].enabled && !warnings->events[i].ran)
+			ctx_note(
+				ctx,
+				"%s never got on the PMU: count for longer, or use smaller groups; %s",
+				name,
+				diagnose_watchdog(ctx) ?:
+					"other tools or the NMI watchdog may hold counters");
 		good &= worst < STATUS_NOT_SUPPORTED;
 	}
-	if (verdict->apart)
-		note("a group's members were not on the PMU together, so their ratios are estimates: use --together");
-	if (verdict->flags & ROW_DETACHED)
-		note("counters were detached from a task that ran a setuid or setgid program; -a counts through that");
-	if (verdict->flags & ROW_GAP)
-		note("there is a gap in the counts: a CPU went offline or came online, or a counter was reset");
+	if (warnings->apart)
+		ctx_note_as(
+			ctx, MSG_NOT_TOGETHER,
+			"a group's members were not on the PMU together, so their ratios are estimates");
+	if (warnings->flags & ROW_DETACHED)
+		ctx_note_as(
+			ctx, MSG_DETACHED,
+			"counters were detached from a task that ran a setuid or setgid program");
+	if (warnings->flags & ROW_GAP)
+		ctx_note(
+			ctx,
+			"there is a gap in the counts: a CPU went offline or came online, or a counter was reset");
 	if (missed || lost)
-		note("%" PRIu64 " ticks were missed and %" PRIu64
-		     " samples lost; the rows after them hold their counts",
-		     missed, lost);
+		ctx_note(ctx,
+			 "%" PRIu64 " ticks were missed and %" PRIu64
+			 " samples lost; the rows after them hold their counts",
+			 missed, lost);
 	return good;
 }

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef VERDICT_H
-#define VERDICT_H
+#ifndef REPORT_WARNINGS_H
+#define REPORT_WARNINGS_H
 
 #include "report/row.h"
 
 /* What was wrong with the rows, to be said once at the end. */
-struct verdict;
+struct warnings;
 
-struct verdict *verdict_new(const struct layout *layout);
-void verdict_add(struct verdict *verdict, const struct row *row);
-bool verdict_say(const struct verdict *verdict, uint64_t missed, uint64_t lost);
+struct warnings *warnings_new(struct context *ctx, const struct description *desc);
+void warnings_add(struct warnings *warnings, const struct row *row);
+void warnings_add_tick(struct warnings *warnings, const struct tick_summary *summary);
+bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t lost);
 
 #endif

@@ -26,11 +26,12 @@ $(OUT)/%.o: %.c Makefile
 
 $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
 	gcc $(LINK) -static-libasan -static-libubsan -o $@ $^ -lmnl -lpfm -lm \
-		-Wl,--wrap=open64,--wrap=ioctl,--wrap=netlink_family_exists
+		-Wl,--wrap=open64,--wrap=ioctl,--wrap=syscall,--wrap=netlink_family_exists \
+		-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 
 $(OUT)/scale_test.o: SHIM := -iquote ../../module -iquote ../../module/base -Ishim
 $(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter lib/util/%,$(NAMES)) \
-	cli/config cli/message cli/options)
+	lib/context cli/config cli/options)
 $(TESTS): %: %.o
 	gcc $(LINK) -o $@ $^ -lm
 
@@ -48,12 +49,13 @@ $(OUT)/fuzz/%.o: fuzz/%.c Makefile
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -c -o $@ $<
 
-PARSERS := $(filter-out cli/message cli/main,$(NAMES))
+PARSERS := $(filter-out cli/% lib/plan/% lib/device lib/kept lib/netlink,$(NAMES)) \
+	cli/config cli/options cli/replay
 $(OUT)/fuzz/helper.a: $(PARSERS:%=$(OUT)/fuzz/helper/%.o)
 	$(RM) $@ && ar qc $@ $^
 
 $(OUT)/fuzz/raw: WRAP := -Wl,--wrap=regcomp,--wrap=regfree
-$(FUZZERS): %: %.o $(OUT)/fuzz/arena.o $(OUT)/fuzz/helper.a
+$(FUZZERS): %: %.o $(OUT)/fuzz/entry.o $(OUT)/fuzz/helper.a
 	clang $(LINK) -fsanitize=fuzzer -o $@ $^ -lmnl $(WRAP)
 
 .PHONY: tests fuzzers

@@ -1,15 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Linked into the helper in place of /dev/perfgroup, so that the tests neither
- * depend on this machine's module nor make its kernel load one. FAKE_DEVICE is
- * unset for no device, or one of: denied, ancient, old, unprivileged, working.
+ * Linked into the helper in place of /dev/perfgroup and perf_event_open(2), so that the
+ * tests neither depend on this machine's module nor make its kernel load one.
+ *
+ * FAKE_DEVICE: unset for no device, or denied, ancient, old (its ABI), unprivileged,
+ *	working, or reasonless (working, as the first release did)
+ * FAKE_REFUSE: "TYPE CONFIG ERRNO REASON FLAGS": refuse members of this type and config,
+ *	if they have all of FLAGS. A TYPE of -1 refuses the group and blames no member.
+ * FAKE_LOG: a file that gets a line of JSON for each request that succeeds
+ * FAKE_NO_MEMORY: the number of the one allocation that fails
  */
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "fake_device.h"
 
 static int device = -1;
+static uint32_t last_id;
 
 static bool device_is(const char *state)
 {
@@ -20,6 +31,59 @@ static int fail(int error)
 {
 	errno = error;
 	return -1;
+}
+
+static __printf(1, 2) int log_text(const char *format, ...)
+{
+	FILE *log = fopen(getenv("FAKE_LOG") ?: "/dev/null", "a");
+	va_list args;
+
+	va_start(args, format);
+	vfprintf(log, format, args);
+	va_end(args);
+	return fclose(log);
+}
+
+/* The text is the same for every reason, so that the helper cannot go by it. */
+static int refuse(struct perfgroup_create *request, const struct perfgroup_member *members)
+{
+	char *rule = getenv("FAKE_REFUSE");
+	long type, config, error, reason, flags;
+
+	if (!rule)
+		return 0;
+	type = strtol(rule, &rule, 0);
+	config = strtol(rule, &rule, 0);
+	error = strtol(rule, &rule, 0);
+	reason = strtol(rule, &rule, 0);
+	flags = strtol(rule, &rule, 0);
+	for (int i = 0; i < (int)request->nr_members; i++) {
+		if (type >= 0 &&
+		    (members[i].type != (uint32_t)type || members[i].config != (uint64_t)config ||
+		     (members[i].flags & flags) != flags))
+			continue;
+		request->error =
+			(struct perfgroup_error){ type < 0 ? -1 : i, -1, "the module's words" };
+		request->reason = device_is("reasonless") ? 0 : reason;
+		return fail((int)error);
+	}
+	return 0;
+}
+
+static int create(struct perfgroup_create *request)
+{
+	const struct perfgroup_member *members = (void *)(uintptr_t)request->members;
+	const uint32_t *cpus = (void *)(uintptr_t)request->cpus;
+
+	if (refuse(request, members))
+		return -1;
+	request->id = ++last_id;
+	log_text("{\"call\":\"create\",\"id\":%u,\"flags\":%u,\"target\":%u,\"split\":%u,",
+		 request->id, request->flags, request->target, request->split);
+	log_text("\"cpus\":%u,\"members\":[", cpus ? *cpus : 0);
+	for (size_t i = 0; i < request->nr_members; i++)
+		log_text("%s[%u,%llu]", i ? "," : "", members[i].type, members[i].config);
+	return log_text("]}\n");
 }
 
 int __wrap_open64(const char *path, int flags, ...)
@@ -41,18 +105,65 @@ int __wrap_open64(const char *path, int flags, ...)
 int __wrap_ioctl(int fd, unsigned long request, void *argument)
 {
 	struct perfgroup_features *features = argument;
+	const struct perfgroup_ref *ref = argument;
 
 	if (fd != device)
 		return __real_ioctl(fd, request, argument);
 	if (device_is("ancient"))
 		return fail(ENOTTY);
-	if (request != PERFGROUP_IOC_FEATURES)
-		return fail(device_is("unprivileged") ? EPERM : ENOENT);
-	features->abi = PERFGROUP_ABI - device_is("old");
+	if (request == PERFGROUP_IOC_FEATURES) {
+		features->abi = PERFGROUP_ABI - device_is("old");
+		features->extensions = device_is("reasonless") ? 0 : PERFGROUP_EXTENSION_REASONS;
+		return 0;
+	}
+	if (device_is("unprivileged"))
+		return fail(EPERM);
+	if (request == PERFGROUP_IOC_CREATE)
+		return create(argument);
+	if (request == PERFGROUP_IOC_KEEP)
+		return log_text("{\"call\":\"keep\"}\n");
+	/* The other requests start as a struct perfgroup_ref does. A read finds no samples. */
+	if (!ref->id || ref->id > last_id)
+		return fail(ENOENT);
+	if (request == PERFGROUP_IOC_DESTROY)
+		return log_text("{\"call\":\"destroy\",\"id\":%u}\n", ref->id);
 	return 0;
 }
 
-bool __wrap_netlink_family_exists(void)
+/* The helper makes no other system call this way. */
+long __wrap_syscall(long number, const struct perf_event_attr *attr, int pid, int cpu, int leader)
+{
+	if (number != SYS_perf_event_open)
+		abort();
+	log_text("{\"call\":\"open\",\"config\":%llu,\"cpu\":%d,\"leads\":%d,", attr->config, cpu,
+		 leader < 0);
+	log_text("\"disabled\":%d,\"exclude_kernel\":%d}\n", attr->disabled, attr->exclude_kernel);
+	return __real_open64("/dev/null", O_RDONLY);
+}
+
+bool __wrap_netlink_family_exists(struct context *ctx)
 {
 	return !device_is(NULL);
+}
+
+static bool has_memory(void)
+{
+	static long allocations;
+
+	return ++allocations != strtol(getenv("FAKE_NO_MEMORY") ?: "0", NULL, 10);
+}
+
+void *__wrap_malloc(size_t size)
+{
+	return has_memory() ? __real_malloc(size) : NULL;
+}
+
+void *__wrap_calloc(size_t nr, size_t size)
+{
+	return has_memory() ? __real_calloc(nr, size) : NULL;
+}
+
+void *__wrap_realloc(void *memory, size_t size)
+{
+	return has_memory() ? __real_realloc(memory, size) : NULL;
 }

@@ -2,13 +2,19 @@
 #ifndef FAKE_DEVICE_H
 #define FAKE_DEVICE_H
 
-#include "lib/util/base.h"
+#include "lib/context.h"
+
+struct perf_event_attr;
 
 /* The names that the linker's --wrap uses. */
 int __real_open64(const char *path, int flags, ...);
 int __wrap_open64(const char *path, int flags, ...);
 int __real_ioctl(int fd, unsigned long request, void *argument);
 int __wrap_ioctl(int fd, unsigned long request, void *argument);
-bool __wrap_netlink_family_exists(void);
+long __wrap_syscall(long number, const struct perf_event_attr *attr, int pid, int cpu, int leader);
+bool __wrap_netlink_family_exists(struct context *ctx);
+__typeof__(malloc) __real_malloc, __wrap_malloc;
+__typeof__(calloc) __real_calloc, __wrap_calloc;
+__typeof__(realloc) __real_realloc, __wrap_realloc;
 
 #endif

@@ -28,7 +28,7 @@ for name; do
 	number=$((number + 1))
 	if SYSFS_PATH=$work/sys TMPDIR=$work "$HOST_OUT/fuzz/$name" -seed="${FUZZ_SEED:-1}" \
 		-runs=$((runs[$name] * ${FUZZ_SCALE:-1})) -max_len=4096 -timeout=20 -reload=0 \
-		-detect_leaks=0 -dict="$work/$name.dict" \
+		-dict="$work/$name.dict" \
 		-artifact_prefix="$HOST_OUT/fuzz/$name-" "$work/$name" >"$log" 2>&1; then
 		sed -n '/DONE\|^Done/s/^#*/# /p' "$log"
 		echo "ok $number fuzz.$name"

@@ -7,8 +7,7 @@
 
 HOST=$TOP/selftests/host
 export HOST_OUT=${HOST_OUT:-$TOP/build/host} KTOOLS=$CACHE/ktools PYTHONDONTWRITEBYTECODE=1
-# The helper is short-lived, and never frees what it sets up.
-export ASAN_OPTIONS=detect_leaks=0 UBSAN_OPTIONS=print_stacktrace=1
+export ASAN_OPTIONS=detect_leaks=1 UBSAN_OPTIONS=print_stacktrace=1
 
 need make:make gcc:gcc libc6-dev:/usr/include/stdio.h python3:/usr/bin/python3 \
 	libmnl-dev:/usr/include/libmnl/libmnl.h

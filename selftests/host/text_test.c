@@ -5,42 +5,51 @@
 #include <wchar.h>
 
 #include "cli/config.h"
+#include "lib/util/cpus.h"
 #include "random.h"
 
 #include <kselftest_harness.h>
 
 #define ROUNDS 20000
 
+/* Each test is a process of its own, with a copy of this. */
+static struct context *ctx;
+
+static __attribute__((constructor)) void make_context(void)
+{
+	ctx = ctx_new(NULL, NULL);
+}
+
 static char *random_string(void)
 {
 	static const char *const awkward[] = { "'",  "\"",   "\\", "$",	     "#",	 " ",
 					       "\t", "\n",   "\r", ",",	     "x",	 "41",
 					       ":",  "\x1b", "$'", "\u00e9", "\xc2\x9b", "\u20ac" };
-	struct text text = {};
+	struct strbuf text = STRBUF(ctx);
 
 	for (uint64_t left = random_below(8); left; left--) {
 		if (random_below(3))
-			text_string(&text, awkward[random_below(ARRAY_SIZE(awkward))]);
+			strbuf_string(&text, awkward[random_below(ARRAY_SIZE(awkward))]);
 		else
-			text_char(&text, (char)(1 + random_below(255)));
+			strbuf_char(&text, (char)(1 + random_below(255)));
 	}
-	return text_finish(&text);
+	return strbuf_finish(&text);
 }
 
 TEST(quoted_words_split_back_and_stay_on_one_line)
 {
 	for (int round = 0; round < ROUNDS; round++) {
-		struct words words = {}, back = {};
-		struct text line = {};
+		struct strvec words = {}, back = {};
+		struct strbuf line = STRBUF(ctx);
 
 		for (uint64_t left = random_below(4); left; left--)
-			words_add(&words, random_string());
-		words_join(&line, &words);
-		ASSERT_EQ(NULL, strpbrk(text_finish(&line), "\r\n\x1b"));
-		words_split(&back, line.data);
+			strvec_add(ctx, &words, random_string());
+		strvec_join(&line, &words);
+		ASSERT_EQ(NULL, strpbrk(strbuf_finish(&line), "\r\n\x1b"));
+		ASSERT_EQ(0, strvec_split(ctx, &back, line.data));
 		ASSERT_EQ(words.nr, back.nr);
 		for (size_t i = 0; i < words.nr; i++)
-			ASSERT_STREQ(words.word[i], back.word[i]);
+			ASSERT_STREQ(words.item[i], back.item[i]);
 	}
 }
 
@@ -48,11 +57,11 @@ TEST(escaped_text_is_utf8_without_controls)
 {
 	ASSERT_NE(NULL, setlocale(LC_CTYPE, "C.UTF-8"));
 	for (int round = 0; round < ROUNDS; round++) {
-		struct text text = {};
+		struct strbuf text = STRBUF(ctx);
 		wchar_t wide[256];
 
-		text_escaped(&text, random_string(), round % (ESCAPE_CSV + 1));
-		ASSERT_GT(ARRAY_SIZE(wide), mbstowcs(wide, text_finish(&text), ARRAY_SIZE(wide)));
+		strbuf_escaped(&text, random_string(), round % (ESCAPE_CSV + 1));
+		ASSERT_GT(ARRAY_SIZE(wide), mbstowcs(wide, strbuf_finish(&text), ARRAY_SIZE(wide)));
 		for (const wchar_t *c = wide; *c; c++)
 			ASSERT_TRUE(*c >= 0x20 && (*c < 0x7f || *c >= 0xa0));
 	}
@@ -64,13 +73,13 @@ TEST(a_bare_field_ends_at_its_separator)
 
 	for (int round = 0; round < ROUNDS; round++) {
 		const char *separator = separators[round % ARRAY_SIZE(separators)];
-		struct text text = {};
+		struct strbuf text = STRBUF(ctx);
 		size_t length;
 
-		text_field(&text, random_string(), separator);
+		strbuf_field(&text, random_string(), separator);
 		length = text.length;
-		text_string(&text, separator);
-		if (*text_finish(&text) == '"')
+		strbuf_string(&text, separator);
+		if (*strbuf_finish(&text) == '"')
 			continue;
 		ASSERT_STREQ(separator, strstr(text.data, separator));
 		ASSERT_EQ(NULL, memchr(text.data, '"', length));
@@ -81,14 +90,14 @@ TEST(decimals_are_printfs)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		uint64_t number = random_wide(64);
-		struct text text = {};
+		struct strbuf text = STRBUF(ctx);
 
-		text_u64(&text, number);
-		text_char(&text, ' ');
-		text_decimal(&text, number, 9);
-		ASSERT_STREQ(xprintf("%" PRIu64 " %" PRIu64 ".%09" PRIu64, number,
-				     number / 1000000000, number % 1000000000),
-			     text_finish(&text));
+		strbuf_u64(&text, number);
+		strbuf_char(&text, ' ');
+		strbuf_decimal(&text, number, 9);
+		ASSERT_STREQ(ctx_printf(ctx, "%" PRIu64 " %" PRIu64 ".%09" PRIu64, number,
+					number / 1000000000, number % 1000000000),
+			     strbuf_finish(&text));
 	}
 }
 
@@ -97,15 +106,15 @@ TEST(cpu_lists_hold_what_they_name)
 	for (int round = 0; round < 1000; round++) {
 		bool named[MAX_CPUS] = {}, seen[MAX_CPUS] = {};
 		struct cpus cpus = {};
-		struct text list = {};
+		struct strbuf list = STRBUF(ctx);
 
 		for (uint64_t left = 1 + random_below(5); left; left--) {
 			int first = (int)random_wide(13);
 			int last = (int)min_u64(first + random_wide(7), MAX_CPUS - 1);
 
-			text_printf(&list, list.length ? ",%d" : "%d", first);
+			strbuf_printf(&list, list.length ? ",%d" : "%d", first);
 			if (last > first)
-				text_printf(&list, "-%d", last);
+				strbuf_printf(&list, "-%d", last);
 			memset(named + first, true, last - first + 1);
 		}
 		ASSERT_TRUE(cpus_parse(&cpus, list.data));
@@ -130,15 +139,17 @@ TEST(bad_cpu_lists_are_refused)
 /* The configuration as "perfgroup export" would print it. */
 static char *exported(const char *file)
 {
-	struct config config = config_parse("f", xstrdup(file), strlen(file));
-	struct text text = {};
+	struct strbuf text = STRBUF(ctx);
+	struct config config;
 
+	if (config_parse(ctx, &config, "f", ctx_strdup(ctx, file), strlen(file)))
+		return "refused";
 	for (size_t i = 0; i < config.nr; i++) {
-		text_string(&text, config.lines[i].name);
-		words_join(&text, &config.lines[i].options.canonical);
-		text_char(&text, '\n');
+		strbuf_string(&text, config.lines[i].name);
+		strvec_join(&text, &config.lines[i].options.canonical);
+		strbuf_char(&text, '\n');
 	}
-	return text_finish(&text);
+	return strbuf_finish(&text);
 }
 
 TEST(configuration_reads_the_same_however_it_is_saved)
@@ -159,14 +170,15 @@ TEST(configuration_reads_the_same_however_it_is_saved)
 TEST(times_and_cgroup_paths_are_normalised)
 {
 	char file[] = "a -I 100us\nb -I 1.5\nc -I 2s -G /x//./y/,/";
-	struct config config = config_parse("f", file, strlen(file));
+	struct config config;
 
+	ASSERT_EQ(0, config_parse(ctx, &config, "f", file, strlen(file)));
 	ASSERT_EQ(3, config.nr);
 	EXPECT_EQ(100000, config.lines[0].options.interval);
 	EXPECT_EQ(1500000, config.lines[1].options.interval);
 	EXPECT_EQ(2000000000, config.lines[2].options.interval);
-	EXPECT_STREQ("x/y", config.lines[2].options.cgroups.word[0]);
-	EXPECT_STREQ("/", config.lines[2].options.cgroups.word[1]);
+	EXPECT_STREQ("x/y", config.lines[2].options.cgroups.item[0]);
+	EXPECT_STREQ("/", config.lines[2].options.cgroups.item[1]);
 }
 
 TEST_HARNESS_MAIN

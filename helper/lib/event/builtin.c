@@ -53,7 +53,7 @@ static const char *const operations[] = {
 static const char *const results[] = { "refs|Reference|ops|access", "misses|miss" };
 
 /* Takes a spelling that ends at '-' or the end off *@name, and returns its index or -1. */
-static int take(const char **name, const char *const *table, size_t nr)
+static int take_spelling(const char **name, const char *const *table, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
 		for (const char *spelling = table[i]; *spelling; spelling += *spelling == '|') {
@@ -71,7 +71,7 @@ static int take(const char **name, const char *const *table, size_t nr)
 
 static bool find_whole(const char *name, const char *const *table, size_t nr, uint64_t *config)
 {
-	int index = take(&name, table, nr);
+	int index = take_spelling(&name, table, nr);
 
 	*config = index;
 	return index >= 0 && !*name;
@@ -87,17 +87,22 @@ static bool cache_exists(size_t cache, size_t operation)
 
 static bool find_cache(const char *name, uint64_t *config)
 {
-	int cache = take(&name, caches, ARRAY_SIZE(caches));
-	int operation = take(&name, operations, ARRAY_SIZE(operations));
-	int result = take(&name, results, ARRAY_SIZE(results));
+	int cache = take_spelling(&name, caches, ARRAY_SIZE(caches));
+	int operation = take_spelling(&name, operations, ARRAY_SIZE(operations));
+	int result = take_spelling(&name, results, ARRAY_SIZE(results));
 
 	if (operation < 0)
-		operation = take(&name, operations, ARRAY_SIZE(operations));
+		operation = take_spelling(&name, operations, ARRAY_SIZE(operations));
 	operation = operation < 0 ? 0 : operation;
 	*config = cache | operation << 8 | (result > 0) << 16;
 	return cache >= 0 && !*name && cache_exists(cache, operation);
 }
 
+/**
+ * builtin_find() - encode one of perf's generic names, or a raw code such as r1a8
+ *
+ * Return: false if @name is neither.
+ */
 bool builtin_find(const char *name, struct counter *counter)
 {
 	uint64_t *config = &counter->config[0];
@@ -122,32 +127,38 @@ bool builtin_find(const char *name, struct counter *counter)
 	return true;
 }
 
-static void list_spellings(struct words *names, const char *const *table, size_t nr)
+static void list_spellings(struct context *ctx, struct strvec *names, const char *const *table,
+			   size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
-		char *rest = xstrdup(table[i]);
+		char *rest = ctx_strdup(ctx, table[i]);
 
 		while (rest)
-			words_add(names, strsep(&rest, "|"));
+			strvec_add(ctx, names, strsep(&rest, "|"));
 	}
 }
 
-void builtin_list(struct words *names)
+/**
+ * builtin_list() - append the generic names
+ */
+void builtin_list(struct context *ctx, struct strvec *names)
 {
-	list_spellings(names, hardware, ARRAY_SIZE(hardware));
-	list_spellings(names, software, ARRAY_SIZE(software));
+	list_spellings(ctx, names, hardware, ARRAY_SIZE(hardware));
+	list_spellings(ctx, names, software, ARRAY_SIZE(software));
 	for (size_t cache = 0; cache < ARRAY_SIZE(caches); cache++) {
 		for (size_t op = 0; op < ARRAY_SIZE(operations); op++) {
-			char *stem = xprintf("%.*s-%.*s", (int)strcspn(caches[cache], "|"),
-					     caches[cache], (int)strcspn(operations[op], "|"),
-					     operations[op]);
+			char *stem = ctx_printf(ctx, "%.*s-%.*s", (int)strcspn(caches[cache], "|"),
+						caches[cache], (int)strcspn(operations[op], "|"),
+						operations[op]);
 
 			if (!cache_exists(cache, op))
 				continue;
-			words_add(names,
-				  xprintf(op == PERF_COUNT_HW_CACHE_OP_PREFETCH ? "%ses" : "%ss",
-					  stem));
-			words_add(names, xprintf("%s-misses", stem));
+			strvec_add(ctx, names,
+				   ctx_printf(ctx,
+					      op == PERF_COUNT_HW_CACHE_OP_PREFETCH ? "%ses" :
+										      "%ss",
+					      stem));
+			strvec_add(ctx, names, ctx_printf(ctx, "%s-misses", stem));
 		}
 	}
 }

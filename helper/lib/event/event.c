@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The grammar of -e. */
+/* The grammar of event expressions, which is that of perf's -e. */
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <strings.h>
 
 #include "lib/event/builtin.h"
-#include "lib/util/files.h"
 #include "lib/event/pmu.h"
 #include "lib/event/resolve.h"
+#include "lib/event/vendor.h"
+#include "lib/util/files.h"
 
 #define MODIFIERS "ukhGHDS"
 #define PERF_ONLY_MODIFIERS "pPIWeb"
 #define NAME_ENDS ",{}:/ \t"
 
-static bool skip(struct cursor *cursor, char c)
+static bool skip_char(struct cursor *cursor, char c)
 {
 	if (*cursor->at != c)
 		return false;
@@ -31,7 +32,7 @@ static char *take_until(struct cursor *cursor, const char *ends)
 	size_t length = strcspn(cursor->at, ends);
 
 	cursor->at += length;
-	return xstrndup(cursor->at - length, length);
+	return ctx_strndup(cursor->ctx, cursor->at - length, length);
 }
 
 /* As perf has it: naming some of u, k and h, or one of G and H, excludes the rest. */
@@ -69,14 +70,14 @@ static void apply_modifiers(struct event *event, const char *letters)
 
 static const char *take_modifiers(struct cursor *cursor, bool colon_is_optional)
 {
-	bool colon = skip(cursor, ':');
+	bool colon = skip_char(cursor, ':');
 	const char *start = cursor->at;
 	char *letters = colon || colon_is_optional ? take_until(cursor, NAME_ENDS) : "";
 	size_t good = strspn(letters, MODIFIERS);
 
 	if (letters[good] || (colon && !good))
-		cursor_die(cursor, start + good, "'%.1s' is not one of the modifiers " MODIFIERS,
-			   letters + good);
+		cursor_fail(cursor, start + good, "'%.1s' is not one of the modifiers " MODIFIERS,
+			    letters + good);
 	return letters;
 }
 
@@ -85,27 +86,29 @@ static struct terms take_terms(struct cursor *cursor)
 	const char *open = cursor->at;
 	struct terms terms = {};
 
-	if (!skip(cursor, '/') || skip(cursor, '/'))
+	if (!skip_char(cursor, '/') || skip_char(cursor, '/'))
 		return terms;
 	do {
-		struct term *term = APPEND(terms.term, terms.nr);
+		struct term *term = APPEND(cursor->ctx, terms.term, terms.nr);
 
+		if (!term)
+			return terms;
 		skip_blanks(cursor);
 		term->at = cursor->at;
 		term->name = take_until(cursor, ",/={} \t");
 		if (!*term->name && *cursor->at)
-			cursor_die(cursor, term->at, "a term is missing");
-		if (skip(cursor, '=')) {
-			bool quoted = skip(cursor, '\'');
+			cursor_fail(cursor, term->at, "a term is missing");
+		if (skip_char(cursor, '=')) {
+			bool quoted = skip_char(cursor, '\'');
 
 			term->value = take_until(cursor, quoted ? "'" : ",/");
-			if (quoted && !skip(cursor, '\''))
-				cursor_die(cursor, term->at, "the quote is not closed");
+			if (quoted && !skip_char(cursor, '\''))
+				cursor_fail(cursor, term->at, "the quote is not closed");
 		}
 		skip_blanks(cursor);
-	} while (skip(cursor, ','));
-	if (!skip(cursor, '/'))
-		cursor_die(cursor, open, "this '/' is not closed");
+	} while (skip_char(cursor, ','));
+	if (!skip_char(cursor, '/'))
+		cursor_fail(cursor, open, "this '/' is not closed");
 	return terms;
 }
 
@@ -120,17 +123,19 @@ static uint64_t take_number(struct cursor *cursor, const char *what)
 /* After "mem:": ADDRESS[/LENGTH][:rwx] */
 static void take_breakpoint(struct cursor *cursor, struct event *event)
 {
-	struct counter *counter = APPEND(event->counters, event->nr_counters);
+	struct counter *counter = APPEND(cursor->ctx, event->counters, event->nr_counters);
 	const char *start = cursor->at;
 	uint64_t length = 0;
 
+	if (!counter)
+		return;
 	*counter =
 		(struct counter){ .pmu = "breakpoint", .type = PERF_TYPE_BREAKPOINT, .scale = 1 };
 	counter->config[1] = take_number(cursor, "a breakpoint's address");
-	if (skip(cursor, '/')) {
+	if (skip_char(cursor, '/')) {
 		length = take_number(cursor, "a breakpoint's length");
 		if (!length)
-			cursor_die(cursor, start, "a breakpoint's length cannot be 0");
+			cursor_fail(cursor, start, "a breakpoint's length cannot be 0");
 	}
 	if (*cursor->at == ':' && strspn(cursor->at + 1, "rwx")) {
 		for (cursor->at++; *cursor->at && strchr("rwx", *cursor->at); cursor->at++)
@@ -140,61 +145,63 @@ static void take_breakpoint(struct cursor *cursor, struct event *event)
 	}
 	counter->bp_type = counter->bp_type ?: HW_BREAKPOINT_RW;
 	if (counter->bp_type > HW_BREAKPOINT_X)
-		cursor_die(cursor, start, "a breakpoint is for x, or for r and w, not both");
+		cursor_fail(cursor, start, "a breakpoint is for x, or for r and w, not both");
 	counter->config[2] = length ?: counter->bp_type == HW_BREAKPOINT_X ? sizeof(long) : 4;
 }
 
 /* Vendors' names have colons of their own, so modifiers are whatever is left at the end. */
 static bool take_vendor(struct cursor *cursor, const char *start, struct event *event)
 {
-	char *name = xstrndup(start, strcspn(start, ",{}/ \t")), *last = strrchr(name, ':');
+	char *name = ctx_strndup(cursor->ctx, start, strcspn(start, ",{}/ \t")),
+	     *last = strrchr(name, ':');
 
 	if (last && last[1] && !last[1 + strspn(last + 1, MODIFIERS)])
 		*last = '\0';
-	if (!resolve_vendor(event, name))
+	if (!resolve_vendor(cursor->ctx, event, name))
 		return false;
 	cursor->at = start + strlen(name);
 	return true;
 }
 
-/* Adds the vendor's names to @known. If @name is one, what follows it must be at fault. */
+/* Adds the vendor's names to @known. Fails if @name is one: then its unit masks were wrong. */
 static void blame_unit_masks(const struct cursor *cursor, const char *at, const char *name,
-			     struct words *known)
+			     struct strvec *known)
 {
-	struct words vendor = {};
+	struct strvec vendor = {};
 
-	vendor_list(&vendor);
-	for (size_t i = 0; i < vendor.nr; i++) {
-		const char *bare = strrchr(vendor.word[i], ':') + 1;
+	vendor_list(cursor->ctx, &vendor);
+	for (size_t i = 0; i < vendor.nr && !ctx_error(cursor->ctx); i++) {
+		const char *bare = strrchr(vendor.item[i], ':') + 1;
 
 		if (!strcasecmp(name, bare))
-			cursor_die(cursor, at, "%s needs unit masks that libpfm4 knows, as %s:MASK",
-				   bare, bare);
-		words_add(known, bare);
+			cursor_fail(cursor, at,
+				    "%s needs unit masks that libpfm4 knows, as %s:MASK", bare,
+				    bare);
+		strvec_add(cursor->ctx, known, bare);
 	}
 }
 
-static _Noreturn void die_unknown(const struct cursor *cursor, const char *at, const char *name,
-				  bool has_terms)
+static int fail_unknown_event(const struct cursor *cursor, const char *at, const char *name,
+			      bool has_terms)
 {
-	struct words known = {}, pmus = pmu_list();
+	struct strvec known = {}, pmus = pmu_list(cursor->ctx);
 
-	builtin_list(&known);
+	builtin_list(cursor->ctx, &known);
 	for (size_t i = 0; i < pmus.nr; i++) {
-		struct words aliases = pmu_list_aliases(pmus.word[i]);
+		struct strvec aliases = pmu_list_aliases(cursor->ctx, pmus.item[i]);
 
 		for (size_t j = 0; j < aliases.nr; j++)
-			words_add(&known, aliases.word[j]);
+			strvec_add(cursor->ctx, &known, aliases.item[j]);
 		if (has_terms)
-			words_add(&known, pmus.word[i]);
+			strvec_add(cursor->ctx, &known, pmus.item[i]);
 	}
 	if (!has_terms)
 		blame_unit_masks(cursor, at, name, &known);
-	cursor_die_unknown(cursor, at, has_terms ? "PMU or event" : "event", name, &known);
+	return cursor_fail_unknown(cursor, at, has_terms ? "PMU or event" : "event", name, &known);
 }
 
-static void finish_event(struct events *events, struct event *event, const struct terms *terms,
-			 const char *modifiers)
+static int finish_event(struct context *ctx, struct events *events, struct event *event,
+			const struct terms *terms, const char *modifiers)
 {
 	for (size_t i = 0; i < terms->nr; i++) {
 		if (streq(terms->term[i].name, "name") && terms->term[i].value)
@@ -202,44 +209,48 @@ static void finish_event(struct events *events, struct event *event, const struc
 	}
 	apply_modifiers(event, modifiers);
 	event->list = events->nr_lists;
-	*APPEND(events->event, events->nr) = *event;
+	if (!ctx_error(ctx))
+		PUSH(ctx, events->event, events->nr, *event);
+	return ctx_error(ctx);
 }
 
 /* After "system:". A pattern gives an event for each match. */
-static void take_tracepoints(struct cursor *cursor, struct events *events, const char *start,
-			     const char *system)
+static int take_tracepoints(struct cursor *cursor, struct events *events, const char *start,
+			    const char *system)
 {
 	char *name = take_until(cursor, NAME_ENDS);
-	struct words found = resolve_tracepoints(system, name);
+	struct strvec found = resolve_tracepoints(cursor->ctx, system, name);
 	const char *suffix = cursor->at, *modifiers;
 	struct terms terms = take_terms(cursor);
 
 	modifiers = take_modifiers(cursor, cursor->at != suffix);
 	if (!found.nr)
-		blame_unit_masks(cursor, start, system, &(struct words){});
-	if (!tracefs_events())
-		cursor_die(
+		blame_unit_masks(cursor, start, system, &(struct strvec){});
+	if (!tracefs_events(cursor->ctx))
+		return cursor_fail(
 			cursor, start,
 			"tracepoints need tracefs: be root, and 'mount -t tracefs nodev /sys/kernel/tracing'");
 	if (!found.nr) {
-		found = resolve_tracepoints("*", "*");
-		cursor_die_unknown(cursor, start, "tracepoint", xprintf("%s:%s", system, name),
-				   &found);
+		found = resolve_tracepoints(cursor->ctx, "*", "*");
+		return cursor_fail_unknown(cursor, start, "tracepoint",
+					   ctx_printf(cursor->ctx, "%s:%s", system, name), &found);
 	}
 	for (size_t i = 0; i < found.nr; i++) {
 		struct event event = {
-			.name = xprintf("%s%.*s", found.word[i], (int)(cursor->at - suffix),
-					suffix),
+			.name = ctx_printf(cursor->ctx, "%s%.*s", found.item[i],
+					   (int)(cursor->at - suffix), suffix),
 		};
 
-		resolve_tracepoint(&event, found.word[i]);
+		if (resolve_tracepoint(cursor->ctx, &event, found.item[i]))
+			break;
 		for (size_t j = 0; j < terms.nr; j++) {
 			if (!term_apply_common(cursor, &terms.term[j], event.counters))
-				cursor_die(cursor, terms.term[j].at,
-					   "a tracepoint takes name and period");
+				return cursor_fail(cursor, terms.term[j].at,
+						   "a tracepoint takes name and period");
 		}
-		finish_event(events, &event, &terms, modifiers);
+		finish_event(cursor->ctx, events, &event, &terms, modifiers);
 	}
+	return ctx_error(cursor->ctx);
 }
 
 static bool is_at_modifiers(const struct cursor *cursor)
@@ -248,7 +259,7 @@ static bool is_at_modifiers(const struct cursor *cursor)
 	       strcspn(cursor->at + 1, NAME_ENDS);
 }
 
-static void take_event(struct cursor *cursor, struct events *events)
+static int take_event(struct cursor *cursor, struct events *events)
 {
 	struct cursor at_name = *cursor;
 	const char *start = cursor->at, *modifiers;
@@ -258,21 +269,20 @@ static void take_event(struct cursor *cursor, struct events *events)
 	struct event event = {};
 
 	if (!*name)
-		cursor_die(cursor, start, "an event is missing");
-	if (streq(name, "mem") && !has_terms && skip(cursor, ':')) {
+		return cursor_fail(cursor, start, "an event is missing");
+	if (streq(name, "mem") && !has_terms && skip_char(cursor, ':')) {
 		take_breakpoint(cursor, &event);
 	} else if (!(has_terms && resolve_pmu(&event, cursor, name, &terms)) &&
 		   !resolve_name(&event, &at_name, name, &terms) &&
 		   !(!has_terms && take_vendor(cursor, start, &event))) {
 		if (has_terms || *cursor->at != ':' || is_at_modifiers(cursor))
-			die_unknown(cursor, start, name, has_terms);
+			return fail_unknown_event(cursor, start, name, has_terms);
 		cursor->at++;
-		take_tracepoints(cursor, events, start, name);
-		return;
+		return take_tracepoints(cursor, events, start, name);
 	}
 	modifiers = take_modifiers(cursor, has_terms);
-	event.name = xstrndup(start, cursor->at - start);
-	finish_event(events, &event, &terms, modifiers);
+	event.name = ctx_strndup(cursor->ctx, start, cursor->at - start);
+	return finish_event(cursor->ctx, events, &event, &terms, modifiers);
 }
 
 static void check_sampling(const struct cursor *cursor, const char *start, struct event *first,
@@ -285,39 +295,41 @@ static void check_sampling(const struct cursor *cursor, const char *start, struc
 	for (size_t i = 0; i < nr; i++) {
 		first[i].sampled = sampled;
 		if (first[i].counters->period && (i || !sampled))
-			cursor_die(cursor, start,
-				   "a period is for the first event of a group with :S");
+			cursor_fail(cursor, start,
+				    "a period is for the first event of a group with :S");
 	}
 	if (sampled && !first->counters->period)
-		cursor_die(cursor, start,
-			   ":S needs a period on the first event, as in cycles/period=1000000/");
+		cursor_fail(cursor, start,
+			    ":S needs a period on the first event, as in cycles/period=1000000/");
 	if (sampled && first->nr_counters > 1)
-		cursor_die(cursor, start, "%s is on several PMUs: name one to sample on",
-			   first->name);
+		cursor_fail(cursor, start, "%s is on several PMUs: name one to sample on",
+			    first->name);
 }
 
-static void take_group(struct cursor *cursor, struct events *events)
+static int take_group(struct cursor *cursor, struct events *events)
 {
 	const char *start = cursor->at, *modifiers;
 	size_t first = events->nr;
 
-	if (!skip(cursor, '{')) {
-		take_event(cursor, events);
+	if (!skip_char(cursor, '{')) {
+		if (take_event(cursor, events))
+			return ctx_error(cursor->ctx);
 		for (size_t i = first; i < events->nr; i++) {
 			events->event[i].group = events->nr_groups++;
 			check_sampling(cursor, start, &events->event[i], 1);
 		}
-		return;
+		return ctx_error(cursor->ctx);
 	}
 	do {
 		skip_blanks(cursor);
 		if (*cursor->at == '{')
-			cursor_die(cursor, cursor->at, "groups do not nest");
-		take_event(cursor, events);
+			return cursor_fail(cursor, cursor->at, "groups do not nest");
+		if (take_event(cursor, events))
+			return ctx_error(cursor->ctx);
 		skip_blanks(cursor);
-	} while (skip(cursor, ','));
-	if (!skip(cursor, '}'))
-		cursor_die(cursor, cursor->at, "expected ',' or '}'");
+	} while (skip_char(cursor, ','));
+	if (!skip_char(cursor, '}'))
+		return cursor_fail(cursor, cursor->at, "expected ',' or '}'");
 	modifiers = take_modifiers(cursor, false);
 	for (size_t i = first; i < events->nr; i++) {
 		apply_modifiers(&events->event[i], modifiers);
@@ -328,18 +340,27 @@ static void take_group(struct cursor *cursor, struct events *events)
 	}
 	events->nr_groups++;
 	check_sampling(cursor, start, &events->event[first], events->nr - first);
+	return ctx_error(cursor->ctx);
 }
 
-void events_parse(struct events *events, const char *expression)
+/**
+ * events_parse() - append the events of an expression such as "{cycles,instructions}:u,cs"
+ * @events: zeroed before the first call
+ *
+ * Return: 0 or a negative errno.
+ */
+int events_parse(struct context *ctx, struct events *events, const char *expression)
 {
-	struct cursor cursor = { .text = expression, .at = expression };
+	struct cursor cursor = { .ctx = ctx, .text = expression, .at = expression };
 
 	do {
 		skip_blanks(&cursor);
-		take_group(&cursor, events);
+		if (take_group(&cursor, events))
+			return ctx_error(ctx);
 		skip_blanks(&cursor);
-	} while (skip(&cursor, ','));
+	} while (skip_char(&cursor, ','));
 	if (*cursor.at)
-		cursor_die(&cursor, cursor.at, "expected ',' or the end");
+		return cursor_fail(&cursor, cursor.at, "expected ',' or the end");
 	events->nr_lists++;
+	return ctx_error(ctx);
 }

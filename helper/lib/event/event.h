@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef EVENT_H
-#define EVENT_H
+#ifndef LIB_EVENT_EVENT_H
+#define LIB_EVENT_EVENT_H
 
 #include "lib/util/strvec.h"
 
@@ -15,24 +15,25 @@ struct counter {
 	bool uncore;
 	bool hybrid; /* of one among several types of core */
 	bool per_package;
-	bool level;
+	bool level; /* a gauge, such as a temperature */
 	bool needs_slots; /* a topdown event, which has to follow the slots event */
 	double scale;
 	const char *unit;
 };
 
+/* What the user named, and what gets a row. */
 struct event {
 	const char *name;
 	uint32_t flags; /* enum perfgroup_member_flag */
 	uint32_t named; /* the exclusions that modifiers have lifted */
 	struct counter *counters;
 	size_t nr_counters;
-	unsigned int list; /* which -e it came from */
+	unsigned int list; /* which call of events_parse() it came from */
 	unsigned int group;
 	bool braced;
 	bool pinned_group;
-	bool sampled;
-	bool optional; /* of the default set */
+	bool sampled; /* its group has :S */
+	bool optional; /* of the default set: left out if the machine lacks it */
 	const char *filter;
 };
 
@@ -43,32 +44,6 @@ struct events {
 	unsigned int nr_groups;
 };
 
-/* An expression, and how far it has been read. */
-struct cursor {
-	const char *text;
-	const char *at;
-};
-
-/* "name" or "name=value", between slashes. */
-struct term {
-	const char *name;
-	const char *value;
-	const char *at;
-};
-
-struct terms {
-	struct term *term;
-	size_t nr;
-};
-
-void events_parse(struct events *events, const char *expression);
-
-_Noreturn __printf(3, 4) void cursor_die(const struct cursor *cursor, const char *at,
-					 const char *format, ...);
-_Noreturn void cursor_die_unknown(const struct cursor *cursor, const char *at, const char *what,
-				  const char *name, const struct words *known);
-uint64_t term_number(const struct cursor *cursor, const struct term *term);
-bool term_apply_common(const struct cursor *cursor, const struct term *term,
-		       struct counter *counter);
+int events_parse(struct context *ctx, struct events *events, const char *expression);
 
 #endif

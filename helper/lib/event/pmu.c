@@ -17,26 +17,32 @@ struct field {
 	uint64_t mask;
 };
 
-static char *pmu_path(const char *pmu, const char *directory, const char *name, const char *suffix)
+static char *pmu_path(struct context *ctx, const char *pmu, const char *directory, const char *name,
+		      const char *suffix)
 {
-	return sysfs_path(DEVICES "/%s/%s%s%s", pmu, directory, name, suffix);
+	return sysfs_path(ctx, DEVICES "/%s/%s%s%s", pmu, directory, name, suffix);
 }
 
-struct words pmu_list(void)
+/**
+ * pmu_list() - the names of all PMUs
+ */
+struct strvec pmu_list(struct context *ctx)
 {
-	return file_list(sysfs_path(DEVICES));
+	return file_list(ctx, sysfs_path(ctx, DEVICES));
 }
 
-/* The PMUs of the CPUs themselves. There are several if the cores differ. */
-struct words pmu_list_cores(void)
+/**
+ * pmu_list_cores() - the PMUs of the CPUs themselves; several if the cores differ
+ */
+struct strvec pmu_list_cores(struct context *ctx)
 {
-	struct words all = pmu_list(), cores = {};
+	struct strvec all = pmu_list(ctx), cores = {};
 
 	for (size_t i = 0; i < all.nr; i++) {
-		if (streq(all.word[i], "cpu") || file_exists(pmu_path(all.word[i], "", "cpus", "")))
-			words_add(&cores, all.word[i]);
+		if (streq(all.item[i], "cpu") ||
+		    file_exists(pmu_path(ctx, all.item[i], "", "cpus", "")))
+			strvec_add(ctx, &cores, all.item[i]);
 	}
-	words_free(&all);
 	return cores;
 }
 
@@ -51,21 +57,26 @@ static bool is_alias_name(const char *name)
 	return *name && *name != '.';
 }
 
-struct words pmu_list_aliases(const char *pmu)
+/**
+ * pmu_list_aliases() - the event names that sysfs has for @pmu
+ */
+struct strvec pmu_list_aliases(struct context *ctx, const char *pmu)
 {
-	struct words files = file_list(pmu_path(pmu, "events", "", "")), aliases = {};
+	struct strvec files = file_list(ctx, pmu_path(ctx, pmu, "events", "", "")), aliases = {};
 
 	for (size_t i = 0; i < files.nr; i++) {
-		if (is_alias_name(files.word[i]))
-			words_add(&aliases, files.word[i]);
+		if (is_alias_name(files.item[i]))
+			strvec_add(ctx, &aliases, files.item[i]);
 	}
-	words_free(&files);
 	return aliases;
 }
 
-bool pmu_has_alias(const char *pmu, const char *name)
+/**
+ * pmu_has_alias() - whether @name is one of pmu_list_aliases()
+ */
+bool pmu_has_alias(struct context *ctx, const char *pmu, const char *name)
 {
-	return is_alias_name(name) && file_exists(pmu_path(pmu, "events/", name, ""));
+	return is_alias_name(name) && file_exists(pmu_path(ctx, pmu, "events/", name, ""));
 }
 
 /* "imc" names imc, imc0, imc_1 and imc_a2, but not imc_free_running_0. */
@@ -83,59 +94,64 @@ static bool names_box(const char *pattern, const char *pmu)
 			  !(isdigit((unsigned char)rest[-1])));
 }
 
-struct words pmu_match(const char *pattern)
+/**
+ * pmu_match() - the PMU called @pattern, or else all the boxes that it names
+ */
+struct strvec pmu_match(struct context *ctx, const char *pattern)
 {
-	struct words all = pmu_list(), found = {};
+	struct strvec all = pmu_list(ctx), found = {};
 
 	for (size_t i = 0; i < all.nr; i++) {
-		const char *pmu = all.word[i];
+		const char *pmu = all.item[i];
 
 		if (streq(pmu, pattern)) {
-			words_free(&found);
-			words_add(&found, pmu);
+			found.nr = 0;
+			strvec_add(ctx, &found, pmu);
 			break;
 		}
 		if (names_box(pattern, pmu) ||
 		    (starts_with(pmu, "uncore_") && names_box(pattern, pmu + strlen("uncore_"))))
-			words_add(&found, pmu);
+			strvec_add(ctx, &found, pmu);
 	}
-	words_free(&all);
 	return found;
 }
 
-static const char *read_cpus(const char *pmu, const char *name)
+static const char *read_cpus(struct context *ctx, const char *pmu, const char *name)
 {
-	char *path = pmu_path(pmu, "", name, ""), *list = file_value(path);
+	char *path = pmu_path(ctx, pmu, "", name, ""), *list = file_value(ctx, path);
 	struct cpus cpus = {};
 
-	/* Empty, while all its CPUs are offline. */
+	/* The list is empty while all of the PMU's CPUs are offline. */
 	if (list && *list && !cpus_parse(&cpus, list))
-		die("%s: '%s' is not a list of CPUs", path, list);
+		ctx_fail(ctx, -EINVAL, "%s: '%s' is not a list of CPUs", path, list);
 	return list;
 }
 
-void pmu_describe(const char *pmu, struct counter *counter)
+/**
+ * pmu_describe() - set @counter's PMU, type and CPUs
+ */
+void pmu_describe(struct context *ctx, const char *pmu, struct counter *counter)
 {
-	char *path = pmu_path(pmu, "", "type", ""), *type = file_value(path);
-	uint64_t number;
+	char *path = pmu_path(ctx, pmu, "", "type", ""), *type = file_value(ctx, path);
+	uint64_t number = 0;
 
 	if (!type || !parse_u64(type, 10, &number) || number > UINT32_MAX)
-		die("%s: '%s' is not a PMU type", path, type ?: "");
+		ctx_fail(ctx, -EINVAL, "%s: '%s' is not a PMU type", path, type ?: "");
 	counter->pmu = pmu;
 	counter->type = number;
-	counter->cpus = read_cpus(pmu, "cpus");
-	counter->hybrid = counter->cpus && pmu_list_cores().nr > 1;
+	counter->cpus = read_cpus(ctx, pmu, "cpus");
+	counter->hybrid = counter->cpus && pmu_list_cores(ctx).nr > 1;
 	if (!counter->cpus) {
-		counter->cpus = read_cpus(pmu, "cpumask");
+		counter->cpus = read_cpus(ctx, pmu, "cpumask");
 		counter->uncore = counter->cpus;
 	}
 }
 
-static bool read_field(const char *pmu, const char *name, struct field *field)
+static bool read_field(struct context *ctx, const char *pmu, const char *name, struct field *field)
 {
 	static const char *const configs[] = { "config:", "config1:", "config2:" };
-	char *path = pmu_path(pmu, "format/", name, "");
-	char *format = *name == '.' ? NULL : file_value(path);
+	char *path = pmu_path(ctx, pmu, "format/", name, "");
+	char *format = *name == '.' ? NULL : file_value(ctx, path);
 	struct cpus bits = {};
 
 	if (!format)
@@ -150,7 +166,9 @@ static bool read_field(const char *pmu, const char *name, struct field *field)
 			return true;
 		}
 	}
-	die("%s: '%s' is not bits 0-63 of config, config1 or config2", path, format);
+	ctx_fail(ctx, -EINVAL, "%s: '%s' is not bits 0-63 of config, config1 or config2", path,
+		 format);
+	return false;
 }
 
 /* Returns false if @value is too wide. */
@@ -175,35 +193,37 @@ static bool has_term(const struct terms *terms, const char *name)
 	return false;
 }
 
-static bool read_switch(const char *pmu, const char *alias, const char *suffix)
+static bool read_switch(struct context *ctx, const char *pmu, const char *alias, const char *suffix)
 {
-	char *path = pmu_path(pmu, "events/", alias, suffix), *value = file_value(path);
+	char *path = pmu_path(ctx, pmu, "events/", alias, suffix), *value = file_value(ctx, path);
 
 	if (value && *value && !streq(value, "0") && !streq(value, "1"))
-		die("%s: '%s' is neither 0 nor 1", path, value);
+		ctx_fail(ctx, -EINVAL, "%s: '%s' is neither 0 nor 1", path, value);
 	return value && !streq(value, "0");
 }
 
-static void read_alias_details(const char *pmu, const char *alias, struct counter *counter)
+static void read_alias_details(struct context *ctx, const char *pmu, const char *alias,
+			       struct counter *counter)
 {
-	char *path = pmu_path(pmu, "events/", alias, ".scale"), *scale = file_value(path);
+	char *path = pmu_path(ctx, pmu, "events/", alias, ".scale"), *scale = file_value(ctx, path);
 
 	if (scale && (!parse_double(scale, &counter->scale) || counter->scale < 1e-100 ||
 		      counter->scale > 1e100))
-		die("%s: '%s' is not a positive number", path, scale);
-	counter->unit = file_value(pmu_path(pmu, "events/", alias, ".unit"));
-	counter->level = read_switch(pmu, alias, ".snapshot");
-	counter->per_package = read_switch(pmu, alias, ".per-pkg");
-	counter->needs_slots = starts_with(alias, "topdown-") && pmu_has_alias(pmu, "slots");
+		ctx_fail(ctx, -EINVAL, "%s: '%s' is not a positive number", path, scale);
+	counter->unit = file_value(ctx, pmu_path(ctx, pmu, "events/", alias, ".unit"));
+	counter->level = read_switch(ctx, pmu, alias, ".snapshot");
+	counter->per_package = read_switch(ctx, pmu, alias, ".per-pkg");
+	counter->needs_slots = starts_with(alias, "topdown-") && pmu_has_alias(ctx, pmu, "slots");
 }
 
-static void apply_alias(const char *pmu, const struct cursor *cursor, const struct term *alias,
-			const struct terms *given, struct counter *counter)
+static int apply_alias(const char *pmu, const struct cursor *cursor, const struct term *alias,
+		       const struct terms *given, struct counter *counter)
 {
-	char *path = pmu_path(pmu, "events/", alias->name, ""), *rest = file_value(path);
+	char *path = pmu_path(cursor->ctx, pmu, "events/", alias->name, ""),
+	     *rest = file_value(cursor->ctx, path);
 
 	if (!rest)
-		die("cannot read %s: %m", path);
+		return ctx_fail(cursor->ctx, -errno, "cannot read %s: %m", path);
 	while (rest) {
 		char *value = strsep(&rest, ",");
 		struct term term = { .name = strsep(&value, "="), .at = alias->at };
@@ -214,23 +234,29 @@ static void apply_alias(const char *pmu, const struct cursor *cursor, const stru
 		term.value = value;
 		if (streq(value, "?")) {
 			if (!has_term(given, term.name))
-				cursor_die(cursor, alias->at,
-					   "%s needs a value for its parameter: add %s=N",
-					   alias->name, term.name);
+				return cursor_fail(cursor, alias->at,
+						   "%s needs a value for its parameter: add %s=N",
+						   alias->name, term.name);
 			continue;
 		}
 		if (!*term.name || (value && !parse_u64(value, 0, &number)))
-			die("%s: '%s=%s' is not a term and a number", path, term.name, value ?: "");
-		if (!read_field(pmu, term.name, &field)) {
+			return ctx_fail(cursor->ctx, -EINVAL,
+					"%s: '%s=%s' is not a term and a number", path, term.name,
+					value ?: "");
+		if (!read_field(cursor->ctx, pmu, term.name, &field)) {
 			if (!term_apply_common(cursor, &term, counter))
-				die("%s: %s has no format for '%s'", path, pmu, term.name);
+				return ctx_fail(cursor->ctx, -EINVAL,
+						"%s: %s has no format for '%s'", path, pmu,
+						term.name);
 		} else if (!set_field(counter, &field, number)) {
-			die("%s: %s is too wide for %s", path, value, term.name);
+			return ctx_fail(cursor->ctx, -EINVAL, "%s: %s is too wide for %s", path,
+					value, term.name);
 		}
 	}
 	/* An alias's period is only a suggestion for sampling. */
 	counter->period = 0;
-	read_alias_details(pmu, alias->name, counter);
+	read_alias_details(cursor->ctx, pmu, alias->name, counter);
+	return ctx_error(cursor->ctx);
 }
 
 /* "cpu/cycles/" and "cpu/r1a8/": one of perf's own names on this PMU. */
@@ -251,56 +277,66 @@ static bool apply_builtin(const char *name, struct counter *counter)
 	return true;
 }
 
-static bool is_field(const char *pmu, const char *name)
+static bool is_field(struct context *ctx, const char *pmu, const char *name)
 {
-	return file_exists(pmu_path(pmu, "format/", name, ""));
+	return file_exists(pmu_path(ctx, pmu, "format/", name, ""));
 }
 
-/* Whether a PMU that a pattern has matched is one that the terms are meant for. */
-bool pmu_knows(const char *pmu, const struct terms *terms)
+/**
+ * pmu_knows() - whether each of @terms means something on @pmu
+ */
+bool pmu_knows(struct context *ctx, const char *pmu, const struct terms *terms)
 {
 	for (size_t i = 0; i < terms->nr; i++) {
 		const char *name = terms->term[i].name;
 
-		if (!pmu_has_alias(pmu, name) && !is_field(pmu, name) && !streq(name, "name") &&
-		    !streq(name, "period") && !starts_with(name, "config"))
+		if (!pmu_has_alias(ctx, pmu, name) && !is_field(ctx, pmu, name) &&
+		    !streq(name, "name") && !streq(name, "period") && !starts_with(name, "config"))
 			return false;
 	}
 	return true;
 }
 
-static _Noreturn void die_unknown(const char *pmu, const struct cursor *cursor,
-				  const struct term *term)
+static int fail_unknown_term(const char *pmu, const struct cursor *cursor, const struct term *term)
 {
-	struct words known = pmu_list_aliases(pmu);
-	struct words fields = file_list(pmu_path(pmu, "format", "", ""));
+	struct strvec known = pmu_list_aliases(cursor->ctx, pmu);
+	struct strvec fields = file_list(cursor->ctx, pmu_path(cursor->ctx, pmu, "format", "", ""));
 
 	for (size_t i = 0; i < fields.nr; i++)
-		words_add(&known, fields.word[i]);
-	words_split(&known, "name period config config1 config2");
-	cursor_die_unknown(cursor, term->at, xprintf("%s event or term", pmu), term->name, &known);
+		strvec_add(cursor->ctx, &known, fields.item[i]);
+	strvec_split(cursor->ctx, &known, "name period config config1 config2");
+	return cursor_fail_unknown(cursor, term->at,
+				   ctx_printf(cursor->ctx, "%s event or term", pmu), term->name,
+				   &known);
 }
 
-/* The alias is applied first, so that terms override it wherever they stand. */
-void pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms *terms,
-		struct counter *counter)
+/**
+ * pmu_encode() - make the counter for "@pmu/@terms/"
+ * @cursor: the expression that @terms point into, for messages
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms *terms,
+	       struct counter *counter)
 {
 	const struct term *alias = NULL;
 
 	*counter = (struct counter){ .scale = 1 };
-	pmu_describe(pmu, counter);
+	pmu_describe(cursor->ctx, pmu, counter);
+	/* The alias goes first, so that the other terms override it wherever they stand. */
 	for (size_t i = 0; i < terms->nr; i++) {
 		const struct term *term = &terms->term[i];
 
-		if (term->value || is_field(pmu, term->name))
+		if (term->value || is_field(cursor->ctx, pmu, term->name))
 			continue;
-		if (pmu_has_alias(pmu, term->name))
+		if (pmu_has_alias(cursor->ctx, pmu, term->name))
 			apply_alias(pmu, cursor, term, terms, counter);
 		else if (!apply_builtin(term->name, counter))
 			continue;
 		if (alias)
-			cursor_die(cursor, term->at, "'%s' and '%s' are two events: separate them",
-				   alias->name, term->name);
+			return cursor_fail(cursor, term->at,
+					   "'%s' and '%s' are two events: separate them",
+					   alias->name, term->name);
 		alias = term;
 	}
 	for (size_t i = 0; i < terms->nr; i++) {
@@ -309,10 +345,26 @@ void pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms
 
 		if (term == alias || term_apply_common(cursor, term, counter))
 			continue;
-		if (!read_field(pmu, term->name, &field))
-			die_unknown(pmu, cursor, term);
+		if (!read_field(cursor->ctx, pmu, term->name, &field))
+			return fail_unknown_term(pmu, cursor, term);
 		if (!set_field(counter, &field, term_number(cursor, term)))
-			cursor_die(cursor, term->at, "%s is too wide for %s, which has %d bits",
-				   term->value, term->name, __builtin_popcountll(field.mask));
+			return cursor_fail(cursor, term->at,
+					   "%s is too wide for %s, which has %d bits", term->value,
+					   term->name, __builtin_popcountll(field.mask));
 	}
+	return ctx_error(cursor->ctx);
+}
+
+/**
+ * pmu_encode_alias() - make the counter for "@pmu/@alias/"
+ *
+ * Return: 0 or a negative errno.
+ */
+int pmu_encode_alias(struct context *ctx, const char *pmu, const char *alias,
+		     struct counter *counter)
+{
+	struct cursor cursor = { .ctx = ctx, .text = alias, .at = alias };
+	struct term term = { .name = alias, .at = alias };
+
+	return pmu_encode(pmu, &cursor, &(struct terms){ &term, 1 }, counter);
 }

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PMU_H
-#define PMU_H
+#ifndef LIB_EVENT_PMU_H
+#define LIB_EVENT_PMU_H
 
-#include "lib/event/event.h"
+#include "lib/event/term.h"
 
-struct words pmu_list(void);
-struct words pmu_list_cores(void);
-struct words pmu_list_aliases(const char *pmu);
-struct words pmu_match(const char *pattern);
-bool pmu_has_alias(const char *pmu, const char *name);
-bool pmu_knows(const char *pmu, const struct terms *terms);
-void pmu_describe(const char *pmu, struct counter *counter);
-void pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms *terms,
-		struct counter *counter);
+struct strvec pmu_list(struct context *ctx);
+struct strvec pmu_list_cores(struct context *ctx);
+struct strvec pmu_list_aliases(struct context *ctx, const char *pmu);
+struct strvec pmu_match(struct context *ctx, const char *pattern);
+bool pmu_has_alias(struct context *ctx, const char *pmu, const char *name);
+bool pmu_knows(struct context *ctx, const char *pmu, const struct terms *terms);
+void pmu_describe(struct context *ctx, const char *pmu, struct counter *counter);
+int pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms *terms,
+	       struct counter *counter);
+int pmu_encode_alias(struct context *ctx, const char *pmu, const char *alias,
+		     struct counter *counter);
 
 #endif

@@ -4,136 +4,172 @@
 #include <linux/perf_event.h>
 
 #include "lib/event/builtin.h"
-#include "lib/util/files.h"
 #include "lib/event/pmu.h"
 #include "lib/event/resolve.h"
+#include "lib/event/vendor.h"
+#include "lib/util/files.h"
 
-static struct counter *add_counter(struct event *event)
+static void add_counter(struct context *ctx, struct event *event, const struct counter *counter)
 {
-	return APPEND(event->counters, event->nr_counters);
+	PUSH(ctx, event->counters, event->nr_counters, *counter);
+}
+
+static void add_encoded(struct event *event, const char *pmu, const struct cursor *cursor,
+			const struct terms *terms)
+{
+	struct counter counter;
+
+	if (!pmu_encode(pmu, cursor, terms, &counter))
+		add_counter(cursor->ctx, event, &counter);
 }
 
 /* A hardware event is one counter for each type of core. */
-static void add_on_cores(struct event *event, const struct counter *generic)
+static void add_on_cores(struct context *ctx, struct event *event, const struct counter *generic)
 {
-	struct words cores = generic->type == PERF_TYPE_SOFTWARE ? (struct words){} :
-								   pmu_list_cores();
+	struct strvec cores = generic->type == PERF_TYPE_SOFTWARE ? (struct strvec){} :
+								    pmu_list_cores(ctx);
+	struct counter counter = *generic;
 
 	if (cores.nr < 2) {
-		*add_counter(event) = *generic;
-		event->counters->pmu = cores.nr ? cores.word[0] : generic->pmu;
+		counter.pmu = cores.nr ? cores.item[0] : generic->pmu;
+		add_counter(ctx, event, &counter);
 		return;
 	}
 	for (size_t i = 0; i < cores.nr; i++) {
-		struct counter *counter = add_counter(event);
-
-		*counter = *generic;
-		pmu_describe(cores.word[i], counter);
-		if (generic->type == PERF_TYPE_RAW)
-			continue;
-		counter->config[0] |= (uint64_t)counter->type << PERF_PMU_TYPE_SHIFT;
-		counter->type = generic->type;
+		counter = *generic;
+		pmu_describe(ctx, cores.item[i], &counter);
+		if (generic->type != PERF_TYPE_RAW) {
+			counter.config[0] |= (uint64_t)counter.type << PERF_PMU_TYPE_SHIFT;
+			counter.type = generic->type;
+		}
+		add_counter(ctx, event, &counter);
 	}
 }
 
-/* One of perf's own names, or an alias of any PMU. */
+/**
+ * resolve_name() - give @event the counters of a generic name, or of an alias of any PMU
+ *
+ * Return: whether @name is one. Bad terms are recorded as a failure.
+ */
 bool resolve_name(struct event *event, const struct cursor *cursor, const char *name,
 		  const struct terms *terms)
 {
+	struct term alias = { .name = name, .at = cursor->at };
 	struct terms all = {};
 	struct counter generic;
-	struct words pmus;
+	struct strvec pmus;
 
 	if (builtin_find(name, &generic)) {
 		for (size_t i = 0; i < terms->nr; i++) {
 			const struct term *term = &terms->term[i];
 
 			if (!term_apply_common(cursor, term, &generic))
-				cursor_die(cursor, term->at, "%s takes name and period, not '%s'",
-					   name, term->name);
+				cursor_fail(cursor, term->at, "%s takes name and period, not '%s'",
+					    name, term->name);
 		}
-		add_on_cores(event, &generic);
+		add_on_cores(cursor->ctx, event, &generic);
 		return true;
 	}
-	*APPEND(all.term, all.nr) = (struct term){ .name = name, .at = cursor->at };
+	PUSH(cursor->ctx, all.term, all.nr, alias);
 	for (size_t i = 0; i < terms->nr; i++)
-		*APPEND(all.term, all.nr) = terms->term[i];
-	pmus = pmu_list();
+		PUSH(cursor->ctx, all.term, all.nr, terms->term[i]);
+	pmus = pmu_list(cursor->ctx);
 	for (size_t i = 0; i < pmus.nr; i++) {
-		if (pmu_has_alias(pmus.word[i], name))
-			pmu_encode(pmus.word[i], cursor, &all, add_counter(event));
+		if (pmu_has_alias(cursor->ctx, pmus.item[i], name))
+			add_encoded(event, pmus.item[i], cursor, &all);
 	}
 	return event->nr_counters;
 }
 
+/**
+ * resolve_pmu() - give @event a counter on each PMU that @pattern names
+ *
+ * PMUs that lack one of @terms are passed over, unless all do.
+ *
+ * Return: whether @pattern names any. Bad terms are recorded as a failure.
+ */
 bool resolve_pmu(struct event *event, const struct cursor *cursor, const char *pattern,
 		 const struct terms *terms)
 {
-	struct words pmus = pmu_match(pattern);
+	struct strvec pmus = pmu_match(cursor->ctx, pattern);
 	bool some_know = false;
 
 	for (size_t i = 0; i < pmus.nr; i++)
-		some_know |= pmu_knows(pmus.word[i], terms);
+		some_know |= pmu_knows(cursor->ctx, pmus.item[i], terms);
 	for (size_t i = 0; i < pmus.nr; i++) {
-		if (!some_know || pmu_knows(pmus.word[i], terms))
-			pmu_encode(pmus.word[i], cursor, terms, add_counter(event));
+		if (!some_know || pmu_knows(cursor->ctx, pmus.item[i], terms))
+			add_encoded(event, pmus.item[i], cursor, terms);
 	}
 	return pmus.nr;
 }
 
-bool resolve_vendor(struct event *event, const char *name)
+/**
+ * resolve_vendor() - give @event the counter of a vendor's name
+ *
+ * Return: whether @name is one.
+ */
+bool resolve_vendor(struct context *ctx, struct event *event, const char *name)
 {
 	struct counter counter;
-	struct words pmus;
+	struct strvec pmus;
 
 	if (!vendor_find(name, &counter))
 		return false;
-	pmus = pmu_list();
+	pmus = pmu_list(ctx);
 	for (size_t i = 0; i < pmus.nr; i++) {
 		struct counter described = counter;
 
-		pmu_describe(pmus.word[i], &described);
+		pmu_describe(ctx, pmus.item[i], &described);
 		if (described.type == counter.type)
 			counter = described;
 	}
-	*add_counter(event) = counter;
+	add_counter(ctx, event, &counter);
 	return true;
 }
 
-/* The tracepoints that match two patterns, as "system:name". */
-struct words resolve_tracepoints(const char *system, const char *name)
+/**
+ * resolve_tracepoints() - the tracepoints that match two patterns, as "system:name"
+ */
+struct strvec resolve_tracepoints(struct context *ctx, const char *system, const char *name)
 {
-	char *root = tracefs_events();
-	struct words systems = root ? file_list(root) : (struct words){}, found = {};
+	char *root = tracefs_events(ctx);
+	struct strvec systems = root ? file_list(ctx, root) : (struct strvec){}, found = {};
 
 	for (size_t i = 0; i < systems.nr; i++) {
-		const char *directory = systems.word[i];
-		struct words names;
+		const char *directory = systems.item[i];
+		struct strvec names;
 
 		if (fnmatch(system, directory, 0))
 			continue;
-		names = file_list(xprintf("%s/%s", root, directory));
+		names = file_list(ctx, ctx_printf(ctx, "%s/%s", root, directory));
 		for (size_t j = 0; j < names.nr; j++) {
-			if (!fnmatch(name, names.word[j], 0) &&
-			    file_exists(xprintf("%s/%s/%s/id", root, directory, names.word[j])))
-				words_add(&found, xprintf("%s:%s", directory, names.word[j]));
+			if (!fnmatch(name, names.item[j], 0) &&
+			    file_exists(
+				    ctx_printf(ctx, "%s/%s/%s/id", root, directory, names.item[j])))
+				strvec_add(ctx, &found,
+					   ctx_printf(ctx, "%s:%s", directory, names.item[j]));
 		}
-		words_free(&names);
 	}
 	return found;
 }
 
-void resolve_tracepoint(struct event *event, const char *name)
+/**
+ * resolve_tracepoint() - give @event the counter of one of resolve_tracepoints()
+ *
+ * Return: 0 or a negative errno.
+ */
+int resolve_tracepoint(struct context *ctx, struct event *event, const char *name)
 {
 	int system = (int)strcspn(name, ":");
-	char *path = xprintf("%s/%.*s/%s/id", tracefs_events(), system, name, name + system + 1);
-	struct counter *counter = add_counter(event);
-	char *id = file_value(path);
+	char *path = ctx_printf(ctx, "%s/%.*s/%s/id", tracefs_events(ctx) ?: "", system, name,
+				name + system + !!name[system]);
+	struct counter counter = { .pmu = "tracepoint", .type = PERF_TYPE_TRACEPOINT, .scale = 1 };
+	char *id = file_value(ctx, path);
 
-	*counter =
-		(struct counter){ .pmu = "tracepoint", .type = PERF_TYPE_TRACEPOINT, .scale = 1 };
 	if (!id)
-		die("cannot read %s: %m", path);
-	if (!parse_u64(id, 10, &counter->config[0]))
-		die("%s: '%s' is not a tracepoint's id", path, id);
+		return ctx_fail(ctx, -errno, "cannot read %s: %m", path);
+	if (!parse_u64(id, 10, &counter.config[0]))
+		return ctx_fail(ctx, -EINVAL, "%s: '%s' is not a tracepoint's id", path, id);
+	add_counter(ctx, event, &counter);
+	return ctx_error(ctx);
 }

@@ -1,21 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The CPU vendors' own event names, if the helper was built with libpfm4. */
-#include "lib/event/builtin.h"
+#include "lib/event/vendor.h"
 
 #ifdef HAVE_LIBPFM
 #include <perfmon/pfmlib_perf_event.h>
 
+/**
+ * vendor_find() - encode one of libpfm4's names
+ *
+ * Return: false if it is none.
+ */
 bool vendor_find(const char *name, struct counter *counter)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t arg = { .attr = &attr, .size = sizeof(arg) };
 
-	/* It also knows software events and tracepoints, loosely; those are ours to judge. */
+	/* libpfm4 also matches software events and tracepoints, too loosely: refuse those types. */
 	if (pfm_initialize() != PFM_SUCCESS ||
 	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &arg) ||
 	    attr.type < PERF_TYPE_RAW)
 		return false;
-	/* A privilege level that only it understands must not be dropped in silence. */
+	/* A counter has no place for libpfm4's own privilege modifiers: refuse, not ignore, them. */
 	if (attr.exclude_user || attr.exclude_kernel)
 		return false;
 	*counter = (struct counter){
@@ -27,7 +32,10 @@ bool vendor_find(const char *name, struct counter *counter)
 	return true;
 }
 
-void vendor_list(struct words *names)
+/**
+ * vendor_list() - append libpfm4's names for this machine, as "pmu::event"
+ */
+void vendor_list(struct context *ctx, struct strvec *names)
 {
 	if (pfm_initialize() != PFM_SUCCESS)
 		return;
@@ -41,7 +49,8 @@ void vendor_list(struct words *names)
 			pfm_event_info_t event = { .size = sizeof(event) };
 
 			if (!pfm_get_event_info(i, PFM_OS_NONE, &event))
-				words_add(names, xprintf("%s::%s", info.name, event.name));
+				strvec_add(ctx, names,
+					   ctx_printf(ctx, "%s::%s", info.name, event.name));
 		}
 	}
 }
@@ -51,7 +60,7 @@ bool vendor_find(const char *name, struct counter *counter)
 	return false;
 }
 
-void vendor_list(struct words *names)
+void vendor_list(struct context *ctx, struct strvec *names)
 {
 }
 #endif

@@ -4,187 +4,244 @@
 
 #include "lib/device.h"
 #include "lib/diagnose.h"
-#include "lib/plan/plan.h"
+#include "lib/plan/group_request.h"
 
 #define EXCLUSIONS (PERFGROUP_MEMBER_PINNED - 1)
 
 /* Perf opens a real group thread by thread, so a process has to hold still meanwhile. */
 #define ADOPT_ATTEMPTS 3
 
-static int try_create(const struct plan *plan, const struct piece *piece,
-		      struct perfgroup_create *request)
+/* Not a failure: the plan has been changed, and all its groups have to be made again. */
+#define PLAN_CHANGED 1
+
+/* Returns 0 and sets @id, or returns a negative errno and fills in @refusal. */
+static int group_try_create(const struct plan *plan, const struct group_request *group,
+			    uint32_t *id, struct refusal *refusal)
 {
-	const struct event *first = piece->members[0].event;
+	const struct event *first = group->members[0].event;
+	struct perfgroup_create request = plan->request;
 	int ret;
 
-	*request = plan->request;
-	request->size = sizeof(*request);
-	request->members = (uintptr_t)piece->request;
-	request->nr_members = piece->nr;
-	request->member_size = sizeof(*piece->request);
-	request->cpus = piece->has_cpus ? (uintptr_t)&piece->cpus : 0;
-	request->cpus_size = sizeof(piece->cpus);
-	request->sample_limit = first->sampled ? plan->options->samples : 0;
-	request->flags |= (piece->adopt ? PERFGROUP_CREATE_ADOPT : 0) |
-			  (first->pinned_group ? PERFGROUP_CREATE_PINNED : 0);
-	ret = device_call(PERFGROUP_IOC_CREATE, request);
-	if (ret || !piece->adopt)
+	request.size = sizeof(request);
+	request.members = (uintptr_t)group->uapi;
+	request.nr_members = group->nr;
+	request.member_size = sizeof(*group->uapi);
+	request.cpus = group->has_cpus ? (uintptr_t)&group->cpus : 0;
+	request.cpus_size = sizeof(group->cpus);
+	request.sample_limit = first->sampled ? plan->spec.sample_limit : 0;
+	request.flags |= (group->adopt ? PERFGROUP_CREATE_ADOPT : 0) |
+			 (first->pinned_group ? PERFGROUP_CREATE_PINNED : 0);
+	ret = device_call(plan->ctx, PERFGROUP_IOC_CREATE, &request);
+	*id = request.id;
+	*refusal = (struct refusal){ request.reason, request.error };
+	if (ret || !group->adopt)
 		return ret;
-	ret = adopt_piece(plan, piece, request->id, &request->error);
+	ret = group_request_adopt(plan, group, *id, refusal);
 	if (ret)
-		device_change(PERFGROUP_IOC_DESTROY, request->id);
+		device_destroy(plan->ctx, *id);
 	return ret;
 }
 
-/* Whether perf takes the member on its own, without the @lifted flags. */
-static bool works_alone(const struct plan *plan, const struct piece *piece, size_t index,
-			uint32_t lifted)
+/* Whether the member is accepted in a group of its own, without the @lifted flags. */
+static bool member_works_alone(const struct plan *plan, const struct group_request *group,
+			       size_t index, uint32_t lifted)
 {
-	struct piece alone = *piece;
-	struct perfgroup_create request;
+	struct group_request alone = *group;
+	struct refusal refusal;
+	uint32_t id;
 
 	alone.nr = 1;
 	alone.adopt = false;
-	alone.members[0] = piece->members[index];
-	alone.request[0] = piece->request[index];
-	alone.request[0].flags &= ~lifted;
-	return !try_create(plan, &alone, &request);
+	alone.members[0] = group->members[index];
+	alone.uapi[0] = group->uapi[index];
+	alone.uapi[0].flags &= ~lifted;
+	return !group_try_create(plan, &alone, &id, &refusal) && !device_destroy(plan->ctx, id);
 }
 
-static const char *explain(const struct plan *plan, const struct piece *piece, int error,
-			   const struct perfgroup_error *details)
+/* Whether it was perf that refused the member at fault, and not the module itself. */
+static bool refusal_is_perfs(const struct plan *plan, const struct group_request *group, int error,
+			     const struct refusal *refusal)
 {
-	const struct perfgroup_member *member = &piece->request[details->member];
+	const struct counter *counter = group->members[refusal->details.member].counter;
+
+	if (refusal->reason != PERFGROUP_REASON_NONE)
+		return refusal->reason == PERFGROUP_REASON_PERF;
+	/* A module without reason codes has these few objections of its own. */
+	if (group->adopt || error == -EXDEV || error == -ERANGE)
+		return false;
+	if (error == -EOPNOTSUPP)
+		return !streq(counter->pmu, "kprobe") && !streq(counter->pmu, "uprobe");
+	if (error == -EINVAL)
+		return !(counter->level && plan->request.split) && counter->period <= INT64_MAX;
+	return true;
+}
+
+/* Finds the likeliest cause of perf's errno, by trying the member in other ways. */
+static const char *explain_perf(const struct plan *plan, const struct group_request *group,
+				size_t index, int error, enum message_code *code)
+{
+	const struct perfgroup_member *member = &group->uapi[index];
 	bool hardware = member->type == PERF_TYPE_HARDWARE || member->type == PERF_TYPE_HW_CACHE ||
 			member->type == PERF_TYPE_RAW;
 
-	if (!starts_with(details->text, "perf refused"))
-		return *details->text ? details->text : strerror(-error);
-	if (hardware && diagnose_pmu())
-		return xprintf("not supported: %s", diagnose_pmu());
-	if (piece->adopt && error == -EINVAL && works_alone(plan, piece, details->member, 0))
-		return "its group does not fit on one PMU at one time: split the group, or drop --together";
-	if (member->flags & EXCLUSIONS && works_alone(plan, piece, details->member, EXCLUSIONS))
+	if (hardware && diagnose_pmu(plan->ctx))
+		return ctx_printf(plan->ctx, "not supported: %s", diagnose_pmu(plan->ctx));
+	if (group->adopt && error == -EINVAL && member_works_alone(plan, group, index, 0)) {
+		*code = MSG_GROUP_TOO_LARGE;
+		return "its group does not fit on one PMU at one time: split the group";
+	}
+	if (member->flags & EXCLUSIONS && member_works_alone(plan, group, index, EXCLUSIONS))
 		return "its PMU cannot exclude kernel, user or guest mode: drop modifiers such as :u";
-	if (error == -ENOENT)
-		return "not supported: this machine's PMU does not have it; 'perfgroup events' lists names";
+	if (error == -ENOENT) {
+		*code = MSG_NOT_ON_PMU;
+		return "not supported: this machine's PMU does not have it";
+	}
 	if (error == -ENOSPC)
 		return "all the breakpoint registers are in use: ask for fewer";
 	if (error == -EACCES || error == -EPERM)
 		return "perf does not allow it: run as root";
 	if (member->period && (error == -EOPNOTSUPP || error == -EINVAL))
 		return "its PMU cannot sample it at this period: lead the group with another event";
-	return xprintf("not supported: perf refused it (%s); check its terms, and try -a",
-		       strerror(-error));
+	*code = MSG_PERF_REFUSED;
+	return ctx_printf(plan->ctx, "not supported: perf refused it (%s); check its terms",
+			  strerror(-error));
 }
 
-static void drop_event(struct events *events, struct event *event)
+static void events_drop(struct events *events, struct event *event)
 {
 	events->nr--;
 	memmove(event, event + 1, (events->event + events->nr - event) * sizeof(*event));
 }
 
-/* Returns false if the plan has been changed, and has to start again. */
-static bool create_piece(struct plan *plan, const struct piece *piece, int cpu,
-			 struct text *dropped)
+/* Whether it is the event that cannot be counted here, rather than a limit or memory that is short. */
+static bool refusal_is_of_event(int error, const struct refusal *refusal)
 {
-	struct layout_group *group;
-	struct perfgroup_create request;
+	return error != -ENOMEM && (refusal->reason == PERFGROUP_REASON_PERF ||
+				    refusal->reason == PERFGROUP_REASON_MEMBER ||
+				    refusal->reason == PERFGROUP_REASON_NONE);
+}
+
+/* Changes the plan if there is a way round the refusal, and fails otherwise. */
+static int plan_handle_refusal(struct plan *plan, const struct group_request *group, int error,
+			       const struct refusal *refusal, struct strbuf *dropped)
+{
+	const struct perfgroup_error *details = &refusal->details;
+	enum message_code code = MSG_PLAIN;
+	const char *why = details->text;
 	struct event *event;
+
+	if (ctx_error(plan->ctx))
+		return ctx_error(plan->ctx);
+	if (error == -EAGAIN && group->adopt && !plan->request.split) {
+		ctx_note(plan->ctx,
+			 "its threads could not each be given a real group: trying attribution");
+		plan->request.split = PERFGROUP_SPLIT_SUM;
+		return PLAN_CHANGED;
+	}
+	if (!*why)
+		return device_fail(plan->ctx, error, "create a group");
+	if (details->member < 0 || (size_t)details->member >= group->nr)
+		return ctx_fail(plan->ctx, error, "cannot count %s: %s", plan->desc.target, why);
+	event = group->members[details->member].event;
+	if (event->optional && plan->events.nr > 1 && refusal_is_of_event(error, refusal)) {
+		strbuf_printf(dropped, dropped->length ? ", %s" : "%s", event->name);
+		events_drop(&plan->events, event);
+		return PLAN_CHANGED;
+	}
+	if (refusal_is_perfs(plan, group, error, refusal))
+		why = explain_perf(plan, group, details->member, error, &code);
+	return ctx_fail_as(plan->ctx, error, code, "cannot count %s: %s", event->name, why);
+}
+
+/* Whether no other request has counters from the same braces. */
+static bool group_is_whole(const struct plan *plan, const struct group_request *group)
+{
+	for (size_t i = 0; i < plan->nr_groups; i++) {
+		const struct group_request *other = &plan->groups[i];
+
+		if (other != group &&
+		    other->members[0].event->group == group->members[0].event->group)
+			return false;
+	}
+	return true;
+}
+
+/* @cpu is -1 unless this is one of a group per CPU. Returns 0, PLAN_CHANGED or a negative errno. */
+static int group_create(struct plan *plan, const struct group_request *group, int cpu,
+			struct strbuf *dropped)
+{
+	const struct event *first = group->members[0].event;
+	struct description_group made = { .cpu = cpu, .sampled = first->sampled };
+	struct refusal refusal;
 	int ret = -EAGAIN;
 
 	for (int i = 0; i < ADOPT_ATTEMPTS && ret == -EAGAIN; i++)
-		ret = try_create(plan, piece, &request);
-	if (ret == -EAGAIN && piece->adopt && !plan->request.split) {
-		note("its threads could not each be given a real group: trying attribution");
-		plan->request.split = PERFGROUP_SPLIT_SUM;
-		return false;
-	}
-	if (ret && (!*request.error.text || request.error.member < 0)) {
-		if (!*request.error.text)
-			device_die(ret, "create a group");
-		die("cannot count %s: %s", plan->layout.target, request.error.text);
-	}
-	event = piece->members[ret ? request.error.member : 0].event;
-	if (ret && event->optional && ret != -ENOMEM && plan->events.nr > 1) {
-		text_printf(dropped, dropped->length ? ", %s" : "%s", event->name);
-		drop_event(&plan->events, event);
-		return false;
-	}
+		ret = group_try_create(plan, group, &made.id, &refusal);
 	if (ret)
-		die("cannot count %s: %s", event->name, explain(plan, piece, ret, &request.error));
-
-	group = APPEND(plan->layout.groups, plan->layout.nr_groups);
-	*group = (struct layout_group){ request.id, cpu, event->braced, event->sampled };
-	for (const struct piece *other = plan->pieces; other < plan->pieces + plan->nr_pieces;
-	     other++)
-		group->whole &= cpu >= 0 || other == piece ||
-				other->members[0].event->group != event->group;
-	return true;
+		return plan_handle_refusal(plan, group, ret, &refusal, dropped);
+	made.whole = first->braced && (cpu >= 0 || group_is_whole(plan, group));
+	PUSH(plan->ctx, plan->desc.groups, plan->desc.nr_groups, made);
+	return ctx_error(plan->ctx);
 }
 
-/* An account is not per CPU, so -A with cgroups takes a group for each. */
-static bool create_per_cpu(struct plan *plan, const struct piece *piece, struct text *dropped)
+/* The module sums a cgroup over a group's CPUs, so rows for each CPU take a group for each. */
+static int group_create_per_cpu(struct plan *plan, const struct group_request *group,
+				struct strbuf *dropped)
 {
-	struct piece one = *piece;
+	struct group_request one = *group;
 	struct cpus cpus;
 
-	cpus_online(&cpus);
-	if (piece->has_cpus && !cpus_and(&cpus, &piece->cpus))
-		die("none of CPUs %s is online", plan->options->cpu_list);
+	if (cpus_online(plan->ctx, &cpus))
+		return ctx_error(plan->ctx);
+	if (group->has_cpus && !cpus_and(&cpus, &group->cpus))
+		return ctx_fail(plan->ctx, -ENODEV, "none of CPUs %s is online",
+				plan->spec.cpu_list);
 	one.has_cpus = true;
 	cpus_for_each(cpu, &cpus) {
+		int ret;
+
 		one.cpus = (struct cpus){};
 		cpus_flip(&one.cpus, cpu);
-		if (!create_piece(plan, &one, cpu, dropped))
-			return false;
+		ret = group_create(plan, &one, cpu, dropped);
+		if (ret)
+			return ret;
 	}
-	return true;
+	return 0;
 }
 
-static bool create_all(struct plan *plan, struct text *dropped)
+static int plan_create_groups(struct plan *plan, struct strbuf *dropped)
 {
-	plan_cut_pieces(plan);
-	for (const struct piece *piece = plan->pieces; piece < plan->pieces + plan->nr_pieces;
-	     piece++) {
-		if (plan->options->per_cpu && plan->request.split ?
-			    !create_per_cpu(plan, piece, dropped) :
-			    !create_piece(plan, piece, -1, dropped))
-			return false;
+	int ret = plan_cut_groups(plan);
+
+	for (size_t i = 0; !ret && i < plan->nr_groups; i++) {
+		if (plan->spec.per_cpu && plan->request.split)
+			ret = group_create_per_cpu(plan, &plan->groups[i], dropped);
+		else
+			ret = group_create(plan, &plan->groups[i], -1, dropped);
 	}
-	return true;
+	return ret;
 }
 
-static void note_offline_cpus(const struct options *options)
+static void plan_note_offline_cpus(const struct plan *plan)
 {
 	struct cpus online;
 
-	cpus_online(&online);
-	cpus_for_each(cpu, &options->cpus) {
+	cpus_online(plan->ctx, &online);
+	cpus_for_each(cpu, &plan->cpus) {
 		if (!cpus_has(&online, cpu)) {
-			note("CPU %d is not online, and is counted only once it is", cpu);
+			ctx_note(plan->ctx, "CPU %d is not online, and is counted only once it is",
+				 cpu);
 			break;
 		}
 	}
 }
 
-/* The groups are left disabled, and described in the plan's layout. */
-void plan_create(struct plan *plan)
+static void plan_describe_events(struct plan *plan)
 {
-	struct layout *layout = &plan->layout;
-	struct text dropped = {};
-
-	while (!create_all(plan, &dropped))
-		plan_destroy(plan);
-	if (dropped.length)
-		note("not supported here, so left out: %s", dropped.data);
-	if (plan->options->cpu_list && !layout->nr_events)
-		note_offline_cpus(plan->options);
-	layout->split = plan->request.split;
-	layout->nr_events = 0;
-	for (const struct event *event = plan->events.event;
-	     event < plan->events.event + plan->events.nr; event++) {
-		*APPEND(layout->events, layout->nr_events) = (struct layout_event){
+	plan->desc.nr_events = 0;
+	for (size_t i = 0; i < plan->events.nr; i++) {
+		const struct event *event = &plan->events.event[i];
+		struct description_event described = {
 			.name = event->name,
 			.unit = event->counters->unit ?: "",
 			.scale = event->counters->scale,
@@ -192,12 +249,47 @@ void plan_create(struct plan *plan)
 			.braced = event->braced,
 			.level = event->counters->level,
 		};
+
+		PUSH(plan->ctx, plan->desc.events, plan->desc.nr_events, described);
 	}
 }
 
-void plan_destroy(struct plan *plan)
+/**
+ * plan_create() - make the groups, disabled, and complete the plan's description
+ *
+ * Default events that this machine lacks are left out, with a note. After a failure some
+ * groups may exist: plan_destroy() removes them once the error is cleared, and so does
+ * ctx_free().
+ *
+ * Return: 0 or a negative errno.
+ */
+int plan_create(struct plan *plan)
 {
-	while (plan->layout.nr_groups)
-		device_change(PERFGROUP_IOC_DESTROY,
-			      plan->layout.groups[--plan->layout.nr_groups].id);
+	bool is_first_time = !plan->desc.nr_events;
+	struct strbuf dropped = STRBUF(plan->ctx);
+
+	while (plan_create_groups(plan, &dropped) == PLAN_CHANGED)
+		plan_destroy(plan);
+	if (ctx_error(plan->ctx))
+		return ctx_error(plan->ctx);
+	if (dropped.length)
+		ctx_note(plan->ctx, "not supported here, so left out: %s", dropped.data);
+	if (plan->spec.cpu_list && is_first_time)
+		plan_note_offline_cpus(plan);
+	plan->desc.split = plan->request.split;
+	plan_describe_events(plan);
+	return ctx_error(plan->ctx);
+}
+
+/**
+ * plan_destroy() - destroy the groups; plan_create() can then make them again
+ *
+ * Return: 0 or a negative errno.
+ */
+int plan_destroy(struct plan *plan)
+{
+	while (plan->desc.nr_groups &&
+	       !device_destroy(plan->ctx, plan->desc.groups[plan->desc.nr_groups - 1].id))
+		plan->desc.nr_groups--;
+	return ctx_error(plan->ctx);
 }

@@ -4,35 +4,37 @@
  * its members are independent anyway and a sample then costs one snapshot.
  * Uncore counters need one for each set of CPUs, even within braces.
  */
-#include "lib/plan/plan.h"
 #include "lib/event/pmu.h"
+#include "lib/plan/group_request.h"
 
 static bool needs_adoption(const struct plan *plan, const struct event *event)
 {
 	return !event->sampled && (event->filter || event->counters->needs_slots ||
-				   (event->braced && plan->options->together));
+				   (event->braced && plan->spec.together));
 }
 
-static bool is_slots(const struct counter *counter)
+static bool is_slots(struct context *ctx, const struct counter *counter)
 {
 	struct counter slots;
-	struct term term = { .name = "slots" };
 
-	if (counter->uncore || !pmu_has_alias(counter->pmu, "slots"))
+	if (counter->uncore || !pmu_has_alias(ctx, counter->pmu, "slots"))
 		return false;
-	pmu_encode(counter->pmu, NULL, &(struct terms){ &term, 1 }, &slots);
+	pmu_encode_alias(ctx, counter->pmu, "slots", &slots);
 	return slots.type == counter->type && slots.config[0] == counter->config[0];
 }
 
+/* Whether it counts for a package or device, and not for one CPU. */
 static bool is_shared(const struct counter *counter)
 {
 	return counter->uncore || counter->per_package;
 }
 
-static bool can_join(const struct plan *plan, const struct piece *piece, const struct event *event,
-		     const struct counter *counter)
+static bool group_can_join(const struct plan *plan, const struct group_request *group,
+			   const struct event *event, const struct counter *counter)
 {
-	const struct piece_member *first = &piece->members[0];
+	const struct planned_member *first = &group->members[0];
+	/* A hybrid event's counters must share a group, so its first needs room for all. */
+	size_t room = counter->hybrid && counter == event->counters ? event->nr_counters : 1;
 
 	if (is_shared(counter) != is_shared(first->counter) ||
 	    (is_shared(counter) && (!streq(counter->cpus, first->counter->cpus) ||
@@ -40,100 +42,106 @@ static bool can_join(const struct plan *plan, const struct piece *piece, const s
 		return false;
 	if (event->braced || first->event->braced || event->sampled || first->event->sampled)
 		return event->group == first->event->group;
-	/* The parts of a hybrid event stay together. */
-	return piece->nr + (counter->hybrid && counter == event->counters ? event->nr_counters :
-									    1) <=
-		       PERFGROUP_MAX_MEMBERS &&
-	       (needs_adoption(plan, event) || is_slots(counter)) ==
-		       (piece->adopt || is_slots(first->counter));
+	return group->nr + room <= PERFGROUP_MAX_MEMBERS &&
+	       (needs_adoption(plan, event) || is_slots(plan->ctx, counter)) ==
+		       (group->adopt || is_slots(plan->ctx, first->counter));
 }
 
-static void insert(struct piece *piece, size_t at, struct event *event,
-		   const struct counter *counter)
+static int group_insert(struct context *ctx, struct group_request *group, size_t at,
+			struct event *event, const struct counter *counter)
 {
-	if (piece->nr == PERFGROUP_MAX_MEMBERS)
-		die("the group of %s has more than %d counters: split it", event->name,
-		    PERFGROUP_MAX_MEMBERS);
-	memmove(&piece->members[at + 1], &piece->members[at],
-		(piece->nr++ - at) * sizeof(*piece->members));
-	piece->members[at] = (struct piece_member){ event, counter };
+	if (group->nr == PERFGROUP_MAX_MEMBERS)
+		return ctx_fail(ctx, -EINVAL, "the group of %s has more than %d counters: split it",
+				event->name, PERFGROUP_MAX_MEMBERS);
+	memmove(&group->members[at + 1], &group->members[at],
+		(group->nr++ - at) * sizeof(*group->members));
+	group->members[at] = (struct planned_member){ event, counter };
+	return ctx_error(ctx);
 }
 
-static void place(struct plan *plan, struct event *event, const struct counter *counter)
+static int plan_place_counter(struct plan *plan, struct event *event, const struct counter *counter)
 {
-	struct piece *piece = plan->pieces;
+	struct group_request *group = plan->groups;
 
 	if (is_shared(counter) && (plan->request.nr_pids || plan->request.split))
-		die("%s belongs to a package or device, not to a task or cgroup: count it with -a",
-		    event->name);
+		return ctx_fail_as(plan->ctx, -EINVAL, MSG_NEEDS_CPUS,
+				   "%s belongs to a package or device, not to a task or cgroup",
+				   event->name);
 	if (counter->hybrid && event->nr_counters == 1 && !plan_counts_on_cpus(plan))
-		note("%s counts only while a task is on that type of core, and is never scaled",
-		     event->name);
-	while (piece < plan->pieces + plan->nr_pieces && !can_join(plan, piece, event, counter))
-		piece++;
-	if (piece == plan->pieces + plan->nr_pieces)
-		piece = APPEND(plan->pieces, plan->nr_pieces);
-	if (event->sampled && (event->filter || (piece->nr == 0 && !counter->period)))
-		die("%s cannot be in a :S group, which takes no filter and no uncore event",
-		    event->name);
-	insert(piece, piece->nr, event, counter);
-	piece->adopt |= needs_adoption(plan, event);
+		ctx_note(plan->ctx,
+			 "%s counts only while a task is on that type of core, and is never scaled",
+			 event->name);
+	while (group < plan->groups + plan->nr_groups &&
+	       !group_can_join(plan, group, event, counter))
+		group++;
+	if (group == plan->groups + plan->nr_groups)
+		group = APPEND(plan->ctx, plan->groups, plan->nr_groups);
+	if (!group)
+		return ctx_error(plan->ctx);
+	if (event->sampled && (event->filter || (group->nr == 0 && !counter->period)))
+		return ctx_fail(
+			plan->ctx, -EINVAL,
+			"%s cannot be in a :S group, which takes no filter and no uncore event",
+			event->name);
+	group_insert(plan->ctx, group, group->nr, event, counter);
+	group->adopt |= needs_adoption(plan, event);
+	return ctx_error(plan->ctx);
 }
 
 /* Topdown events are computed from the slots counter, which has to lead them. */
-static void lead_with_slots(struct piece *piece)
+static void group_lead_with_slots(struct context *ctx, struct group_request *group)
 {
-	struct piece_member *needy = NULL, slots = {};
+	struct planned_member *needy = NULL, slots = {};
 
-	for (size_t i = 0; i < piece->nr; i++) {
-		if (piece->members[i].counter->needs_slots)
-			needy = &piece->members[i];
+	for (size_t i = 0; i < group->nr; i++) {
+		if (group->members[i].counter->needs_slots)
+			needy = &group->members[i];
 	}
-	for (size_t i = 0; needy && i < piece->nr && !slots.event; i++) {
-		if (is_slots(piece->members[i].counter)) {
-			slots = piece->members[i];
-			memmove(&piece->members[i], &piece->members[i + 1],
-				(--piece->nr - i) * sizeof(*piece->members));
+	for (size_t i = 0; needy && i < group->nr && !slots.event; i++) {
+		if (is_slots(ctx, group->members[i].counter)) {
+			slots = group->members[i];
+			memmove(&group->members[i], &group->members[i + 1],
+				(--group->nr - i) * sizeof(*group->members));
 		}
 	}
 	if (needy && !slots.event) {
-		struct counter *counter = xalloc(sizeof(*counter));
-		struct term term = { .name = "slots" };
+		struct counter *counter = ctx_alloc(ctx, sizeof(*counter));
 
-		pmu_encode(needy->counter->pmu, NULL, &(struct terms){ &term, 1 }, counter);
-		slots = (struct piece_member){ needy->event, counter };
+		if (!counter || pmu_encode_alias(ctx, needy->counter->pmu, "slots", counter))
+			return;
+		slots = (struct planned_member){ needy->event, counter };
 	}
 	if (needy)
-		insert(piece, 0, slots.event, slots.counter);
+		group_insert(ctx, group, 0, slots.event, slots.counter);
 }
 
-static void choose_cpus(const struct plan *plan, struct piece *piece)
+static void group_choose_cpus(const struct plan *plan, struct group_request *group)
 {
-	const struct counter *counter = piece->members[0].counter;
-	const struct options *options = plan->options;
+	const struct counter *counter = group->members[0].counter;
+	const char *cpu_list = plan->spec.cpu_list;
 
-	piece->has_cpus = options->cpu_list || is_shared(counter);
+	group->has_cpus = cpu_list || is_shared(counter);
 	if (!is_shared(counter)) {
-		piece->cpus = options->cpus;
+		group->cpus = plan->cpus;
 		return;
 	}
 	if (counter->cpus)
-		cpus_parse(&piece->cpus, counter->cpus);
+		cpus_parse(&group->cpus, counter->cpus);
 	else
-		cpus_online(&piece->cpus);
-	if (!cpus_and(&piece->cpus, options->cpu_list ? &options->cpus : &piece->cpus))
-		die("%s is counted on CPUs '%s' only: include one of them",
-		    piece->members[0].event->name, counter->cpus ?: "");
+		cpus_online(plan->ctx, &group->cpus);
+	if (!cpus_and(&group->cpus, cpu_list ? &plan->cpus : &group->cpus))
+		ctx_fail(plan->ctx, -EINVAL, "%s is counted on CPUs '%s' only: include one of them",
+			 group->members[0].event->name, counter->cpus ?: "");
 	if (counter->per_package)
-		cpus_one_per_package(&piece->cpus);
+		cpus_one_per_package(plan->ctx, &group->cpus);
 }
 
-static void fill_request(const struct plan *plan, struct piece *piece)
+static void group_fill_uapi(const struct plan *plan, struct group_request *group)
 {
-	for (size_t i = 0; i < piece->nr; i++) {
-		const struct counter *counter = piece->members[i].counter;
-		const struct event *event = piece->members[i].event;
-		struct perfgroup_member *member = &piece->request[i];
+	for (size_t i = 0; i < group->nr; i++) {
+		const struct counter *counter = group->members[i].counter;
+		const struct event *event = group->members[i].event;
+		struct perfgroup_member *member = &group->uapi[i];
 
 		*member = (struct perfgroup_member){
 			.type = counter->type,
@@ -150,17 +158,24 @@ static void fill_request(const struct plan *plan, struct piece *piece)
 				member->id = event - plan->events.event;
 		}
 		if (counter->hybrid) {
-			struct cpus *cpus = xalloc(sizeof(*cpus));
+			struct cpus *cpus = ctx_alloc(plan->ctx, sizeof(*cpus));
 
-			cpus_parse(cpus, counter->cpus);
+			if (cpus)
+				cpus_parse(cpus, counter->cpus);
 			member->cpus = (uintptr_t)cpus;
 		}
 	}
 }
 
-void plan_cut_pieces(struct plan *plan)
+/**
+ * plan_cut_groups() - divide the plan's events among group requests, replacing any earlier
+ * ones
+ *
+ * Return: 0 or a negative errno.
+ */
+int plan_cut_groups(struct plan *plan)
 {
-	plan->nr_pieces = 0;
+	plan->nr_groups = 0;
 	for (struct event *event = plan->events.event; event < plan->events.event + plan->events.nr;
 	     event++) {
 		for (size_t i = 0; i < event->nr_counters; i++) {
@@ -168,16 +183,20 @@ void plan_cut_pieces(struct plan *plan)
 
 			if (counter->scale != event->counters->scale ||
 			    !streq(counter->unit, event->counters->unit))
-				die("%s has different units on %s and %s: name one PMU",
-				    event->name, event->counters->pmu, counter->pmu);
-			/* A type of core that is all offline has no CPUs to name. */
-			if (!counter->hybrid || *counter->cpus)
-				place(plan, event, counter);
+				return ctx_fail(plan->ctx, -EINVAL,
+						"%s has different units on %s and %s: name one PMU",
+						event->name, event->counters->pmu, counter->pmu);
+			/* Skip a type of core whose CPUs are all offline: its list is empty. */
+			if ((!counter->hybrid || *counter->cpus) &&
+			    plan_place_counter(plan, event, counter))
+				return ctx_error(plan->ctx);
 		}
 	}
-	for (struct piece *piece = plan->pieces; piece < plan->pieces + plan->nr_pieces; piece++) {
-		lead_with_slots(piece);
-		choose_cpus(plan, piece);
-		fill_request(plan, piece);
+	for (struct group_request *group = plan->groups; group < plan->groups + plan->nr_groups;
+	     group++) {
+		group_lead_with_slots(plan->ctx, group);
+		group_choose_cpus(plan, group);
+		group_fill_uapi(plan, group);
 	}
+	return ctx_error(plan->ctx);
 }

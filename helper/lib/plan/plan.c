@@ -1,27 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From options to a target, a way of counting, and events. */
+/* From a spec to a target, a way of counting, and events. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <unistd.h>
 
+#include "lib/context_private.h"
+#include "lib/plan/plan.h"
 #include "lib/stream/cgroup_filter.h"
 #include "lib/util/files.h"
-#include "lib/plan/plan.h"
 
 #define DEFAULT_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 
-static void parse_events(struct plan *plan)
+static int plan_parse_events(struct plan *plan)
 {
-	const struct options *options = plan->options;
+	const struct plan_spec *spec = &plan->spec;
 	struct events *events = &plan->events;
 	bool braces = false;
 
-	for (size_t i = 0; i < options->expressions.nr; i++) {
-		const char *filter = options->filters.word[i];
+	for (size_t i = 0; i < spec->expressions.nr; i++) {
+		const char *filter = spec->filters.item[i];
 		size_t first = events->nr, filtered = 0;
 
-		events_parse(events, options->expressions.word[i]);
+		if (events_parse(plan->ctx, events, spec->expressions.item[i]))
+			return ctx_error(plan->ctx);
 		for (struct event *event = events->event + first;
 		     event < events->event + events->nr; event++) {
 			braces |= event->braced;
@@ -31,143 +33,154 @@ static void parse_events(struct plan *plan)
 			}
 		}
 		if (*filter && !filtered)
-			die("--filter '%s' follows an -e without a tracepoint", filter);
+			return ctx_fail_as(plan->ctx, -EINVAL, MSG_FILTER_UNUSED, "'%s'", filter);
 	}
 	if (!events->nr) {
-		events_parse(events, plan->request.target == PERFGROUP_TARGET_CPUS ?
-					     "cpu-clock," DEFAULT_EVENTS :
-					     "task-clock," DEFAULT_EVENTS);
+		events_parse(plan->ctx, events,
+			     plan->request.target == PERFGROUP_TARGET_CPUS ?
+				     "cpu-clock," DEFAULT_EVENTS :
+				     "task-clock," DEFAULT_EVENTS);
 		for (size_t i = 0; i < events->nr; i++)
 			events->event[i].optional = true;
 	}
-	/* Without any braces, --together can only mean each list. */
-	for (size_t i = 0; options->together && !braces && i < events->nr; i++) {
+	/* If no expression has braces, each expression is what stays together. */
+	for (size_t i = 0; spec->together && !braces && i < events->nr; i++) {
 		events->event[i].braced = true;
 		events->event[i].group = events->event[i].list;
 	}
+	return ctx_error(plan->ctx);
 }
 
-static const char *describe_target(const struct plan *plan)
+static const char *plan_describe_target(const struct plan *plan)
 {
-	const struct options *options = plan->options;
-	struct text text = {};
+	const struct plan_spec *spec = &plan->spec;
+	struct strbuf text = STRBUF(plan->ctx);
 
 	if (plan->request.target == PERFGROUP_TARGET_CPUS)
-		return options->cpu_list ? xprintf("CPUs %s", options->cpu_list) : "all CPUs";
-	if (!options->nr_pids)
-		return xprintf("'%s'", options->command[0]);
-	text_string(&text, options->threads ? "thread " : "process ");
-	for (size_t i = 0; i < options->nr_pids; i++)
-		text_printf(&text, i ? ",%d" : "%d", options->pids[i]);
-	return text_finish(&text);
+		return spec->cpu_list ? ctx_printf(plan->ctx, "CPUs %s", spec->cpu_list) :
+					"all CPUs";
+	if (spec->command)
+		return ctx_printf(plan->ctx, "'%s'", spec->command);
+	strbuf_string(&text, spec->target == PERFGROUP_TARGET_THREADS ? "thread " : "process ");
+	for (size_t i = 0; i < spec->nr_pids; i++)
+		strbuf_printf(&text, i ? ",%d" : "%d", spec->pids[i]);
+	return strbuf_finish(&text);
 }
 
-static void choose_target(struct plan *plan)
+static void plan_set_target(struct plan *plan)
 {
-	const struct options *options = plan->options;
-	struct perfgroup_create *request = &plan->request;
-	bool cgroups = options->cgroups.nr || options->cgroup_regex;
+	const struct plan_spec *spec = &plan->spec;
 
-	if (options->nr_pids && (options->all_cpus || options->cpu_list || cgroups))
-		die("-p and -t cannot be combined with -a, -C or cgroups: choose one target");
-	if (cgroups && options->per_thread)
-		die("--per-thread cannot be combined with cgroups: choose one kind of row");
-	if (cgroups)
-		request->split = PERFGROUP_SPLIT_CGROUPS;
-	else if (options->per_thread)
-		request->split = PERFGROUP_SPLIT_THREADS;
-
-	if (options->nr_pids) {
-		request->target = options->threads ? PERFGROUP_TARGET_THREADS :
-						     PERFGROUP_TARGET_PROCESSES;
-		request->pids = (uintptr_t)options->pids;
-		request->nr_pids = options->nr_pids;
-	} else if (options->command && !options->all_cpus && !options->cpu_list && !cgroups) {
-		request->target = PERFGROUP_TARGET_THREADS;
-		request->flags = PERFGROUP_CREATE_ON_EXEC;
-		request->pids = (uintptr_t)&plan->command_pid;
-		request->nr_pids = 1;
-	}
-	if (request->nr_pids && !options->threads && !options->no_inherit)
-		request->flags |= PERFGROUP_CREATE_INHERIT;
-	if (options->per_cpu && (request->nr_pids || options->per_thread))
-		die("-A gives rows for CPUs, which tasks and --per-thread do not have: use -a or -C");
+	plan->request = (struct perfgroup_create){
+		.flags = (spec->command ? PERFGROUP_CREATE_ON_EXEC : 0) |
+			 (spec->inherit ? PERFGROUP_CREATE_INHERIT : 0),
+		.target = spec->target,
+		.split = spec->split,
+		.pids = (uintptr_t)(spec->command ? &plan->command_pid : spec->pids),
+		.nr_pids = spec->command ? 1 : spec->nr_pids,
+		.interval_ns = spec->interval ?: spec->default_interval,
+	};
 }
 
-static void choose_sampling(struct plan *plan)
+static int plan_choose_sampling(struct plan *plan)
 {
-	const struct options *options = plan->options;
+	const struct plan_spec *spec = &plan->spec;
 	struct perfgroup_create *request = &plan->request;
 	bool sampled = false;
 
 	for (size_t i = 0; i < plan->events.nr; i++)
 		sampled |= plan->events.event[i].sampled;
 	if (!sampled) {
-		if (options->samples)
-			die("--samples needs a group with :S, as in '{cycles/period=1000000/,instructions}:S'");
-		return;
+		if (spec->sample_limit)
+			ctx_fail_as(plan->ctx, -EINVAL, MSG_LIMIT_WITHOUT_SAMPLING,
+				    "a sample limit needs a group with :S");
+		return ctx_error(plan->ctx);
 	}
-	if (options->interval || request->split || options->repeat)
-		die("a :S group is sampled at overflows, and cannot have -I, -r, --per-thread or cgroups");
+	if (spec->interval || request->split || spec->totals_only)
+		return ctx_fail_as(
+			plan->ctx, -EINVAL, MSG_SAMPLING_CONFLICT,
+			"a :S group is sampled at overflows, and has no intervals, totals, threads or cgroups");
 	if (request->target == PERFGROUP_TARGET_PROCESSES || request->nr_pids > 1)
-		die("a :S group follows one thread or some CPUs: use -t, -a or -C");
+		return ctx_fail_as(plan->ctx, -EINVAL, MSG_SAMPLING_TARGET,
+				   "a :S group follows one thread or some CPUs");
 	if (request->flags & PERFGROUP_CREATE_INHERIT)
-		note("with :S only the command's first thread is counted; -a counts everything");
+		ctx_note_as(plan->ctx, MSG_SAMPLING_FIRST_THREAD,
+			    "with :S only the command's first thread is counted");
 	request->flags &= ~PERFGROUP_CREATE_INHERIT;
 	request->interval_ns = 0;
+	return ctx_error(plan->ctx);
 }
 
-static void open_cgroups(struct plan *plan)
+static int plan_open_cgroups(struct plan *plan)
 {
-	const struct words *names = &plan->options->cgroups;
-	char *root = cgroup_root();
-	static int fd = -1;
+	const struct strvec *names = &plan->spec.cgroups;
+	struct context *ctx = plan->ctx;
+	char *root = cgroup_root(ctx);
 
 	if (!root)
-		die("cgroup v2 is not mounted, and v1 is not supported: 'mount -t cgroup2 none DIR', or boot with systemd.unified_cgroup_hierarchy=1");
-	if (fd < 0)
-		fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0)
-		die("cannot open %s: %m", root);
-	plan->request.cgroup_fd = fd;
+		return ctx_fail(
+			ctx, -EINVAL,
+			"cgroup v2 is not mounted, and v1 is not supported: 'mount -t cgroup2 none DIR', or boot with systemd.unified_cgroup_hierarchy=1");
+	if (ctx->cgroup_fd < 0)
+		ctx->cgroup_fd = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (ctx->cgroup_fd < 0)
+		return ctx_fail(ctx, -errno, "cannot open %s: %m", root);
+	plan->request.cgroup_fd = ctx->cgroup_fd;
 	/* A kept group may be made at boot, before its cgroups are. */
 	for (size_t i = 0; i < names->nr; i++) {
-		if (file_exists(xprintf("%s/%s/cgroup.procs", root, names->word[i])))
+		if (file_exists(ctx_printf(ctx, "%s/%s/cgroup.procs", root, names->item[i])))
 			continue;
-		if (!plan->layout.name)
-			die("there is no cgroup '%s' below %s; --for-each-cgroup waits for later ones",
-			    names->word[i], root);
-		note("there is no cgroup '%s' below %s yet", names->word[i], root);
+		if (!plan->desc.name)
+			return ctx_fail_as(ctx, -ENOENT, MSG_CGROUP_MISSING,
+					   "there is no cgroup '%s' below %s", names->item[i],
+					   root);
+		ctx_note(ctx, "there is no cgroup '%s' below %s yet", names->item[i], root);
 	}
+	return ctx_error(ctx);
 }
 
-/* @plan is zeroed, but for the name and default interval of a group that is to be kept. */
-void plan_init(struct plan *plan, const struct options *options)
+/* The module reads tasks from a worker that may sleep, which cannot keep up with short intervals. */
+static bool plan_needs_attribution(const struct plan *plan)
 {
-	struct perfgroup_create *request = &plan->request;
-	struct layout *layout = &plan->layout;
-	bool one_thread;
+	const struct perfgroup_create *request = &plan->request;
+	bool one_thread = request->target == PERFGROUP_TARGET_THREADS && request->nr_pids == 1 &&
+			  !(request->flags & PERFGROUP_CREATE_INHERIT);
 
-	plan->options = options;
-	request->interval_ns = options->interval ?: layout->interval;
-	choose_target(plan);
-	parse_events(plan);
-	choose_sampling(plan);
+	return request->nr_pids && !request->split && !one_thread && request->interval_ns &&
+	       request->interval_ns < PERFGROUP_MIN_SLEEPING_INTERVAL_NS;
+}
 
-	one_thread = request->target == PERFGROUP_TARGET_THREADS && request->nr_pids == 1 &&
-		     !(request->flags & PERFGROUP_CREATE_INHERIT);
-	if (request->nr_pids && !request->split && !one_thread && options->interval &&
-	    options->interval < PERFGROUP_MIN_SLEEPING_INTERVAL_NS) {
-		request->split = PERFGROUP_SPLIT_SUM;
-		note("below 1 ms tasks are counted by attribution: on each CPU, charged at task switches");
+/**
+ * plan_init() - parse and check what @spec asks for, without the module
+ *
+ * Return: 0 or a negative errno.
+ */
+int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *spec)
+{
+	*plan = (struct plan){ .ctx = ctx, .spec = *spec };
+	if (spec->cpu_list && !cpus_parse(&plan->cpus, spec->cpu_list))
+		return ctx_fail(ctx, -EINVAL, "'%s' is not a list of CPUs", spec->cpu_list);
+	plan_set_target(plan);
+	if (plan_parse_events(plan) || plan_choose_sampling(plan))
+		return ctx_error(ctx);
+	if (plan_needs_attribution(plan)) {
+		plan->request.split = PERFGROUP_SPLIT_SUM;
+		ctx_note(
+			ctx,
+			"below 1 ms tasks are counted by attribution: on each CPU, charged at task switches");
 	}
-	layout->arguments = options->canonical;
-	layout->target = describe_target(plan);
-	layout->interval = request->interval_ns;
-	layout->cgroups = options->cgroups;
-	layout->cgroup_regex = options->cgroup_regex;
-	if (request->split == PERFGROUP_SPLIT_CGROUPS) {
-		cgroup_filter_free(cgroup_filter_new(layout));
-		open_cgroups(plan);
+	plan->desc = (struct description){
+		.name = spec->name,
+		.arguments = spec->arguments,
+		.target = plan_describe_target(plan),
+		.interval = plan->request.interval_ns,
+		.cgroups = spec->cgroups,
+		.cgroup_regex = spec->cgroup_regex,
+	};
+	if (spec->split == PERFGROUP_SPLIT_CGROUPS) {
+		/* Readers compile the pattern. Refuse a bad one before anything is counted. */
+		cgroup_filter_free(cgroup_filter_new(ctx, &plan->desc));
+		plan_open_cgroups(plan);
 	}
+	return ctx_error(ctx);
 }

@@ -1,48 +1,54 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PLAN_H
-#define PLAN_H
+#ifndef LIB_PLAN_PLAN_H
+#define LIB_PLAN_PLAN_H
 
-#include "lib/event/event.h"
 #include "lib/description.h"
-#include "cli/options.h"
+#include "lib/event/event.h"
+#include "lib/util/cpus.h"
 
-/* The id of a member that gets no rows. */
-#define HIDDEN_MEMBER UINT32_MAX
+/* What to count. Whatever it points to has to outlive the plan. */
+struct plan_spec {
+	struct strvec expressions; /* none for the default events */
+	struct strvec filters; /* for each expression's tracepoints, or "" */
+	bool together; /* braces make real perf groups */
 
-struct piece_member {
-	struct event *event;
-	const struct counter *counter;
+	enum perfgroup_target target;
+	const char *cpu_list; /* such as "0,2-3"; NULL for all */
+	const int32_t *pids;
+	size_t nr_pids;
+	const char *command; /* names a target that has yet to exec; see plan.command_pid */
+	bool inherit; /* later threads and children too */
+
+	enum perfgroup_split split;
+	struct strvec cgroups;
+	const char *cgroup_regex;
+	bool per_cpu; /* keep each CPU's cgroups apart */
+
+	uint64_t interval;
+	uint64_t default_interval; /* without @interval, unless the events are sampled */
+	uint32_t sample_limit;
+	bool totals_only; /* refuse sampled events */
+
+	const char *name; /* if the groups are to be kept */
+	struct strvec arguments; /* only stored in the description */
 };
 
-/* The counters that make one group in the kernel. */
-struct piece {
-	struct piece_member members[PERFGROUP_MAX_MEMBERS];
-	struct perfgroup_member request[PERFGROUP_MAX_MEMBERS];
-	size_t nr;
-	bool adopt;
-	bool has_cpus; /* otherwise it is for all */
-	struct cpus cpus;
-};
-
-/* How to count what the options ask for. */
+/* How to count what a spec asks for. It points into itself, and cannot be moved. */
 struct plan {
-	const struct options *options;
+	struct context *ctx;
+	struct plan_spec spec;
+	struct cpus cpus; /* of spec.cpu_list */
+	int32_t command_pid; /* with spec.command, the caller sets it before plan_create() */
 	struct events events;
-	struct perfgroup_create request; /* what all the pieces share */
-	int32_t command_pid;
-	struct piece *pieces;
-	size_t nr_pieces;
-	struct layout layout;
+	struct perfgroup_create request; /* what all the groups share */
+	struct group_request *groups;
+	size_t nr_groups;
+	struct description desc; /* complete after plan_create() */
 };
 
-void plan_init(struct plan *plan, const struct options *options);
-void plan_cut_pieces(struct plan *plan);
-void plan_create(struct plan *plan);
-void plan_destroy(struct plan *plan);
-
-/* Returns 0, or a negative errno with @error filled in. */
-int adopt_piece(const struct plan *plan, const struct piece *piece, uint32_t id,
-		struct perfgroup_error *error);
+int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *spec);
+int plan_create(struct plan *plan);
+int plan_destroy(struct plan *plan);
 
 static inline bool plan_counts_on_cpus(const struct plan *plan)
 {

@@ -7,16 +7,16 @@
 #define MAX_SIZE 4096
 
 struct cgroup_filter {
-	const struct layout *layout;
+	const struct description *desc;
 	regex_t regex;
 };
 
 /*
- * regcomp() writes repetitions out, so a few nested ones take all the memory there
- * is, and a pattern can come from anybody's raw file. To need no parser, this takes
- * a repeated group to hold all that came before it.
+ * regcomp() expands each repetition, so a few nested ones exhaust memory, and a pattern
+ * can come from anybody's raw file. This bounds the expanded size without parsing: it
+ * assumes that a repeated group spans everything before it.
  */
-static bool is_modest(const char *pattern)
+static bool cgroup_pattern_is_modest(const char *pattern)
 {
 	uint64_t size = 0;
 
@@ -40,28 +40,40 @@ static bool is_modest(const char *pattern)
 	return size <= MAX_SIZE;
 }
 
-static void compile(regex_t *regex, const char *pattern)
+static int cgroup_pattern_compile(struct context *ctx, regex_t *regex, const char *pattern)
 {
 	char reason[128];
 	int error;
 
-	if (!is_modest(pattern))
-		die("--for-each-cgroup '%s' is too complex: use fewer repetitions, and no back-reference",
-		    pattern);
+	if (!cgroup_pattern_is_modest(pattern))
+		return ctx_fail_as(
+			ctx, -EINVAL, MSG_CGROUP_PATTERN,
+			"'%s' is too complex: use fewer repetitions, and no back-reference",
+			pattern);
 	error = regcomp(regex, pattern, REG_EXTENDED);
 	if (error) {
 		regerror(error, regex, reason, sizeof(reason));
-		die("--for-each-cgroup '%s' is not a regular expression: %s", pattern, reason);
+		return ctx_fail_as(ctx, -EINVAL, MSG_CGROUP_PATTERN,
+				   "'%s' is not a regular expression: %s", pattern, reason);
 	}
+	return 0;
 }
 
-struct cgroup_filter *cgroup_filter_new(const struct layout *layout)
+/**
+ * cgroup_filter_new() - compile the cgroups and pattern of @desc
+ *
+ * Return: the filter, or NULL with the failure recorded.
+ */
+struct cgroup_filter *cgroup_filter_new(struct context *ctx, const struct description *desc)
 {
-	struct cgroup_filter *filter = xalloc(sizeof(*filter));
+	struct cgroup_filter *filter = ctx_alloc(ctx, sizeof(*filter));
 
-	if (layout->cgroup_regex)
-		compile(&filter->regex, layout->cgroup_regex);
-	filter->layout = layout;
+	if (!filter || (desc->cgroup_regex &&
+			cgroup_pattern_compile(ctx, &filter->regex, desc->cgroup_regex))) {
+		ctx_release(filter);
+		return NULL;
+	}
+	filter->desc = desc;
 	return filter;
 }
 
@@ -73,22 +85,28 @@ static bool matches_whole(const regex_t *regex, const char *path)
 	return !regexec(regex, path, 1, &match, 0) && !match.rm_so && !path[match.rm_eo];
 }
 
+/**
+ * cgroup_filter_match() - whether the cgroup at @path gets rows
+ */
 enum cgroup_match cgroup_filter_match(const struct cgroup_filter *filter, const char *path)
 {
-	const struct layout *layout = filter->layout;
+	const struct description *desc = filter->desc;
 
-	for (size_t i = 0; i < layout->cgroups.nr; i++) {
-		if (streq(layout->cgroups.word[i], path))
+	for (size_t i = 0; i < desc->cgroups.nr; i++) {
+		if (streq(desc->cgroups.item[i], path))
 			return CGROUP_NAMED;
 	}
-	if (layout->cgroup_regex && matches_whole(&filter->regex, path))
+	if (desc->cgroup_regex && matches_whole(&filter->regex, path))
 		return CGROUP_MATCHED;
 	return CGROUP_UNWANTED;
 }
 
+/**
+ * cgroup_filter_free() - free a filter, which may be NULL
+ */
 void cgroup_filter_free(struct cgroup_filter *filter)
 {
-	if (filter->layout->cgroup_regex)
+	if (filter && filter->desc->cgroup_regex)
 		regfree(&filter->regex);
-	xfree(filter);
+	ctx_release(filter);
 }

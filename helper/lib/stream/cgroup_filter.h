@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef CGROUP_FILTER_H
-#define CGROUP_FILTER_H
+#ifndef LIB_STREAM_CGROUP_FILTER_H
+#define LIB_STREAM_CGROUP_FILTER_H
 
 #include "lib/description.h"
 
@@ -13,7 +13,7 @@ enum cgroup_match {
 	CGROUP_NAMED, /* gets rows even while idle */
 };
 
-struct cgroup_filter *cgroup_filter_new(const struct layout *layout);
+struct cgroup_filter *cgroup_filter_new(struct context *ctx, const struct description *desc);
 enum cgroup_match cgroup_filter_match(const struct cgroup_filter *filter, const char *path);
 void cgroup_filter_free(struct cgroup_filter *filter);
 

@@ -1,75 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which of the sources' deltas get rows, on which line and in which tick. */
+/* Which of the sources' deltas get rows, under which aggr_id and in which tick. */
 #include <inttypes.h>
 
 #include "lib/stream/cgroup_filter.h"
-#include "lib/stream/reorder_queue.h"
-#include "lib/stream/source.h"
 #include "lib/stream/delta_tracker.h"
+#include "lib/stream/source.h"
 
-struct tally_group {
+struct tracked_group {
 	bool has_final;
 	uint64_t cpu_tick; /* the latest that a CPU has taken */
-	struct part exited[PERFGROUP_MAX_MEMBERS]; /* of threads that have had rows */
+	struct counts exited[PERFGROUP_MAX_MEMBERS]; /* of threads that have had rows */
 };
 
-struct tally {
-	const struct layout *layout;
+struct delta_tracker {
+	struct context *ctx;
+	const struct description *desc;
 	struct record_start start;
-	struct order order;
+	struct reorder_queue *queue;
+	struct stream_state state;
 	struct cgroup_filter *filter;
-	bool absolute; /* the output wants totals since the groups were made */
+	struct delta_tracker_config config;
 	struct sources sources;
-	struct tally_group *groups;
+	struct tracked_group *groups;
 	uint64_t unseen; /* cgroups whose only sample was lost */
 };
 
-static void place_source(struct tally *tally, struct source *source,
-			 const struct perfgroup_sample *sample)
+/* Decides whose rows a new source goes into, and whether it is wanted at all. */
+static void tracker_place_source(struct delta_tracker *tracker, struct source *source,
+				 const struct perfgroup_sample *sample)
 {
-	const struct layout_group *group = &tally->layout->groups[source->group];
+	const struct description_group *group = &tracker->desc->groups[source->group];
 	enum cgroup_match match = CGROUP_MATCHED;
-	struct line *line = &source->line;
+	struct aggr_id *aggr = &source->aggr;
 
-	*line = (struct line){ .kind = LINE_OTHER, .cpu = group->cpu, .key = source->key };
-	if (source->kind == PERFGROUP_SOURCE_CPU && tally->layout->split) {
-		*line = (struct line){ .kind = LINE_HIDDEN, .cpu = -1 };
+	*aggr = (struct aggr_id){ .kind = AGGR_OTHER, .cpu = group->cpu, .key = source->key };
+	if (source->kind == PERFGROUP_SOURCE_CPU && tracker->desc->split) {
+		*aggr = (struct aggr_id){ .kind = AGGR_HIDDEN, .cpu = -1 };
 	} else if (source->kind == PERFGROUP_SOURCE_CPU) {
-		line->cpu = tally->order.frame.output->per_cpu || group->sampled ? source->cpu : -1;
-		line->kind = line->cpu < 0 ? LINE_ALL : LINE_CPU;
+		aggr->cpu = tracker->config.per_cpu || group->sampled ? source->cpu : -1;
+		aggr->kind = aggr->cpu < 0 ? AGGR_ALL : AGGR_CPU;
 	} else if (source->kind == PERFGROUP_SOURCE_TASKS) {
-		line->kind = LINE_ALL;
-		match = tally->layout->split ? CGROUP_NAMED : CGROUP_MATCHED;
+		aggr->kind = AGGR_ALL;
+		match = tracker->desc->split ? CGROUP_NAMED : CGROUP_MATCHED;
 	} else if (source->kind == PERFGROUP_SOURCE_THREAD) {
-		line->kind = LINE_THREAD;
+		aggr->kind = AGGR_THREAD;
 	} else if (source->kind == PERFGROUP_SOURCE_CGROUP) {
-		line->kind = LINE_CGROUP;
-		source_name(source, sample);
-		match = cgroup_filter_match(tally->filter, line->name);
+		aggr->kind = AGGR_CGROUP;
+		match = source_update_name(tracker->ctx, source, sample) ?
+				cgroup_filter_match(tracker->filter, aggr->name) :
+				CGROUP_UNWANTED;
 	}
 	source->wanted = match != CGROUP_UNWANTED;
 	if (match == CGROUP_NAMED)
-		order_add_standing(&tally->order, source, line, sample);
+		reorder_queue_add_standing(tracker->queue, source, aggr, sample);
 }
 
-static struct delta *make_delta(const struct tally *tally, const struct source *source,
-				const struct perfgroup_sample *sample)
+static struct delta *tracker_make_delta(const struct delta_tracker *tracker,
+					const struct source *source,
+					const struct perfgroup_sample *sample)
 {
-	return source_delta(source, sample, tally->layout, &tally->start);
+	return source_delta(tracker->ctx, source, sample, tracker->desc, &tracker->start);
 }
 
-static void remember(struct tally *tally, struct source *source,
-		     const struct perfgroup_sample *sample)
+static void tracker_remember(struct delta_tracker *tracker, struct source *source,
+			     const struct perfgroup_sample *sample)
 {
 	bool online = source->kind == PERFGROUP_SOURCE_CPU &&
 		      !(sample->flags & PERFGROUP_SAMPLE_GONE);
 
-	tally->order.frame.online_cpus += online - source->online;
+	tracker->state.online_cpus += online - source->online;
 	source->online = online;
 	source_remember(source, sample);
 }
 
-static void add_parts(struct part *sum, const struct part *more, size_t nr)
+static void counts_add_all(struct counts *sum, const struct counts *more, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
 		sum[i].count += more[i].count;
@@ -78,274 +82,298 @@ static void add_parts(struct part *sum, const struct part *more, size_t nr)
 	}
 }
 
-static void retire(struct tally *tally, struct source *source)
+static void tracker_retire(struct delta_tracker *tracker, struct source *source)
 {
 	if (source->kind == PERFGROUP_SOURCE_THREAD)
-		add_parts(tally->groups[source->group].exited, source->last, source->nr);
-	order_remove_standing(&tally->order, source);
-	sources_remove(&tally->sources, source);
+		counts_add_all(tracker->groups[source->group].exited, source->last, source->nr);
+	reorder_queue_remove_standing(tracker->queue, source);
+	sources_remove(&tracker->sources, source);
 }
 
-/* Returns the layout's number of groups if @id is none of them. */
-static size_t find_group(const struct tally *tally, uint32_t id)
+/* NULL for a sample that is to be skipped: of an unknown group or kind, or after a failure. */
+static struct source *tracker_source_of(struct delta_tracker *tracker, uint32_t id,
+					const struct perfgroup_sample *sample)
 {
-	size_t group = 0;
-
-	while (group < tally->layout->nr_groups && tally->layout->groups[group].id != id)
-		group++;
-	return group;
-}
-
-static struct source *source_of(struct tally *tally, uint32_t id,
-				const struct perfgroup_sample *sample)
-{
-	size_t group = find_group(tally, id);
+	size_t group = description_find_group(tracker->desc, id);
 	struct source *source;
 	bool is_new;
 
-	if (group == tally->layout->nr_groups || sample->source > PERFGROUP_SOURCE_EXITED)
+	if (group == tracker->desc->nr_groups || sample->source > PERFGROUP_SOURCE_EXITED)
 		return NULL;
-	source = sources_find(&tally->sources, group, sample, &is_new);
+	source = sources_find(tracker->ctx, &tracker->sources, group, sample, &is_new);
+	if (!source)
+		return NULL;
 	if (is_new)
-		place_source(tally, source, sample);
+		tracker_place_source(tracker, source, sample);
 	if (source->kind == PERFGROUP_SOURCE_THREAD)
-		source_name(source, sample);
+		source_update_name(tracker->ctx, source, sample);
 	return source;
 }
 
-static void take_streamed(void *data, uint32_t id, const struct perfgroup_sample *sample)
+static void tracker_take_streamed(void *data, uint32_t id, const struct perfgroup_sample *sample)
 {
-	struct tally *tally = data;
-	struct source *source = source_of(tally, id, sample);
-	bool ticks = tally->start.flags & START_DELTAS;
-	struct tally_group *group;
+	struct delta_tracker *tracker = data;
+	struct source *source = tracker_source_of(tracker, id, sample);
+	bool ticks = tracker->start.flags & START_DELTAS;
+	struct tracked_group *group;
 
 	if (!source || source->finished || sample->seq <= source->seq)
 		return;
-	group = &tally->groups[source->group];
-	/* A target can end between two groups' samples. Only the final read has all of it. */
+	group = &tracker->groups[source->group];
+	/* The tasks can end between two groups' samples, so leave this tick to the final read. */
 	if (ticks && source->kind == PERFGROUP_SOURCE_TASKS &&
-	    sample->flags & PERFGROUP_SAMPLE_GONE && !(tally->start.flags & START_COMMAND))
-		order_end_at(&tally->order, sample->tick);
+	    sample->flags & PERFGROUP_SAMPLE_GONE && !(tracker->start.flags & START_COMMAND))
+		reorder_queue_end_at(tracker->queue, sample->tick);
 	if (source->kind == PERFGROUP_SOURCE_CPU)
 		group->cpu_tick = max_u64(group->cpu_tick, sample->tick);
 	if (source->wanted &&
-	    (!ticks || sample->tick > tally->start.baseline_tick || tally->absolute)) {
-		struct delta *delta = make_delta(tally, source, sample);
+	    (!ticks || sample->tick > tracker->start.baseline_tick || tracker->config.totals)) {
+		struct delta *delta = tracker_make_delta(tracker, source, sample);
 
-		delta->tick = ticks ? max_u64(sample->tick, tally->start.baseline_tick + 1) : 0;
+		if (!delta)
+			return;
+		delta->tick = ticks ? max_u64(sample->tick, tracker->start.baseline_tick + 1) : 0;
 		delta->lost = sample->seq - source->seq - 1;
 		if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW) {
 			delta->tick = sample->time_ns;
 			delta->ip = sample->key;
 			delta->seq = sample->seq;
 		}
-		order_add(&tally->order, delta);
+		reorder_queue_add(tracker->queue, delta);
 	}
-	remember(tally, source, sample);
-	if (sample->flags & PERFGROUP_SAMPLE_GONE && source->line.name)
-		retire(tally, source);
+	tracker_remember(tracker, source, sample);
+	if (sample->flags & PERFGROUP_SAMPLE_GONE && source->aggr.name)
+		tracker_retire(tracker, source);
 }
 
-static void take_passed(void *data, uint32_t id, uint64_t tick)
+static void tracker_take_passed(void *data, uint32_t id, uint64_t tick)
 {
-	struct tally *tally = data;
-	size_t group = find_group(tally, id);
+	struct delta_tracker *tracker = data;
+	size_t group = description_find_group(tracker->desc, id);
 
-	if (group < tally->layout->nr_groups)
-		order_pass(&tally->order, group, tick);
+	if (group < tracker->desc->nr_groups)
+		reorder_queue_pass(tracker->queue, group, tick);
 }
 
-static void take_baseline(struct tally *tally, struct source *source,
-			  const struct perfgroup_sample *sample)
+static void tracker_take_baseline(void *data, uint32_t id, const struct perfgroup_sample *sample)
 {
-	if (tally->absolute && source->wanted)
-		order_add(&tally->order, make_delta(tally, source, sample));
-	remember(tally, source, sample);
+	struct delta_tracker *tracker = data;
+	struct source *source = tracker_source_of(tracker, id, sample);
+	struct delta *delta;
+
+	if (!source)
+		return;
+	delta = tracker->config.totals && source->wanted ?
+			tracker_make_delta(tracker, source, sample) :
+			NULL;
+	if (delta)
+		reorder_queue_add(tracker->queue, delta);
+	tracker_remember(tracker, source, sample);
 	if (source->kind == PERFGROUP_SOURCE_EXITED)
-		add_parts(tally->groups[source->group].exited, source->last, source->nr);
+		counts_add_all(tracker->groups[source->group].exited, source->last, source->nr);
 }
 
 /* Whether a thread or cgroup has done anything that no row has shown. */
-static bool has_news(const struct delta *delta)
+static bool delta_has_news(const struct delta *delta)
 {
 	for (size_t i = 0; i < delta->nr; i++) {
-		if (delta->parts[i].count || delta->parts[i].enabled)
+		if (delta->counts[i].count || delta->counts[i].enabled)
 			return true;
 	}
 	return delta->flags & ROW_GONE;
 }
 
-static void take_final(struct tally *tally, struct source *source,
-		       const struct perfgroup_sample *sample)
+static void tracker_take_final(void *data, uint32_t id, const struct perfgroup_sample *sample)
 {
-	struct delta *delta = make_delta(tally, source, sample);
-	bool shown = source->wanted && source->kind != PERFGROUP_SOURCE_EXITED;
+	struct delta_tracker *tracker = data;
+	struct source *source = tracker_source_of(tracker, id, sample);
+	struct delta *delta = source ? tracker_make_delta(tracker, source, sample) : NULL;
+	bool shown;
 
-	tally->groups[source->group].has_final = true;
+	if (!delta)
+		return;
+	shown = source->wanted && source->kind != PERFGROUP_SOURCE_EXITED;
+	tracker->groups[source->group].has_final = true;
 	source->finished = true;
-	delta->tick = ORDER_LAST;
-	/* A kept group has not stopped, and its latest samples are still on their way. */
-	if (tally->start.flags & START_STREAMED && !tally->layout->name)
-		delta->lost = rise(sample->seq, source->seq);
-	/* With START_STREAMED, the rows of a sampled group are its samples. */
-	if (tally->layout->groups[source->group].sampled && tally->start.flags & START_STREAMED)
-		delta->line = (struct line){ .kind = LINE_HIDDEN, .cpu = -1 };
+	delta->tick = TICK_FINAL;
+	/* Samples that never came are lost, except a kept group's: they may be on their way. */
+	if (tracker->start.flags & START_STREAMED && !tracker->desc->name)
+		delta->lost = sub_or_zero(sample->seq, source->seq);
+	/* A sampled group's streamed rows are its overflows; its totals get none. */
+	if (tracker->desc->groups[source->group].sampled && tracker->start.flags & START_STREAMED)
+		delta->aggr = (struct aggr_id){ .kind = AGGR_HIDDEN, .cpu = -1 };
 	if (source->kind == PERFGROUP_SOURCE_EXITED)
-		tally->order.frame.extra_flags |= delta->flags & ROW_DETACHED;
-	if (source->line.name && tally->start.flags & START_DELTAS)
-		shown &= has_news(delta);
+		tracker->state.flags |= delta->flags & ROW_DETACHED;
+	if (source->aggr.name && tracker->start.flags & START_DELTAS)
+		shown &= delta_has_news(delta);
 	if (shown)
-		order_add(&tally->order, delta);
+		reorder_queue_add(tracker->queue, delta);
 	else
-		xfree(delta);
-	remember(tally, source, sample);
+		free(delta);
+	tracker_remember(tracker, source, sample);
 }
 
-static void take_read(struct tally *tally, const void *data, size_t size,
-		      void (*take)(struct tally *, struct source *,
-				   const struct perfgroup_sample *))
+/* Queues an empty final delta for @source, and lets @fill complete it. */
+static void tracker_add_closing(struct delta_tracker *tracker, const struct source *source,
+				void (*fill)(struct delta_tracker *, const struct source *,
+					     struct delta *))
 {
-	const struct record_read *read = data;
+	struct delta *delta = delta_new(tracker->ctx, &source->aggr, source->nr);
 
-	tally->unseen += read->lost;
-	for (size_t at = sizeof(*read); at < size;) {
-		const struct perfgroup_sample *sample = (const void *)((const char *)data + at);
-		struct source *source;
-
-		record_check_sample(sample, size - at);
-		source = source_of(tally, read->id, sample);
-		if (source)
-			take(tally, source, sample);
-		at += sample->size;
-	}
-}
-
-static struct delta *last_delta(struct tally *tally, const struct source *source)
-{
-	struct delta *delta = order_new_delta(&source->line, source->nr);
-
-	delta->tick = ORDER_LAST;
+	if (!delta)
+		return;
+	delta->tick = TICK_FINAL;
 	for (size_t i = 0; i < source->nr; i++)
-		delta->parts[i] = (struct part){ .event = source->last[i].event };
-	order_add(&tally->order, delta);
-	return delta;
+		delta->counts[i] = (struct counts){ .event = source->last[i].event };
+	fill(tracker, source, delta);
+	reorder_queue_add(tracker->queue, delta);
 }
 
 /* A thread or cgroup that the final read lacks is gone, and its last sample was lost. */
-static void close_vanished(void *data, struct source *source)
+static bool source_has_vanished(const struct delta_tracker *tracker, const struct source *source)
 {
-	struct tally *tally = data;
-	struct delta *delta;
+	return !source->finished && source->aggr.name && source->wanted &&
+	       tracker->groups[source->group].has_final;
+}
 
-	if (source->finished || !source->line.name || !source->wanted ||
-	    !tally->groups[source->group].has_final)
-		return;
+static void tracker_close_vanished(struct delta_tracker *tracker, const struct source *source,
+				   struct delta *delta)
+{
 	if (source->kind == PERFGROUP_SOURCE_THREAD)
-		add_parts(tally->groups[source->group].exited, source->last, source->nr);
-	delta = last_delta(tally, source);
+		counts_add_all(tracker->groups[source->group].exited, source->last, source->nr);
 	delta->flags = ROW_GONE | ROW_PARTIAL;
 	delta->lost = 1;
-	tally->unseen = rise(tally->unseen, 1);
+	tracker->unseen = sub_or_zero(tracker->unseen, 1);
 }
 
 /* What exited threads counted and no row has shown goes to "other", so that nothing vanishes. */
-static void close_exited(void *data, struct source *source)
+static void tracker_close_exited(struct delta_tracker *tracker, const struct source *source,
+				 struct delta *delta)
 {
-	struct tally *tally = data;
-	struct delta *delta;
-
-	if (source->kind != PERFGROUP_SOURCE_EXITED || !source->finished)
-		return;
-	delta = last_delta(tally, source);
 	for (size_t i = 0; i < source->nr; i++) {
-		const struct part *shown = &tally->groups[source->group].exited[i];
-		struct part *part = &delta->parts[i];
+		const struct counts *shown = &tracker->groups[source->group].exited[i];
+		struct counts *counts = &delta->counts[i];
 
-		part->count = rise(source->last[i].count, shown->count);
-		part->enabled = rise(source->last[i].enabled, shown->enabled);
-		part->running = rise(source->last[i].running, shown->running);
-		part->state = source->last[i].state;
-		part->scaled = part->count;
-		if (part->running && part->running < part->enabled)
-			part->scaled = saturate((double)part->count * (double)part->enabled /
-						(double)part->running);
+		counts->count = sub_or_zero(source->last[i].count, shown->count);
+		counts->enabled = sub_or_zero(source->last[i].enabled, shown->enabled);
+		counts->running = sub_or_zero(source->last[i].running, shown->running);
+		counts->state = source->last[i].state;
+		counts->scaled = counts->count;
+		if (counts->running && counts->running < counts->enabled)
+			counts->scaled = saturate(counts_estimate(counts));
 	}
 }
 
-static void finish(struct tally *tally)
+static void tracker_take_end(void *data)
 {
-	sources_walk(&tally->sources, close_vanished, tally);
-	sources_walk(&tally->sources, close_exited, tally);
-	if (tally->unseen)
-		note("up to %" PRIu64
-		     " removed cgroups have no row, since samples were lost; parents include them",
-		     tally->unseen);
-	tally->order.frame.lost += tally->unseen;
-	/* Groups stop in turn, and each marks its last charges for a tick that never came. */
-	for (size_t i = 0; tally->layout->split && i < tally->layout->nr_groups; i++) {
-		const struct tally_group *group = &tally->groups[i];
+	struct delta_tracker *tracker = data;
+	const struct source *source;
 
-		if (group->has_final && tally->start.flags & START_DELTAS &&
-		    group->cpu_tick >= tally->order.released)
-			order_end_at(&tally->order, group->cpu_tick + 1);
+	for (source = tracker->sources.first; source; source = source->next) {
+		if (source_has_vanished(tracker, source))
+			tracker_add_closing(tracker, source, tracker_close_vanished);
 	}
-	order_release_all(&tally->order);
-}
-
-void tally_feed(struct tally *tally, enum record_type type, const void *data, size_t size)
-{
-	struct datagram_reader reader = { .sample = take_streamed,
-					  .passed = take_passed,
-					  .data = tally };
-
-	if (type == RECORD_DATAGRAM) {
-		record_read_datagram(&reader, data, size);
-		order_release(&tally->order);
-	} else if (type == RECORD_BASELINE || type == RECORD_FINAL) {
-		take_read(tally, data, size, type == RECORD_FINAL ? take_final : take_baseline);
-	} else if (type == RECORD_START) {
-		memcpy(&tally->start, data, min_u64(size, sizeof(tally->start)));
-		order_start(&tally->order, &tally->start);
-	} else if (type == RECORD_END) {
-		finish(tally);
+	for (source = tracker->sources.first; source; source = source->next) {
+		if (source->kind == PERFGROUP_SOURCE_EXITED && source->finished)
+			tracker_add_closing(tracker, source, tracker_close_exited);
 	}
+	if (tracker->unseen)
+		ctx_note(
+			tracker->ctx,
+			"up to %" PRIu64
+			" removed cgroups have no row, since samples were lost; parents include them",
+			tracker->unseen);
+	tracker->state.lost += tracker->unseen;
+	/*
+	 * A group that stops labels its last thread or cgroup samples with the next tick, which
+	 * no CPU takes. Those belong to the final rows.
+	 */
+	for (size_t i = 0; tracker->desc->split && i < tracker->desc->nr_groups; i++) {
+		const struct tracked_group *group = &tracker->groups[i];
+
+		if (group->has_final && tracker->start.flags & START_DELTAS)
+			reorder_queue_end_after(tracker->queue, group->cpu_tick);
+	}
+	reorder_queue_release_all(tracker->queue, &tracker->state);
 }
 
-/* The records have ended without their END. */
-void tally_cut_short(struct tally *tally)
+static void tracker_take_datagram_done(void *data)
 {
-	order_release_all(&tally->order);
+	struct delta_tracker *tracker = data;
+
+	reorder_queue_release(tracker->queue, &tracker->state);
 }
 
-/* Whether the target is gone, and its last rows wait for a final read. */
-bool tally_has_ended(const struct tally *tally)
+static void tracker_take_lost(void *data, uint32_t nr)
 {
-	return tally->order.end != ORDER_LAST;
+	struct delta_tracker *tracker = data;
+
+	tracker->unseen += nr;
 }
 
-bool tally_is_done(const struct tally *tally)
+static void tracker_take_start(void *data, const struct record_start *start)
 {
-	return tally->order.done;
+	struct delta_tracker *tracker = data;
+
+	tracker->start = *start;
+	reorder_queue_start(tracker->queue, start);
 }
 
-struct tally *tally_new(const struct layout *layout, struct output *output)
-{
-	struct tally *tally = xalloc(sizeof(*tally));
+const struct sample_ops delta_tracker_ops = {
+	.streamed = tracker_take_streamed,
+	.passed = tracker_take_passed,
+	.datagram_done = tracker_take_datagram_done,
+	.baseline = tracker_take_baseline,
+	.final = tracker_take_final,
+	.lost = tracker_take_lost,
+	.start = tracker_take_start,
+	.end = tracker_take_end,
+};
 
-	tally->layout = layout;
-	tally->absolute = output->format->wants_totals;
-	tally->filter = cgroup_filter_new(layout);
-	tally->groups = xalloc(layout->nr_groups * sizeof(*tally->groups));
-	order_init(&tally->order, layout, output, &tally->start);
-	return tally;
+/**
+ * delta_tracker_cut_short() - release what is queued, when the records end without RECORD_END
+ */
+void delta_tracker_cut_short(struct delta_tracker *tracker)
+{
+	reorder_queue_release_all(tracker->queue, &tracker->state);
 }
 
-void tally_free(struct tally *tally)
+/**
+ * delta_tracker_new() - make a tracker that feeds @queue; delta_tracker_ops feeds it
+ *
+ * Return: the tracker, or NULL with the failure recorded.
+ */
+struct delta_tracker *delta_tracker_new(struct context *ctx, const struct description *desc,
+					const struct delta_tracker_config *config,
+					struct reorder_queue *queue)
 {
-	sources_free(&tally->sources);
-	order_free(&tally->order);
-	cgroup_filter_free(tally->filter);
-	xfree(tally->groups);
-	xfree(tally);
+	struct delta_tracker *tracker = ctx_alloc(ctx, sizeof(*tracker));
+
+	if (!tracker)
+		return NULL;
+	*tracker = (struct delta_tracker){
+		.ctx = ctx,
+		.desc = desc,
+		.config = *config,
+		.queue = queue,
+		.filter = cgroup_filter_new(ctx, desc),
+		.groups = ctx_alloc(ctx, desc->nr_groups * sizeof(*tracker->groups)),
+	};
+	if (tracker->filter && tracker->groups)
+		return tracker;
+	delta_tracker_free(tracker);
+	return NULL;
+}
+
+/**
+ * delta_tracker_free() - free a tracker, which may be NULL
+ */
+void delta_tracker_free(struct delta_tracker *tracker)
+{
+	if (!tracker)
+		return;
+	sources_free(&tracker->sources);
+	cgroup_filter_free(tracker->filter);
+	ctx_release(tracker->groups);
+	ctx_release(tracker);
 }

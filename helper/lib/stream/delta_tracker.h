@@ -1,18 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef TALLY_H
-#define TALLY_H
+#ifndef LIB_STREAM_DELTA_TRACKER_H
+#define LIB_STREAM_DELTA_TRACKER_H
 
-#include "format/output.h"
-#include "lib/stream/record.h"
+#include "lib/stream/decoder.h"
+#include "lib/stream/reorder_queue.h"
 
-/* Turns records into rows. */
-struct tally;
+struct delta_tracker_config {
+	bool per_cpu; /* CPUs are not added up */
+	bool totals; /* the first deltas reach back to when the groups were made */
+};
 
-struct tally *tally_new(const struct layout *layout, struct output *output);
-void tally_feed(struct tally *tally, enum record_type type, const void *data, size_t size);
-bool tally_has_ended(const struct tally *tally);
-bool tally_is_done(const struct tally *tally);
-void tally_cut_short(struct tally *tally);
-void tally_free(struct tally *tally);
+/* The second stage: subtracts each source's previous sample, and queues the deltas. */
+struct delta_tracker;
+
+extern const struct sample_ops delta_tracker_ops;
+
+struct delta_tracker *delta_tracker_new(struct context *ctx, const struct description *desc,
+					const struct delta_tracker_config *config,
+					struct reorder_queue *queue);
+void delta_tracker_cut_short(struct delta_tracker *tracker);
+void delta_tracker_free(struct delta_tracker *tracker);
 
 #endif

@@ -1,21 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef QUOTA_H
-#define QUOTA_H
+#ifndef LIB_STREAM_INTERVAL_LIMIT_H
+#define LIB_STREAM_INTERVAL_LIMIT_H
 
-#include "lib/description.h"
-#include "lib/stream/record.h"
+#include "lib/util/base.h"
 
-/* --interval-count for a raw file, which is written without making rows. */
-struct quota {
-	const struct layout *layout;
-	uint64_t *passed; /* by group */
+/* Ends a stream after so many intervals, whether it becomes rows or a raw file. */
+struct interval_limit {
 	uint64_t left;
-	uint64_t counted; /* the last tick that has been */
-	uint64_t tick; /* of the last sample */
 };
 
-void quota_init(struct quota *quota, const struct layout *layout, const struct record_start *start);
-void quota_add(struct quota *quota, const void *datagram, size_t size);
-bool quota_is_met(const struct quota *quota);
+/* The smaller of two limits, where 0 is none: a reader's own, and the one of a recording. */
+static inline struct interval_limit interval_limit_of(uint64_t a, uint64_t b)
+{
+	return (struct interval_limit){ min_u64(a ?: UINT64_MAX, b ?: UINT64_MAX) };
+}
+
+/* Counts up to @nr intervals, and returns how many of them are within the limit. */
+static inline uint64_t interval_limit_take(struct interval_limit *limit, uint64_t nr)
+{
+	nr = min_u64(nr, limit->left);
+	limit->left -= nr;
+	return nr;
+}
+
+static inline bool interval_limit_is_reached(const struct interval_limit *limit)
+{
+	return !limit->left;
+}
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef RECORD_H
-#define RECORD_H
+#ifndef LIB_STREAM_RECORD_H
+#define LIB_STREAM_RECORD_H
 
 /*
  * What a reader learns from the module, in order. Rows are made from these and
@@ -21,12 +21,12 @@ enum record_type {
 /* Samples follow. */
 struct record_read {
 	uint32_t id;
-	uint32_t lost; /* last samples of cgroups, where no seq can show it */
+	uint32_t lost; /* removed cgroups' last samples that were lost; no later seq shows those */
 };
 
 enum {
-	START_DELTAS = 1 << 0,
-	START_STREAMED = 1 << 1,
+	START_DELTAS = 1 << 0, /* there are ticks, and rows for each */
+	START_STREAMED = 1 << 1, /* the reader is subscribed */
 	START_COMMAND = 1 << 2, /* the target is a command, whose exit is no news */
 };
 
@@ -41,16 +41,5 @@ struct record_start {
 	uint64_t limit; /* of intervals, or 0 */
 	uint64_t lost; /* before this reader came */
 };
-
-/* The contents of one PERFGROUP_CMD_SAMPLES message. */
-struct datagram_reader {
-	void (*sample)(void *data, uint32_t id, const struct perfgroup_sample *sample);
-	void (*passed)(void *data, uint32_t id, uint64_t tick);
-	void (*steps)(void *data, size_t nr); /* if set, instead of a sample for each */
-	void *data;
-};
-
-void record_check_sample(const struct perfgroup_sample *sample, size_t room);
-void record_read_datagram(const struct datagram_reader *reader, const void *data, size_t size);
 
 #endif

@@ -1,42 +1,55 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef ORDER_H
-#define ORDER_H
+#ifndef LIB_STREAM_REORDER_QUEUE_H
+#define LIB_STREAM_REORDER_QUEUE_H
 
-#include "report/aggregator.h"
+#include "lib/description.h"
+#include "lib/stream/delta.h"
+#include "lib/stream/record.h"
 
 /* The tick of what a final read brings. */
-#define ORDER_LAST UINT64_MAX
+#define TICK_FINAL UINT64_MAX
 
-/* Holds deltas back until their tick is complete. */
-struct order {
-	struct frame frame;
-	struct delta **queue;
-	size_t nr;
-	size_t capacity;
-	struct standing *standing; /* lines that print in every tick */
-	size_t nr_standing;
-	uint64_t *passed; /* by group */
-	uint64_t newest;
-	uint64_t released;
-	uint64_t end; /* the tick at which the target was gone, or ORDER_LAST */
-	uint64_t intervals_left; /* 0 without a limit */
-	bool done;
+/* What is known about a stream so far that belongs to no one delta. */
+struct stream_state {
+	size_t online_cpus; /* the deltas from CPUs that a tick should have */
+	uint32_t flags; /* enum row_flag, for all rows from now on */
+	uint64_t lost; /* samples of sources that were never seen */
 };
 
-void order_init(struct order *order, const struct layout *layout, struct output *output,
-		const struct record_start *start);
-void order_start(struct order *order, const struct record_start *start);
-void order_free(struct order *order);
+/* All the deltas of one tick, sorted by aggr_id. Valid only during the call that gets it. */
+struct tick_batch {
+	uint64_t tick; /* 0 for totals */
+	struct delta *const *deltas;
+	size_t nr;
+	const struct stream_state *state;
+};
 
-struct delta *order_new_delta(const struct line *line, size_t nr);
-void order_add(struct order *order, struct delta *delta);
-void order_add_standing(struct order *order, const void *owner, const struct line *line,
-			const struct perfgroup_sample *sample);
-void order_remove_standing(struct order *order, const void *owner);
+/* The stage after a queue. */
+struct tick_ops {
+	void (*start)(void *data, const struct record_start *start);
+	void (*tick)(void *data, const struct tick_batch *batch);
+};
 
-void order_pass(struct order *order, size_t group, uint64_t tick);
-void order_end_at(struct order *order, uint64_t tick);
-void order_release(struct order *order);
-void order_release_all(struct order *order);
+/* The third stage: holds deltas back until their tick is complete. */
+struct reorder_queue;
+
+struct reorder_queue *reorder_queue_new(struct context *ctx, const struct description *desc,
+					uint64_t max_intervals, const struct tick_ops *ops,
+					void *data);
+void reorder_queue_free(struct reorder_queue *queue);
+
+void reorder_queue_start(struct reorder_queue *queue, const struct record_start *start);
+void reorder_queue_add(struct reorder_queue *queue, struct delta *delta);
+void reorder_queue_add_standing(struct reorder_queue *queue, const void *owner,
+				const struct aggr_id *aggr, const struct perfgroup_sample *sample);
+void reorder_queue_remove_standing(struct reorder_queue *queue, const void *owner);
+void reorder_queue_pass(struct reorder_queue *queue, size_t group, uint64_t tick);
+void reorder_queue_end_at(struct reorder_queue *queue, uint64_t tick);
+void reorder_queue_end_after(struct reorder_queue *queue, uint64_t tick);
+void reorder_queue_release(struct reorder_queue *queue, const struct stream_state *state);
+void reorder_queue_release_all(struct reorder_queue *queue, const struct stream_state *state);
+
+bool reorder_queue_has_ended(const struct reorder_queue *queue);
+bool reorder_queue_is_done(const struct reorder_queue *queue);
 
 #endif

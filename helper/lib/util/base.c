@@ -1,48 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Memory, numbers and time. setlocale() is never called, so no number depends on it. */
+/* Numbers and time. setlocale() is never called, so no number depends on it. */
 #include <ctype.h>
 #include <math.h>
-#include <stdarg.h>
 #include <time.h>
 
-#include "lib/util/strbuf.h"
+#include "lib/util/base.h"
 
-void *xalloc(size_t size)
-{
-	return memset(xrealloc(NULL, size), 0, size);
-}
-
-/* The capacity is implied: it doubles whenever @nr reaches a power of two. */
-void *xgrow(void *array, size_t nr, size_t size)
-{
-	if (!array || !(nr & (nr - 1)))
-		array = xrealloc(array, (nr ? 2 * nr : 1) * size);
-	memset((char *)array + nr * size, 0, size);
-	return array;
-}
-
-char *xstrndup(const char *string, size_t length)
-{
-	return memcpy(xalloc(length + 1), string, length);
-}
-
-char *xstrdup(const char *string)
-{
-	return xstrndup(string, strlen(string));
-}
-
-char *xprintf(const char *format, ...)
-{
-	struct text text = {};
-	va_list args;
-
-	va_start(args, format);
-	text_vprintf(&text, format, args);
-	va_end(args);
-	return text_finish(&text);
-}
-
-/* All of @string, without sign or spaces. Base 0 is decimal, or hex after "0x". */
+/**
+ * parse_u64() - read all of @string as a number, without sign or spaces
+ * @base: 0 for decimal, or hex after "0x"
+ */
 bool parse_u64(const char *string, int base, uint64_t *value)
 {
 	char *end;
@@ -56,6 +23,9 @@ bool parse_u64(const char *string, int base, uint64_t *value)
 	return !errno && !*end;
 }
 
+/**
+ * parse_double() - read all of @string as a finite number without a sign
+ */
 bool parse_double(const char *string, double *value)
 {
 	char *end;
@@ -66,6 +36,9 @@ bool parse_double(const char *string, double *value)
 	return !*end && isfinite(*value);
 }
 
+/**
+ * now_ns() - CLOCK_MONOTONIC, the clock of the module's samples
+ */
 uint64_t now_ns(void)
 {
 	struct timespec now;

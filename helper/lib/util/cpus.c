@@ -5,7 +5,7 @@
 #include "lib/util/cpus.h"
 #include "lib/util/files.h"
 
-static bool take_cpu(const char **at, unsigned long *cpu)
+static bool cpus_take_number(const char **at, unsigned long *cpu)
 {
 	char *end;
 
@@ -16,18 +16,22 @@ static bool take_cpu(const char **at, unsigned long *cpu)
 	return *cpu < MAX_CPUS;
 }
 
-/* Adds a list such as "0,2-3" to @cpus. */
+/**
+ * cpus_parse() - add a list such as "0,2-3" to @cpus
+ *
+ * Return: false if it is not such a list.
+ */
 bool cpus_parse(struct cpus *cpus, const char *list)
 {
 	do {
 		unsigned long first, last;
 
-		if (!take_cpu(&list, &first))
+		if (!cpus_take_number(&list, &first))
 			return false;
 		last = first;
 		if (*list == '-') {
 			list++;
-			if (!take_cpu(&list, &last) || last < first)
+			if (!cpus_take_number(&list, &last) || last < first)
 				return false;
 		}
 		for (; first <= last; first++)
@@ -36,6 +40,9 @@ bool cpus_parse(struct cpus *cpus, const char *list)
 	return !list[-1];
 }
 
+/**
+ * cpus_next() - the lowest CPU in the set that is at least @from, or -1
+ */
 int cpus_next(const struct cpus *cpus, int from)
 {
 	for (int cpu = from; cpu < MAX_CPUS; cpu++) {
@@ -47,7 +54,11 @@ int cpus_next(const struct cpus *cpus, int from)
 	return -1;
 }
 
-/* Returns whether any CPU is left. */
+/**
+ * cpus_and() - keep only the CPUs that are also in @other
+ *
+ * Return: whether any is left.
+ */
 bool cpus_and(struct cpus *cpus, const struct cpus *other)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cpus->words); i++)
@@ -55,36 +66,44 @@ bool cpus_and(struct cpus *cpus, const struct cpus *other)
 	return cpus_next(cpus, 0) >= 0;
 }
 
-/* SYSFS_PATH may describe only the PMUs. */
-void cpus_online(struct cpus *cpus)
+/**
+ * cpus_online() - set @cpus to those that are online
+ *
+ * Return: 0 or a negative errno.
+ */
+int cpus_online(struct context *ctx, struct cpus *cpus)
 {
-	char *list = file_value(sysfs_path("devices/system/cpu/online")) ?:
-			     file_value("/sys/devices/system/cpu/online");
+	/* SYSFS_PATH may name a tree that has only the PMUs. */
+	char *list = file_value(ctx, sysfs_path(ctx, "devices/system/cpu/online")) ?:
+			     file_value(ctx, "/sys/devices/system/cpu/online");
 
 	*cpus = (struct cpus){};
 	if (!list || !cpus_parse(cpus, list))
-		die("cannot read the list of online CPUs: is sysfs mounted on /sys?");
+		return ctx_fail(ctx, -EINVAL,
+				"cannot read the list of online CPUs: is sysfs mounted on /sys?");
+	return ctx_error(ctx);
 }
 
-void cpus_one_per_package(struct cpus *cpus)
+/**
+ * cpus_one_per_package() - keep only the first CPU of each package or die
+ */
+void cpus_one_per_package(struct context *ctx, struct cpus *cpus)
 {
-	struct words seen = {};
+	struct strvec seen = {};
 
 	cpus_for_each(cpu, cpus) {
-		const char *topology = sysfs_path("devices/system/cpu/cpu%d/topology", cpu);
-		char *package = file_value(xprintf("%s/physical_package_id", topology));
+		const char *topology = sysfs_path(ctx, "devices/system/cpu/cpu%d/topology", cpu);
+		char *package =
+			file_value(ctx, ctx_printf(ctx, "%s/physical_package_id", topology));
 		char *key;
-		size_t i = 0;
 
 		if (!package)
 			continue;
-		key = xprintf("%s/%s", package, file_value(xprintf("%s/die_id", topology)) ?: "");
-		while (i < seen.nr && !streq(seen.word[i], key))
-			i++;
-		if (i < seen.nr)
+		key = ctx_printf(ctx, "%s/%s", package,
+				 file_value(ctx, ctx_printf(ctx, "%s/die_id", topology)) ?: "");
+		if (strvec_has(&seen, key))
 			cpus_flip(cpus, cpu);
 		else
-			words_add(&seen, key);
+			strvec_add(ctx, &seen, key);
 	}
-	words_free(&seen);
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef CPUS_H
-#define CPUS_H
+#ifndef LIB_UTIL_CPUS_H
+#define LIB_UTIL_CPUS_H
 
-#include "lib/util/base.h"
+#include "lib/context.h"
 
 #define MAX_CPUS 8192
 
@@ -17,8 +17,8 @@ struct cpus {
 bool cpus_parse(struct cpus *cpus, const char *list);
 int cpus_next(const struct cpus *cpus, int from);
 bool cpus_and(struct cpus *cpus, const struct cpus *other);
-void cpus_online(struct cpus *cpus);
-void cpus_one_per_package(struct cpus *cpus);
+int cpus_online(struct context *ctx, struct cpus *cpus);
+void cpus_one_per_package(struct context *ctx, struct cpus *cpus);
 
 static inline bool cpus_has(const struct cpus *cpus, int cpu)
 {

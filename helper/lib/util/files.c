@@ -12,25 +12,36 @@
 
 #define MAX_VALUE 65536
 
-char *sysfs_path(const char *format, ...)
+/**
+ * sysfs_path() - a path below /sys, or below $SYSFS_PATH if that is set
+ */
+char *sysfs_path(struct context *ctx, const char *format, ...)
 {
-	struct text text = {};
+	struct strbuf text = STRBUF(ctx);
 	va_list args;
 
-	text_printf(&text, "%s/", getenv("SYSFS_PATH") ?: "/sys");
+	strbuf_printf(&text, "%s/", getenv("SYSFS_PATH") ?: "/sys");
 	va_start(args, format);
-	text_vprintf(&text, format, args);
+	strbuf_vprintf(&text, format, args);
 	va_end(args);
-	return text_finish(&text);
+	return strbuf_finish(&text);
 }
 
+/**
+ * file_exists() - whether @path is there, and ours to look at
+ */
 bool file_exists(const char *path)
 {
 	return !access(path, F_OK);
 }
 
-/* "-" is standard input. Returns false with errno set; EFBIG is for more than @limit bytes. */
-bool file_read(const char *path, size_t limit, struct text *text)
+/**
+ * file_read() - append a whole file to @text; "-" is standard input
+ *
+ * Return: false with errno set, which is EFBIG for more than @limit bytes. The caller says
+ * why.
+ */
+bool file_read(const char *path, size_t limit, struct strbuf *text)
 {
 	int fd = streq(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	char chunk[4096];
@@ -39,42 +50,53 @@ bool file_read(const char *path, size_t limit, struct text *text)
 
 	if (fd < 0)
 		return false;
-	while (text->length <= limit && (got = read(fd, chunk, sizeof(chunk))) > 0)
-		text_add(text, chunk, got);
+	while (text->length <= limit && !ctx_error(text->ctx) &&
+	       (got = read(fd, chunk, sizeof(chunk))) > 0)
+		strbuf_add(text, chunk, got);
 	error = got > 0 ? EFBIG : errno;
 	close(fd);
-	text_finish(text);
+	strbuf_finish(text);
 	errno = error;
-	return !got;
+	return !got && !ctx_error(text->ctx);
 }
 
-/* A file's one value, without its newline. NULL if it is not there, or not ours to see. */
-char *file_value(const char *path)
+/**
+ * file_value() - a file's one value, without its newline
+ *
+ * Return: NULL if it is missing or not ours to see; or after a failure, which is recorded.
+ */
+char *file_value(struct context *ctx, const char *path)
 {
-	struct text text = {};
+	struct strbuf text = STRBUF(ctx);
 
 	if (!file_read(path, MAX_VALUE, &text)) {
-		if (errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == ENAMETOOLONG)
-			return NULL;
-		die("cannot read %s: %m", path);
+		if (errno != ENOENT && errno != ENOTDIR && errno != EACCES && errno != ENAMETOOLONG)
+			ctx_fail(ctx, -errno, "cannot read %s: %m", path);
+		return NULL;
 	}
-	if (strlen(text.data) != text.length)
-		die("%s: there is a NUL byte in it", path);
+	if (strlen(text.data) != text.length) {
+		ctx_fail(ctx, -EINVAL, "%s: there is a NUL byte in it", path);
+		return NULL;
+	}
 	while (text.length && strchr("\n ", text.data[text.length - 1]))
 		text.length--;
-	return text_finish(&text);
+	return strbuf_finish(&text);
 }
 
-/* In natural order, so that box 10 follows box 9. Empty if the directory is not there. */
-struct words file_list(const char *directory)
+/**
+ * file_list() - a directory's names; none if it is missing
+ *
+ * They are in natural order, so that box 10 follows box 9.
+ */
+struct strvec file_list(struct context *ctx, const char *directory)
 {
-	struct words names = {};
+	struct strvec names = {};
 	struct dirent **entries;
 	int nr = scandir(directory, &entries, NULL, versionsort);
 
 	for (int i = 0; i < nr; i++) {
 		if (entries[i]->d_name[0] != '.')
-			words_add(&names, entries[i]->d_name);
+			strvec_add(ctx, &names, entries[i]->d_name);
 		free(entries[i]);
 	}
 	if (nr >= 0)
@@ -82,38 +104,44 @@ struct words file_list(const char *directory)
 	return names;
 }
 
-static char *find_mount(const char *type)
+static char *find_mount(struct context *ctx, const char *type)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	struct mntent *mount = NULL;
-	char *path;
+	struct mntent entry, *mount = NULL;
+	char strings[4096], *path;
 
-	while (mounts && (mount = getmntent(mounts)) && !streq(mount->mnt_type, type))
+	while (mounts && (mount = getmntent_r(mounts, &entry, strings, sizeof(strings))) &&
+	       !streq(mount->mnt_type, type))
 		;
-	path = mount ? xstrdup(mount->mnt_dir) : NULL;
+	path = mount ? ctx_strdup(ctx, mount->mnt_dir) : NULL;
 	if (mounts)
 		endmntent(mounts);
 	return path;
 }
 
-/* NULL unless tracefs is mounted and ours to read. */
-char *tracefs_events(void)
+/**
+ * tracefs_events() - tracefs's events directory, or NULL unless it is mounted and ours to read
+ */
+char *tracefs_events(struct context *ctx)
 {
-	char *path = sysfs_path("kernel/tracing/events");
+	char *path = sysfs_path(ctx, "kernel/tracing/events");
 
 	if (!file_exists(path))
-		path = sysfs_path("kernel/debug/tracing/events");
+		path = sysfs_path(ctx, "kernel/debug/tracing/events");
 	if (!file_exists(path) && !getenv("SYSFS_PATH"))
-		path = xprintf("%s/events", find_mount("tracefs") ?: "/sys/kernel/tracing");
+		path = ctx_printf(ctx, "%s/events",
+				  find_mount(ctx, "tracefs") ?: "/sys/kernel/tracing");
 	return file_exists(path) ? path : NULL;
 }
 
-/* Where cgroup v2 is mounted, or NULL. */
-char *cgroup_root(void)
+/**
+ * cgroup_root() - where cgroup v2 is mounted, or NULL
+ */
+char *cgroup_root(struct context *ctx)
 {
 	struct statfs usual;
 
 	if (!statfs("/sys/fs/cgroup", &usual) && usual.f_type == CGROUP2_SUPER_MAGIC)
-		return xstrdup("/sys/fs/cgroup");
-	return find_mount("cgroup2");
+		return ctx_strdup(ctx, "/sys/fs/cgroup");
+	return find_mount(ctx, "cgroup2");
 }

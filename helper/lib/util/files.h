@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef FILES_H
-#define FILES_H
+#ifndef LIB_UTIL_FILES_H
+#define LIB_UTIL_FILES_H
 
 #include "lib/util/strvec.h"
 
-__printf(1, 2) char *sysfs_path(const char *format, ...);
+__printf(2, 3) char *sysfs_path(struct context *ctx, const char *format, ...);
 bool file_exists(const char *path);
-bool file_read(const char *path, size_t limit, struct text *text);
-char *file_value(const char *path);
-struct words file_list(const char *directory);
-char *tracefs_events(void);
-char *cgroup_root(void);
+bool file_read(const char *path, size_t limit, struct strbuf *text);
+char *file_value(struct context *ctx, const char *path);
+struct strvec file_list(struct context *ctx, const char *directory);
+char *tracefs_events(struct context *ctx);
+char *cgroup_root(struct context *ctx);
 
 #endif

@@ -4,21 +4,45 @@
 
 #include "lib/util/strbuf.h"
 
-void text_grow(struct text *text, size_t more)
+/**
+ * strbuf_grow() - the slow half of strbuf_reserve()
+ */
+bool strbuf_grow(struct strbuf *buf, size_t more)
 {
-	text->capacity = 2 * (text->length + more) + 64;
-	text->data = xrealloc(text->data, text->capacity);
+	size_t capacity = 2 * (buf->length + more) + 64;
+	char *data = ctx_realloc(buf->ctx, buf->data, capacity);
+
+	if (!data)
+		return false;
+	buf->data = data;
+	buf->capacity = capacity;
+	return true;
 }
 
-/* Returns the text as a string, which stays the buffer's. */
-char *text_finish(struct text *text)
+/**
+ * strbuf_release() - free a buffer's memory early, and leave it empty
+ */
+void strbuf_release(struct strbuf *buf)
 {
-	text_char(text, '\0');
-	text->length--;
-	return text->data;
+	ctx_release(buf->data);
+	*buf = STRBUF(buf->ctx);
 }
 
-void text_vprintf(struct text *text, const char *format, va_list args)
+/**
+ * strbuf_finish() - the contents as a string, which stays the buffer's
+ */
+char *strbuf_finish(struct strbuf *buf)
+{
+	if (!strbuf_reserve(buf, 0))
+		return "";
+	buf->data[buf->length] = '\0';
+	return buf->data;
+}
+
+/**
+ * strbuf_vprintf() - append as vprintf() would print
+ */
+void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args)
 {
 	va_list again;
 	size_t length;
@@ -26,22 +50,58 @@ void text_vprintf(struct text *text, const char *format, va_list args)
 	va_copy(again, args);
 	length = vsnprintf(NULL, 0, format, again);
 	va_end(again);
-	if (text->capacity - text->length <= length)
-		text_grow(text, length);
-	text->length += vsnprintf(text->data + text->length, length + 1, format, args);
+	if (strbuf_reserve(buf, length))
+		buf->length += vsnprintf(buf->data + buf->length, length + 1, format, args);
 }
 
-void text_printf(struct text *text, const char *format, ...)
+/**
+ * strbuf_printf() - append as printf() would print
+ */
+void strbuf_printf(struct strbuf *buf, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	text_vprintf(text, format, args);
+	strbuf_vprintf(buf, format, args);
 	va_end(args);
 }
 
-/* @number, with a point before its last @decimals digits. */
-void text_decimal(struct text *text, uint64_t number, int decimals)
+/**
+ * ctx_printf() - a formatted string that lasts as long as @ctx; empty without memory
+ */
+char *ctx_printf(struct context *ctx, const char *format, ...)
+{
+	struct strbuf buf = STRBUF(ctx);
+	va_list args;
+
+	va_start(args, format);
+	strbuf_vprintf(&buf, format, args);
+	va_end(args);
+	return strbuf_finish(&buf);
+}
+
+/**
+ * ctx_strndup() - a copy of exactly @length bytes, with a NUL; empty without memory
+ */
+char *ctx_strndup(struct context *ctx, const char *string, size_t length)
+{
+	char *copy = ctx_alloc(ctx, length + 1);
+
+	return copy ? memcpy(copy, string, length) : "";
+}
+
+/**
+ * ctx_strdup() - a copy that lasts as long as @ctx; empty without memory
+ */
+char *ctx_strdup(struct context *ctx, const char *string)
+{
+	return ctx_strndup(ctx, string, strlen(string));
+}
+
+/**
+ * strbuf_decimal() - append @number, with a point before its last @decimals digits
+ */
+void strbuf_decimal(struct strbuf *buf, uint64_t number, int decimals)
 {
 	char digits[32], *end = digits + sizeof(digits), *at = end;
 
@@ -53,27 +113,32 @@ void text_decimal(struct text *text, uint64_t number, int decimals)
 		*--at = (char)('0' + number % 10);
 		number /= 10;
 	} while (number);
-	text_add(text, at, end - at);
+	strbuf_add(buf, at, end - at);
 }
 
-/* With two decimals, as perf prints. */
-void text_fixed(struct text *text, double number)
+/**
+ * strbuf_fixed() - append @number with two decimals, as perf prints
+ */
+void strbuf_fixed(struct strbuf *buf, double number)
 {
 	if (number >= 0 && number < 1e15)
-		text_decimal(text, (uint64_t)(number * 100 + 0.5), 2); /* NOLINT: not negative */
+		strbuf_decimal(buf, (uint64_t)(number * 100 + 0.5), 2); /* NOLINT: not negative */
 	else
-		text_printf(text, "%.2f", number);
+		strbuf_printf(buf, "%.2f", number);
 }
 
-void text_double(struct text *text, double number)
+/**
+ * strbuf_double() - append @number with up to 15 significant digits
+ */
+void strbuf_double(struct strbuf *buf, double number)
 {
 	char digits[32];
 
-	text_add(text, digits, snprintf(digits, sizeof(digits), "%.15g", number));
+	strbuf_add(buf, digits, snprintf(digits, sizeof(digits), "%.15g", number));
 }
 
 /* The length of the valid UTF-8 character at @s, or 0. */
-static int decode(const unsigned char *s, unsigned int *point)
+static int utf8_decode(const unsigned char *s, unsigned int *point)
 {
 	static const unsigned int least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	int length = *s < 0x80 ? 1 : *s < 0xc0 ? 0 : *s < 0xe0 ? 2 : *s < 0xf0 ? 3 : 4;
@@ -96,6 +161,7 @@ static bool is_control(unsigned int point)
 	       (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
 }
 
+/* The length of the start of @string that no kind of escaping changes. */
 static size_t plain_span(const char *string)
 {
 	const char *s = string;
@@ -105,7 +171,10 @@ static size_t plain_span(const char *string)
 	return s - string;
 }
 
-void text_escaped(struct text *text, const char *string, enum escape escape)
+/**
+ * strbuf_escaped() - append @string so that it is valid UTF-8 without control characters
+ */
+void strbuf_escaped(struct strbuf *buf, const char *string, enum escape escape)
 {
 	bool backslashes = escape == ESCAPE_JSON || escape == ESCAPE_LABEL;
 
@@ -113,59 +182,69 @@ void text_escaped(struct text *text, const char *string, enum escape escape)
 		size_t length = plain_span(string);
 		unsigned int point;
 
-		text_add(text, string, length);
+		strbuf_add(buf, string, length);
 		string += length;
 		if (!*string)
 			return;
-		length = decode((const unsigned char *)string, &point);
+		length = utf8_decode((const unsigned char *)string, &point);
 		if (length && !is_control(point)) {
 			if (point < 0x80 && backslashes)
-				text_char(text, '\\');
+				strbuf_char(buf, '\\');
 			else if (point == '"' && escape == ESCAPE_CSV)
-				text_char(text, '"');
-			text_add(text, string, length);
+				strbuf_char(buf, '"');
+			strbuf_add(buf, string, length);
 		} else if (length && escape == ESCAPE_JSON) {
-			text_printf(text, "\\u%04x", point);
+			strbuf_printf(buf, "\\u%04x", point);
 		} else if (*string == '\n' && escape == ESCAPE_LABEL) {
-			text_string(text, "\\n");
+			strbuf_string(buf, "\\n");
 		} else {
-			text_printf(text, "%sx%02x", backslashes ? "\\\\" : "\\",
-				    (unsigned char)*string);
+			strbuf_printf(buf, "%sx%02x", backslashes ? "\\\\" : "\\",
+				      (unsigned char)*string);
 			length = 1;
 		}
 		string += length;
 	}
 }
 
-void text_json(struct text *text, const char *string)
+/**
+ * strbuf_json() - append @string as a JSON string, or null for NULL
+ */
+void strbuf_json(struct strbuf *buf, const char *string)
 {
 	if (!string) {
-		text_string(text, "null");
+		strbuf_string(buf, "null");
 		return;
 	}
-	text_char(text, '"');
-	text_escaped(text, string, ESCAPE_JSON);
-	text_char(text, '"');
+	strbuf_char(buf, '"');
+	strbuf_escaped(buf, string, ESCAPE_JSON);
+	strbuf_char(buf, '"');
 }
 
-/* A field of separated values, quoted if it or its escapes may hold the start of a separator. */
-void text_field(struct text *text, const char *string, const char *separator)
+/**
+ * strbuf_field() - append one of some separated values
+ *
+ * It is quoted if it, or its escapes, may hold the start of @separator.
+ */
+void strbuf_field(struct strbuf *buf, const char *string, const char *separator)
 {
 	size_t plain = plain_span(string);
 
 	if (!string[plain] && !memchr(string, *separator, plain)) {
-		text_add(text, string, plain);
+		strbuf_add(buf, string, plain);
 	} else if (!strchr(string, '"') && !strchr(string, *separator) &&
 		   !strchr("\\xabcdef", *separator)) {
-		text_escaped(text, string, ESCAPE_TERMINAL);
+		strbuf_escaped(buf, string, ESCAPE_TERMINAL);
 	} else {
-		text_char(text, '"');
-		text_escaped(text, string, ESCAPE_CSV);
-		text_char(text, '"');
+		strbuf_char(buf, '"');
+		strbuf_escaped(buf, string, ESCAPE_CSV);
+		strbuf_char(buf, '"');
 	}
 }
 
-size_t text_columns(const char *string, size_t length)
+/**
+ * string_columns() - the number of UTF-8 characters in @length bytes
+ */
+size_t string_columns(const char *string, size_t length)
 {
 	size_t columns = 0;
 
@@ -174,17 +253,22 @@ size_t text_columns(const char *string, size_t length)
 	return columns;
 }
 
-/* Pads what was added since @start to @width columns: on the right if that is negative. */
-void text_align(struct text *text, size_t start, int width)
+/**
+ * strbuf_align() - pad what was added since @start to @width columns
+ * @width: negative to pad on the right
+ */
+void strbuf_align(struct strbuf *buf, size_t start, int width)
 {
-	size_t length = text->length - start;
-	size_t columns = length ? text_columns(text->data + start, length) : 0;
+	size_t length = buf->length - start;
+	size_t columns = length ? string_columns(buf->data + start, length) : 0;
 	size_t pad = (size_t)abs(width) > columns ? abs(width) - columns : 0;
 
-	for (size_t i = 0; i < pad; i++)
-		text_char(text, ' ');
-	if (width > 0 && pad) {
-		memmove(text->data + start + pad, text->data + start, length);
-		memset(text->data + start, ' ', pad);
+	if (!pad || !strbuf_reserve(buf, pad))
+		return;
+	memset(buf->data + buf->length, ' ', pad);
+	buf->length += pad;
+	if (width > 0) {
+		memmove(buf->data + start + pad, buf->data + start, length);
+		memset(buf->data + start, ' ', pad);
 	}
 }

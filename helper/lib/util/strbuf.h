@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef TEXT_H
-#define TEXT_H
+#ifndef LIB_UTIL_STRBUF_H
+#define LIB_UTIL_STRBUF_H
 
-#include <stdarg.h>
+#include "lib/context.h"
 
-#include "lib/util/base.h"
-
-/* A growing buffer. All zeroes is an empty one. */
-struct text {
+/* A growing buffer in a context's memory. What finds no memory is dropped, and the context fails. */
+struct strbuf {
+	struct context *ctx;
 	char *data;
 	size_t length;
 	size_t capacity;
 };
+
+#define STRBUF(context) ((struct strbuf){ .ctx = (context) })
 
 /* Each of these shows control bytes and broken UTF-8 as text, such as \x1b. */
 enum escape {
@@ -21,40 +22,63 @@ enum escape {
 	ESCAPE_CSV, /* between quotes */
 };
 
-void text_grow(struct text *text, size_t more);
-char *text_finish(struct text *text);
-__printf(2, 0) void text_vprintf(struct text *text, const char *format, va_list args);
-__printf(2, 3) void text_printf(struct text *text, const char *format, ...);
-void text_decimal(struct text *text, uint64_t number, int decimals);
-void text_fixed(struct text *text, double number);
-void text_double(struct text *text, double number);
-void text_escaped(struct text *text, const char *string, enum escape escape);
-void text_json(struct text *text, const char *string);
-void text_field(struct text *text, const char *string, const char *separator);
-void text_align(struct text *text, size_t start, int width);
-size_t text_columns(const char *string, size_t length);
+char *ctx_strndup(struct context *ctx, const char *string, size_t length);
+char *ctx_strdup(struct context *ctx, const char *string);
+__printf(2, 3) char *ctx_printf(struct context *ctx, const char *format, ...);
 
-static inline void text_add(struct text *text, const void *data, size_t length)
+void strbuf_release(struct strbuf *buf);
+bool strbuf_grow(struct strbuf *buf, size_t more);
+char *strbuf_finish(struct strbuf *buf);
+__printf(2, 0) void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args);
+__printf(2, 3) void strbuf_printf(struct strbuf *buf, const char *format, ...);
+void strbuf_decimal(struct strbuf *buf, uint64_t number, int decimals);
+void strbuf_fixed(struct strbuf *buf, double number);
+void strbuf_double(struct strbuf *buf, double number);
+void strbuf_escaped(struct strbuf *buf, const char *string, enum escape escape);
+void strbuf_json(struct strbuf *buf, const char *string);
+void strbuf_field(struct strbuf *buf, const char *string, const char *separator);
+void strbuf_align(struct strbuf *buf, size_t start, int width);
+size_t string_columns(const char *string, size_t length);
+
+/* Whether there is room for @more bytes and a NUL. */
+static inline bool strbuf_reserve(struct strbuf *buf, size_t more)
 {
-	if (text->capacity - text->length <= length)
-		text_grow(text, length);
-	memcpy(text->data + text->length, data, length);
-	text->length += length;
+	return buf->capacity - buf->length > more || strbuf_grow(buf, more);
 }
 
-static inline void text_char(struct text *text, char c)
+static inline void strbuf_add(struct strbuf *buf, const void *data, size_t length)
 {
-	text_add(text, &c, 1);
+	if (!strbuf_reserve(buf, length))
+		return;
+	memcpy(buf->data + buf->length, data, length);
+	buf->length += length;
 }
 
-static inline void text_string(struct text *text, const char *string)
+/* Empties the buffer, and returns it. */
+static inline struct strbuf *strbuf_reset(struct strbuf *buf)
 {
-	text_add(text, string, strlen(string));
+	buf->length = 0;
+	return buf;
 }
 
-static inline void text_u64(struct text *text, uint64_t number)
+static inline bool strbuf_ends_with(const struct strbuf *buf, char c)
 {
-	text_decimal(text, number, 0);
+	return buf->length && buf->data[buf->length - 1] == c;
+}
+
+static inline void strbuf_char(struct strbuf *buf, char c)
+{
+	strbuf_add(buf, &c, 1);
+}
+
+static inline void strbuf_string(struct strbuf *buf, const char *string)
+{
+	strbuf_add(buf, string, strlen(string));
+}
+
+static inline void strbuf_u64(struct strbuf *buf, uint64_t number)
+{
+	strbuf_decimal(buf, number, 0);
 }
 
 #endif

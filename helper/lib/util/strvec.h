@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef WORDS_H
-#define WORDS_H
+#ifndef LIB_UTIL_STRVEC_H
+#define LIB_UTIL_STRVEC_H
 
 #include "lib/util/strbuf.h"
 
-struct words {
-	char **word;
+/* A growing array of strings in a context's memory. All zeroes is an empty one. */
+struct strvec {
+	char **item;
 	size_t nr;
 };
 
-void words_add(struct words *words, const char *word);
-void words_split(struct words *words, const char *line);
-void words_quote(struct text *text, const char *word);
-void words_join(struct text *text, const struct words *words);
-void words_free(struct words *words);
+void strvec_add(struct context *ctx, struct strvec *vec, const char *word);
+int strvec_split(struct context *ctx, struct strvec *vec, const char *line);
+void strvec_quote(struct strbuf *buf, const char *word);
+void strvec_join(struct strbuf *buf, const struct strvec *vec);
+bool strvec_has(const struct strvec *vec, const char *word);
 char *next_line(char **cursor);
 
 #endif

@@ -2,31 +2,33 @@
 /* Configuration. Whatever is accepted has to survive "export" and "apply" unchanged. */
 #include <assert.h>
 
-#include "arena.h"
+#include "entry.h"
 #include "cli/config.h"
 
-static char *export(const struct config *config)
+static char *export(struct context *ctx, const struct config *config)
 {
-	struct text text = {};
+	struct strbuf text = STRBUF(ctx);
 
 	for (size_t i = 0; i < config->nr; i++) {
-		text_printf(&text, "name%zu", i);
-		words_join(&text, &config->lines[i].options.canonical);
-		text_char(&text, '\n');
+		strbuf_printf(&text, "name%zu", i);
+		strvec_join(&text, &config->lines[i].options.canonical);
+		strbuf_char(&text, '\n');
 	}
-	return text_finish(&text);
+	return strbuf_finish(&text);
 }
 
-void fuzz_setup(void)
+void fuzz_setup(struct context *ctx)
 {
 }
 
-void fuzz_one(char *data, size_t size)
+void fuzz_one(struct context *ctx, char *data, size_t size)
 {
-	struct config config = config_parse("input", data, size);
-	char *first = export(&config);
+	struct config config;
+	char *first;
 
-	fuzz_must_succeed();
-	config = config_parse("export", xstrdup(first), strlen(first));
-	assert(streq(first, export(&config)));
+	if (config_parse(ctx, &config, "input", data, size))
+		return;
+	first = export(ctx, &config);
+	config_parse(ctx, &config, "export", ctx_strdup(ctx, first), strlen(first));
+	assert(!ctx_error(ctx) && streq(first, export(ctx, &config)));
 }

@@ -2,18 +2,19 @@
 /* Event expressions, against the tree that SYSFS_PATH names. */
 #include <assert.h>
 
-#include "arena.h"
+#include "entry.h"
 #include "lib/event/event.h"
 
-void fuzz_setup(void)
+void fuzz_setup(struct context *ctx)
 {
 }
 
-void fuzz_one(char *data, size_t size)
+void fuzz_one(struct context *ctx, char *data, size_t size)
 {
 	struct events events = {};
 
-	events_parse(&events, data);
+	if (events_parse(ctx, &events, data))
+		return;
 	assert(events.nr);
 	for (size_t i = 0; i < events.nr; i++) {
 		const struct event *event = &events.event[i];

@@ -3,10 +3,10 @@
 #include <assert.h>
 #include <math.h>
 
-#include "arena.h"
+#include "entry.h"
 #include "report/metric.h"
 
-static struct layout_event events[] = {
+static struct description_event events[] = {
 	{ .name = "a" }, { .name = "a-b" }, { .name = "cpu/x=1/" }, { .name = "zero" }
 };
 
@@ -17,17 +17,18 @@ static bool input(void *data, size_t event, double *value)
 	return true;
 }
 
-void fuzz_setup(void)
+void fuzz_setup(struct context *ctx)
 {
 }
 
-void fuzz_one(char *data, size_t size)
+void fuzz_one(struct context *ctx, char *data, size_t size)
 {
-	struct layout layout = { .events = events, .nr_events = ARRAY_SIZE(events) };
+	struct description desc = { .events = events, .nr_events = ARRAY_SIZE(events) };
 	struct metric metric;
 	double result;
 
-	metric_parse(&metric, data, &layout);
+	if (metric_parse(ctx, &metric, data, &desc))
+		return;
 	assert(*metric.name && metric.nr_steps);
 	if (metric_evaluate(&metric, input, NULL, 0.5, &result))
 		assert(isfinite(result));

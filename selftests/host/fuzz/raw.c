@@ -5,14 +5,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "arena.h"
-#include "report/raw.h"
+#include "entry.h"
+#include "cli/replay.h"
+#include "format/format.h"
 
 __typeof__(regcomp) __real_regcomp, __wrap_regcomp;
 __typeof__(regfree) __wrap_regfree;
 
 static regex_t fixed_regex;
-static FILE *file;
 static int sink;
 
 /* The C library's regular expressions are not under test, and some take for ever. */
@@ -26,49 +26,43 @@ void __wrap_regfree(regex_t *regex)
 {
 }
 
-void fuzz_setup(void)
+void fuzz_setup(struct context *ctx)
 {
-	struct row row = { .lost = 1 };
-
-	/* Its static buffer must not come from an input's arena. */
-	row_remarks(&row);
 	__real_regcomp(&fixed_regex, "a.*", REG_EXTENDED);
 	sink = memfd_create("report", 0);
 	assert(sink >= 0);
 }
 
-static __attribute__((no_sanitize("coverage"))) void check_for_escapes(void)
+static __attribute__((no_sanitize("coverage"))) void check_for_escapes(struct context *ctx)
 {
 	size_t size = lseek(sink, 0, SEEK_CUR);
-	unsigned char *text = xalloc(size);
+	unsigned char *text = ctx_alloc(ctx, size);
 	ssize_t got = pread(sink, text, size, 0);
 
 	for (ssize_t i = 0; i < got; i++)
 		assert(text[i] >= ' ' || text[i] == '\n' || text[i] == '\r');
 }
 
-void fuzz_one(char *data, size_t size)
+void fuzz_one(struct context *ctx, char *data, size_t size)
 {
 	static const char *const formats[] = { "table", "perf-csv",   "perf-json", "json",
 					       "csv",	"prometheus", "trace",	   "json" };
-	struct options options = {
-		.format = formats[*data & 7],
+	struct output_config config = {
+		.format = format_find(formats[*data & 7]),
+		.fd = sink,
 		.separator = ",",
 		.per_cpu = *data & 8,
-		.interval_count = *data & 16 ? 2 : 0,
+		.max_intervals = *data & 16 ? 2 : 0,
 	};
-	struct output output;
+	FILE *file;
 
 	if (size < 2)
 		return;
 	if (*data & 32)
-		words_add(&options.metrics, "m=a/b/seconds");
-	if (file)
-		fclose(file);
+		strvec_add(ctx, &config.metrics, "m=a/b/seconds");
 	file = fmemopen(data + 1, size - 1, "r");
-	output_init(&output, &options);
-	output.fd = sink;
 	lseek(sink, 0, SEEK_SET);
-	raw_replay(file, &output, &options);
-	check_for_escapes();
+	replay_file(ctx, file, &config);
+	fclose(file);
+	check_for_escapes(ctx);
 }

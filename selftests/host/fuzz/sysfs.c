@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "arena.h"
+#include "entry.h"
 #include "lib/event/event.h"
 
 static const char *const files[] = {
@@ -21,15 +21,15 @@ static void check(bool good)
 	assert(good);
 }
 
-void fuzz_setup(void)
+void fuzz_setup(struct context *ctx)
 {
-	char *path = xprintf("%s/sysfs.XXXXXX", getenv("TMPDIR") ?: "/tmp");
-	struct words parts = {};
+	char *path = ctx_printf(ctx, "%s/sysfs.XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	struct strvec parts = {};
 
 	check(mkdtemp(path) && !setenv("SYSFS_PATH", path, 1));
-	words_split(&parts, "bus event_source devices p");
+	strvec_split(ctx, &parts, "bus event_source devices p");
 	for (size_t i = 0; i < parts.nr; i++) {
-		path = xprintf("%s/%s", path, parts.word[i]);
+		path = ctx_printf(ctx, "%s/%s", path, parts.item[i]);
 		check(!mkdir(path, 0700));
 	}
 	pmu = open(path, O_RDONLY | O_DIRECTORY);
@@ -50,7 +50,7 @@ static void put(const char *name, const char *value, size_t length)
 	close(fd);
 }
 
-void fuzz_one(char *data, size_t size)
+void fuzz_one(struct context *ctx, char *data, size_t size)
 {
 	const char *end = data + size;
 	struct events events = {};
@@ -61,7 +61,8 @@ void fuzz_one(char *data, size_t size)
 		put(files[i], data, length);
 		data += length + (data + length < end);
 	}
-	events_parse(&events, "p/a,umask=1/,a/umask=0/,cycles");
+	if (events_parse(ctx, &events, "p/a,umask=1/,a/umask=0/,cycles"))
+		return;
 	assert(events.nr == 3);
 	assert(events.event->counters->scale > 0 && isfinite(events.event->counters->scale));
 }

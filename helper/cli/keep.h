@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef CLI_KEEP_H
+#define CLI_KEEP_H
+
+#include "cli/options.h"
+#include "lib/kept.h"
+
+void keep_prepare(struct context *ctx, struct candidate *candidate, const char *name,
+		  const struct options *options);
+
+#endif

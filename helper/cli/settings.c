@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include "cli/message.h"
+#include "cli/settings.h"
+#include "format/format.h"
+
+static void settings_choose_target(struct context *ctx, struct plan_spec *spec,
+				   const struct options *options)
+{
+	bool cgroups = options->cgroups.nr || options->cgroup_regex;
+	bool on_cpus = options->all_cpus || options->cpu_list || cgroups;
+
+	if (options->nr_pids && on_cpus)
+		die(ctx, "-p and -t cannot be combined with -a, -C or cgroups: choose one target");
+	if (cgroups && options->per_thread)
+		die(ctx, "--per-thread cannot be combined with cgroups: choose one kind of row");
+	if (cgroups)
+		spec->split = PERFGROUP_SPLIT_CGROUPS;
+	else if (options->per_thread)
+		spec->split = PERFGROUP_SPLIT_THREADS;
+
+	if (options->nr_pids) {
+		spec->target = options->threads ? PERFGROUP_TARGET_THREADS :
+						  PERFGROUP_TARGET_PROCESSES;
+	} else if (options->command && !on_cpus) {
+		spec->target = PERFGROUP_TARGET_THREADS;
+		spec->command = options->command[0];
+	}
+	spec->inherit = spec->target != PERFGROUP_TARGET_CPUS && !options->threads &&
+			!options->no_inherit;
+	if (options->per_cpu && (spec->target != PERFGROUP_TARGET_CPUS || options->per_thread))
+		die(ctx,
+		    "-A gives rows for CPUs, which tasks and --per-thread do not have: use -a or -C");
+}
+
+/**
+ * settings_for_plan() - what the options ask to count
+ */
+struct plan_spec settings_for_plan(struct context *ctx, const struct options *options)
+{
+	struct plan_spec spec = {
+		.expressions = options->expressions,
+		.filters = options->filters,
+		.together = options->together,
+		.cpu_list = options->cpu_list,
+		.pids = options->pids,
+		.nr_pids = options->nr_pids,
+		.cgroups = options->cgroups,
+		.cgroup_regex = options->cgroup_regex,
+		.per_cpu = options->per_cpu,
+		.interval = options->interval,
+		.sample_limit = options->samples,
+		.totals_only = options->repeat,
+		.arguments = options->canonical,
+	};
+
+	settings_choose_target(ctx, &spec, options);
+	return spec;
+}
+
+/**
+ * settings_for_output() - where and how the options ask for rows; no file is touched yet
+ */
+struct output_config settings_for_output(struct context *ctx, const struct options *options)
+{
+	struct output_config config = {
+		.format = format_find(options->format ?: "table"),
+		.may_go_live = !options->format,
+		.path = streq(options->path, "-") ? NULL : options->path,
+		/* Standard output is the command's, as with perf. */
+		.fd = options->command && !options->path ? STDERR_FILENO : STDOUT_FILENO,
+		.separator = options->separator,
+		.per_cpu = options->per_cpu,
+		.repeated = options->repeat,
+		.max_intervals = options->interval_count,
+		.metrics = options->metrics,
+	};
+
+	if (!config.format)
+		die(ctx, "unknown format '%s': use table, json, csv, prometheus, trace or raw",
+		    options->format);
+	if (options->repeat && !config.format->takes_repeats)
+		die(ctx, "-r cannot be written as %s: use the table, -x, -j, json or csv",
+		    options->format);
+	if (config.format == &format_raw && options->metrics.nr)
+		die(ctx, "a raw file holds no metrics: give --metric to 'perfgroup report'");
+	if (config.format == &format_raw && !options->path &&
+	    (options->command || isatty(config.fd)))
+		die(ctx, "--format raw is binary: give -o FILE");
+	return config;
+}
+
+/**
+ * settings_want_json() - for the subcommands whose only other format is the table
+ */
+bool settings_want_json(struct context *ctx, const struct options *options)
+{
+	if (options->format && !streq(options->format, "json") && !streq(options->format, "table"))
+		die(ctx, "this subcommand has the formats table and json, not '%s'",
+		    options->format);
+	return streq(options->format, "json");
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The words that several formats use for a row. */
+#include <inttypes.h>
+
+#include "format/row_text.h"
+
+/* The flags that say something went wrong, rather than how the counting is done. */
+#define TROUBLE (ROW_GAP | ROW_PARTIAL | ROW_LATE | ROW_STALE | ROW_DETACHED)
+
+/**
+ * row_status() - the name of a row's status
+ */
+const char *row_status(const struct row *row)
+{
+	static const char *const names[] = { "ok",   "scaled",	      "not-counted",
+					     "gone", "not-supported", "error" };
+
+	return names[row->status];
+}
+
+/**
+ * row_no_value() - what perf prints in place of a missing value
+ */
+const char *row_no_value(const struct row *row)
+{
+	if (row->status == STATUS_NOT_SUPPORTED)
+		return "<not supported>";
+	return row->status == STATUS_ERROR ? "<error>" : "<not counted>";
+}
+
+/**
+ * row_share() - the share of the time that was counted; two decimals never round it up to 1
+ */
+double row_share(const struct row *row)
+{
+	double share;
+
+	if (row->running_ns >= row->enabled_ns)
+		return row->has_value;
+	share = (double)row->running_ns / (double)row->enabled_ns;
+	return share < 0.9999 ? share : 0.9999;
+}
+
+static void add_word(struct strbuf *text, size_t start, const char *word)
+{
+	if (text->length > start)
+		strbuf_char(text, ' ');
+	strbuf_string(text, word);
+}
+
+/**
+ * row_flags() - append the names of @flags, with spaces between
+ */
+void row_flags(struct strbuf *text, uint32_t flags)
+{
+	static const char *const names[] = { "gap",	 "partial", "late",	  "stale",
+					     "detached", "spread",  "attributed", "other" };
+	size_t start = text->length;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (flags >> i & 1)
+			add_word(text, start, names[i]);
+	}
+}
+
+/**
+ * row_remarks() - all that is unusual about a row, for formats without keys for it
+ *
+ * Return: a string in @text, whose contents it replaces.
+ */
+const char *row_remarks(struct strbuf *text, const struct row *row)
+{
+	strbuf_reset(text);
+	if (row->flags & TROUBLE)
+		row_flags(text, row->flags & TROUBLE);
+	if (row->statistic)
+		add_word(text, 0, row->statistic);
+	if (row->status == STATUS_GONE)
+		add_word(text, 0, "gone");
+	if (row->event && row->event->braced && !row->together && row->has_value)
+		add_word(text, 0, "not-together");
+	if (row->missed) {
+		add_word(text, 0, "missed=");
+		strbuf_u64(text, row->missed);
+	}
+	if (row->lost) {
+		add_word(text, 0, "lost=");
+		strbuf_u64(text, row->lost);
+	}
+	if (row->flags & ROW_OVERFLOW) {
+		add_word(text, 0, "ip=");
+		strbuf_printf(text, "0x%" PRIx64, row->ip);
+	}
+	return text->length ? strbuf_finish(text) : "";
+}
+
+/**
+ * row_who() - append "CPU0", "sh-12", "CPU0 a/b" or nothing, not yet escaped
+ */
+void row_who(struct strbuf *text, const struct row *row)
+{
+	size_t start = text->length;
+
+	if (row->aggr->cpu >= 0) {
+		strbuf_string(text, "CPU");
+		strbuf_u64(text, row->aggr->cpu);
+	}
+	if (row->comm || row->cgroup)
+		add_word(text, start, row->comm ?: row->cgroup);
+	if (row->aggr->kind == AGGR_THREAD) {
+		strbuf_char(text, '-');
+		strbuf_u64(text, row->aggr->tid);
+	}
+}
+
+/**
+ * row_value() - append a row's value, using @inexact unless it is an integer
+ */
+void row_value(struct strbuf *text, const struct row *row, void (*inexact)(struct strbuf *, double))
+{
+	if (row->is_integer)
+		strbuf_u64(text, row->scaled);
+	else
+		inexact(text, row->value);
+}

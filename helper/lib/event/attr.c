@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The one place that turns a member into what perf_event_open(2) takes. */
+#include "lib/event/attr.h"
+
+/**
+ * attr_from_member() - say what to count
+ *
+ * The caller adds what depends on the event's place: disabled, pinned, inherit and
+ * enable_on_exec.
+ */
+struct perf_event_attr attr_from_member(const struct perfgroup_member *member)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = member->type,
+		.config = member->config,
+		.config1 = member->config1,
+		.config2 = member->config2,
+		.bp_type = member->bp_type,
+		.exclude_user = !!(member->flags & PERFGROUP_MEMBER_EXCLUDE_USER),
+		.exclude_kernel = !!(member->flags & PERFGROUP_MEMBER_EXCLUDE_KERNEL),
+		.exclude_hv = !!(member->flags & PERFGROUP_MEMBER_EXCLUDE_HV),
+		.exclude_host = !!(member->flags & PERFGROUP_MEMBER_EXCLUDE_HOST),
+		.exclude_guest = !!(member->flags & PERFGROUP_MEMBER_EXCLUDE_GUEST),
+	};
+}

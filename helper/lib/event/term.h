@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef LIB_EVENT_TERM_H
+#define LIB_EVENT_TERM_H
+
+#include "lib/event/cursor.h"
+#include "lib/event/event.h"
+
+/* "name" or "name=value", between slashes. */
+struct term {
+	const char *name;
+	const char *value;
+	const char *at;
+};
+
+struct terms {
+	struct term *term;
+	size_t nr;
+};
+
+uint64_t term_number(const struct cursor *cursor, const struct term *term);
+bool term_apply_common(const struct cursor *cursor, const struct term *term,
+		       struct counter *counter);
+
+#endif

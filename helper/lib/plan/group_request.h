@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef LIB_PLAN_GROUP_REQUEST_H
+#define LIB_PLAN_GROUP_REQUEST_H
+
+#include "lib/plan/plan.h"
+
+/* The id of a member that gets no rows. */
+#define HIDDEN_MEMBER UINT32_MAX
+
+struct planned_member {
+	struct event *event;
+	const struct counter *counter;
+};
+
+/* The counters that make one group in the kernel. */
+struct group_request {
+	struct planned_member members[PERFGROUP_MAX_MEMBERS];
+	struct perfgroup_member
+		uapi[PERFGROUP_MAX_MEMBERS]; /* the same, as the module takes them */
+	size_t nr;
+	bool adopt; /* we open the events, and the module takes them over */
+	bool has_cpus; /* otherwise it is for all */
+	struct cpus cpus;
+};
+
+/* Why a group could not be made, as the module or perf_event_open(2) said. */
+struct refusal {
+	enum perfgroup_reason reason;
+	struct perfgroup_error details; /* its text is empty if there is only an errno */
+};
+
+int plan_cut_groups(struct plan *plan);
+int group_request_adopt(const struct plan *plan, const struct group_request *group, uint32_t id,
+			struct refusal *refusal);
+
+#endif

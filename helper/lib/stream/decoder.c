@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Unpacking records. They may come from a file, so nothing in them is trusted. */
+#include <libmnl/libmnl.h>
+#include <linux/genetlink.h>
+
+#include "lib/stream/decoder.h"
+
+static int decoder_fail(struct decoder *decoder)
+{
+	return ctx_fail(decoder->sample.ctx, -EBADMSG, "the samples are damaged");
+}
+
+static bool sample_is_sound(const struct perfgroup_sample *sample, size_t room)
+{
+	return room >= sizeof(*sample) && sample->size <= room && !(sample->size % 8) &&
+	       sample->nr_values <= PERFGROUP_MAX_MEMBERS &&
+	       sample->size >= sizeof(*sample) + sample->nr_values * sizeof(*sample->values);
+}
+
+/* Each step is the previous sample with something added, so @sample is updated in place. */
+static void decode_steps(const struct decoder *decoder, uint32_t id,
+			 struct perfgroup_sample *sample, const struct nlattr *attr)
+{
+	size_t size = sizeof(struct perfgroup_step) + sample->nr_values * sizeof(uint32_t);
+	size_t nr = mnl_attr_get_payload_len(attr) / size;
+	const char *steps = mnl_attr_get_payload(attr);
+
+	if (decoder->ops->steps) {
+		decoder->ops->steps(decoder->data, nr);
+		return;
+	}
+	for (size_t n = 0; n < nr; n++) {
+		const struct perfgroup_step *step = (const void *)(steps + n * size);
+
+		sample->tick++;
+		sample->seq++;
+		sample->time_ns += step->time_ns;
+		for (size_t i = 0; i < sample->nr_values; i++) {
+			sample->values[i].count += step->counts[i];
+			sample->values[i].scaled += step->counts[i];
+			sample->values[i].enabled_ns += step->running_ns;
+			sample->values[i].running_ns += step->running_ns;
+		}
+		decoder->ops->streamed(decoder->data, id, sample);
+	}
+}
+
+static int decode_datagram(struct decoder *decoder, const void *data, size_t size)
+{
+	const struct nlmsghdr *header = data;
+	struct perfgroup_sample *sample = NULL;
+	const struct genlmsghdr *genl;
+	const struct nlattr *attr;
+	uint32_t id = 0;
+
+	if (size < NLMSG_HDRLEN + GENL_HDRLEN || header->nlmsg_len != size || size % 4)
+		return decoder_fail(decoder);
+	genl = mnl_nlmsg_get_payload(header);
+	if (genl->cmd != PERFGROUP_CMD_SAMPLES)
+		return 0;
+	mnl_attr_for_each(attr, header, GENL_HDRLEN) {
+		size_t length = mnl_attr_get_payload_len(attr);
+		uint16_t type = mnl_attr_get_type(attr);
+
+		if (type == PERFGROUP_A_ID && length == sizeof(id)) {
+			id = mnl_attr_get_u32(attr);
+		} else if (type == PERFGROUP_A_SAMPLE) {
+			strbuf_add(strbuf_reset(&decoder->sample), mnl_attr_get_payload(attr),
+				   length);
+			sample = (struct perfgroup_sample *)decoder->sample.data;
+			if (!sample_is_sound(sample, decoder->sample.length))
+				return decoder_fail(decoder);
+			decoder->ops->streamed(decoder->data, id, sample);
+		} else if (type == PERFGROUP_A_STEPS && sample) {
+			decode_steps(decoder, id, sample, attr);
+		} else if (type == PERFGROUP_A_PASSED && length == sizeof(uint64_t)) {
+			decoder->ops->passed(decoder->data, id, mnl_attr_get_u64(attr));
+		}
+	}
+	return ctx_error(decoder->sample.ctx);
+}
+
+static int decode_read(struct decoder *decoder, const void *data, size_t size, sample_handler *take)
+{
+	const struct record_read *read = data;
+
+	if (size < sizeof(*read))
+		return 0;
+	decoder->ops->lost(decoder->data, read->lost);
+	for (size_t at = sizeof(*read); at < size;) {
+		const struct perfgroup_sample *sample = (const void *)((const char *)data + at);
+
+		if (!sample_is_sound(sample, size - at))
+			return decoder_fail(decoder);
+		take(decoder->data, read->id, sample);
+		at += sample->size;
+	}
+	return 0;
+}
+
+/**
+ * decoder_feed() - pass one record's contents on; one of an unknown type is skipped
+ * @data: aligned to 8 bytes, or to 4 for a datagram
+ *
+ * Return: 0 or a negative errno.
+ */
+int decoder_feed(struct decoder *decoder, enum record_type type, const void *data, size_t size)
+{
+	const struct sample_ops *ops = decoder->ops;
+
+	if (type == RECORD_DATAGRAM) {
+		if (!decode_datagram(decoder, data, size) && ops->datagram_done)
+			ops->datagram_done(decoder->data);
+	} else if (type == RECORD_BASELINE || type == RECORD_FINAL) {
+		decode_read(decoder, data, size, type == RECORD_FINAL ? ops->final : ops->baseline);
+	} else if (type == RECORD_START) {
+		struct record_start start = {};
+
+		memcpy(&start, data, min_u64(size, sizeof(start)));
+		ops->start(decoder->data, &start);
+	} else if (type == RECORD_END) {
+		ops->end(decoder->data);
+	}
+	return ctx_error(decoder->sample.ctx);
+}
+
+/**
+ * decoder_init() - make a decoder that calls @ops with @data
+ */
+void decoder_init(struct context *ctx, struct decoder *decoder, const struct sample_ops *ops,
+		  void *data)
+{
+	*decoder = (struct decoder){ ops, data, STRBUF(ctx) };
+}
+
+/**
+ * decoder_release() - free what a decoder has allocated
+ */
+void decoder_release(struct decoder *decoder)
+{
+	strbuf_release(&decoder->sample);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef LIB_STREAM_DECODER_H
+#define LIB_STREAM_DECODER_H
+
+#include "lib/stream/record.h"
+#include "lib/util/strbuf.h"
+
+/* @sample is valid only during the call. */
+typedef void sample_handler(void *data, uint32_t id, const struct perfgroup_sample *sample);
+
+/* The stage after a decoder. One that is only fed datagrams needs only the first three. */
+struct sample_ops {
+	sample_handler *streamed;
+	void (*passed)(void *data, uint32_t id, uint64_t tick); /* see PERFGROUP_A_PASSED */
+	void (*steps)(void *data, size_t nr); /* if set, instead of a sample for each step */
+	void (*datagram_done)(void *data);
+	sample_handler *baseline;
+	sample_handler *final;
+	void (*lost)(void *data, uint32_t nr); /* see record_read.lost */
+	void (*start)(void *data, const struct record_start *start);
+	void (*end)(void *data);
+};
+
+/* The first stage: from records to samples. */
+struct decoder {
+	const struct sample_ops *ops;
+	void *data;
+	struct strbuf sample; /* a copy, since netlink aligns too little for 64-bit fields */
+};
+
+void decoder_init(struct context *ctx, struct decoder *decoder, const struct sample_ops *ops,
+		  void *data);
+int decoder_feed(struct decoder *decoder, enum record_type type, const void *data, size_t size);
+void decoder_release(struct decoder *decoder);
+
+#endif

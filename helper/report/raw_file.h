@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef REPORT_RAW_FILE_H
+#define REPORT_RAW_FILE_H
+
+/* Raw files, which docs/raw-format.md defines: a header, then records. */
+
+#include <stdio.h>
+
+#include "lib/description.h"
+#include "lib/stream/record.h"
+
+#define RAW_MAGIC "PERFGRP\n"
+#define RAW_VERSION 1
+#define RAW_BYTE_ORDER 0x01020304
+#define RAW_ALIGN 8
+
+struct raw_header {
+	char magic[8];
+	uint32_t byte_order;
+	uint32_t version;
+};
+
+/* Its bytes follow, padded to RAW_ALIGN. */
+struct raw_record {
+	uint32_t type;
+	uint32_t size;
+};
+
+struct raw_reader {
+	struct context *ctx;
+	FILE *file;
+	struct raw_record record; /* the latest */
+	struct strbuf payload; /* its bytes */
+};
+
+int raw_reader_open(struct context *ctx, struct raw_reader *reader, FILE *file,
+		    struct description *desc);
+bool raw_reader_next(struct raw_reader *reader);
+
+void raw_write_header(struct strbuf *out, const struct description *desc);
+void *raw_reserve(struct strbuf *out, size_t room);
+void raw_commit(struct strbuf *out, enum record_type type, size_t size);
+void raw_write(struct strbuf *out, enum record_type type, const void *data, size_t size);
+
+#endif

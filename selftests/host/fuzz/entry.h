@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef ENTRY_H
+#define ENTRY_H
+
+#include "lib/util/strbuf.h"
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* Each target defines these two. @data is a copy, with a NUL after it. */
+void fuzz_setup(struct context *ctx);
+void fuzz_one(struct context *ctx, char *data, size_t size);
+
+#endif
