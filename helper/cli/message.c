@@ -12,7 +12,8 @@ static const struct wording {
 } wordings[NR_MESSAGE_CODES] = {
 	[MSG_UNKNOWN_NAME] = { .advice = "; 'perfgroup events' lists the names" },
 	[MSG_UNKNOWN_KEPT] = { .advice = "; 'perfgroup list' shows them" },
-	[MSG_FILTER_UNUSED] = { "--filter ", " follows an -e without a tracepoint" },
+	[MSG_FILTER_UNUSED] = { .opening = "--filter ",
+				.advice = " follows an -e without a tracepoint" },
 	[MSG_FILTER_REFUSED] = { .opening = "--filter " },
 	[MSG_CGROUP_PATTERN] = { .opening = "--for-each-cgroup " },
 	[MSG_CGROUP_MISSING] = { .advice = "; --for-each-cgroup waits for later ones" },

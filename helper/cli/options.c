@@ -340,7 +340,6 @@ int options_parse(struct context *ctx, struct options *options, unsigned int tak
 {
 	struct option longs[ARRAY_SIZE(known_options) + 1] = {};
 	struct strbuf shorts = STRBUF(ctx);
-	int key;
 
 	*options = (struct options){};
 	strbuf_string(&shorts, takes & TAKES_RUN ? "+:" : "-:");
@@ -352,9 +351,20 @@ int options_parse(struct context *ctx, struct options *options, unsigned int tak
 		if (option->letter)
 			strbuf_printf(&shorts, option->value ? "%c:" : "%c", option->letter);
 	}
+	/* Reset getopt_long(), with a call that has nothing to read. */
 	optind = 0;
-	while (!ctx_error(ctx) &&
-	       (key = getopt_long(argc, argv, strbuf_finish(&shorts), longs, NULL)) != -1) {
+	getopt_long(1, argv, strbuf_finish(&shorts), longs, NULL);
+	while (!ctx_error(ctx) && optind < argc) {
+		int key;
+
+		/* musl would take a lone "-" for the end of the options. */
+		if (!(takes & TAKES_RUN) && streq(argv[optind], "-")) {
+			strvec_add(ctx, &options->operands, argv[optind++]);
+			continue;
+		}
+		key = getopt_long(argc, argv, shorts.data, longs, NULL);
+		if (key == -1)
+			break;
 		if (key == 1)
 			strvec_add(ctx, &options->operands, optarg);
 		else

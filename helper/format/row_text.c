@@ -116,7 +116,8 @@ void row_who(struct strbuf *text, const struct row *row)
 /**
  * row_value() - append a row's value, using @inexact unless it is an integer
  */
-void row_value(struct strbuf *text, const struct row *row, void (*inexact)(struct strbuf *, double))
+void row_value(struct strbuf *text, const struct row *row,
+	       void (*inexact)(struct strbuf *text, double number))
 {
 	if (row->is_integer)
 		strbuf_u64(text, row->scaled);

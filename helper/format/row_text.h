@@ -11,6 +11,6 @@ void row_flags(struct strbuf *text, uint32_t flags);
 const char *row_remarks(struct strbuf *text, const struct row *row);
 void row_who(struct strbuf *text, const struct row *row);
 void row_value(struct strbuf *text, const struct row *row,
-	       void (*inexact)(struct strbuf *, double));
+	       void (*inexact)(struct strbuf *text, double number));
 
 #endif

@@ -91,7 +91,6 @@ bool ctx_grow(struct context *ctx, void *array_address, size_t nr, size_t size);
 #define PUSH(ctx, array, nr, value)                                \
 	do {                                                       \
 		__typeof__(array) pushed = APPEND(ctx, array, nr); \
-                                                                   \
 		if (pushed)                                        \
 			*pushed = (value);                         \
 	} while (0)

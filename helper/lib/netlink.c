@@ -13,8 +13,8 @@
 
 /* A request, and what its replies have brought. */
 struct exchange {
-	struct context *ctx;
 	_Alignas(struct nlmsghdr) char buffer[256];
+	struct context *ctx;
 	struct nlmsghdr *header;
 	const char *refusal; /* the kernel's words, if it refused */
 	struct kept_list list;

@@ -53,7 +53,7 @@ struct series *series_update(struct context *ctx, struct series_table *table, co
 		char *copy = name ? ctx_alloc(ctx, strlen(name) + 1) : NULL;
 
 		ctx_release(own);
-		own = copy ? memcpy(copy, name, strlen(name)) : NULL;
+		own = copy ? memcpy(copy, name, strlen(name) + 1) : NULL;
 	}
 	series->aggr = *row->aggr;
 	series->aggr.name = own;

@@ -29,7 +29,7 @@ $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
 		-Wl,--wrap=open64,--wrap=ioctl,--wrap=syscall,--wrap=netlink_family_exists \
 		-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 
-$(OUT)/scale_test.o: SHIM := -iquote ../../module -iquote ../../module/base -Ishim
+$(OUT)/scale_test.o: SHIM := -iquote ../../module/base -Ishim
 $(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter lib/util/%,$(NAMES)) \
 	lib/context cli/config cli/options)
 $(TESTS): %: %.o

@@ -70,7 +70,7 @@ static int refuse(struct perfgroup_create *request, const struct perfgroup_membe
 	return 0;
 }
 
-static int create(struct perfgroup_create *request)
+static int create_group(struct perfgroup_create *request)
 {
 	const struct perfgroup_member *members = (void *)(uintptr_t)request->members;
 	const uint32_t *cpus = (void *)(uintptr_t)request->cpus;
@@ -119,7 +119,7 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 	if (device_is("unprivileged"))
 		return fail(EPERM);
 	if (request == PERFGROUP_IOC_CREATE)
-		return create(argument);
+		return create_group(argument);
 	if (request == PERFGROUP_IOC_KEEP)
 		return log_text("{\"call\":\"keep\"}\n");
 	/* The other requests start as a struct perfgroup_ref does. A read finds no samples. */
