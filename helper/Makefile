@@ -19,7 +19,8 @@ endif
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
 	-I. -I../module/uapi -fno-math-errno -Wall -Wextra -Wno-unused-parameter -Wshadow \
 	-Wmissing-prototypes $(if $(WERROR),-Werror) $(MNL_CFLAGS) $(PFM_CFLAGS)
-COMPILE := $(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS)
+# Unwind tables would be a tenth of the program. With -g, debuggers still get theirs.
+COMPILE := $(CC) $(OWN_CFLAGS) -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
 OBJECTS := $(patsubst %.c,%.o,$(wildcard */*.c lib/*/*.c))
 
 perfgroup: $(OBJECTS)
