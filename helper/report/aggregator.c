@@ -24,7 +24,8 @@ struct aggregator {
 	struct cell cells[]; /* by event */
 };
 
-static void cell_add(struct cell *cell, const struct counts *counts, const struct delta *delta)
+static void cell_add(struct cell *cell, const struct counts *counts, const struct delta *delta,
+		     bool for_metrics)
 {
 	bool whole = counts->running >= counts->enabled;
 
@@ -35,7 +36,8 @@ static void cell_add(struct cell *cell, const struct counts *counts, const struc
 	/* Add the scaled values, rather than scale the sum: each source has its own times. */
 	if (__builtin_add_overflow(cell->sum.scaled, counts->scaled, &cell->sum.scaled))
 		cell->sum.scaled = UINT64_MAX;
-	cell->own += counts_estimate(counts);
+	if (for_metrics)
+		cell->own += counts_estimate(counts);
 	cell->has_hole |= !whole && !counts->running;
 	cell->apart |= (!whole && !delta->is_perf_group) || counts->state > PERFGROUP_STATE_GONE;
 	cell->gone += counts->state == PERFGROUP_STATE_GONE || delta->flags & ROW_GONE;
@@ -164,6 +166,7 @@ static bool aggregator_emit(struct aggregator *agg, struct row row, struct delta
 {
 	const struct description *desc = agg->desc;
 	const struct delta *last = deltas[nr - 1];
+	bool for_metrics = agg->metrics->nr;
 	uint64_t activity = 0, span = 0;
 	size_t gone = 0;
 
@@ -176,7 +179,7 @@ static bool aggregator_emit(struct aggregator *agg, struct row row, struct delta
 			if (counts->event < desc->nr_events &&
 			    counts->state != PERFGROUP_STATE_ABSENT &&
 			    !(desc->events[counts->event].level && is_superseded(deltas, n, nr)))
-				cell_add(&agg->cells[counts->event], counts, delta);
+				cell_add(&agg->cells[counts->event], counts, delta, for_metrics);
 			activity |= counts->count | counts->enabled;
 		}
 		row.flags |= delta->flags;
