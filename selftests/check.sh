@@ -22,7 +22,7 @@ jobs_of() {
 	debug-short) echo debug:module ;;
 	# Its instrumentation takes longer than the intervals that are timed.
 	debug) echo debug:{module,stat,split} ;;
-	*) target "$1" && echo "$1":{module,stat,split,icount} ;;
+	*) target "$1" && echo "$1":{storm,module,stat,split,icount} ;;
 	esac
 }
 
@@ -39,6 +39,7 @@ programs_of() {
 		if [ "$KERNEL_ARCH" = x86 ]; then echo peer_test.sh; else echo cycles_test.sh; fi
 		;;
 	split) echo {tasks,cgroups,kept}_test.sh ;;
+	storm) echo storm_test.sh ;;
 	icount)
 		echo timing_test.sh
 		[ "$TARGET" != arm64 ] || echo multiplex_test.sh
@@ -66,10 +67,10 @@ guest() {
 	"$VM/build.sh" "$TARGET" >&2
 	export TARGET SMP=4 ICOUNT=0 PARALLEL=0 TIMEOUT=1800
 	[ "$TARGET" != debug ] || TIMEOUT=5400
-	[ "$2" != icount ] || SMP=1 ICOUNT=1
+	[[ $2 != icount && $2 != storm ]] || SMP=1 ICOUNT=1
 	case $2 in
-	torture) PARALLEL=1 TIMEOUT=7200 torture 1000000 500 200 ;;
-	torture-short) TIMEOUT=900 torture 20000 10 5 ;;
+	torture) PARALLEL=1 TIMEOUT=7200 torture 1000000 20000 500 200 ;;
+	torture-short) TIMEOUT=900 torture 20000 500 10 5 ;;
 	*)
 		programs=$(programs_of "$2")
 		# shellcheck disable=SC2086 # a word each

@@ -1,25 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ioctls' contract. It is also built as a 32-bit program. */
 #include "fixture.h"
-
-/* The first release's sizes are numbers, as they must not follow the header. */
-static const struct {
-	unsigned long request;
-	uint32_t size;
-	uint32_t first_size;
-} requests[] = {
-	{ PERFGROUP_IOC_FEATURES, sizeof(struct perfgroup_features), 24 },
-	{ PERFGROUP_IOC_CREATE, sizeof(struct perfgroup_create), 208 },
-	{ PERFGROUP_IOC_ADOPT, sizeof(struct perfgroup_adopt), 152 },
-	{ PERFGROUP_IOC_ENABLE, sizeof(struct perfgroup_enable), 24 },
-	{ PERFGROUP_IOC_DISABLE, sizeof(struct perfgroup_ref), 8 },
-	{ PERFGROUP_IOC_REFRESH, sizeof(struct perfgroup_refresh), 16 },
-	{ PERFGROUP_IOC_READ, sizeof(struct perfgroup_read), 24 },
-	{ PERFGROUP_IOC_STATUS, sizeof(struct perfgroup_status), 64 },
-	{ PERFGROUP_IOC_DESTROY, sizeof(struct perfgroup_ref), 8 },
-	{ PERFGROUP_IOC_KEEP, sizeof(struct perfgroup_keep), 232 },
-	{ PERFGROUP_IOC_DELETE, sizeof(struct perfgroup_delete), 72 },
-};
+#include "requests.h"
 
 TEST_F(device, features)
 {
@@ -28,6 +10,7 @@ TEST_F(device, features)
 	ASSERT_EQ(0, pg_call(self->fd, PERFGROUP_IOC_FEATURES, &features));
 	EXPECT_EQ(PERFGROUP_ABI, features.abi);
 	EXPECT_EQ(31, features.features);
+	EXPECT_EQ(PERFGROUP_EXTENSION_REASONS | PERFGROUP_EXTENSION_IPIS, features.extensions);
 	EXPECT_EQ(64, features.max_members);
 	EXPECT_GE(features.nr_cpus, sysconf(_SC_NPROCESSORS_ONLN));
 }
@@ -50,11 +33,87 @@ TEST_F(device, short_long_and_unmapped_structs)
 	EXPECT_EQ(-ENOTTY, pg_call(self->fd, PERFGROUP_IOC_FEATURES - 1, NULL));
 }
 
-#define EXPECT_REFUSED(error, change)                           \
-	do {                                                    \
-		spec_init(spec, NR_USUAL);                      \
-		change;                                         \
-		EXPECT_EQ(-(error), pg_create(self->fd, spec)); \
+#define EXPECT_RESERVED(request, type)                                               \
+	do {                                                                         \
+		struct type argument = { .size = sizeof(argument) };                 \
+		EXPECT_NE(-E2BIG, pg_call(self->fd, request, &argument));            \
+		argument = (struct type){ .size = sizeof(argument), .reserved = 1 }; \
+		EXPECT_EQ(-E2BIG, pg_call(self->fd, request, &argument));            \
+	} while (0)
+
+TEST_F(device, reserved_fields_are_like_bytes_past_the_end)
+{
+	EXPECT_RESERVED(PERFGROUP_IOC_FEATURES, perfgroup_features);
+	EXPECT_RESERVED(PERFGROUP_IOC_CREATE, perfgroup_create);
+	EXPECT_RESERVED(PERFGROUP_IOC_ADOPT, perfgroup_adopt);
+	EXPECT_RESERVED(PERFGROUP_IOC_STATUS, perfgroup_status);
+	EXPECT_RESERVED(PERFGROUP_IOC_KEEP, perfgroup_keep);
+}
+
+/* Makes a request at its first size. The bytes that follow must be neither read nor written. */
+static int call_at_first_size(int fd, unsigned long request, void *argument)
+{
+	uint32_t size = requests[request - PERFGROUP_IOC_FEATURES].first_size;
+	unsigned char bytes[512];
+	int ret;
+
+	memset(bytes, 0xa5, sizeof(bytes));
+	memcpy(bytes, argument, size);
+	memcpy(bytes, &size, sizeof(size));
+	ret = pg_call(fd, request, bytes);
+	memcpy(argument, bytes, size);
+	for (size_t i = size; i < sizeof(bytes); i++) {
+		if (bytes[i] != 0xa5)
+			return -EOVERFLOW;
+	}
+	return ret;
+}
+
+TEST_F(device, structs_of_the_first_release_still_work)
+{
+	struct perfgroup_create *create = &self->spec.create;
+	struct perfgroup_keep keep = { .name = "selftest", .nr_ids = 1 };
+	struct perfgroup_features features = {};
+	struct perfgroup_status status = {};
+	struct perfgroup_adopt adopt = {};
+	int event;
+
+	EXPECT_EQ(0, call_at_first_size(self->fd, PERFGROUP_IOC_FEATURES, &features));
+	EXPECT_EQ(64, features.max_members);
+
+	spec_init(&self->spec, 1);
+	spec_on_cpu(&self->spec, 0);
+	create->flags = PERFGROUP_CREATE_ADOPT;
+	create->interval_ns = 1;
+	EXPECT_EQ(-ERANGE, call_at_first_size(self->fd, PERFGROUP_IOC_CREATE, create));
+	EXPECT_STRNE("", create->error.text);
+	create->interval_ns = MS;
+	ASSERT_EQ(0, call_at_first_size(self->fd, PERFGROUP_IOC_CREATE, create));
+
+	event = perf_open(self->spec.members, 0, -1);
+	adopt.id = create->id;
+	adopt.fds = (uintptr_t)&event;
+	EXPECT_EQ(0, call_at_first_size(self->fd, PERFGROUP_IOC_ADOPT, &adopt));
+	EXPECT_EQ(-EEXIST, call_at_first_size(self->fd, PERFGROUP_IOC_ADOPT, &adopt));
+	EXPECT_STRNE("", adopt.error.text);
+
+	status.id = create->id;
+	EXPECT_EQ(0, call_at_first_size(self->fd, PERFGROUP_IOC_STATUS, &status));
+	EXPECT_EQ(MS, status.interval_ns);
+
+	keep.ids = (uintptr_t)&create->id;
+	EXPECT_EQ(0, call_at_first_size(self->fd, PERFGROUP_IOC_KEEP, &keep));
+	keep.name[0] = '-';
+	EXPECT_EQ(-EINVAL, call_at_first_size(self->fd, PERFGROUP_IOC_KEEP, &keep));
+	EXPECT_STRNE("", keep.error.text);
+}
+
+#define EXPECT_REFUSED(error, why, change)                              \
+	do {                                                            \
+		spec_init(spec, NR_USUAL);                              \
+		change;                                                 \
+		EXPECT_EQ(-(error), pg_create(self->fd, spec));         \
+		EXPECT_EQ(PERFGROUP_REASON_##why, spec->create.reason); \
 	} while (0)
 
 TEST_F(device, malformed_creates_change_nothing)
@@ -62,40 +121,44 @@ TEST_F(device, malformed_creates_change_nothing)
 	struct spec *spec = &self->spec;
 	long long limit = set_limit("max_groups", 1);
 
-	EXPECT_REFUSED(EINVAL, spec->create.flags = 1 << 4);
-	EXPECT_REFUSED(EINVAL, spec->create.pad = 1);
-	EXPECT_REFUSED(EINVAL, spec->create.target = 3);
-	EXPECT_REFUSED(EINVAL, spec->create.split = 4);
-	EXPECT_REFUSED(EINVAL, spec->create.split = PERFGROUP_SPLIT_SUM);
-	EXPECT_REFUSED(EINVAL, spec->create.nr_members = 0);
-	EXPECT_REFUSED(E2BIG, spec_init(spec, 65));
-	EXPECT_REFUSED(EINVAL, spec->create.member_size = 48);
-	EXPECT_REFUSED(E2BIG, spec->create.member_size = 64);
-	EXPECT_REFUSED(EFAULT, spec->create.members = 8);
-	EXPECT_REFUSED(EINVAL, spec->create.cpus_size = 3);
-	EXPECT_REFUSED(EINVAL, spec->create.cpus = (uintptr_t)spec->cpus);
-	EXPECT_REFUSED(EFAULT, (spec_on_cpu(spec, 0), spec->create.cpus = 8));
-	EXPECT_REFUSED(ENXIO, spec_on_cpu(spec, 255));
-	EXPECT_REFUSED(EINVAL, spec->create.flags = PERFGROUP_CREATE_INHERIT);
-	EXPECT_REFUSED(EINVAL, spec->create.target = PERFGROUP_TARGET_THREADS);
-	EXPECT_REFUSED(ESRCH, spec_on_task(spec, PERFGROUP_TARGET_THREADS, INT32_MAX, 0));
-	EXPECT_REFUSED(ESRCH, spec_on_task(spec, PERFGROUP_TARGET_PROCESSES, -1, 0));
-	EXPECT_REFUSED(E2BIG, spec->create.nr_pids = PERFGROUP_MAX_PIDS + 1);
-	EXPECT_REFUSED(ERANGE, spec->create.interval_ns = 9999);
-	EXPECT_REFUSED(ERANGE, spec->create.interval_ns = UINT64_MAX);
-	EXPECT_REFUSED(ERANGE, (spec_on_task(spec, PERFGROUP_TARGET_PROCESSES, 0, 0),
-				spec->create.interval_ns = 999 * US));
-	EXPECT_REFUSED(EINVAL, spec->create.cgroup_fd = 1);
-	EXPECT_REFUSED(EBADF, spec->create.split = PERFGROUP_SPLIT_CGROUPS);
-	EXPECT_REFUSED(EINVAL, spec->create.sample_limit = 1);
-	EXPECT_REFUSED(ERANGE, spec->members[0].period = 1);
-	EXPECT_REFUSED(EINVAL, spec->members[1].period = 1);
-	EXPECT_REFUSED(EINVAL,
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.flags = 1 << 4);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.pad = 1);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.target = 3);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = 4);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = PERFGROUP_SPLIT_SUM);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.nr_members = 0);
+	EXPECT_REFUSED(E2BIG, MAX_MEMBERS, spec_init(spec, 65));
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.member_size = 48);
+	EXPECT_REFUSED(E2BIG, NONE, spec->create.member_size = 64);
+	EXPECT_REFUSED(EFAULT, NONE, spec->create.members = 8);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.cpus_size = 3);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.cpus = (uintptr_t)spec->cpus);
+	EXPECT_REFUSED(EFAULT, NONE, (spec_on_cpu(spec, 0), spec->create.cpus = 8));
+	EXPECT_REFUSED(ENXIO, NO_CPU, spec_on_cpu(spec, 255));
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.flags = PERFGROUP_CREATE_INHERIT);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.target = PERFGROUP_TARGET_THREADS);
+	EXPECT_REFUSED(ESRCH, NO_TASK, spec_on_task(spec, PERFGROUP_TARGET_THREADS, INT32_MAX, 0));
+	EXPECT_REFUSED(ESRCH, NO_TASK, spec_on_task(spec, PERFGROUP_TARGET_PROCESSES, -1, 0));
+	EXPECT_REFUSED(E2BIG, RANGE, spec->create.nr_pids = PERFGROUP_MAX_PIDS + 1);
+	EXPECT_REFUSED(ERANGE, RANGE, spec->create.interval_ns = 9999);
+	EXPECT_REFUSED(ERANGE, RANGE, spec->create.interval_ns = UINT64_MAX);
+	EXPECT_REFUSED(ERANGE, RANGE,
+		       (spec_on_task(spec, PERFGROUP_TARGET_PROCESSES, 0, 0),
+			spec->create.interval_ns = 999 * US));
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.cgroup_fd = 1);
+	EXPECT_REFUSED(EBADF, DESCRIPTOR, spec->create.split = PERFGROUP_SPLIT_CGROUPS);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.sample_limit = 1);
+	EXPECT_REFUSED(ERANGE, RANGE, spec->members[0].period = 1);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->members[1].period = 1);
+	EXPECT_REFUSED(EINVAL, MALFORMED,
 		       (spec_sample_faults(spec, 1, 0),
 			spec_on_task(spec, PERFGROUP_TARGET_THREADS, 0, PERFGROUP_CREATE_INHERIT)));
-	EXPECT_REFUSED(EINVAL, spec->members[2].flags = 1 << 7);
-	EXPECT_REFUSED(EINVAL, spec->members[2].bp_type = 1);
-	EXPECT_REFUSED(ENOENT, spec->members[3].config = 999);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->members[2].flags = 1 << 7);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->members[2].bp_type = 1);
+	EXPECT_REFUSED(EINVAL, MEMBER,
+		       (spec->members[2].flags = PERFGROUP_MEMBER_LEVEL,
+			spec->create.split = PERFGROUP_SPLIT_THREADS));
+	EXPECT_REFUSED(ENOENT, PERF, spec->members[3].config = 999);
 	EXPECT_EQ(3, spec->create.error.member);
 	EXPECT_STRNE("", spec->create.error.text);
 
@@ -133,23 +196,75 @@ TEST_F(device, malformed_changes)
 	EXPECT_EQ(-ENOENT, pg_read(self->fd, id, &totals));
 }
 
-#define EXPECT_LIMITED(name, value, code)                                  \
-	do {                                                               \
-		long long old = set_limit(name, value);                    \
-		EXPECT_EQ(-(code), pg_create(self->fd, &self->spec));      \
-		EXPECT_TRUE(!!strstr(self->spec.create.error.text, name)); \
-		set_limit(name, old);                                      \
+#define EXPECT_REASON(request, argument, error, why)                          \
+	do {                                                                  \
+		(argument).reason = 0;                                        \
+		EXPECT_EQ(-(error), pg_call(self->fd, request, &(argument))); \
+		EXPECT_EQ(PERFGROUP_REASON_##why, (argument).reason);         \
+	} while (0)
+
+TEST_F(device, refused_adoptions_give_reasons)
+{
+	struct perfgroup_adopt adopt = { .size = sizeof(adopt), .pid = 1 };
+	int event = self->fd;
+
+	spec_init(&self->spec, 1);
+	spec_on_cpu(&self->spec, 0);
+	self->spec.create.flags = PERFGROUP_CREATE_ADOPT;
+	adopt.id = pg_create(self->fd, &self->spec);
+	adopt.fds = (uintptr_t)&event;
+	EXPECT_REASON(PERFGROUP_IOC_ADOPT, adopt, EINVAL, MALFORMED);
+	adopt.pid = 0;
+	EXPECT_REASON(PERFGROUP_IOC_ADOPT, adopt, EBADF, DESCRIPTOR);
+	event = perf_open(self->spec.members, 0, -1);
+	adopt.cpu = 1;
+	EXPECT_REASON(PERFGROUP_IOC_ADOPT, adopt, ENXIO, NO_CPU);
+	adopt.cpu = 0;
+	EXPECT_REASON(PERFGROUP_IOC_ADOPT, adopt, 0, NONE);
+	EXPECT_REASON(PERFGROUP_IOC_ADOPT, adopt, EEXIST, STATE);
+	ASSERT_EQ(0, pg_enable(self->fd, adopt.id));
+	EXPECT_REASON(PERFGROUP_IOC_ADOPT, adopt, EBUSY, STATE);
+}
+
+TEST_F(device, refused_keeps_give_reasons)
+{
+	struct perfgroup_keep keep = { .size = sizeof(keep), .name = "-elftest" };
+	uint32_t id = pg_create(self->fd, &self->spec);
+
+	keep.ids = (uintptr_t)&id;
+	EXPECT_REASON(PERFGROUP_IOC_KEEP, keep, EINVAL, MALFORMED);
+	keep.nr_ids = 1;
+	EXPECT_REASON(PERFGROUP_IOC_KEEP, keep, EINVAL, NAME);
+	keep.name[0] = 's';
+	keep.nr_ids = PERFGROUP_MAX_KEPT_GROUPS + 1;
+	EXPECT_REASON(PERFGROUP_IOC_KEEP, keep, E2BIG, RANGE);
+	keep.nr_ids = 1;
+	keep.flags = PERFGROUP_KEEP_READERS;
+	keep.readers = -1;
+	EXPECT_REASON(PERFGROUP_IOC_KEEP, keep, EINVAL, READERS);
+	keep.readers = 7;
+	EXPECT_REASON(PERFGROUP_IOC_KEEP, keep, 0, NONE);
+	id = pg_create(self->fd, &self->spec);
+	EXPECT_REASON(PERFGROUP_IOC_KEEP, keep, EEXIST, NAME);
+}
+
+#define EXPECT_LIMITED(name, value, code, why)                                     \
+	do {                                                                       \
+		long long old = set_limit(name, value);                            \
+		EXPECT_REASON(PERFGROUP_IOC_CREATE, self->spec.create, code, why); \
+		EXPECT_TRUE(!!strstr(self->spec.create.error.text, name));         \
+		set_limit(name, old);                                              \
 	} while (0)
 
 TEST_F(device, refusals_name_their_limit)
 {
 	self->spec.create.interval_ns = 10 * US;
 	self->spec.create.split = PERFGROUP_SPLIT_THREADS;
-	EXPECT_LIMITED("max_members", 3, E2BIG);
-	EXPECT_LIMITED("max_groups", 0, EDQUOT);
-	EXPECT_LIMITED("max_memory_mb", 1, EDQUOT);
-	EXPECT_LIMITED("max_rate", 99999, EDQUOT);
-	EXPECT_LIMITED("max_split_members", 3, EDQUOT);
+	EXPECT_LIMITED("max_members", 3, E2BIG, MAX_MEMBERS);
+	EXPECT_LIMITED("max_groups", 0, EDQUOT, MAX_GROUPS);
+	EXPECT_LIMITED("max_memory_mb", 1, EDQUOT, MAX_MEMORY);
+	EXPECT_LIMITED("max_rate", 99999, EDQUOT, MAX_RATE);
+	EXPECT_LIMITED("max_split_members", 3, EDQUOT, MAX_SPLIT_MEMBERS);
 	EXPECT_GT(pg_create(self->fd, &self->spec), 0);
 }
 

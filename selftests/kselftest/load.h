@@ -93,25 +93,4 @@ static inline bool load_set_online(int cpu, bool online)
 	return load_write(path, "%d", online);
 }
 
-/* Interrupts of the kind whose line in /proc/interrupts has @name, on @cpu or with -1 on all. */
-static inline long load_interrupts(const char *name, int cpu)
-{
-	FILE *file = fopen("/proc/interrupts", "r");
-	char line[4096];
-	long sum = 0;
-
-	while (fgets(line, sizeof(line), file)) {
-		char *at = strchr(line, ':');
-
-		for (int i = 0; at && strstr(line, name) && i < sysconf(_SC_NPROCESSORS_ONLN);
-		     i++) {
-			long count = strtol(at + 1, &at, 10);
-
-			sum += cpu < 0 || cpu == i ? count : 0;
-		}
-	}
-	fclose(file);
-	return sum;
-}
-
 #endif

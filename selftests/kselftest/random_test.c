@@ -2,6 +2,7 @@
 /* Seeded mutations of good requests. SEED in the environment chooses others. */
 #include "fixture.h"
 #include "kinds.h"
+#include "requests.h"
 #include "socket.h"
 
 #define ROUNDS 600
@@ -70,12 +71,15 @@ TEST_F_TIMEOUT(device, random_ioctls_spare_a_bystander, 300)
 
 	start_random(_metadata);
 	for (int round = 0; round < 10 * ROUNDS; round++) {
-		static const uint32_t sizes[] = { 24, 208, 152, 24, 8, 16, 24, 64, 8, 232, 72, 8 };
-		int nr = random() % ARRAY_SIZE(sizes);
-		uint32_t words[2048] = { sizes[nr], random() % 2 ? id : bystander };
+		/* The last is a request that does not exist. */
+		size_t nr = random() % (ARRAY_SIZE(requests) + 1);
+		uint32_t size = nr == ARRAY_SIZE(requests) ? 8 :
+				random() % 2		   ? requests[nr].size :
+							     requests[nr].first_size;
+		uint32_t words[2048] = { size, random() % 2 ? id : bystander };
 
 		for (int n = random() % 3; n; n--)
-			mutate(words, sizes[nr]);
+			mutate(words, size);
 		accepted += pg_call(self->fd, PERFGROUP_IOC_FEATURES + nr, words) >= 0;
 		if (round % 200 == 0 && !pg_status(self->fd, id).size)
 			id = pg_create(self->fd, &self->spec);

@@ -1,61 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads across CPUs, over exits and hotplug, and of adopted events. */
-#include <limits.h>
-
 #include "fixture.h"
 
 #define READS 500
 
-static long ipis(void)
+/* The IPIs that one read takes, or a negative errno. */
+static int ipis_of_a_read(int fd, int id)
 {
-	return load_interrupts("Function call", -1);
+	uint32_t before = pg_status(fd, id).ipis;
+
+	return pg_read(fd, id, &totals) ?: (int)(pg_status(fd, id).ipis - before);
 }
 
-/* The fewest of several tries, since the rest of the kernel sends some too. */
-static long ipis_for_reads(int fd, int id)
-{
-	long fewest = LONG_MAX;
-
-	for (int try = 0; try < 4; try++) {
-		long sent = -ipis();
-
-		for (int i = 0; i < READS; i++) {
-			if (pg_read(fd, id, &totals))
-				return -1;
-		}
-		sent += ipis();
-		fewest = sent < fewest ? sent : fewest;
-	}
-	return fewest;
-}
+#define ASSERT_EACH_READ_TAKES(ipis)                                   \
+	do {                                                           \
+		int id = pg_start(self->fd, &self->spec);              \
+		for (int i = 0; i < READS; i++)                        \
+			ASSERT_EQ(ipis, ipis_of_a_read(self->fd, id)); \
+	} while (0)
 
 TEST_F(device, a_remote_read_is_one_ipi)
 {
-	/* An idle CPU can be woken without an interrupt, so it is kept busy. */
-	pid_t spinner = start_spinner(1);
-	long sent;
-
+	ASSERT_EQ(0, load_pin(0));
 	spec_init(&self->spec, 8);
 	spec_on_cpu(&self->spec, 1);
+	ASSERT_EACH_READ_TAKES(1);
+}
+
+TEST_F(device, a_read_of_all_cpus_is_one_ipi_for_each_other)
+{
+	int others = sysconf(_SC_NPROCESSORS_ONLN) - 1;
+
+	ASSERT_EQ(0, load_pin(0));
+	ASSERT_EACH_READ_TAKES(others);
+}
+
+TEST_F(device, a_thread_that_runs_elsewhere_is_read_by_one_ipi)
+{
+	pid_t spinner;
+	int id, remote = 0, ipis = 0;
+
+	/* The child is on CPU 1 from its birth. */
+	ASSERT_EQ(0, load_pin(1));
+	spinner = start_spinner(1);
 	load_pin(0);
-	usleep(100000);
-	sent = ipis_for_reads(self->fd, pg_start(self->fd, &self->spec));
+	spec_init(&self->spec, 8);
+	spec_on_task(&self->spec, PERFGROUP_TARGET_THREADS, spinner, 0);
+	id = pg_start(self->fd, &self->spec);
+	/* While something else has its CPU, it is read from here with none. */
+	for (unsigned long long end = load_now() + 20000 * MS;
+	     remote < READS && (ipis == 0 || ipis == 1) && load_now() < end; remote += ipis)
+		ipis = ipis_of_a_read(self->fd, id);
 	stop_child(spinner);
-	EXPECT_GE(sent, READS * 9 / 10);
-	/* Emulated, these take long enough for others to come too. One a member would be 8. */
-	EXPECT_LT(sent, READS * 3 / 2);
+	EXPECT_EQ(1, ipis);
+	EXPECT_EQ(READS, remote);
 }
 
 TEST_F(device, local_reads_and_self_reads_are_none)
 {
-	load_pin(0);
+	ASSERT_EQ(0, load_pin(0));
 	spec_on_cpu(&self->spec, 0);
-	EXPECT_LT((unsigned long)ipis_for_reads(self->fd, pg_start(self->fd, &self->spec)),
-		  READS / 10);
+	ASSERT_EACH_READ_TAKES(0);
 	spec_init(&self->spec, 8);
 	spec_on_task(&self->spec, PERFGROUP_TARGET_THREADS, 0, 0);
-	EXPECT_LT((unsigned long)ipis_for_reads(self->fd, pg_start(self->fd, &self->spec)),
-		  READS / 10);
+	ASSERT_EACH_READ_TAKES(0);
 }
 
 TEST_F(device, a_migrating_thread_and_its_exit)
@@ -131,6 +139,7 @@ TEST_F(device, totals_carry_over_hotplug)
 	EXPECT_EQ(PERFGROUP_STATE_GONE, sample->values[CLOCK].state);
 	earlier = totals;
 	EXPECT_EQ(-ENODEV, pg_create(self->fd, &self->spec));
+	EXPECT_EQ(PERFGROUP_REASON_NO_CPU, self->spec.create.reason);
 	ASSERT_TRUE(load_set_online(1, true));
 	EXPECT_TRUE(eventually(!is_gone(self->fd, id)));
 	EXPECT_FALSE(is_gone(self->fd, id));

@@ -52,37 +52,15 @@ TEST_F(device, malformed_requests)
 	EXPECT_EQ(0, link_call(link, PERFGROUP_CMD_UNSUBSCRIBE, id));
 }
 
-static long all_ipis(void)
+/* The IPIs that the group sends while @samples more come, or -1 if they do not come. */
+static long ipis_during(int fd, int id, int samples)
 {
-	return load_interrupts("Function call", -1) + load_interrupts("Rescheduling", -1) +
-	       load_interrupts("IRQ work", -1);
-}
+	struct perfgroup_status before = pg_status(fd, id);
 
-static long calls_to_cpu_1(void)
-{
-	return load_interrupts("Function call", 1);
-}
-
-/*
- * Under a fifth of an interrupt a sample in one of several tries: the kernel sends its own. A debug
- * kernel is allowed half. A tick that read the other CPUs of four would send three quarters.
- */
-static bool streams_quietly(long (*interrupts)(void))
-{
-	int share = access("/sys/kernel/debug/kmemleak", F_OK) ? 5 : 2;
-
-	for (int try = 0; try < 5; try++) {
-		long samples = stream.samples, sent = interrupts();
-
-		if (!stream_await(&stream, &subscriber, samples + 2000))
-			return false;
-		sent = interrupts() - sent;
-		samples = stream.samples - samples;
-		printf("# %ld interrupts for %ld samples\n", sent, samples);
-		if (share * sent < samples)
-			return true;
-	}
-	return false;
+	/* Counted from those taken so far, of which some have not arrived yet. */
+	if (!before.size || !stream_await(&stream, &subscriber, before.samples + samples))
+		return -1;
+	return pg_status(fd, id).ipis - before.ipis;
 }
 
 TEST_F(device, ticks_send_no_ipis)
@@ -92,7 +70,9 @@ TEST_F(device, ticks_send_no_ipis)
 	self->spec.create.interval_ns = MS;
 	id = start_streaming(self->fd, &self->spec);
 	ASSERT_GT(id, 0);
-	EXPECT_TRUE(streams_quietly(all_ipis));
+	/* Starting the other CPUs' timers took some, so the count is alive. */
+	EXPECT_GT(pg_status(self->fd, id).ipis, 0);
+	EXPECT_EQ(0, ipis_during(self->fd, id, 2000));
 	EXPECT_EQ(0, pg_disable(self->fd, id));
 	stream_drain(&stream, &subscriber);
 	EXPECT_EQ(0, stream.faults);
@@ -102,16 +82,31 @@ TEST_F(device, ticks_send_no_ipis)
 
 TEST_F(device, a_threads_timer_follows_it)
 {
-	pid_t spinner = start_spinner(1);
+	pid_t spinner = fork();
+	cpu_set_t cpus;
+	int id;
 
-	load_pin(0);
+	while (!spinner)
+		load_spin(1000 * MS);
 	spec_on_task(&self->spec, PERFGROUP_TARGET_THREADS, spinner, 0);
 	self->spec.create.interval_ns = MS;
-	EXPECT_GT(start_streaming(self->fd, &self->spec), 0);
-	EXPECT_TRUE(streams_quietly(calls_to_cpu_1));
+	id = start_streaming(self->fd, &self->spec);
+	EXPECT_GT(id, 0);
+	for (int cpu = 1; cpu >= 0; cpu--) {
+		uint64_t ran;
+
+		load_pin(!cpu);
+		CPU_ZERO(&cpus);
+		CPU_SET(cpu, &cpus);
+		EXPECT_EQ(0, sched_setaffinity(spinner, sizeof(cpus), &cpus));
+		/* The timer moves at the first tick that finds the thread running elsewhere. */
+		EXPECT_GE(ipis_during(self->fd, id, 200), 0);
+		ran = stream_last(&stream, -1)->values[TASK_CLOCK].count;
+		EXPECT_EQ(0, ipis_during(self->fd, id, 1000));
+		EXPECT_GT(stream_last(&stream, -1)->values[TASK_CLOCK].count, ran);
+	}
 	stop_child(spinner);
 	EXPECT_EQ(0, stream.faults);
-	EXPECT_GT(stream_last(&stream, -1)->values[TASK_CLOCK].count, 0);
 }
 
 TEST_F(device, no_subscriber_no_timer)
@@ -289,6 +284,7 @@ TEST_F(device, a_breakpoint_trigger_is_refused_on_arm)
 							   .period = 1,
 							   .bp_type = HW_BREAKPOINT_W };
 	EXPECT_EQ(-EOPNOTSUPP, pg_create(self->fd, &self->spec));
+	EXPECT_EQ(PERFGROUP_REASON_KERNEL, self->spec.create.reason);
 }
 #endif
 

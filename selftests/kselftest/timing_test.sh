@@ -27,6 +27,14 @@ test_the_first_long_interval_is_whole() {
 	every out 'raw > 499500000 && raw < 500500000'
 }
 
+# Enabling 200 groups takes longer than these intervals. What the first counts meanwhile is left out.
+test_the_first_interval_starts_at_a_baseline() {
+	stat_csv -a -I 100 --interval-count 3 -e cpu-clock
+	near "$(sum out raw)" "$(sum out time 'tick == 3')" 0.1
+	stat_csv -a -I 500us --interval-count 3 -e "cpu-clock$(printf ',cs%.0s' $(seq 199))"
+	near "$(sum out raw 'event == "cpu-clock"')" 1500000 5
+}
+
 uptime_cs() { awk '{ printf "%.0f\n", $1 * 100 }' /proc/uptime; }
 
 test_samples_arrive_within_100_ms() {
@@ -46,19 +54,6 @@ test_a_burst_every_2_ms_is_plain_to_see() {
 test_a_delay_leaves_out_the_start() {
 	stat_csv -D 100 -e faults -- workload faults 2000 sleep 200 faults 300
 	within "$(sum out value)" 300 320
-}
-
-test_a_storm_leaves_time_for_work() {
-	set_limit max_rate 100000000
-	on_exit perfgroup delete selftest
-	perfgroup create selftest -a -I 10us -e "$(printf '{cpu-clock,cs},%.0s' $(seq 59))cs"
-	stat_csv -e task-clock -- workload faults 5000
-	calm=$(sum out time)
-	background perfgroup watch selftest --format raw -o /dev/null
-	sleep 0.1
-	stat_csv -e task-clock -- workload faults 5000
-	within "$(sum out time)" 0 "$calm * 12"
-	perfgroup list --format json | has /dev/stdin '"missed":[1-9]'
 }
 
 test_every_way_counts_a_process_to_its_end() {
@@ -85,18 +80,6 @@ test_every_way_counts_a_process_to_its_end() {
 			is "$(count out 'flags ~ /partial/ || lost > 0')" 0
 		done
 	done
-}
-
-test_a_storm_of_sleeping_reads_leaves_time_for_work() {
-	background sleep 1000
-	on_exit perfgroup delete selftest
-	perfgroup create selftest -p "$job" -I 1 -e "$(printf '{cpu-clock,cs},%.0s' $(seq 199))cs"
-	stat_csv -e task-clock -- workload faults 5000
-	calm=$(sum out time)
-	background perfgroup watch selftest --format raw -o /dev/null
-	sleep 0.1
-	stat_csv -e task-clock -- workload faults 5000
-	within "$(sum out time)" 0 "$calm * 12"
 }
 
 test_a_terminal_gets_a_table_in_place() {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * torture SEED READS HOTPLUG_CYCLES RELOADS
+ * torture SEED READS REMOTE_READS HOTPLUG_CYCLES RELOADS
  *
- * Everything at once, until all three numbers are reached. Each round loads the
+ * Everything at once, until all four numbers are reached. Each round loads the
  * module, has threads share one descriptor and a table of groups, and unloads it.
  * The guest's runner adds the kernel's own verdict: warnings, hangs and leaks.
  */
@@ -25,8 +25,9 @@ static struct {
 	bool stop;
 } shared;
 
-static long reads, visits, cycles, made, streamed, audits, falls, unaccounted, surprises;
-static long read_goal, cycle_goal;
+static long reads, remote_reads, visits, cycles, made, streamed, audits;
+static long falls, unaccounted, surprises;
+static long read_goal, remote_goal, cycle_goal;
 static int nr_cpus;
 
 #define GET(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
@@ -149,6 +150,35 @@ static void *reader(void *data)
 			slow = read_once(id, &before[slot], &before[SLOTS]) ? 0 : slow + 1;
 	}
 	free(before);
+	return NULL;
+}
+
+/*
+ * Counts the reads during which the group's IPIs rose. It is a thread of its own because asking
+ * for the status takes the group's lock, which the other readers are meant to race with.
+ */
+static void *remote_reader(void *data)
+{
+	struct totals *totals = calloc(2, sizeof(*totals));
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		int id = GET(shared.ids[rand_r(&seed) % SLOTS]);
+
+		load_pin(rand_r(&seed) % nr_cpus);
+		totals[0].size = 0;
+		for (int burst = 20; burst && GET(remote_reads) < remote_goal; burst--) {
+			struct perfgroup_status before = pg_status(shared.fd, id), after;
+
+			read_once(id, &totals[0], &totals[1]);
+			after = pg_status(shared.fd, id);
+			if (totals[1].size <= 0 || !after.size || after.ipis == before.ipis)
+				break;
+			ADD(remote_reads, 1);
+		}
+		usleep(GET(remote_reads) < remote_goal ? 1000 : 50000);
+	}
+	free(totals);
 	return NULL;
 }
 
@@ -308,7 +338,7 @@ static bool load(void)
 static void run_round(unsigned int seed)
 {
 	void *(*const jobs[])(void *) = { changer, changer, subscriber, subscriber,
-					  auditor, plugger, outsider };
+					  auditor, plugger, outsider,	remote_reader };
 	pthread_t threads[ARRAY_SIZE(jobs) + READERS];
 	unsigned long long least = load_now() + 500 * MS;
 
@@ -318,7 +348,8 @@ static void run_round(unsigned int seed)
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
 		pthread_create(&threads[i], NULL, i < ARRAY_SIZE(jobs) ? jobs[i] : reader,
 			       (void *)(uintptr_t)rand_r(&seed));
-	while (GET(reads) < read_goal || GET(cycles) < GET(cycle_goal) || load_now() < least)
+	while (GET(reads) < read_goal || GET(remote_reads) < remote_goal ||
+	       GET(cycles) < GET(cycle_goal) || load_now() < least)
 		usleep(50000);
 	__atomic_store_n(&shared.stop, true, __ATOMIC_RELAXED);
 	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
@@ -329,13 +360,13 @@ static void run_round(unsigned int seed)
 
 int main(int argc, char **argv)
 {
-	unsigned int seed = argc == 5 ? atoi(argv[1]) : 0;
-	long rounds = argc == 5 ? atol(argv[4]) : 0, reloads = 0;
+	unsigned int seed = argc == 6 ? atoi(argv[1]) : 0;
+	long rounds = argc == 6 ? atol(argv[5]) : 0, reloads = 0;
 
 	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	if (!rounds || nr_cpus < 4)
 		ksft_exit_fail_msg(
-			"usage: torture SEED READS HOTPLUG_CYCLES RELOADS, on four CPUs or more\n");
+			"usage: torture SEED READS REMOTE_READS HOTPLUG_CYCLES RELOADS, on four CPUs or more\n");
 	ksft_print_header();
 	ksft_set_plan(5);
 	shared.storm = fork();
@@ -343,13 +374,15 @@ int main(int argc, char **argv)
 		storm(seed);
 	for (long round = 1; round <= rounds && reloads == round - 1; round++) {
 		read_goal = atoll(argv[2]) * round / rounds;
-		cycle_goal = atoll(argv[3]) * round / rounds;
+		remote_goal = atoll(argv[3]) * round / rounds;
+		cycle_goal = atoll(argv[4]) * round / rounds;
 		run_round(rand_r(&seed));
 		reloads += unload() && load();
 		if (round % 10 == 0 || rounds < 10)
 			ksft_print_msg(
-				"%ld reads in %ld bursts, %ld hotplug cycles, %ld reloads, %ld groups, %ld samples, %ld audits\n",
-				reads, visits, cycles, reloads, made, streamed, audits);
+				"%ld reads in %ld bursts, %ld remote, %ld hotplug cycles, %ld reloads, %ld groups, %ld samples, %ld audits\n",
+				reads, visits, remote_reads, cycles, reloads, made, streamed,
+				audits);
 	}
 	kill(shared.storm, SIGKILL);
 	ksft_test_result(reloads == rounds, "the module unloads and loads\n");
