@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Style checks on everything, tests too; sparse, W=1, -Werror and clang-tidy on the product.
+# Style checks on everything, tests too; layers, sparse, W=1, -Werror and clang-tidy on the product.
 
 # shellcheck source=selftests/vm/lib.sh
 . "$(dirname "$0")/vm/lib.sh"
@@ -36,6 +36,9 @@ checkpatch '^module/' "$EVERYWHERE"
 checkpatch '^(helper|selftests|docs)/' \
 	"$EVERYWHERE,PREFER_DEFINED_ATTRIBUTE_MACRO,STRCPY,NEW_TYPEDEFS,ARRAY_SIZE,CONST_STRUCT"
 
+say layers
+selftests/layers.sh sources .
+
 say shellcheck
 files -name '*.sh' -o -name '*.bash' -o -name run -o -name dkms.conf -o -name '*.p[or]*[mt]' |
 	xargs shellcheck -x
@@ -60,9 +63,11 @@ fi
 
 say "-Werror and clang-tidy"
 make -s -j"$JOBS" -C "$WORK" helper WERROR=1
+selftests/layers.sh objects "$WORK"
 # shellcheck disable=SC2162 # the flags are escaped for a shell
 read -a FLAGS < <(make -s -C helper flags)
 cd helper
-printf '%s\n' ./*.c | xargs -P "$JOBS" -I {} clang-tidy --quiet --warnings-as-errors='*' {} -- "${FLAGS[@]}" \
+find . -name '*.c' -print0 | xargs -0 -P "$JOBS" -I {} \
+	clang-tidy --quiet --warnings-as-errors='*' {} -- "${FLAGS[@]}" \
 	2> >(grep -v 'warnings generated' >&2)
 say "lint is clean"
