@@ -31,7 +31,7 @@ definitions:
   - name: sample-flag
     type: flags
     name-prefix: perfgroup-sample-
-    entries: [together, spread, stale, gone, detached, overflow]
+    entries: [together, spread, stale, gone, detached, overflow, partial, limit, no-memory, quiet]
 
   - name: perfgroup-sample
     type: struct
@@ -120,6 +120,14 @@ attribute-sets:
         doc: >-
           All samples up to this tick have been sent. For a group with a period,
           a CLOCK_MONOTONIC time instead.
+      - name: roll-call
+        type: flag
+        doc: Every live thread or cgroup is now sent again, to this socket alone.
+      - name: roll-call-end
+        type: u32
+        doc: >-
+          Those that have not come since roll-call are gone. The value is the
+          number of last samples that this socket has lost for good.
 
 operations:
   name-prefix: perfgroup-cmd-
@@ -150,4 +158,4 @@ operations:
       doc: A batch of one group's samples, sent by unicast to each subscriber.
       attribute-set: perfgroup
       event:
-        attributes: [id, seq, sample, steps, passed]
+        attributes: [id, seq, sample, steps, passed, roll-call, roll-call-end]

@@ -14,7 +14,7 @@
 #define SMALL_READ_BYTES 464
 
 static_assert(sizeof(struct perfgroup_member) == 56);
-static_assert(sizeof(struct perfgroup_create) == 216);
+static_assert(sizeof(struct perfgroup_create) == 232);
 static_assert(sizeof(struct perfgroup_adopt) == 160);
 static_assert(sizeof(struct perfgroup_keep) == 240);
 static_assert(sizeof(struct perfgroup_status) == 72);

@@ -32,6 +32,7 @@
 #define PERFGROUP_MAX_PIDS 1024
 #define PERFGROUP_MAX_KEPT_GROUPS 512 /* under one name */
 #define PERFGROUP_MAX_DESCRIPTION 28672
+#define PERFGROUP_MAX_CGROUPS_SIZE 65536
 #define PERFGROUP_MAX_DATAGRAM 32768
 #define PERFGROUP_NAME_SIZE 64
 #define PERFGROUP_MIN_INTERVAL_NS 10000
@@ -107,6 +108,8 @@ enum perfgroup_feature {
 enum perfgroup_extension {
 	PERFGROUP_EXTENSION_REASONS = 1 << 0, /* refusals set their "reason" */
 	PERFGROUP_EXTENSION_IPIS = 1 << 1, /* &perfgroup_status.ipis */
+	PERFGROUP_EXTENSION_OPTIONS = 1 << 2, /* &perfgroup_create.options and .cgroups */
+	PERFGROUP_EXTENSION_RESEND = 1 << 3, /* subscribers catch up after a loss */
 };
 
 /**
@@ -185,6 +188,11 @@ enum perfgroup_create_flag {
 	PERFGROUP_CREATE_ADOPT = 1 << 3, /* events come by PERFGROUP_IOC_ADOPT */
 };
 
+enum perfgroup_option {
+	PERFGROUP_OPTION_PER_CPU = 1 << 0, /* a cgroup is a source on each CPU, not over all */
+	PERFGROUP_OPTION_QUIET = 1 << 1, /* with a split: see PERFGROUP_SAMPLE_QUIET */
+};
+
 /**
  * struct perfgroup_create - PERFGROUP_IOC_CREATE: make a disabled group
  * @size: sizeof(struct perfgroup_create)
@@ -204,6 +212,12 @@ enum perfgroup_create_flag {
  * @id: out: the group
  * @error: out
  * @reason: out: enum perfgroup_reason. Zero it: the oldest modules do not.
+ * @options: enum perfgroup_option
+ * @cgroups_size: bytes at @cgroups; 0 for every cgroup
+ * @cgroups: pointer to the cgroups that get samples, as NUL-terminated paths below
+ *	@cgroup_fd, one after another. "a/b" is that cgroup and "" the root. With a
+ *	slash after it, a path also stands for each of its descendants. They need
+ *	not exist yet, and only those descendants count against max_cgroups.
  */
 struct perfgroup_create {
 	__u32 size;
@@ -225,6 +239,9 @@ struct perfgroup_create {
 	struct perfgroup_error error;
 	__u32 reason;
 	__u32 reserved;
+	__u32 options;
+	__u32 cgroups_size;
+	__aligned_u64 cgroups;
 };
 
 /**
@@ -313,6 +330,7 @@ enum perfgroup_status_flag {
 	PERFGROUP_STATUS_ENABLED = 1 << 0,
 	PERFGROUP_STATUS_GONE = 1 << 1, /* every target task has exited */
 	PERFGROUP_STATUS_EXHAUSTED = 1 << 2, /* stopped by the sample limit */
+	PERFGROUP_STATUS_BACKLOG = 1 << 3, /* more is sent once a subscriber has room */
 };
 
 /**
@@ -325,7 +343,7 @@ enum perfgroup_status_flag {
  * @origin_ns: out: see struct perfgroup_enable
  * @samples: out: ticks and overflows taken, over all CPUs
  * @missed: out: ticks not taken
- * @lost: out: samples that a ring or, each time, a subscriber had no room for
+ * @lost: out: samples that a CPU's queue or, each time, a subscriber had no room for
  * @busy_ns: out: time spent in ticks and in delivery
  * @ipis: out: calls that the module has made to other CPUs for this group; wraps
  */
@@ -446,6 +464,10 @@ enum perfgroup_sample_flag {
 	PERFGROUP_SAMPLE_GONE = 1 << 3, /* exited, removed or offline */
 	PERFGROUP_SAMPLE_DETACHED = 1 << 4, /* a setuid exec is not counted */
 	PERFGROUP_SAMPLE_OVERFLOW = 1 << 5, /* @key is the instruction pointer */
+	PERFGROUP_SAMPLE_PARTIAL = 1 << 6, /* some of its earlier counts may be in OTHER */
+	PERFGROUP_SAMPLE_LIMIT = 1 << 7, /* OTHER: max_threads or max_cgroups was reached */
+	PERFGROUP_SAMPLE_NO_MEMORY = 1 << 8, /* OTHER: memory, or max_memory_mb, ran out */
+	PERFGROUP_SAMPLE_QUIET = 1 << 9, /* an isolated CPU ticks no more until a target runs */
 };
 
 /**
@@ -520,6 +542,8 @@ enum {
 	PERFGROUP_A_SAMPLE, /* struct perfgroup_sample; repeats */
 	PERFGROUP_A_STEPS, /* struct perfgroup_step[], after a sample */
 	PERFGROUP_A_PASSED, /* u64: all is sent up to this tick; for overflows, time */
+	PERFGROUP_A_ROLL_CALL, /* flag: every live thread or cgroup is now sent again */
+	PERFGROUP_A_ROLL_CALL_END, /* u32: last samples that were lost for good */
 
 	__PERFGROUP_A_MAX,
 	PERFGROUP_A_MAX = __PERFGROUP_A_MAX - 1
