@@ -31,7 +31,8 @@ definitions:
   - name: sample-flag
     type: flags
     name-prefix: perfgroup-sample-
-    entries: [together, spread, stale, gone, detached, overflow, partial, limit, no-memory, quiet]
+    entries: [together, spread, stale, gone, detached, overflow, partial, limit, no-memory, quiet,
+              uncounted, throttled, wrapped]
 
   - name: perfgroup-sample
     type: struct

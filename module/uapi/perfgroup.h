@@ -110,6 +110,7 @@ enum perfgroup_extension {
 	PERFGROUP_EXTENSION_IPIS = 1 << 1, /* &perfgroup_status.ipis */
 	PERFGROUP_EXTENSION_OPTIONS = 1 << 2, /* &perfgroup_create.options and .cgroups */
 	PERFGROUP_EXTENSION_RESEND = 1 << 3, /* subscribers catch up after a loss */
+	PERFGROUP_EXTENSION_RECREATE = 1 << 4, /* PERFGROUP_OPTION_RECREATE, and late adoption */
 };
 
 /**
@@ -151,7 +152,8 @@ enum perfgroup_member_flag {
  * @period: first member only: sample the group each time it has counted this
  * @cpus: pointer to a mask like &perfgroup_create.cpus: the CPUs that have
  *	this counter, or 0 for all. On tasks, adjacent members with masks and
- *	the same @id are one event on several types of core.
+ *	the same @id are one event on several types of core. A CPU that comes online
+ *	later lacks the member after all if perf refuses it there with ENOENT.
  * @id: the caller's name for the member, repeated in each value
  * @bp_type: as in struct perf_event_attr
  */
@@ -191,6 +193,7 @@ enum perfgroup_create_flag {
 enum perfgroup_option {
 	PERFGROUP_OPTION_PER_CPU = 1 << 0, /* a cgroup is a source on each CPU, not over all */
 	PERFGROUP_OPTION_QUIET = 1 << 1, /* with a split: see PERFGROUP_SAMPLE_QUIET */
+	PERFGROUP_OPTION_RECREATE = 1 << 2, /* make members for adopted events that hotplug ends */
 };
 
 /**
@@ -246,7 +249,8 @@ struct perfgroup_create {
 
 /**
  * struct perfgroup_adopt - PERFGROUP_IOC_ADOPT: hand over one CPU's or one
- * thread's events, before the first enable. The caller may then close them.
+ * thread's events. The caller may then close them. After the first enable, only
+ * a CPU that has no adopted events takes any, and its totals carry on.
  * @size: sizeof(struct perfgroup_adopt)
  * @id: a group made with PERFGROUP_CREATE_ADOPT
  * @cpu: the events' CPU, or -1
@@ -331,6 +335,8 @@ enum perfgroup_status_flag {
 	PERFGROUP_STATUS_GONE = 1 << 1, /* every target task has exited */
 	PERFGROUP_STATUS_EXHAUSTED = 1 << 2, /* stopped by the sample limit */
 	PERFGROUP_STATUS_BACKLOG = 1 << 3, /* more is sent once a subscriber has room */
+	PERFGROUP_STATUS_RECREATED = 1 << 4, /* some CPU has members in place of adopted events */
+	PERFGROUP_STATUS_UNCOUNTED = 1 << 5, /* some source is PERFGROUP_SAMPLE_UNCOUNTED */
 };
 
 /**
@@ -431,7 +437,7 @@ enum perfgroup_state {
 
 /**
  * struct perfgroup_value - a member's totals over the time that its group was
- * enabled. Only a level ever falls.
+ * enabled, modulo 2^64. Only a level ever falls.
  * @count: as counted
  * @enabled_ns: time that it should have been counting
  * @running_ns: time that it was
@@ -446,6 +452,21 @@ struct perfgroup_value {
 	__aligned_u64 scaled;
 	__u32 state;
 	__u32 id;
+};
+
+/**
+ * struct perfgroup_wraps - how often each figure of a value has passed 2^64, as of
+ * the sample that has it; steps do not say
+ * @count: for &perfgroup_value.count
+ * @enabled_ns: likewise
+ * @running_ns: likewise
+ * @scaled: likewise
+ */
+struct perfgroup_wraps {
+	__u16 count;
+	__u16 enabled_ns;
+	__u16 running_ns;
+	__u16 scaled;
 };
 
 enum perfgroup_source {
@@ -468,6 +489,9 @@ enum perfgroup_sample_flag {
 	PERFGROUP_SAMPLE_LIMIT = 1 << 7, /* OTHER: max_threads or max_cgroups was reached */
 	PERFGROUP_SAMPLE_NO_MEMORY = 1 << 8, /* OTHER: memory, or max_memory_mb, ran out */
 	PERFGROUP_SAMPLE_QUIET = 1 << 9, /* an isolated CPU ticks no more until a target runs */
+	PERFGROUP_SAMPLE_UNCOUNTED = 1 << 10, /* it runs, but has lost events for good */
+	PERFGROUP_SAMPLE_THROTTLED = 1 << 11, /* perf has stopped the trigger for a while */
+	PERFGROUP_SAMPLE_WRAPPED = 1 << 12, /* it ends with a struct perfgroup_wraps per value */
 };
 
 /**
@@ -483,9 +507,9 @@ enum perfgroup_sample_flag {
  * @missed: ticks that this source has missed
  * @key: a cgroup's id, a thread's unique number, or an instruction pointer
  * @tid: a thread's id in the pid namespace of the group's maker
- * @breaks: grows when counts go missing: CPU hotplug, or an adopted event reset
+ * @breaks: grows when counts go missing: hotplug, suspend, or an adopted event reset
  * @values: one per member. For threads and cgroups a NUL-terminated name or
- *	path follows. Later versions may add fields after that.
+ *	path follows. Later versions may add fields after that, but before any wraps.
  */
 struct perfgroup_sample {
 	__u32 size;
