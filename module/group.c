@@ -12,7 +12,6 @@
 #include "source/overflow.h"
 #include "source/sync.h"
 #include "split/split.h"
-#include "stream/subscribers.h"
 
 static const struct pg_split_ops *const split_ops[] = {
 	[PERFGROUP_SPLIT_SUM] = &pg_split_sum,
@@ -36,18 +35,22 @@ static void group_choose_target(struct pg_group *group)
 /* An owner's poll() and SIGIO tell of its groups that are exhausted. */
 static void group_set_state(struct pg_group *group, enum pg_state state)
 {
-	int change = (state == PG_STATE_EXHAUSTED) - (group->common.state == PG_STATE_EXHAUSTED);
-	struct pg_owner *owner = group->owner;
+	bool exhausted = state == PG_STATE_EXHAUSTED;
+	struct pg_owner *owner;
 
 	lockdep_assert_held(&group->common.lock);
 	group->common.state = state;
-	if (!owner || !change)
-		return;
-	atomic_add(change, &owner->exhausted);
-	if (change > 0) {
-		wake_up_interruptible(&owner->wait);
-		kill_fasync(&owner->fasync, SIGIO, POLL_IN);
+	spin_lock(&group->owner_lock);
+	owner = group->owner;
+	if (owner && exhausted != group->counted_exhausted) {
+		group->counted_exhausted = exhausted;
+		atomic_add(exhausted ? 1 : -1, &owner->exhausted);
+		if (exhausted) {
+			wake_up_interruptible(&owner->wait);
+			kill_fasync(&owner->fasync, SIGIO, POLL_IN);
+		}
 	}
+	spin_unlock(&group->owner_lock);
 }
 
 static void group_track_cpus(struct pg_group *group)
@@ -56,30 +59,13 @@ static void group_track_cpus(struct pg_group *group)
 		group->target.ops->track_cpus(&group->target);
 }
 
-/**
- * pg_group_flush() - send what a group's sources have queued to its subscribers
- * @group: locked
- */
-void pg_group_flush(struct pg_group *group)
-{
-	struct pg_batch batch = { .stream = &group->stream, .now = ktime_get_ns() };
-	u64 passed = pg_stream_passed_tick(&group->stream);
-
-	lockdep_assert_held(&group->common.lock);
-	if (group->split)
-		pg_split_drain(group->split, &batch);
-	else
-		pg_stream_drain(&batch);
-	pg_batch_finish(&batch, passed);
-}
-
 static void group_flush_job(struct pg_group *group)
 {
 	pg_worker_accept(&group->common.worker, PG_FLUSH);
 	pg_worker_accept(&group->common.worker, PG_FLUSH_NOW);
 	/* A CPU that has left queues a last sample, which must go out before its tick passes. */
 	group_track_cpus(group);
-	pg_group_flush(group);
+	pg_group_flush(group, false);
 }
 
 static void group_service_job(struct pg_group *group)
@@ -87,7 +73,7 @@ static void group_service_job(struct pg_group *group)
 	struct pg_common *common = &group->common;
 
 	pg_worker_accept(&common->worker, PG_SERVICE);
-	pg_subscribers_prune(&group->stream);
+	pg_group_prune_subscribers(group);
 	group_track_cpus(group);
 	if (group->target.ops->service)
 		group->target.ops->service(&group->target);
@@ -95,8 +81,8 @@ static void group_service_job(struct pg_group *group)
 		pg_group_disable(group);
 		group_set_state(group, PG_STATE_EXHAUSTED);
 	}
-	if (group->split && group->split->ops->service)
-		group->split->ops->service(group->split);
+	if (group->split)
+		pg_split_service(group->split);
 	pg_stream_update_ticks(&group->stream);
 	pg_stream_take_due_ticks(&group->stream);
 	if (test_and_clear_bit(PG_FLUSH_DEFERRED, &common->worker.requests))
@@ -228,13 +214,10 @@ void pg_group_disable(struct pg_group *group)
 		return;
 	group_set_state(group, PG_STATE_PAUSED);
 	pg_stream_update_ticks(&group->stream);
-	/* Makes room in the rings for the last charges. */
-	if (group->split)
-		pg_group_flush(group);
 	pg_sources_sync(&group->sources, PG_SYNC_STOP);
 	pg_for_each_source(source, &group->sources)
 		pg_events_disable(source);
-	pg_group_flush(group);
+	pg_group_flush(group, true);
 }
 
 /**
@@ -287,7 +270,8 @@ static int group_build(struct pg_group *group, const struct perfgroup_create *re
 	group_choose_target(group);
 	if (!spec->split)
 		return 0;
-	return pg_split_create(&group->split, split_ops[spec->split], &group->sources, refusal);
+	return pg_split_create(&group->split, split_ops[spec->split], &group->sources, group->memcg,
+			       refusal);
 }
 
 /**
@@ -301,7 +285,7 @@ static int group_build(struct pg_group *group, const struct perfgroup_create *re
 struct pg_group *pg_group_create(const struct perfgroup_create *request, struct pg_owner *owner,
 				 struct pg_refusal *refusal)
 {
-	struct pg_group *group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+	struct pg_group *group = kzalloc(sizeof(*group), PG_GFP);
 	int ret;
 
 	if (!group)
@@ -314,6 +298,7 @@ struct pg_group *pg_group_create(const struct perfgroup_create *request, struct 
 	pg_stream_setup(&group->stream, &group->sources);
 	group->target.sources = &group->sources;
 	refcount_set(&group->refs, 1);
+	spin_lock_init(&group->owner_lock);
 	group->owner = owner;
 	group->readers = INVALID_GID;
 	group->cred = get_current_cred();
@@ -346,28 +331,56 @@ void pg_group_recheck_cpus(struct pg_group *group)
 
 /**
  * pg_group_disown() - take a group from its file, to be kept
- * @group: locked
+ * @group: the group
  * @readers: who may then read it without privilege, or INVALID_GID
+ *
+ * The caller holds global locks, so this does not wait for the group's.
  */
 void pg_group_disown(struct pg_group *group, kgid_t readers)
 {
-	lockdep_assert_held(&group->common.lock);
-	if (group->owner && group->common.state == PG_STATE_EXHAUSTED)
+	spin_lock(&group->owner_lock);
+	if (group->counted_exhausted)
 		atomic_dec(&group->owner->exhausted);
 	group->readers = readers;
-	WRITE_ONCE(group->owner, NULL);
+	/* Pairs with the check of a reader's rights, which holds no lock. */
+	smp_store_release(&group->owner, NULL);
+	spin_unlock(&group->owner_lock);
+}
+
+/* First whatever can ask for the worker has to end, then the worker, and then the memory goes. */
+static void group_free(struct pg_group *group)
+{
+	struct pg_common *common = &group->common;
+
+	if (group->target.ops->free)
+		group->target.ops->free(&group->target);
+	if (!list_empty(&group->sources.list) && pg_spec_period(&common->spec))
+		synchronize_rcu();
+	pg_worker_cancel(&common->worker);
+
+	if (group->split)
+		pg_split_free(group->split);
+	pg_sources_free(&group->sources);
+	pg_spec_free(&common->spec);
+	pg_budget_release(&common->budget, PG_MEMORY);
+	mem_cgroup_put(group->memcg);
+	put_cred(group->cred);
+	pg_group_put(group);
+}
+
+static void group_free_work(struct work_struct *work)
+{
+	group_free(container_of(work, struct pg_group, free_work));
 }
 
 /**
  * pg_group_destroy() - end a group, and drop its first reference
  * @group: one that can no longer be found by its id
  *
- * Holders of other references find it dead. Perf holds none on this module, so
- * every handler has to have ended before this returns.
+ * Holders of other references find it dead. On return it holds no counter.
  */
 void pg_group_destroy(struct pg_group *group)
 {
-	const struct pg_target_ops *target = group->target.ops;
 	struct pg_common *common = &group->common;
 	struct pg_source *source;
 
@@ -376,29 +389,23 @@ void pg_group_destroy(struct pg_group *group)
 	pg_subscribers_prune(&group->stream);
 	pg_group_unlock(group);
 
-	/* First whatever can ask for the worker, then the worker, and only then the memory. */
 	pg_for_each_source(source, &group->sources)
 		pg_tick_stop(&source->tick);
 	if (group->split)
-		pg_probes_detach(&group->split->probes);
-	if (target->stop)
-		target->stop(&group->target);
+		pg_split_stop(group->split);
+	if (group->target.ops->stop)
+		group->target.ops->stop(&group->target);
 	pg_for_each_source(source, &group->sources)
 		pg_events_release(source);
-	if (!list_empty(&group->sources.list) && pg_spec_period(&common->spec))
-		synchronize_rcu();
-	pg_worker_cancel(&common->worker);
+	pg_budget_release(&common->budget, PG_RATE);
+	pg_budget_release(&common->budget, PG_SPLIT_MEMBERS);
 
-	if (group->split)
-		pg_split_free(group->split);
-	if (target->free)
-		target->free(&group->target);
-	pg_sources_free(&group->sources);
-	pg_spec_free(&common->spec);
-	pg_budget_release(&common->budget);
-	mem_cgroup_put(group->memcg);
-	put_cred(group->cred);
-	pg_group_put(group);
+	/* Waiting for a task target's probes would take longer than counting a short command. */
+	INIT_WORK(&group->free_work, group_free_work);
+	if (group->target.ops->free)
+		pg_worker_queue(&group->free_work);
+	else
+		group_free(group);
 }
 
 /**

@@ -6,7 +6,7 @@
 #include <linux/uidgid.h>
 #include <linux/wait.h>
 
-#include "stream/stream.h"
+#include "stream/subscribers.h"
 #include "target/target.h"
 
 /* An open /dev/perfgroup. */
@@ -26,11 +26,14 @@ struct pg_group {
 	struct pg_stream stream;
 
 	refcount_t refs;
+	spinlock_t owner_lock; /* changing @owner, and @counted_exhausted */
 	struct pg_owner *owner; /* NULL once kept; changes under registry_lock too */
+	bool counted_exhausted; /* in &pg_owner.exhausted */
 	kgid_t readers;
 	struct mem_cgroup *memcg; /* the maker's, which pays for what is made later */
 	const struct cred *cred; /* the maker's, which perf judges later events by */
 	u64 busy_ns; /* in the worker */
+	struct work_struct free_work;
 	struct rcu_head rcu;
 };
 
@@ -41,15 +44,18 @@ void pg_group_put(struct pg_group *group);
 int pg_group_lock(struct pg_group *group);
 size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room);
 void pg_group_recheck_cpus(struct pg_group *group);
+void pg_group_disown(struct pg_group *group, kgid_t readers);
 
 /* Under the group's lock. */
-void pg_group_disown(struct pg_group *group, kgid_t readers);
 int pg_group_adopt(struct pg_group *group, const struct perfgroup_adopt *request, const s32 *fds,
 		   struct pg_refusal *refusal);
 int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now);
 void pg_group_disable(struct pg_group *group);
 int pg_group_refresh(struct pg_group *group, u32 samples);
-void pg_group_flush(struct pg_group *group);
+int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port);
+int pg_group_unsubscribe(struct pg_group *group, struct sock *sock);
+void pg_group_prune_subscribers(struct pg_group *group);
+void pg_group_flush(struct pg_group *group, bool settle);
 void pg_group_status(struct pg_group *group, struct perfgroup_status *status);
 size_t pg_group_read_begin(struct pg_group *group);
 void pg_group_read_end(struct pg_group *group, void *buffer);

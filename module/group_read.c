@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A group's totals and status, for a caller that asks. */
-#include <linux/memcontrol.h>
-#include <linux/sched/mm.h>
-
 #include "group.h"
 #include "source/sample.h"
 #include "source/sync.h"
@@ -25,18 +22,6 @@ size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room)
 	return pg_source_read_local(pg_sources_first(&group->sources), buffer) ? size : 0;
 }
 
-/* Even a paused group's CPUs may hold charges that their rings had no room for. */
-static size_t group_settle_accounts(struct pg_group *group)
-{
-	struct mem_cgroup *memcg = set_active_memcg(group->memcg);
-
-	pg_group_flush(group);
-	pg_sources_sync(&group->sources, PG_SYNC_READ);
-	pg_group_flush(group);
-	set_active_memcg(memcg);
-	return pg_split_read(group->split, NULL);
-}
-
 /**
  * pg_group_read_begin() - bring a group's totals up to date
  * @group: locked until after pg_group_read_end()
@@ -48,12 +33,14 @@ size_t pg_group_read_begin(struct pg_group *group)
 	struct pg_source *source;
 	size_t size = 0;
 
-	if (group->split)
-		size = group_settle_accounts(group);
-	else if (group->common.state == PG_STATE_ENABLED)
+	if (group->common.state == PG_STATE_ENABLED)
 		pg_sources_sync(&group->sources, PG_SYNC_READ);
+	if (group->split) {
+		pg_group_flush(group, true);
+		size = pg_split_read(group->split, NULL);
+	}
 	pg_for_each_source(source, &group->sources) {
-		if (pg_source_was_used(source))
+		if (source->used)
 			size += pg_sample_size(group->common.spec.nr_members);
 	}
 	return size;
@@ -69,7 +56,7 @@ void pg_group_read_end(struct pg_group *group, void *buffer)
 	struct pg_source *source;
 
 	pg_for_each_source(source, &group->sources) {
-		if (pg_source_was_used(source)) {
+		if (source->used) {
 			pg_source_read(source, buffer);
 			buffer += pg_sample_size(group->common.spec.nr_members);
 		}
@@ -103,6 +90,8 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 		status->flags |= PERFGROUP_STATUS_ENABLED;
 	if (common->state == PG_STATE_EXHAUSTED)
 		status->flags |= PERFGROUP_STATUS_EXHAUSTED;
+	if (pg_subscribers_are_owed(&group->stream))
+		status->flags |= PERFGROUP_STATUS_BACKLOG;
 	if (pg_sources_task_flags(&group->sources) & PERFGROUP_SAMPLE_GONE)
 		status->flags |= PERFGROUP_STATUS_GONE;
 	pg_for_each_source(source, &group->sources) {

@@ -62,7 +62,8 @@ static long ioctl_features(struct call *call)
 				      PERFGROUP_FEATURE_SPLIT_CGROUPS;
 	features->max_members = min_t(u32, READ_ONCE(pg_max_members), PERFGROUP_MAX_MEMBERS);
 	features->nr_cpus = nr_cpu_ids;
-	features->extensions = PERFGROUP_EXTENSION_REASONS | PERFGROUP_EXTENSION_IPIS;
+	features->extensions = PERFGROUP_EXTENSION_REASONS | PERFGROUP_EXTENSION_IPIS |
+			       PERFGROUP_EXTENSION_OPTIONS | PERFGROUP_EXTENSION_RESEND;
 	return call_respond(call);
 }
 
@@ -136,7 +137,7 @@ static long read_locked(struct call *call)
 	if (size > request->buffer_size) {
 		ret = -ENOSPC;
 	} else if (!ret) {
-		buffer = kvmalloc(size, GFP_KERNEL | __GFP_NOWARN);
+		buffer = kvmalloc(size, PG_GFP_BRIEF);
 		ret = buffer ? 0 : -ENOMEM;
 	}
 	if (!ret)
@@ -348,7 +349,7 @@ static int device_fasync(int fd, struct file *file, int on)
 
 static int device_open(struct inode *inode, struct file *file)
 {
-	struct pg_owner *owner = kzalloc(sizeof(*owner), GFP_KERNEL_ACCOUNT);
+	struct pg_owner *owner = kzalloc(sizeof(*owner), PG_GFP);
 
 	if (!owner)
 		return -ENOMEM;

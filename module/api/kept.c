@@ -112,8 +112,8 @@ static int kept_copy_in(struct pg_kept *kept, const struct perfgroup_keep *reque
 	kept->created = ktime_get_real_seconds();
 	kept->nr_ids = request->nr_ids;
 	kept->description_size = request->description_size;
-	kept->ids = kvmalloc_array(kept->nr_ids, sizeof(u32), GFP_KERNEL_ACCOUNT);
-	kept->description = kvmalloc(kept->description_size, GFP_KERNEL_ACCOUNT);
+	kept->ids = kvmalloc_array(kept->nr_ids, sizeof(u32), PG_GFP);
+	kept->description = kvmalloc(kept->description_size, PG_GFP);
 	if (!kept->ids || !kept->description)
 		return -ENOMEM;
 	if (copy_from_user(kept->ids, u64_to_user_ptr(request->ids), kept->nr_ids * sizeof(u32)) ||
@@ -134,7 +134,7 @@ static int kept_copy_in(struct pg_kept *kept, const struct perfgroup_keep *reque
 int pg_kept_add(struct pg_owner *owner, const struct perfgroup_keep *request,
 		struct pg_refusal *refusal)
 {
-	struct pg_kept *old, *kept = kzalloc(sizeof(*kept), GFP_KERNEL_ACCOUNT);
+	struct pg_kept *old, *kept = kzalloc(sizeof(*kept), PG_GFP);
 	int ret;
 
 	if (!kept)

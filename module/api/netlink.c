@@ -4,7 +4,6 @@
 
 #include "api/kept.h"
 #include "api/netlink.h"
-#include "stream/subscribers.h"
 
 #define KEPT_MESSAGE_EXTRA 256
 
@@ -34,6 +33,10 @@ static int family_explain(struct genl_info *info, int error)
 	case -EDQUOT:
 		GENL_SET_ERR_MSG(info, "more subscribers than max_subscribers");
 		break;
+	case -ENOMEM:
+		GENL_SET_ERR_MSG(info,
+				 "out of memory, or groups would hold more than max_memory_mb");
+		break;
 	case -EXDEV:
 		GENL_SET_ERR_MSG(info, "the group's thread ids are of another pid namespace");
 		break;
@@ -57,11 +60,10 @@ static int family_change_subscription(struct sk_buff *skb, struct genl_info *inf
 	if (IS_ERR(group))
 		return family_explain(info, PTR_ERR(group));
 	if (info->genlhdr->cmd == PERFGROUP_CMD_UNSUBSCRIBE)
-		ret = pg_subscriber_remove(&group->stream, sock);
+		ret = pg_group_unsubscribe(group, sock);
 	else
 		ret = pg_registry_check_namespace(group) ?:
-			      pg_subscriber_add(&group->stream, sock, info->snd_portid);
-	pg_stream_update_ticks(&group->stream);
+			      pg_group_subscribe(group, sock, info->snd_portid);
 	pg_registry_unlock(group);
 	return family_explain(info, ret);
 }
@@ -93,7 +95,7 @@ static int family_reply_kept(struct genl_info *info, const struct pg_kept *kept)
 {
 	struct sk_buff *reply = genlmsg_new(kept->description_size + kept->nr_ids * sizeof(u32) +
 						    KEPT_MESSAGE_EXTRA,
-					    GFP_KERNEL);
+					    PG_GFP_BRIEF);
 
 	if (!reply)
 		return -ENOMEM;

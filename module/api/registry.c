@@ -44,7 +44,7 @@ int pg_registry_reserve(u32 *id, struct pg_refusal *refusal)
 		ret = pg_refuse(refusal, -EDQUOT, MAX_GROUPS, "more groups than max_groups (%u)",
 				limit);
 	else
-		ret = xa_alloc_cyclic(&groups, id, NULL, xa_limit_31b, &next_id, GFP_KERNEL);
+		ret = xa_alloc_cyclic(&groups, id, NULL, xa_limit_31b, &next_id, PG_GFP_BRIEF);
 	if (ret >= 0)
 		return 0;
 	atomic_dec(&nr_groups);
@@ -71,7 +71,7 @@ void pg_registry_publish(struct pg_group *group)
 {
 	WRITE_ONCE(group->owner->has_made_groups, true);
 	mutex_lock(&registry_lock);
-	xa_store(&groups, group->common.id, group, GFP_KERNEL);
+	xa_store(&groups, group->common.id, group, PG_GFP_BRIEF);
 	pg_group_recheck_cpus(group);
 	mutex_unlock(&registry_lock);
 }
@@ -79,7 +79,8 @@ void pg_registry_publish(struct pg_group *group)
 static int registry_check_access(const struct pg_caller *caller, struct pg_group *group,
 				 bool only_reads)
 {
-	struct pg_owner *owner = group ? READ_ONCE(group->owner) : NULL;
+	/* Pairs with pg_group_disown(). */
+	struct pg_owner *owner = group ? smp_load_acquire(&group->owner) : NULL;
 
 	if (group && !owner && only_reads && gid_valid(group->readers) &&
 	    in_group_p(group->readers))
@@ -240,13 +241,8 @@ int pg_registry_keep(struct pg_owner *owner, const u32 *ids, unsigned int nr, kg
 	mutex_lock(&registry_lock);
 	for (unsigned int i = 0; i < nr && !ret; i++)
 		ret = registry_check_keepable(owner, ids, i, readers, refusal);
-	for (unsigned int i = 0; i < nr && !ret; i++) {
-		struct pg_group *group = xa_load(&groups, ids[i]);
-
-		mutex_lock(&group->common.lock);
-		pg_group_disown(group, readers);
-		pg_group_unlock(group);
-	}
+	for (unsigned int i = 0; i < nr && !ret; i++)
+		pg_group_disown(xa_load(&groups, ids[i]), readers);
 	mutex_unlock(&registry_lock);
 	return ret;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The module's only way to other CPUs. Each call is counted, and checked for deadlock. */
+#include <linux/delay.h>
+
 #include "base/ipi.h"
 
 struct broadcast {
@@ -71,4 +73,51 @@ void pg_ipi_call_many(struct pg_common *common, smp_cond_func_t is_wanted, smp_c
 
 	ipi_assert_may_wait(common);
 	on_each_cpu_cond_mask(broadcast_select, broadcast_run, &broadcast, true, common->spec.cpus);
+}
+
+static void kick_run(void *data)
+{
+	struct pg_kick *kick = data;
+
+	kick->function(kick);
+	/* Pairs with pg_kick_wait(). */
+	atomic_dec_return_release(&kick->pending);
+}
+
+/**
+ * pg_kick_setup() - initialise a kick
+ * @kick: zeroed
+ * @function: what it runs, with IRQs off
+ */
+void pg_kick_setup(struct pg_kick *kick, void (*function)(struct pg_kick *))
+{
+	INIT_CSD(&kick->csd, kick_run, kick);
+	kick->function = function;
+}
+
+/**
+ * pg_kick_send() - have a CPU run a kick's function soon, unless it is about to
+ * @kick: always sent to the same CPU, by one caller at a time
+ * @common: the group
+ * @cpu: the CPU; nothing happens if it is offline
+ *
+ * Context: atomic; IRQs may be off.
+ */
+void pg_kick_send(struct pg_kick *kick, struct pg_common *common, int cpu)
+{
+	atomic_inc(&kick->pending);
+	if (smp_call_function_single_async(cpu, &kick->csd))
+		atomic_dec(&kick->pending);
+	else if (cpu != smp_processor_id())
+		atomic_inc(&common->ipis);
+}
+
+/**
+ * pg_kick_wait() - wait until a kick's function has run
+ * @kick: one that is not sent any more
+ */
+void pg_kick_wait(struct pg_kick *kick)
+{
+	while (atomic_read_acquire(&kick->pending))
+		usleep_range(50, 500);
 }

@@ -25,7 +25,7 @@ PG_LIMIT(max_groups, "Groups on the host");
 PG_LIMIT(max_subscribers, "Subscribers of a group");
 PG_LIMIT(max_threads, "Live threads that a group tells apart");
 PG_LIMIT(max_cgroups, "Cgroups that a group tells apart");
-PG_LIMIT(max_overflow_rate, "Overflow samples a second on a CPU");
+PG_LIMIT(max_overflow_rate, "Overflow samples a second of a group on a CPU");
 PG_LIMIT(max_memory_mb, "MiB held by all groups (default: a quarter of RAM)");
 PG_LIMIT(max_rate, "Ticks a second over all groups and CPUs (default: a million per CPU)");
 PG_LIMIT(max_split_members, "Members that a task switch may have to read, over all groups");
@@ -96,11 +96,11 @@ void pg_budget_give(struct pg_budget *budget, enum pg_resource resource, u64 amo
 }
 
 /**
- * pg_budget_release() - give back all that a group still has
+ * pg_budget_release() - give back all that a group still has of a resource
  * @budget: the group's
+ * @resource: which
  */
-void pg_budget_release(struct pg_budget *budget)
+void pg_budget_release(struct pg_budget *budget, enum pg_resource resource)
 {
-	for (int resource = 0; resource < PG_NR_RESOURCES; resource++)
-		pg_budget_give(budget, resource, atomic64_read(&budget->taken[resource]));
+	pg_budget_give(budget, resource, atomic64_read(&budget->taken[resource]));
 }

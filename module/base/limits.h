@@ -3,8 +3,16 @@
 #define PG_BASE_LIMITS_H
 
 #include <linux/atomic.h>
+#include <linux/gfp.h>
 
 #include "base/refusal.h"
+
+/*
+ * Every allocation fails rather than start the OOM killer. What a group keeps is
+ * also charged to a memory cgroup; messages and scratch space are not.
+ */
+#define PG_GFP_BRIEF (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+#define PG_GFP (PG_GFP_BRIEF | __GFP_ACCOUNT)
 
 extern unsigned int pg_max_members, pg_max_groups, pg_max_subscribers;
 extern unsigned int pg_max_threads, pg_max_cgroups, pg_max_overflow_rate;
@@ -26,6 +34,6 @@ void pg_limits_init(void);
 int pg_budget_take(struct pg_budget *budget, enum pg_resource resource, u64 amount,
 		   struct pg_refusal *refusal);
 void pg_budget_give(struct pg_budget *budget, enum pg_resource resource, u64 amount);
-void pg_budget_release(struct pg_budget *budget);
+void pg_budget_release(struct pg_budget *budget, enum pg_resource resource);
 
 #endif

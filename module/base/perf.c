@@ -44,35 +44,35 @@ static __always_inline int reading_state(enum perf_event_state state)
 	return state == PERF_EVENT_STATE_ERROR ? PG_EVENT_ERROR : PG_EVENT_ENDED;
 }
 
-/* @delta is the context's time since perf last updated the event's times. */
-static __always_inline void event_fill_reading(struct perf_event *event,
-					       enum perf_event_state state, s64 delta,
-					       struct pg_reading *out)
+/* Under the context's lock. Returns false if the event is running on another CPU. */
+static __always_inline bool event_read(struct perf_event *event, u64 now, u64 ctx_now,
+				       bool is_trigger, struct pg_reading *out)
 {
-	/* Another CPU may have brought the event up to date after our clock was read. */
-	if (unlikely(delta < 0) || state < PERF_EVENT_STATE_INACTIVE)
-		delta = 0;
-	out->raw.count = local64_read(&event->count);
-	out->raw.enabled = event->total_time_enabled + delta;
-	out->raw.running =
-		event->total_time_running + (state == PERF_EVENT_STATE_ACTIVE ? delta : 0);
-	out->state = reading_state(state);
-}
+	enum perf_event_state state = effective_state(event);
+	bool ordinary = !(event->event_caps & PERF_EV_CAP_SIBLING);
+	s64 since;
 
-/* Returns false if the event is running on another CPU. */
-static noinline bool event_read_slow(struct perf_event *event, u64 ctx_now, bool is_trigger,
-				     struct pg_reading *out)
-{
 	if (event->state == PERF_EVENT_STATE_ACTIVE) {
 		if (event->oncpu != smp_processor_id())
 			return false;
 		/* The driver has just updated a trigger; reading a topdown leader, its members. */
-		if (!is_trigger && !(event->event_caps & PERF_EV_CAP_SIBLING))
+		if (!is_trigger && ordinary)
 			event->pmu->read(event);
 	}
 	if (event->attr.exclude_guest)
 		ctx_now -= pg_ctx_guest_time(event->ctx);
-	event_fill_reading(event, effective_state(event), ctx_now - event->tstamp, out);
+	since = ctx_now - event->tstamp;
+	ordinary &= state == PERF_EVENT_STATE_ACTIVE && since >= 0 && !is_sampling_event(event);
+	/* Another CPU may have brought the event's times up to date after @now was read. */
+	if (unlikely(since < 0) || state < PERF_EVENT_STATE_INACTIVE)
+		since = 0;
+	out->raw.count = local64_read(&event->count);
+	out->raw.enabled = event->total_time_enabled + since;
+	out->raw.running =
+		event->total_time_running + (state == PERF_EVENT_STATE_ACTIVE ? since : 0);
+	out->state = reading_state(state);
+	out->clock = ordinary ? now : 0;
+	out->tstamp = event->tstamp;
 	return true;
 }
 
@@ -80,7 +80,6 @@ static __always_inline int events_snapshot(struct perf_event *const *events, uns
 					   struct pg_reading *out, int *elsewhere, bool overflow)
 {
 	struct perf_event *const *first = events, *const *end = events + nr;
-	int cpu = smp_processor_id();
 	u64 now = local_clock();
 
 	lockdep_assert_irqs_disabled();
@@ -99,15 +98,7 @@ static __always_inline int events_snapshot(struct perf_event *const *events, uns
 			return -EBUSY;
 		ctx_now = ctx->is_active & CTX_TIME ? now + pg_ctx_offset(ctx) : pg_ctx_time(ctx);
 		do {
-			/* The usual case: an ordinary event that is running on this CPU. */
-			if (likely(!overflow && event->oncpu == cpu &&
-				   !(event->event_caps & PERF_EV_CAP_SIBLING) &&
-				   !pg_ctx_guest_time(ctx))) {
-				event->pmu->read(event);
-				event_fill_reading(event, PERF_EVENT_STATE_ACTIVE,
-						   ctx_now - event->tstamp, out);
-			} else if (!event_read_slow(event, ctx_now, overflow && events == first,
-						    out)) {
+			if (!event_read(event, now, ctx_now, overflow && events == first, out)) {
 				*elsewhere = event->oncpu;
 				raw_spin_unlock(&ctx->lock);
 				return -EAGAIN;
@@ -178,6 +169,7 @@ void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out)
 
 	might_sleep();
 	lockdep_assert_irqs_enabled();
+	out->clock = 0;
 	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
 	local_irq_disable();
 	lock_ctx(event, &ctx, false);

@@ -2,10 +2,9 @@
 #ifndef PG_BASE_PERF_H
 #define PG_BASE_PERF_H
 
-#include "base/scale.h"
+#include <linux/perf_event.h>
 
-struct perf_event;
-struct task_struct;
+#include "base/scale.h"
 
 /* An event's lifetime figures, as perf has them. */
 struct pg_reading {
@@ -17,6 +16,8 @@ struct pg_reading {
 		PG_EVENT_ENDED, /* its task has exited, or its PMU is gone */
 		PG_EVENT_NONE /* there is no such event here */
 	} state;
+	u64 clock; /* local_clock() of @raw, if pg_perf_count_running() may follow; else 0 */
+	u64 tstamp; /* for that call */
 };
 
 /* What kind of PMU an event turned out to be on. */
@@ -35,5 +36,29 @@ void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out);
 int pg_perf_traits(struct perf_event *event, struct pg_traits *traits);
 bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event *, void *),
 		       void *data);
+
+/**
+ * pg_perf_count_running() - read an event that has been on this CPU's PMU since a snapshot
+ * @event: the event
+ * @tstamp: from that snapshot's reading
+ * @cpu: this CPU
+ * @count: the result
+ *
+ * Perf stamps an event whenever it changes its state. So with the same stamp, the
+ * event has run all along, and both its times have risen as local_clock() has. As
+ * in perf's own local read, no lock is needed: only this CPU can take it off the PMU.
+ *
+ * Context: IRQs off.
+ * Return: false if that is not so, and it takes another snapshot.
+ */
+static __always_inline bool pg_perf_count_running(struct perf_event *event, u64 tstamp, int cpu,
+						  u64 *count)
+{
+	if (unlikely(READ_ONCE(event->oncpu) != cpu || event->tstamp != tstamp))
+		return false;
+	event->pmu->read(event);
+	*count = local64_read(&event->count);
+	return true;
+}
 
 #endif

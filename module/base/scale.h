@@ -32,6 +32,13 @@ static inline void pg_count_add(struct pg_count *sum, const struct pg_count *mor
 	sum->running += more->running;
 }
 
+static inline void pg_count_subtract(struct pg_count *sum, const struct pg_count *less)
+{
+	sum->count -= less->count;
+	sum->enabled -= less->enabled;
+	sum->running -= less->running;
+}
+
 struct pg_scale_mark {
 	u64 count;
 	u64 running;
@@ -102,6 +109,13 @@ static inline bool pg_scale_can_skip(const struct pg_scale *scale, const struct 
 {
 	return total->enabled == total->running && !scale->estimate &&
 	       total->running - scale->recent.running < PG_SCALE_WINDOW_NS;
+}
+
+/* Whether the estimate stays as it is for as long as the counter stays on the PMU. */
+static inline bool pg_scale_is_settled(const struct pg_scale *scale, const struct pg_count *total)
+{
+	return total->enabled - total->running == scale->covered &&
+	       (!scale->covered || scale->running >= PG_SCALE_YOUNG_NS);
 }
 
 /*

@@ -10,6 +10,7 @@
 
 #define MEMBER_FLAGS ((PERFGROUP_MEMBER_LEVEL << 1) - 1)
 #define CREATE_FLAGS ((PERFGROUP_CREATE_ADOPT << 1) - 1)
+#define OPTIONS ((PERFGROUP_OPTION_QUIET << 1) - 1)
 #define TASK_FLAGS (PERFGROUP_CREATE_INHERIT | PERFGROUP_CREATE_ON_EXEC)
 #define MAX_MASK_BYTES 4096
 
@@ -18,7 +19,7 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 	unsigned int max = min_t(unsigned int, READ_ONCE(pg_max_members), PERFGROUP_MAX_MEMBERS);
 	bool cpus = request->target == PERFGROUP_TARGET_CPUS;
 
-	if (request->flags & ~CREATE_FLAGS || request->pad)
+	if (request->flags & ~CREATE_FLAGS || request->options & ~OPTIONS || request->pad)
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "unknown flags, or padding that is not zero");
 	if (request->target > PERFGROUP_TARGET_PROCESSES ||
@@ -49,6 +50,14 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 	if (request->split == PERFGROUP_SPLIT_CGROUPS ? !cpus : request->cgroup_fd)
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "cgroups need a CPU target and a cgroup split");
+	if (request->split != PERFGROUP_SPLIT_CGROUPS &&
+	    (request->cgroups || request->cgroups_size ||
+	     request->options & PERFGROUP_OPTION_PER_CPU))
+		return pg_refuse(refusal, -EINVAL, MALFORMED,
+				 "paths and sources per CPU need a cgroup split");
+	if (request->cgroups_size > PERFGROUP_MAX_CGROUPS_SIZE)
+		return pg_refuse(refusal, -E2BIG, RANGE, "more than %d bytes of cgroup paths",
+				 PERFGROUP_MAX_CGROUPS_SIZE);
 	if (request->split && !IS_ENABLED(CONFIG_TRACEPOINTS))
 		return pg_refuse(refusal, -EOPNOTSUPP, KERNEL,
 				 "splits need a kernel with CONFIG_TRACEPOINTS");
@@ -112,7 +121,7 @@ static int spec_copy_member(struct pg_spec *spec, unsigned int index,
 	if (!user->cpus)
 		return 0;
 	spec->hybrid = !spec->per_cpu;
-	member->cpus = kzalloc(cpumask_size(), GFP_KERNEL_ACCOUNT);
+	member->cpus = kzalloc(cpumask_size(), PG_GFP);
 	return member->cpus ? spec_copy_mask(member->cpus, user->cpus, request, refusal) : -ENOMEM;
 }
 
@@ -148,7 +157,7 @@ static int spec_copy_pids(struct pg_spec *spec, const struct perfgroup_create *r
 {
 	const s32 __user *numbers = u64_to_user_ptr(request->pids);
 
-	spec->pids = kcalloc(request->nr_pids, sizeof(*spec->pids), GFP_KERNEL_ACCOUNT);
+	spec->pids = kcalloc(request->nr_pids, sizeof(*spec->pids), PG_GFP);
 	if (!spec->pids)
 		return -ENOMEM;
 	for (unsigned int i = 0; i < request->nr_pids; i++) {
@@ -168,6 +177,25 @@ static int spec_copy_pids(struct pg_spec *spec, const struct perfgroup_create *r
 		else
 			spec->pids[spec->nr_pids++] = pid;
 	}
+	return 0;
+}
+
+static int spec_copy_cgroups(struct pg_spec *spec, const struct perfgroup_create *request,
+			     struct pg_refusal *refusal)
+{
+	static const char every_cgroup[] = "/";
+
+	spec->cgroups_size = request->cgroups_size ?: sizeof(every_cgroup);
+	spec->cgroups = kvmalloc(spec->cgroups_size, PG_GFP);
+	if (!spec->cgroups)
+		return -ENOMEM;
+	if (!request->cgroups_size)
+		memcpy(spec->cgroups, every_cgroup, sizeof(every_cgroup));
+	else if (copy_from_user(spec->cgroups, u64_to_user_ptr(request->cgroups),
+				spec->cgroups_size))
+		return -EFAULT;
+	if (spec->cgroups[spec->cgroups_size - 1])
+		return pg_refuse(refusal, -EINVAL, MALFORMED, "the last cgroup path has no NUL");
 	return 0;
 }
 
@@ -219,11 +247,12 @@ int pg_spec_init(struct pg_spec *spec, const struct perfgroup_create *request,
 	spec->split = request->split;
 	spec->interval = request->interval_ns;
 	spec->sample_limit = request->sample_limit;
+	spec->options = request->options;
 	spec->cgroup_fd = request->cgroup_fd;
 	spec->per_cpu = request->target == PERFGROUP_TARGET_CPUS || request->split;
 	spec->pid_ns = get_pid_ns(task_active_pid_ns(current));
-	spec->members = kcalloc(request->nr_members, sizeof(*spec->members), GFP_KERNEL_ACCOUNT);
-	if (!spec->members || !zalloc_cpumask_var(&spec->cpus, GFP_KERNEL_ACCOUNT))
+	spec->members = kcalloc(request->nr_members, sizeof(*spec->members), PG_GFP);
+	if (!spec->members || !zalloc_cpumask_var(&spec->cpus, PG_GFP))
 		return -ENOMEM;
 	spec->nr_members = request->nr_members;
 	spec->nr_events = request->nr_members;
@@ -241,6 +270,8 @@ int pg_spec_init(struct pg_spec *spec, const struct perfgroup_create *request,
 		cpumask_copy(spec->cpus, cpu_possible_mask);
 	if (!ret && request->nr_pids)
 		ret = spec_copy_pids(spec, request, refusal);
+	if (!ret && spec->split == PERFGROUP_SPLIT_CGROUPS)
+		ret = spec_copy_cgroups(spec, request, refusal);
 	return ret ?: spec_check_sampling(spec, refusal);
 }
 
@@ -256,6 +287,7 @@ void pg_spec_free(struct pg_spec *spec)
 		put_pid(spec->pids[i]);
 	kfree(spec->members);
 	kfree(spec->pids);
+	kvfree(spec->cgroups);
 	free_cpumask_var(spec->cpus);
 	if (spec->pid_ns)
 		put_pid_ns(spec->pid_ns);

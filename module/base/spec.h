@@ -18,6 +18,9 @@ struct pg_spec {
 	u32 target;
 	u32 split;
 	u32 sample_limit;
+	u32 options;
+	char *cgroups; /* as in the request, and never empty with a cgroup split */
+	u32 cgroups_size;
 	int cgroup_fd; /* valid only during the request */
 	u64 interval;
 	unsigned int nr_members;

@@ -82,8 +82,12 @@ static enum hrtimer_restart timer_fire(struct hrtimer *hrtimer)
 			u64 before = now;
 
 			tick_catch_up(tick, start);
-			tick->fire(tick, tick->number, now);
-			tick_advance(tick);
+			if (likely(tick->fire(tick, tick->number, now))) {
+				tick_advance(tick);
+			} else {
+				tick->deadline = U64_MAX;
+				WRITE_ONCE(tick->parked, true);
+			}
 			now = ktime_get_ns();
 			tick->busy_ns += now - before;
 		}
@@ -99,6 +103,22 @@ static enum hrtimer_restart timer_fire(struct hrtimer *hrtimer)
 	return next == U64_MAX ? HRTIMER_NORESTART : HRTIMER_RESTART;
 }
 
+/* Sets the tick for its first deadline after @now. On the timer's CPU, under its lock. */
+static void tick_arm(struct pg_timer *timer, struct pg_tick *tick, u64 origin, u64 now)
+{
+	u64 expires;
+
+	WRITE_ONCE(tick->parked, false);
+	tick->number = 0;
+	tick->deadline = origin;
+	tick_catch_up(tick, max(now, origin));
+	tick_advance(tick);
+	expires = max(tick->deadline, timer->rest_until);
+	if (!hrtimer_is_queued(&timer->hrtimer) ||
+	    expires < ktime_to_ns(hrtimer_get_expires(&timer->hrtimer)))
+		hrtimer_start(&timer->hrtimer, expires, TIMER_MODE);
+}
+
 /* IRQs off, so the timer's callback is not running. */
 static void tick_start_here(void *data)
 {
@@ -108,20 +128,29 @@ static void tick_start_here(void *data)
 
 	raw_spin_lock(&timer->lock);
 	if (pg_epoch_is_online(timer->epoch)) {
-		u64 expires;
-
-		tick->number = 0;
-		tick->deadline = request->origin;
-		tick_catch_up(tick, max(ktime_get_ns(), request->origin));
-		tick_advance(tick);
 		WRITE_ONCE(tick->cpu, smp_processor_id());
 		list_add_tail(&tick->node, &timer->ticks);
-		expires = max(tick->deadline, timer->rest_until);
-		if (!hrtimer_is_queued(&timer->hrtimer) ||
-		    expires < ktime_to_ns(hrtimer_get_expires(&timer->hrtimer)))
-			hrtimer_start(&timer->hrtimer, expires, TIMER_MODE);
+		tick_arm(timer, tick, request->origin, ktime_get_ns());
 		request->ret = 0;
 	}
+	raw_spin_unlock(&timer->lock);
+}
+
+/**
+ * pg_tick_resume() - let a tick that is parked on this CPU fire again
+ * @tick: the tick; nothing happens if it has been stopped meanwhile
+ * @common: its group
+ * @now: the time
+ *
+ * Context: IRQs off; the runqueue lock may be held.
+ */
+void pg_tick_resume(struct pg_tick *tick, struct pg_common *common, u64 now)
+{
+	struct pg_timer *timer = this_cpu_ptr(&pg_timers);
+
+	raw_spin_lock(&timer->lock);
+	if (tick->cpu == smp_processor_id() && tick->parked)
+		tick_arm(timer, tick, common->origin, now);
 	raw_spin_unlock(&timer->lock);
 }
 
@@ -130,7 +159,7 @@ static void tick_start_here(void *data)
  * @tick: zeroed
  * @fire: its handler
  */
-void pg_tick_setup(struct pg_tick *tick, void (*fire)(struct pg_tick *, u64, u64))
+void pg_tick_setup(struct pg_tick *tick, bool (*fire)(struct pg_tick *, u64, u64))
 {
 	tick->cpu = -1;
 	tick->fire = fire;
@@ -177,6 +206,7 @@ static struct pg_timer *timer_of(struct pg_tick *tick)
 static void tick_unlink(struct pg_tick *tick)
 {
 	list_del(&tick->node);
+	WRITE_ONCE(tick->parked, false);
 	/* From here on the owner may free the tick without taking this timer's lock. */
 	smp_store_release(&tick->cpu, -1);
 }
@@ -226,7 +256,7 @@ struct pg_tick_state pg_tick_state(struct pg_tick *tick)
 
 	raw_spin_lock_irq(&timer->lock);
 	state.running = tick->cpu >= 0;
-	state.passed = tick->number - 1;
+	state.passed = tick->parked ? U64_MAX : tick->number - 1;
 	state.busy_ns = tick->busy_ns;
 	raw_spin_unlock_irq(&timer->lock);
 	return state;

@@ -7,23 +7,25 @@
 /* Something to do at origin + n * interval. A CPU's ticks share one timer. */
 struct pg_tick {
 	struct list_head node;
-	u64 deadline;
+	u64 deadline; /* U64_MAX while it is parked */
 	u64 interval;
 	u64 number; /* of the tick at @deadline */
 	u64 busy_ns;
 	int cpu; /* -1 while stopped */
-	/* Hard IRQ, under the CPU's timer lock. */
-	void (*fire)(struct pg_tick *tick, u64 number, u64 now);
+	bool parked; /* started, but waiting for pg_tick_resume() */
+	/* Hard IRQ, under the CPU's timer lock. Returns false to park the tick. */
+	bool (*fire)(struct pg_tick *tick, u64 number, u64 now);
 };
 
 struct pg_tick_state {
 	bool running;
-	u64 passed; /* the last tick that has fired or never will */
+	u64 passed; /* the last tick that has fired or never will; U64_MAX while parked */
 	u64 busy_ns;
 };
 
-void pg_tick_setup(struct pg_tick *tick, void (*fire)(struct pg_tick *, u64, u64));
+void pg_tick_setup(struct pg_tick *tick, bool (*fire)(struct pg_tick *, u64, u64));
 int pg_tick_start(struct pg_tick *tick, struct pg_common *common, int cpu);
+void pg_tick_resume(struct pg_tick *tick, struct pg_common *common, u64 now);
 void pg_tick_charge(struct pg_tick *tick, u64 ns);
 void pg_tick_stop(struct pg_tick *tick);
 struct pg_tick_state pg_tick_state(struct pg_tick *tick);

@@ -46,17 +46,22 @@ int __pg_probe_attach(struct pg_probes *probes, const char *name, void *function
 }
 
 /**
- * pg_probes_detach() - detach all the probes, and wait until none is running
+ * pg_probes_detach() - detach all the probes; some may still be running
  * @probes: the probes
  */
 void pg_probes_detach(struct pg_probes *probes)
 {
-	if (!IS_ENABLED(CONFIG_TRACEPOINTS) || !probes->nr)
-		return;
-	while (probes->nr) {
-		probes->nr--;
-		tracepoint_probe_unregister(probes->probes[probes->nr].tracepoint,
-					    probes->probes[probes->nr].function, probes->data);
-	}
-	tracepoint_synchronize_unregister();
+	for (unsigned int i = probes->nr; IS_ENABLED(CONFIG_TRACEPOINTS) && i--;)
+		tracepoint_probe_unregister(probes->probes[i].tracepoint,
+					    probes->probes[i].function, probes->data);
+}
+
+/**
+ * pg_probes_wait() - wait until no detached probe is running, which takes tens of milliseconds
+ * @probes: the probes
+ */
+void pg_probes_wait(struct pg_probes *probes)
+{
+	if (probes->nr)
+		tracepoint_synchronize_unregister();
 }

@@ -18,6 +18,7 @@ struct pg_probes {
 
 int __pg_probe_attach(struct pg_probes *probes, const char *name, void *function, void *data);
 void pg_probes_detach(struct pg_probes *probes);
+void pg_probes_wait(struct pg_probes *probes);
 
 /* Does not compile unless @function has the tracepoint's prototype. */
 #define pg_probe_attach(probes, name, function, data) \

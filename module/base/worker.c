@@ -2,9 +2,6 @@
 /* The way from timers, overflows and task switches to process context. */
 #include "base/worker.h"
 
-/* Long enough to fill datagrams, short enough to deliver within 100 ms. */
-#define BATCH_MS 40
-
 /* Services can sleep for long, and get hundreds of threads. Flushes do not, and share a few. */
 static struct workqueue_struct *service_queue, *flush_queue;
 
@@ -31,7 +28,7 @@ static void worker_dispatch(struct irq_work *irq)
 void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush)
 {
 	/* Slow ticks have nothing to be batched with but the same tick on other CPUs. */
-	worker->flush_delay = interval > BATCH_MS * NSEC_PER_MSEC ? 1 : msecs_to_jiffies(BATCH_MS);
+	worker->flush_delay = interval > PG_BATCH_NS ? 1 : nsecs_to_jiffies(PG_BATCH_NS);
 	worker->irq = IRQ_WORK_INIT_HARD(worker_dispatch);
 	INIT_WORK(&worker->service, service);
 	INIT_DELAYED_WORK(&worker->flush, flush);
@@ -64,6 +61,25 @@ void pg_worker_defer_flush(struct pg_worker *worker)
 }
 
 /**
+ * pg_worker_flush_after() - have a flush run later, unless one is on its way
+ * @worker: that of a locked group which is not dead
+ * @ns: how much later
+ */
+void pg_worker_flush_after(struct pg_worker *worker, u64 ns)
+{
+	queue_delayed_work(flush_queue, &worker->flush, nsecs_to_jiffies(ns) + 1);
+}
+
+/**
+ * pg_worker_queue() - run work that may sleep, before the module is unloaded
+ * @work: the work
+ */
+void pg_worker_queue(struct work_struct *work)
+{
+	queue_work(service_queue, work);
+}
+
+/**
  * pg_worker_cancel() - wait for a group's jobs, and drop those that have not begun
  * @worker: the group's, to which nothing may make requests any more
  */
@@ -84,10 +100,10 @@ int pg_worker_init(void)
 	/* With a thread for each busy group, the scheduler would give them nearly all the time. */
 	int threads = min_t(int, num_present_cpus() + 1, WQ_DFL_ACTIVE);
 
-	service_queue = alloc_workqueue("perfgroup", WQ_UNBOUND, 0);
+	service_queue = alloc_workqueue("perfgroup", WQ_UNBOUND | WQ_SYSFS, 0);
 	if (!service_queue)
 		return -ENOMEM;
-	flush_queue = alloc_workqueue("perfgroup_flush", WQ_UNBOUND, threads);
+	flush_queue = alloc_workqueue("perfgroup_flush", WQ_UNBOUND | WQ_SYSFS, threads);
 	if (flush_queue)
 		return 0;
 	destroy_workqueue(service_queue);
@@ -99,6 +115,8 @@ int pg_worker_init(void)
  */
 void pg_worker_exit(void)
 {
+	/* Groups that are still being freed use both queues. */
+	flush_workqueue(service_queue);
 	destroy_workqueue(flush_queue);
 	destroy_workqueue(service_queue);
 }

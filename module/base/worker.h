@@ -5,6 +5,9 @@
 #include <linux/irq_work.h>
 #include <linux/workqueue.h>
 
+/* How long samples are gathered: enough to fill datagrams, and to deliver within 100 ms. */
+#define PG_BATCH_NS (40 * NSEC_PER_MSEC)
+
 /*
  * A group has two jobs in process context. The flush delivers samples, and never
  * waits for long. The service does all that may: it makes events, and reads tasks.
@@ -12,7 +15,7 @@
 enum pg_request {
 	PG_SERVICE, /* now: hotplug, a read that has to sleep, the sample limit */
 	PG_FLUSH, /* soon: there are samples to deliver */
-	PG_FLUSH_NOW, /* a ring is filling */
+	PG_FLUSH_NOW, /* a piece is ready */
 	PG_FLUSH_DEFERRED, /* the flush found the group locked, and leaves it to the service */
 };
 
@@ -31,6 +34,8 @@ void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service
 		     work_func_t flush);
 void pg_worker_accept(struct pg_worker *worker, enum pg_request request);
 void pg_worker_defer_flush(struct pg_worker *worker);
+void pg_worker_flush_after(struct pg_worker *worker, u64 ns);
+void pg_worker_queue(struct work_struct *work);
 void pg_worker_cancel(struct pg_worker *worker);
 
 /* Asks for a job. Any context, NMI and under the runqueue lock included. */

@@ -32,7 +32,7 @@ struct pg_event_array *pg_event_array_alloc(struct pg_source *source, struct pg_
 	ret = pg_budget_take(&source->common->budget, PG_MEMORY, array_cost(spec), refusal);
 	if (ret)
 		return ERR_PTR(ret);
-	array = kzalloc(struct_size(array, events, 2 * spec->nr_events), GFP_KERNEL_ACCOUNT);
+	array = kzalloc(struct_size(array, events, 2 * spec->nr_events), PG_GFP);
 	if (!array) {
 		pg_budget_give(&source->common->budget, PG_MEMORY, array_cost(spec));
 		return ERR_PTR(-ENOMEM);
@@ -149,9 +149,7 @@ int pg_event_array_add(struct pg_source *source, struct pg_event_array *array,
 			return ret;
 		}
 	}
-	ret = pg_source_alloc_ring(source, refusal);
-	if (ret)
-		return ret;
+	pg_source_use(source);
 	if (first.pmu && !sources->has_events) {
 		sources->has_events = true;
 		sources->uncore = first.uncore;
@@ -207,6 +205,7 @@ void pg_events_release(struct pg_source *source)
 
 	raw_spin_lock_irq(&source->lock);
 	source->events = NULL;
+	source->clock = 0;
 	WRITE_ONCE(source->counting, false);
 	raw_spin_unlock_irq(&source->lock);
 	list_for_each_entry_safe(array, next, &source->arrays, node)

@@ -6,7 +6,6 @@
  * The sample limit is kept here rather than by perf_event_refresh(), whose
  * limit is per CPU and is also spent on overflows that give no sample.
  */
-#include <linux/percpu.h>
 #include <linux/sched/clock.h>
 
 #include "source/overflow.h"
@@ -15,29 +14,17 @@
 
 #define WINDOWS_PER_SEC 10
 
-struct allowance {
-	u64 until;
-	unsigned int left;
-};
-
-static DEFINE_PER_CPU(struct allowance, allowances);
-
-/*
- * Enforces max_overflow_rate, since perf never throttles software events of period 1.
- * An NMI that interrupts this can make it allow one sample more.
- */
-static bool overflow_is_allowed(u64 now)
+/* Enforces max_overflow_rate, since perf never throttles software events of period 1. */
+static bool overflow_is_allowed(struct pg_source *source, u64 now)
 {
-	struct allowance *allowance = this_cpu_ptr(&allowances);
-	unsigned int left = READ_ONCE(allowance->left);
-
-	if (now >= allowance->until) {
-		allowance->until = now + NSEC_PER_SEC / WINDOWS_PER_SEC;
-		left = DIV_ROUND_UP(READ_ONCE(pg_max_overflow_rate), WINDOWS_PER_SEC);
+	if (now >= source->allowance_until) {
+		source->allowance_until = now + NSEC_PER_SEC / WINDOWS_PER_SEC;
+		source->allowance = DIV_ROUND_UP(READ_ONCE(pg_max_overflow_rate), WINDOWS_PER_SEC);
 	}
-	if (left)
-		WRITE_ONCE(allowance->left, left - 1);
-	return left;
+	if (!source->allowance)
+		return false;
+	source->allowance--;
+	return true;
 }
 
 static bool overflow_spend_sample(struct pg_sources *sources)
@@ -54,17 +41,21 @@ static bool overflow_spend_sample(struct pg_sources *sources)
 
 static void overflow_take_sample(struct pg_source *source, u64 ip)
 {
+	u32 size = offsetof(struct pg_run, sample) + pg_sample_size(source->nr_members);
+	bool full = READ_ONCE(source->sources->delivering) && !pg_queue_room(&source->queue, size);
 	unsigned int dropped = atomic_xchg(&source->dropped, 0);
-	struct perfgroup_sample *sample = pg_ring_reserve(&source->ring);
+	struct perfgroup_sample *sample;
 
-	source->seq += dropped + !sample;
-	source->lost += dropped + !sample;
-	if (!sample)
-		return;
-	if (!overflow_spend_sample(source->sources)) {
-		source->ring.open--;
+	/* A sample that is lost does not count against the sample limit. */
+	if (full || !overflow_is_allowed(source, local_clock())) {
+		source->seq += dropped + 1;
+		source->lost += dropped + 1;
 		return;
 	}
+	source->seq += dropped;
+	source->lost += dropped;
+	if (!overflow_spend_sample(source->sources))
+		return;
 	source->flags = PERFGROUP_SAMPLE_STALE;
 	if (!pg_perf_snapshot_overflow(source->events, source->common->spec.nr_events,
 				       source->readings)) {
@@ -72,11 +63,11 @@ static void overflow_take_sample(struct pg_source *source, u64 ip)
 		source->flags = 0;
 	}
 	source->time = max(source->time, ktime_get_mono_fast_ns());
-	source->seq++;
-	pg_source_fill(source, sample);
-	sample->flags |= PERFGROUP_SAMPLE_OVERFLOW;
-	sample->key = ip;
-	pg_source_publish(source);
+	sample = pg_source_push_sample(source);
+	if (sample) {
+		sample->flags |= PERFGROUP_SAMPLE_OVERFLOW;
+		sample->key = ip;
+	}
 }
 
 /**
@@ -102,7 +93,7 @@ void pg_overflow(struct perf_event *event, struct perf_sample_data *data, struct
 		ip = instruction_pointer(regs);
 
 	local_irq_save(flags);
-	if (overflow_is_allowed(local_clock()) && raw_spin_trylock(&source->lock)) {
+	if (raw_spin_trylock(&source->lock)) {
 		if (source->counting)
 			overflow_take_sample(source, ip);
 		raw_spin_unlock(&source->lock);

@@ -1,21 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Taking a source's samples on the CPU where it counts: at ticks, and for local reads. */
+#include <linux/sizes.h>
+
 #include "source/sample.h"
-#include "source/totals.h"
+
+/*
+ * A source's samples are sent once they are this many bytes, so that neither the
+ * flush nor a reader holds a CPU for long. A run of this size also fits a datagram.
+ */
+#define PIECE_BYTES (12 * SZ_1K)
 
 /**
- * pg_source_snapshot() - bring a source's totals up to date, in one instant
+ * pg_source_snapshot_slow() - pg_source_snapshot() for events in any state
  * @source: the source, locked
  * @elsewhere: after -EAGAIN, the CPU on which its events are running
  *
- * Context: IRQs off; the runqueue lock may be held.
- * Return: 0, -EAGAIN, or -ENODEV if it takes a sleeping read.
+ * Return: as pg_source_snapshot().
  */
-int pg_source_snapshot(struct pg_source *source, int *elsewhere)
+int pg_source_snapshot_slow(struct pg_source *source, int *elsewhere)
 {
 	int ret;
 
-	lockdep_assert_held(&source->lock);
 	if (!source->events)
 		return -ENODEV;
 	ret = pg_perf_snapshot(source->events, source->common->spec.nr_events, source->readings,
@@ -27,53 +32,118 @@ int pg_source_snapshot(struct pg_source *source, int *elsewhere)
 	return 0;
 }
 
-/**
- * pg_source_fill() - write a source's totals as a sample
- * @source: the source, locked
- * @sample: room for pg_sample_size() bytes
- *
- * Context: any.
- */
-void pg_source_fill(struct pg_source *source, struct perfgroup_sample *sample)
+/* All the flags of a sample but PERFGROUP_SAMPLE_TOGETHER. */
+static u32 source_flags(const struct pg_source *source)
 {
-	const struct pg_sources *sources = source->sources;
-	unsigned int nr = source->common->spec.nr_members;
+	if (source->cpu < 0)
+		return source->flags | pg_sources_task_flags(source->sources);
+	return source->flags | (source->gone ? PERFGROUP_SAMPLE_GONE : 0) |
+	       (READ_ONCE(source->sources->detached) ? PERFGROUP_SAMPLE_DETACHED : 0);
+}
 
-	sample->size = pg_sample_size(nr);
-	sample->source = PERFGROUP_SOURCE_CPU;
-	sample->nr_values = nr;
-	sample->flags = source->flags;
-	sample->cpu = source->cpu;
-	sample->time_ns = source->time;
-	sample->tick = 0;
-	sample->seq = source->seq;
-	sample->missed = source->missed;
-	sample->key = 0;
-	sample->tid = 0;
-	sample->breaks = source->breaks;
-	if (pg_values_fill(sample->values, source->values, nr) || sources->is_perf_group)
+/* Under the source's lock, in any context. */
+static void source_fill(struct pg_source *source, struct perfgroup_sample *sample)
+{
+	bool whole = true;
+
+	*sample = (struct perfgroup_sample){
+		.size = pg_sample_size(source->nr_members),
+		.source = source->cpu < 0 ? PERFGROUP_SOURCE_TASKS : PERFGROUP_SOURCE_CPU,
+		.nr_values = source->nr_members,
+		.flags = source_flags(source),
+		.cpu = source->cpu,
+		.time_ns = source->time,
+		.seq = source->seq,
+		.missed = source->missed,
+		.breaks = source->breaks,
+	};
+	for (unsigned int i = 0; i < source->nr_members; i++)
+		whole &= pg_value_fill(&sample->values[i], &source->counters[i].value);
+	if (whole || source->sources->is_perf_group)
 		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
-	if (source->gone)
-		sample->flags |= PERFGROUP_SAMPLE_GONE;
-	if (source->cpu < 0) {
-		sample->source = PERFGROUP_SOURCE_TASKS;
-		sample->flags |= pg_sources_task_flags(sources);
-	} else if (READ_ONCE(sources->detached)) {
-		sample->flags |= PERFGROUP_SAMPLE_DETACHED;
-	}
 }
 
 /**
- * pg_source_publish() - hand what is in a source's ring to the flush
+ * pg_source_push_sample() - queue a source's totals as its next sample
  * @source: the source, locked
  *
  * Context: any.
+ * Return: the sample, for the caller to finish; or NULL if the queue has no room.
  */
-void pg_source_publish(struct pg_source *source)
+struct perfgroup_sample *pg_source_push_sample(struct pg_source *source)
 {
-	pg_ring_publish(&source->ring);
+	u32 size = offsetof(struct pg_run, sample) + pg_sample_size(source->nr_members);
+	struct pg_queue *queue = &source->queue;
+	struct pg_counter *counter;
+	struct pg_run *run;
+
+	source->seq++;
+	queue->used = ALIGN(queue->used, 8);
+	run = pg_queue_room(queue, size);
+	source->run = run;
+	if (!run) {
+		source->lost += READ_ONCE(source->sources->delivering);
+		return NULL;
+	}
+	queue->used += size;
+	run->steps_size = 0;
+	source_fill(source, &run->sample);
+	source->queued_time = source->time;
+	pg_for_each_counter(counter, source) {
+		struct pg_value *value = &counter->value;
+
+		counter->queued = value->total;
+		if (value->level || !pg_scale_is_settled(&value->scale, &value->total))
+			source->run = NULL;
+	}
 	pg_worker_request(&source->common->worker,
-			  pg_ring_is_filling(&source->ring) ? PG_FLUSH_NOW : PG_FLUSH);
+			  queue->used < PIECE_BYTES ? PG_FLUSH : PG_FLUSH_NOW);
+	return &run->sample;
+}
+
+/*
+ * Queues the next sample as a step, if that says it all. Each byte is copied four
+ * times on its way to a file, and a step has a tenth of a sample's.
+ */
+static bool source_push_step(struct pg_source *source)
+{
+	u32 size = sizeof(struct perfgroup_step) + source->nr_members * sizeof(u32);
+	struct perfgroup_step *step = pg_queue_room(&source->queue, size);
+	struct pg_counter *counter = source->counters;
+	u64 running = counter->value.total.running - counter->queued.running;
+	u64 time = source->time - source->queued_time, wide = time | running;
+	struct pg_run *run = source->run;
+	u32 *counts;
+
+	if (!step || !run || run->sample.breaks != source->breaks ||
+	    (run->sample.flags & ~PERFGROUP_SAMPLE_TOGETHER) != source_flags(source))
+		return false;
+	counts = step->counts;
+	for (const struct pg_counter *end = counter + source->nr_members; counter < end;
+	     counter++) {
+		u64 count = counter->value.total.count - counter->queued.count;
+
+		counter->queued.count += count;
+		counter->queued.enabled += running;
+		counter->queued.running += running;
+		if (unlikely(counter->queued.enabled != counter->value.total.enabled ||
+			     counter->queued.running != counter->value.total.running))
+			return false;
+		*counts++ = count;
+		wide |= count;
+	}
+	if (wide > U32_MAX)
+		return false;
+	step->time_ns = time;
+	step->running_ns = running;
+	source->queued_time += time;
+	source->queue.used += size;
+	source->seq++;
+	run->steps_size += size;
+	/* The next sample starts a new run, and asks for the flush. */
+	if (run->steps_size >= PIECE_BYTES)
+		source->run = NULL;
+	return true;
 }
 
 /**
@@ -85,22 +155,36 @@ void pg_source_publish(struct pg_source *source)
  */
 void pg_source_push_tick(struct pg_source *source, u64 number)
 {
+	u64 missed = number - source->last_tick - 1;
 	struct perfgroup_sample *sample;
 
 	if (number <= source->last_tick)
 		return;
-	source->missed += number - source->last_tick - 1;
 	source->last_tick = number;
 	source->tick_due = false;
-	source->seq++;
-	sample = pg_ring_reserve(&source->ring);
-	if (sample) {
-		pg_source_fill(source, sample);
+	if (likely(!missed && source_push_step(source)))
+		return;
+	source->missed += missed;
+	sample = pg_source_push_sample(source);
+	if (sample)
 		sample->tick = number;
-	} else {
-		source->lost++;
-	}
-	pg_source_publish(source);
+}
+
+/**
+ * pg_source_take_runs() - take what is in a source's queue
+ * @source: a source of a locked group
+ *
+ * Return: consecutive struct pg_run, for pg_run_next().
+ */
+struct pg_records pg_source_take_runs(struct pg_source *source)
+{
+	struct pg_records runs;
+
+	raw_spin_lock_irq(&source->lock);
+	runs = pg_queue_take(&source->queue);
+	source->run = NULL;
+	raw_spin_unlock_irq(&source->lock);
+	return runs;
 }
 
 /**
@@ -110,27 +194,32 @@ void pg_source_push_tick(struct pg_source *source, u64 number)
  * @now: the time
  *
  * Context: hard IRQ.
+ * Return: false if the tick is to be parked.
  */
-void pg_source_tick(struct pg_tick *tick, u64 number, u64 now)
+bool pg_source_tick(struct pg_tick *tick, u64 number, u64 now)
 {
 	struct pg_source *source = container_of(tick, struct pg_source, tick);
+	bool wanted = true;
 
 	raw_spin_lock(&source->lock);
 	if (likely(!pg_source_snapshot(source, &source->last_cpu))) {
 		source->time = now;
 		if (source->sources->on_sync)
-			source->sources->on_sync(source, number);
+			wanted = source->sources->on_sync(source, number);
+		source->flags = wanted ? 0 : PERFGROUP_SAMPLE_QUIET;
 		pg_source_push_tick(source, number);
+		source->flags = 0;
 	} else {
 		source->tick_due = true;
 		pg_worker_request(&source->common->worker, PG_SERVICE);
 	}
 	raw_spin_unlock(&source->lock);
+	return wanted;
 }
 
 static void source_fill_for_read(struct pg_source *source, struct perfgroup_sample *sample)
 {
-	pg_source_fill(source, sample);
+	source_fill(source, sample);
 	sample->seq += atomic_read(&source->dropped);
 }
 

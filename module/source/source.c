@@ -6,10 +6,34 @@
 
 #include "source/sample.h"
 
-#define RING_SPAN_NS (250 * NSEC_PER_MSEC)
-#define RING_MIN_SLOTS 16
-#define RING_BUSY_BYTES SZ_1M /* for overflows and switches, whose rate nobody knows */
-#define RING_MAX_BYTES SZ_4M
+/* Half a queue holds this long a stall of the flush, if every sample is a whole one. */
+#define QUEUE_SPAN_NS (250 * NSEC_PER_MSEC)
+#define QUEUE_MIN_SAMPLES 16
+#define QUEUE_MAX_BYTES SZ_1M
+#define QUEUE_OVERFLOW_BYTES SZ_512K /* for overflows, whose rate nobody knows */
+
+static u32 queue_size(const struct pg_spec *spec)
+{
+	u64 bytes = offsetof(struct pg_run, sample) + pg_sample_size(spec->nr_members);
+
+	if (!spec->interval)
+		return pg_spec_period(spec) ? QUEUE_OVERFLOW_BYTES : 0;
+	bytes *= div64_u64(QUEUE_SPAN_NS, spec->interval) + QUEUE_MIN_SAMPLES;
+	return min_t(u64, bytes, QUEUE_MAX_BYTES);
+}
+
+/* A group that could never be subscribed to is refused at once. Nothing is held yet. */
+static int sources_check_queues_fit(struct pg_sources *sources, struct pg_refusal *refusal)
+{
+	struct pg_common *common = sources->common;
+	const struct pg_spec *spec = &common->spec;
+	u64 nr = spec->per_cpu ? cpumask_weight_and(spec->cpus, cpu_online_mask) : 1;
+	int ret = pg_budget_take(&common->budget, PG_MEMORY, nr * 2 * queue_size(spec), refusal);
+
+	if (!ret)
+		pg_budget_give(&common->budget, PG_MEMORY, nr * 2 * queue_size(spec));
+	return ret;
+}
 
 static int source_node(int cpu)
 {
@@ -21,19 +45,20 @@ static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *
 	const struct pg_spec *spec = &sources->common->spec;
 	unsigned int nr = spec->nr_events;
 	struct pg_source *source;
-	size_t size = sizeof(*source) + nr * (sizeof(*source->values) + sizeof(*source->readings));
+	size_t size =
+		sizeof(*source) + nr * (sizeof(*source->counters) + sizeof(*source->readings));
 	int ret = pg_budget_take(&sources->common->budget, PG_MEMORY, size, refusal);
 
 	if (ret)
 		return ret;
-	source = kzalloc_node(size, GFP_KERNEL_ACCOUNT, source_node(cpu));
+	source = kzalloc_node(size, PG_GFP, source_node(cpu));
 	if (!source)
 		return -ENOMEM;
-	source->values = (void *)(source + 1);
-	source->readings = (void *)(source->values + nr);
+	source->readings = (void *)(source->counters + nr);
 	for (unsigned int i = 0; i < spec->nr_members; i++) {
-		source->values[i].level = spec->members[i].user.flags & PERFGROUP_MEMBER_LEVEL;
-		source->values[i].id = spec->members[i].user.id;
+		source->counters[i].value.level = spec->members[i].user.flags &
+						  PERFGROUP_MEMBER_LEVEL;
+		source->counters[i].value.id = spec->members[i].user.id;
 	}
 	raw_spin_lock_init(&source->lock);
 	INIT_LIST_HEAD(&source->arrays);
@@ -41,6 +66,7 @@ static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *
 	source->common = sources->common;
 	source->sources = sources;
 	source->cpu = cpu;
+	source->nr_members = spec->nr_members;
 	source->last_cpu = cpu;
 	list_add_tail(&source->node, &sources->list);
 	if (cpu >= 0)
@@ -69,16 +95,17 @@ void pg_sources_setup(struct pg_sources *sources, struct pg_common *common)
 int pg_sources_alloc(struct pg_sources *sources, struct pg_refusal *refusal)
 {
 	const struct pg_spec *spec = &sources->common->spec;
-	int cpu, ret;
+	int cpu, ret = sources_check_queues_fit(sources, refusal);
 
+	if (ret)
+		return ret;
 	atomic_set(&sources->samples_left, spec->sample_limit);
-	sources->readings =
-		kcalloc(spec->nr_events, sizeof(*sources->readings), GFP_KERNEL_ACCOUNT);
+	sources->readings = kcalloc(spec->nr_events, sizeof(*sources->readings), PG_GFP);
 	if (!sources->readings)
 		return -ENOMEM;
 	if (!spec->per_cpu)
 		return source_alloc(sources, -1, refusal);
-	sources->by_cpu = kcalloc(nr_cpu_ids, sizeof(*sources->by_cpu), GFP_KERNEL_ACCOUNT);
+	sources->by_cpu = kcalloc(nr_cpu_ids, sizeof(*sources->by_cpu), PG_GFP);
 	if (!sources->by_cpu)
 		return -ENOMEM;
 	for_each_cpu(cpu, spec->cpus) {
@@ -99,10 +126,9 @@ void pg_sources_free(struct pg_sources *sources)
 {
 	struct pg_source *source, *next;
 
-	list_for_each_entry_safe(source, next, &sources->list, node) {
-		kvfree(source->ring.slots);
+	pg_sources_close_queues(sources);
+	list_for_each_entry_safe(source, next, &sources->list, node)
 		kfree_rcu(source, rcu);
-	}
 	kfree(sources->by_cpu);
 	kfree(sources->readings);
 }
@@ -122,42 +148,59 @@ u32 pg_sources_task_flags(const struct pg_sources *sources)
 	       (READ_ONCE(sources->detached) ? PERFGROUP_SAMPLE_DETACHED : 0);
 }
 
-/**
- * pg_source_alloc_ring() - give a source its ring, when it is first used
- * @source: the source
- * @refusal: says why not, or is NULL
- *
- * Return: 0 or a negative errno.
- */
-int pg_source_alloc_ring(struct pg_source *source, struct pg_refusal *refusal)
+static int source_open_queue(struct pg_source *source)
 {
 	struct pg_common *common = source->common;
-	const struct pg_spec *spec = &common->spec;
-	u32 slot_size = pg_sample_size(spec->nr_members) + (spec->split ? TASK_COMM_LEN : 0);
-	u32 slots = 0;
-	int ret;
 
-	if (pg_source_was_used(source))
-		return 0;
-	if (spec->interval)
-		slots = div64_u64(RING_SPAN_NS, spec->interval) + RING_MIN_SLOTS;
-	if (spec->split || pg_spec_period(spec))
-		slots = max(slots, RING_BUSY_BYTES / 2 / slot_size);
-	if (slots) {
-		slots = roundup_pow_of_two(min(slots, RING_MAX_BYTES / 2 / slot_size));
-		ret = pg_budget_take(&common->budget, PG_MEMORY, slots * slot_size, refusal);
-		if (ret)
-			return ret;
-		source->ring.slots = kvzalloc_node(slots * slot_size, GFP_KERNEL_ACCOUNT,
-						   source_node(source->cpu));
-		if (!source->ring.slots) {
-			pg_budget_give(&common->budget, PG_MEMORY, slots * slot_size);
+	return pg_queue_open(&source->queue, &source->lock, queue_size(&common->spec), source->cpu,
+			     &common->budget);
+}
+
+/**
+ * pg_sources_open_queues() - get ready for a group's first subscriber
+ * @sources: the group's; need pg_sources_close_queues() whatever this returns
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int pg_sources_open_queues(struct pg_sources *sources)
+{
+	struct pg_source *source;
+
+	pg_for_each_source(source, sources) {
+		if (source->used && source_open_queue(source))
 			return -ENOMEM;
-		}
-		source->ring.mask = slots - 1;
 	}
-	source->ring.slot_size = slot_size;
+	WRITE_ONCE(sources->delivering, true);
 	return 0;
+}
+
+/**
+ * pg_sources_close_queues() - free the queues of a group that has no subscriber
+ * @sources: the group's
+ */
+void pg_sources_close_queues(struct pg_sources *sources)
+{
+	struct pg_source *source;
+
+	WRITE_ONCE(sources->delivering, false);
+	pg_for_each_source(source, sources) {
+		/* A step looks at the last run only if the queue has room. */
+		pg_queue_close(&source->queue, &source->lock, &sources->common->budget);
+		pg_source_take_runs(source);
+	}
+}
+
+/**
+ * pg_source_use() - have a source show in reads and in the stream from now on
+ * @source: the source
+ *
+ * If there is no memory for its queue, its samples are counted as lost.
+ */
+void pg_source_use(struct pg_source *source)
+{
+	source->used = true;
+	if (source->sources->delivering)
+		source_open_queue(source);
 }
 
 /**
@@ -173,7 +216,7 @@ void pg_source_set_error(struct pg_source *source, u32 error_state)
 
 	raw_spin_lock_irq(&source->lock);
 	for (unsigned int i = 0; i < spec->nr_members; i++) {
-		struct pg_value *value = &source->values[i];
+		struct pg_value *value = &source->counters[i].value;
 
 		/* A pinned member's failure has left a hole in its totals, so that stays. */
 		if (!pg_spec_is_on_cpu(spec, i, source->cpu))
@@ -181,6 +224,8 @@ void pg_source_set_error(struct pg_source *source, u32 error_state)
 		else if (value->error_state != PERFGROUP_STATE_ERROR)
 			value->error_state = error_state;
 	}
+	source->clock = 0;
+	source->run = NULL;
 	source->gone = error_state == PERFGROUP_STATE_GONE;
 	source->breaks += source->common->state != PG_STATE_NEW;
 	raw_spin_unlock_irq(&source->lock);

@@ -6,7 +6,7 @@
 
 #include "base/common.h"
 #include "base/perf.h"
-#include "base/ring.h"
+#include "base/queue.h"
 #include "base/tick.h"
 #include "source/value.h"
 
@@ -21,20 +21,39 @@ struct pg_sources {
 	bool has_events;
 	bool uncore; /* the events are of a package or device; known from the first on */
 	bool is_perf_group; /* each event array is one perf group */
+	bool delivering; /* there are subscribers, and so the queues are open */
 	bool ticking; /* ticks are wanted, also of sources that cannot take them now */
 	bool detached; /* a setuid exec has ended the counting of a task; set from anywhere */
 	atomic_t samples_left; /* of the sample limit */
 
 	/*
 	 * A split's hook: the source's totals have just been brought up to date for @tick,
-	 * or for a read if that is 0. IRQs off, under the source's lock.
+	 * or for a read if that is 0. IRQs off, under the source's lock. Returns false if
+	 * the CPU needs no more ticks for now.
 	 */
-	void (*on_sync)(struct pg_source *source, u64 tick);
+	bool (*on_sync)(struct pg_source *source, u64 tick);
+};
+
+/* One member of one source. */
+struct pg_counter {
+	struct perf_event *event; /* for the fast path; NULL if the member is absent */
+	u64 tstamp; /* likewise: see pg_perf_count_running() */
+	struct pg_count uncounted; /* perf's figures less the totals, modulo 2^64 */
+	struct pg_count queued; /* the totals in the last sample or step */
+	struct pg_value value;
+};
+
+/* A record in a source's queue: a sample, and the steps that follow it. */
+struct pg_run {
+	u64 steps_size;
+	struct perfgroup_sample sample;
 };
 
 /* A group's members on one CPU, or on all its tasks: what a sample is taken of. */
 struct pg_source {
-	raw_spinlock_t lock; /* from here to @values, and writing to @ring */
+	raw_spinlock_t lock; /* from here to @queue, and @counters */
+	u64 clock; /* local_clock() of the totals, if the fast path may follow; otherwise 0 */
+	struct pg_count *sink; /* NULL, or a split's: gets whatever the totals get */
 	struct perf_event **events; /* what a snapshot reads; NULL if it takes a sleeping read */
 	bool counting; /* between a baseline and a closing snapshot */
 	bool gone; /* its CPU is offline */
@@ -43,51 +62,56 @@ struct pg_source {
 	u32 flags; /* enum perfgroup_sample_flag, of the last reading */
 	u32 breaks;
 	u64 time; /* of the last reading */
+	u64 queued_time; /* of the last sample or step */
 	u64 seq;
 	u64 last_tick;
 	u64 missed;
 	u64 lost;
 	struct pg_reading *readings; /* scratch for snapshots */
-	struct pg_value *values;
+	u64 allowance_until; /* the end of the time that @allowance is for */
+	unsigned int allowance; /* overflow samples that max_overflow_rate still allows */
+	struct pg_run *run; /* the last in @queue, if a step can follow it */
+	struct pg_queue queue;
 
 	atomic_t dropped; /* overflows that are not yet in @seq and @lost */
-	struct pg_ring ring;
 	struct pg_tick tick;
 
 	struct pg_common *common;
 	struct pg_sources *sources;
 	void *split_data;
 	int cpu; /* -1 for tasks */
+	unsigned int nr_members;
 
 	/* Under the group's lock. */
 	struct list_head node;
 	struct list_head arrays; /* of struct pg_event_array */
 	int last_cpu; /* where its events last ran, or -1; the tick sets it too */
 	unsigned int epoch; /* of @cpu, when the events were made */
-	u32 drain_end; /* of the flush's current pass over @ring */
+	bool used; /* it has had events; a CPU that is possible but never comes has not */
 	bool synced;
 	struct rcu_head rcu;
+
+	struct pg_counter counters[];
 };
 
 #define pg_for_each_source(source, sources) list_for_each_entry(source, &(sources)->list, node)
+#define pg_for_each_counter(counter, source)                                                    \
+	for (counter = (source)->counters; counter < (source)->counters + (source)->nr_members; \
+	     counter++)
 
 void pg_sources_setup(struct pg_sources *sources, struct pg_common *common);
 int pg_sources_alloc(struct pg_sources *sources, struct pg_refusal *refusal);
 void pg_sources_free(struct pg_sources *sources);
 u32 pg_sources_task_flags(const struct pg_sources *sources);
+int pg_sources_open_queues(struct pg_sources *sources);
+void pg_sources_close_queues(struct pg_sources *sources);
 
-int pg_source_alloc_ring(struct pg_source *source, struct pg_refusal *refusal);
+void pg_source_use(struct pg_source *source);
 void pg_source_set_error(struct pg_source *source, u32 error_state);
 
 static inline struct pg_source *pg_sources_first(struct pg_sources *sources)
 {
 	return list_first_entry(&sources->list, struct pg_source, node);
-}
-
-/* Whether it has ever had events. A CPU that is possible but never comes has not. */
-static inline bool pg_source_was_used(const struct pg_source *source)
-{
-	return source->ring.slot_size;
 }
 
 #endif

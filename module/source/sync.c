@@ -25,8 +25,10 @@ static void sync_finish(struct pg_source *source, enum pg_sync why, u64 now)
 		source->sources->on_sync(source, 0);
 	if (why == PG_SYNC_TICK)
 		pg_source_push_tick(source, pg_tick_at(source->common, now));
-	else if (why != PG_SYNC_READ)
+	if (why == PG_SYNC_START || why == PG_SYNC_STOP) {
 		WRITE_ONCE(source->counting, why == PG_SYNC_START);
+		source->clock = 0;
+	}
 }
 
 /* IRQs off; usually an IPI handler. */
@@ -51,6 +53,7 @@ static void sync_sleeping(struct pg_source *source, enum pg_sync why)
 
 	raw_spin_lock_irq(&source->lock);
 	source->flags = PERFGROUP_SAMPLE_SPREAD;
+	source->clock = 0;
 	raw_spin_unlock_irq(&source->lock);
 	pg_events_read_sleeping(source, readings);
 	raw_spin_lock_irq(&source->lock);

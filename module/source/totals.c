@@ -3,6 +3,8 @@
  * From perf's lifetime figures to a source's totals, which cover only the time
  * that the group was enabled, outlive the events, and never fall.
  */
+#include <linux/sched/clock.h>
+
 #include "source/totals.h"
 
 /* Members from @first up to the returned index are one event on several types of core. */
@@ -60,6 +62,7 @@ static void value_note_state(struct pg_source *source, struct pg_value *value, i
 {
 	if (state == PG_EVENT_ERROR) {
 		value->error_state = PERFGROUP_STATE_ERROR;
+		source->run = NULL;
 		source->failed = source->common->spec.flags & PERFGROUP_CREATE_PINNED;
 	} else if (state == PG_EVENT_ON) {
 		if (value->error_state == PERFGROUP_STATE_GONE) {
@@ -74,54 +77,63 @@ static void value_note_state(struct pg_source *source, struct pg_value *value, i
 	}
 }
 
-static void add_rise(u64 *total, u64 *last, u64 now)
+/* Perf's counts wrap, so a difference is taken modulo 2^64. Totals never fall. */
+static u64 rise(u64 now, u64 before)
 {
-	if (now >= *last) {
-		*total += now - *last;
-		*last = now;
-	}
+	return max_t(s64, now - before, 0);
 }
 
-static noinline void value_update_slow(struct pg_source *source, struct pg_value *value,
-				       const struct pg_reading *reading)
+/* Returns what the member's totals have risen by. */
+static struct pg_count counter_update(struct pg_source *source, struct pg_counter *counter,
+				      const struct pg_reading *reading)
 {
-	const struct pg_count *raw = &reading->raw;
-	struct pg_count *last = &value->last;
+	struct pg_count *total = &counter->value.total, now = reading->raw, more;
 
-	value_note_state(source, value, reading->state);
-	if (!source->counting)
-		*last = *raw;
+	if (unlikely(reading->state != PG_EVENT_ON || counter->value.error_state))
+		value_note_state(source, &counter->value, reading->state);
+	if (unlikely(!source->counting)) {
+		counter->uncounted = reading->raw;
+		pg_count_subtract(&counter->uncounted, total);
+	}
+	pg_count_subtract(&now, &counter->uncounted);
 	/* Whoever opened an adopted event has reset it: the counts just before are lost. */
-	if (raw->count < last->count && !value->level &&
-	    source->common->spec.flags & PERFGROUP_CREATE_ADOPT) {
+	if (unlikely((s64)(now.count - total->count) < 0) && !counter->value.level &&
+	    pg_spec_adopts(&source->common->spec)) {
 		source->breaks++;
-		last->count = 0;
+		counter->uncounted.count = -total->count;
+		now.count = total->count + reading->raw.count;
 	}
-	add_rise(&value->total.count, &last->count, raw->count);
-	add_rise(&value->total.enabled, &last->enabled, raw->enabled);
-	add_rise(&value->total.running, &last->running, raw->running);
-	if (value->level)
-		value->total.count = raw->count;
+	more.count = rise(now.count, total->count);
+	more.enabled = rise(now.enabled, total->enabled);
+	more.running = rise(now.running, total->running);
+	pg_count_add(total, &more);
+	if (unlikely(counter->value.level))
+		total->count = reading->raw.count;
+	return more;
 }
 
-/* The usual case, behind one test: this runs at every tick, switch and read. */
-static __always_inline bool value_update_fast(struct pg_value *value,
-					      const struct pg_reading *reading)
+/* The fast path is for members that are simply running, and need none of the above. */
+static void totals_arm_fast_path(struct pg_source *source, const struct pg_reading *readings)
 {
-	const struct pg_count raw = { reading->raw.count, reading->raw.enabled,
-				      reading->raw.running };
-	const struct pg_count more = {
-		.count = raw.count - value->last.count,
-		.enabled = raw.enabled - value->last.enabled,
-		.running = raw.running - value->last.running,
-	};
+	const struct pg_spec *spec = &source->common->spec;
+	u64 clock = 0;
 
-	if (unlikely((s64)(more.count | more.enabled | more.running) < 0 ||
-		     (reading->state | value->error_state | value->level)))
-		return false;
-	pg_count_add(&value->total, &more);
-	value->last = raw;
-	return true;
+	source->clock = 0;
+	if (!source->counting || !source->events || spec->hybrid ||
+	    spec->nr_events > spec->nr_members)
+		return;
+	for (unsigned int i = 0; i < source->nr_members; i++) {
+		struct pg_counter *counter = &source->counters[i];
+
+		counter->event = source->events[i];
+		counter->tstamp = readings[i].tstamp;
+		if (!counter->event)
+			continue;
+		clock = readings[i].clock;
+		if (!clock || counter->value.error_state || counter->value.level)
+			return;
+	}
+	source->clock = clock;
 }
 
 /**
@@ -136,19 +148,66 @@ static __always_inline bool value_update_fast(struct pg_value *value,
 void pg_totals_update(struct pg_source *source, struct pg_reading *readings)
 {
 	const struct pg_spec *spec = &source->common->spec;
-	struct pg_value *value = source->values, *end = value + spec->nr_members;
-	bool counting = source->counting;
+	struct pg_counter *counter;
 
 	if (unlikely(spec->nr_events > spec->nr_members))
 		check_time_reference(spec, readings);
 	if (unlikely(spec->hybrid))
 		hybrid_share_time(spec, readings);
-	for (; value < end; value++, readings++) {
-		if (unlikely(!counting) || !value_update_fast(value, readings))
-			value_update_slow(source, value, readings);
+	for (unsigned int i = 0; i < source->nr_members; i++) {
+		struct pg_count more = counter_update(source, &source->counters[i], &readings[i]);
+
+		if (source->sink)
+			pg_count_add(&source->sink[i], &more);
 	}
-	for (value = source->values; unlikely(source->failed) && value < end; value++) {
-		if (value->error_state != PERFGROUP_STATE_ABSENT)
-			value->error_state = PERFGROUP_STATE_ERROR;
+	if (unlikely(source->failed)) {
+		pg_for_each_counter(counter, source) {
+			if (counter->value.error_state != PERFGROUP_STATE_ABSENT)
+				counter->value.error_state = PERFGROUP_STATE_ERROR;
+		}
 	}
+	totals_arm_fast_path(source, readings);
+}
+
+/**
+ * pg_totals_update_fast() - read and add up members that have all been running since the last
+ * reading, with one look at the clock and no lock of perf's
+ * @source: the source, locked
+ *
+ * Context: IRQs off.
+ * Return: false if pg_totals_update() has to follow. Members that were already
+ * added up are right as far as they go, so that it adds only the rest.
+ */
+bool pg_totals_update_fast(struct pg_source *source)
+{
+	struct pg_counter *counter = source->counters, *end = counter + source->nr_members;
+	struct pg_count *sink = source->sink;
+	int cpu = smp_processor_id();
+	u64 elapsed, count;
+
+	if (unlikely(!source->clock))
+		return false;
+	elapsed = local_clock() - source->clock;
+	/* A thread's events can have moved to this CPU, whose clock may be behind. */
+	if (unlikely((s64)elapsed < 0))
+		return false;
+	source->clock += elapsed;
+	for (; counter < end; counter++, sink += !!sink) {
+		struct pg_count more = { .enabled = elapsed, .running = elapsed };
+
+		if (unlikely(!counter->event))
+			continue;
+		if (!pg_perf_count_running(counter->event, counter->tstamp, cpu, &count))
+			break;
+		more.count = count - counter->uncounted.count - counter->value.total.count;
+		if (unlikely((s64)more.count < 0))
+			break;
+		pg_count_add(&counter->value.total, &more);
+		if (sink)
+			pg_count_add(sink, &more);
+	}
+	if (likely(counter == end))
+		return true;
+	source->clock = 0;
+	return false;
 }

@@ -4,6 +4,7 @@
 
 #include "source/source.h"
 
+bool pg_totals_update_fast(struct pg_source *source);
 void pg_totals_update(struct pg_source *source, struct pg_reading *readings);
 
 #endif

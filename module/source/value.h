@@ -8,7 +8,6 @@
 /* What is known of one member of one source. */
 struct pg_value {
 	struct pg_count total;
-	struct pg_count last; /* perf's figures at the last reading */
 	struct pg_scale scale;
 	u32 error_state; /* PERFGROUP_STATE_ABSENT or later; otherwise 0 */
 	u32 level; /* non-zero for a gauge */
@@ -20,6 +19,6 @@ static inline size_t pg_sample_size(unsigned int nr_values)
 	return sizeof(struct perfgroup_sample) + nr_values * sizeof(struct perfgroup_value);
 }
 
-bool pg_values_fill(struct perfgroup_value *out, struct pg_value *values, unsigned int nr);
+bool pg_value_fill(struct perfgroup_value *out, struct pg_value *value);
 
 #endif

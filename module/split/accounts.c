@@ -1,329 +1,312 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The table of a split group: adds up the CPUs' charges, under the group's lock. */
+/*
+ * Accounts, as any context sees them. A task switch cannot allocate, and the worker
+ * may never get to run. So whoever makes a thread or cgroup opens its account there
+ * and then, and a stock of spares covers the rest.
+ */
 #include <linux/cgroup.h>
+#include <linux/sched/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
-#include "source/sync.h"
-#include "split/split.h"
+#include "split/accounts.h"
 
-static size_t account_size(const struct pg_split *split, size_t name_size)
+/* PREEMPT_RT cannot allocate in a probe, so there every new account is a spare. */
+#define MAX_SPARES (IS_ENABLED(CONFIG_PREEMPT_RT) ? 16384 : 64)
+#define MAX_SPARE_BYTES SZ_16M
+
+static unsigned int nr_members(const struct pg_split *split)
+{
+	return split->common->spec.nr_members;
+}
+
+static size_t account_size(const struct pg_split *split)
 {
 	return sizeof(struct pg_account) +
-	       split->common->spec.nr_members * sizeof(struct pg_value) + name_size;
+	       nr_members(split) *
+		       (sizeof(struct pg_value) + PG_NR_DEPOSITS * sizeof(struct pg_count));
 }
 
-struct pg_account *pg_account_find(struct pg_split *split, u64 key)
+static struct pg_count *account_deposit(const struct pg_split *split, struct pg_account *account,
+					int index)
 {
-	struct pg_account *account;
-
-	hash_for_each_possible(split->accounts, account, hash, key) {
-		if (account->key == key)
-			return account;
-	}
-	return NULL;
+	return (struct pg_count *)&account->values[nr_members(split)] + index * nr_members(split);
 }
 
-/* NULL if a limit or memory is in the way; its charges then go to "other". */
-struct pg_account *pg_account_open(struct pg_split *split, u16 source, u64 key, const char *name)
+static struct pg_account *account_alloc(struct pg_split *split, gfp_t gfp)
 {
-	bool thread = source == PERFGROUP_SOURCE_THREAD;
-	size_t name_size = name ? ALIGN(thread ? TASK_COMM_LEN : strlen(name) + 1, 8) : 0;
-	size_t size = account_size(split, name_size);
+	struct pg_budget *budget = &split->common->budget;
 	struct pg_account *account;
+	struct mem_cgroup *memcg;
 
-	if (name && split->nr >= (thread ? READ_ONCE(pg_max_threads) : READ_ONCE(pg_max_cgroups)))
+	if (pg_budget_take(budget, PG_MEMORY, account_size(split), NULL))
 		return NULL;
-	if (pg_budget_take(&split->common->budget, PG_MEMORY, size, NULL))
-		return NULL;
-	account = kzalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	memcg = set_active_memcg(split->memcg);
+	account = kzalloc(account_size(split), gfp);
+	set_active_memcg(memcg);
 	if (!account) {
-		pg_budget_give(&split->common->budget, PG_MEMORY, size);
+		pg_budget_give(budget, PG_MEMORY, account_size(split));
 		return NULL;
 	}
-	account->source = source;
-	account->key = key;
-	account->name_size = name_size;
-	if (name) {
-		strscpy(pg_account_name(split, account), name, name_size);
-		split->nr++;
-	}
-	INIT_LIST_HEAD(&account->changed);
-	list_add_tail(&account->node, &split->all);
-	hash_add(split->accounts, &account->hash, key);
+	raw_spin_lock_init(&account->lock);
+	INIT_LIST_HEAD(&account->deposited_node);
+	INIT_LIST_HEAD(&account->changed_node);
+	for (unsigned int i = 0; i < nr_members(split); i++)
+		account->values[i].id = split->common->spec.members[i].user.id;
 	return account;
 }
 
-static void account_free(struct pg_split *split, struct pg_account *account)
+static unsigned int spares_wanted(const struct pg_split *split)
 {
-	hlist_del(&account->hash);
+	if (split->common->spec.split == PERFGROUP_SPLIT_SUM)
+		return 0;
+	return min_t(size_t, MAX_SPARES, MAX_SPARE_BYTES / account_size(split));
+}
+
+/* Under the split's lock. */
+static void spares_put(struct pg_split *split, struct pg_account *account)
+{
+	list_add(&account->node, &split->spares);
+	split->nr_spares++;
+}
+
+/* Likewise. */
+static struct pg_account *spares_take(struct pg_split *split)
+{
+	struct pg_account *account =
+		list_first_entry_or_null(&split->spares, struct pg_account, node);
+
+	if (account) {
+		list_del(&account->node);
+		split->nr_spares--;
+	}
+	return account;
+}
+
+/**
+ * pg_accounts_restock() - make up the stock of spare accounts, as far as memory allows
+ * @split: the split
+ */
+void pg_accounts_restock(struct pg_split *split)
+{
+	while (READ_ONCE(split->nr_spares) < spares_wanted(split)) {
+		struct pg_account *account = account_alloc(split, PG_GFP);
+
+		if (!account)
+			return;
+		raw_spin_lock_irq(&split->lock);
+		spares_put(split, account);
+		raw_spin_unlock_irq(&split->lock);
+		cond_resched();
+	}
+}
+
+/**
+ * pg_accounts_free_spares() - free the stock of a split that has stopped
+ * @split: the split
+ */
+void pg_accounts_free_spares(struct pg_split *split)
+{
+	struct pg_account *account;
+
+	while ((account = spares_take(split)))
+		kfree(account);
+}
+
+static bool request_is_over_limit(struct pg_split *split, const struct pg_account_request *request)
+{
+	return request->limited && READ_ONCE(split->nr_limited) >= request->limit;
+}
+
+/* Under the split's lock. Sums have no key, and are not found by one. */
+static void account_publish(struct pg_split *split, struct pg_account *account,
+			    const struct pg_account_request *request)
+{
+	account->key = request->key;
+	account->cpu = request->cpu;
+	account->source = request->source;
+	account->limited = request->limited;
+	account->subtree = request->subtree;
+	account->partial = request->partial;
+	account->tid = request->tid;
+	account->cgroup = request->cgroup;
+	if (account->cgroup)
+		cgroup_get(account->cgroup);
+	if (request->comm)
+		memcpy(account->comm, request->comm, TASK_COMM_LEN);
+	split->nr_limited += account->limited;
+	llist_add(&account->opened_node, &split->opened);
+	if (account->key)
+		hash_add_rcu(split->accounts, &account->hash,
+			     pg_account_hashed(account->key, account->cpu));
+}
+
+/**
+ * pg_account_open() - find an account, or else open it
+ * @split: the split
+ * @request: what it is to be
+ * @how: the caller's context
+ *
+ * A thread or cgroup that may have ended meanwhile needs pg_account_end() from the caller.
+ *
+ * Return: the account; or ERR_PTR() of -EDQUOT at the request's limit, or of -ENOMEM.
+ */
+struct pg_account *pg_account_open(struct pg_split *split, const struct pg_account_request *request,
+				   enum pg_opening how)
+{
+	struct pg_account *account, *fresh = NULL;
+	unsigned long flags;
+	bool restock;
+
+	if (request_is_over_limit(split, request)) {
+		WRITE_ONCE(split->has_refused, true);
+		return ERR_PTR(-EDQUOT);
+	}
+	if (how == PG_OPEN_SLEEPING)
+		fresh = account_alloc(split, PG_GFP);
+	else if (how == PG_OPEN_ATOMIC && !IS_ENABLED(CONFIG_PREEMPT_RT))
+		fresh = account_alloc(split, GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
+
+	raw_spin_lock_irqsave(&split->lock, flags);
+	if (fresh)
+		spares_put(split, fresh);
+	account = request->key ? pg_account_find(split, request->key, request->cpu, false) : NULL;
+	if (!account) {
+		account = spares_take(split);
+		if (account)
+			account_publish(split, account, request);
+	}
+	restock = split->nr_spares < spares_wanted(split) * 3 / 4;
+	raw_spin_unlock_irqrestore(&split->lock, flags);
+
+	/* With the stock at zero the service has been asked already, and has failed or is due. */
+	if (restock && account)
+		pg_worker_request(&split->common->worker, PG_SERVICE);
+	if (!account) {
+		WRITE_ONCE(split->has_refused, true);
+		pg_worker_request(&split->common->worker, PG_FLUSH);
+	}
+	/* Pairs with the probes that end accounts: they find it, or the caller sees the end. */
+	smp_mb();
+	return account ?: ERR_PTR(-ENOMEM);
+}
+
+/**
+ * pg_account_end() - have the flush send an account's last sample, and free it
+ * @split: the split
+ * @account: that of a thread or cgroup which is gone; it may have been ended already
+ *
+ * Context: any but NMI.
+ */
+void pg_account_end(struct pg_split *split, struct pg_account *account)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&split->lock, flags);
+	if (!account->ended) {
+		WRITE_ONCE(account->ended, true);
+		split->nr_limited -= account->limited;
+		llist_add(&account->ended_node, &split->ended);
+	}
+	raw_spin_unlock_irqrestore(&split->lock, flags);
+	pg_worker_request(&split->common->worker, PG_FLUSH);
+}
+
+/**
+ * pg_account_free() - free an account
+ * @split: that of a locked or dead group
+ * @account: one to which no CPU has a charge any more
+ */
+void pg_account_free(struct pg_split *split, struct pg_account *account)
+{
+	raw_spin_lock_irq(&split->lock);
+	hash_del_rcu(&account->hash);
+	list_del(&account->deposited_node);
+	raw_spin_unlock_irq(&split->lock);
 	list_del(&account->node);
-	list_del(&account->changed);
+	list_del(&account->changed_node);
 	if (account->cgroup)
 		cgroup_put(account->cgroup);
-	split->nr -= !!account->name_size;
-	pg_budget_give(&split->common->budget, PG_MEMORY, account_size(split, account->name_size));
-	kfree(account);
+	pg_budget_give(&split->common->budget, PG_MEMORY, account_size(split));
+	kfree_rcu(account, rcu);
 }
 
-/* A member that fails on any CPU leaves a hole in every account. */
-static void gather_faults(struct pg_split *split)
+/* IRQs off. Without ticks nothing is streamed, and a read looks at every account anyway. */
+static void account_list_deposited(struct pg_split *split, struct pg_account *account)
 {
-	struct pg_source *source;
-
-	pg_for_each_source(source, split->sources) {
-		for (unsigned int i = 0; i < split->common->spec.nr_members; i++) {
-			u32 fault = READ_ONCE(source->values[i].error_state);
-
-			if (fault >= PERFGROUP_STATE_UNSUPPORTED)
-				split->error_states[i] = fault;
-		}
-	}
-}
-
-static size_t sample_size(const struct pg_split *split, const struct pg_account *account)
-{
-	return pg_sample_size(split->common->spec.nr_members) + account->name_size;
-}
-
-static void account_fill(struct pg_split *split, struct pg_account *account,
-			 struct perfgroup_sample *sample, u64 now)
-{
-	unsigned int nr = split->common->spec.nr_members;
-	bool whole;
-
-	*sample = (struct perfgroup_sample){
-		.size = sample_size(split, account),
-		.source = account->source,
-		.nr_values = nr,
-		.flags = account->gone ? PERFGROUP_SAMPLE_GONE : 0,
-		.cpu = -1,
-		.time_ns = now,
-		.seq = account->seq,
-		.key = account->name_size ? account->key : 0,
-		.tid = account->tid,
-	};
-	for (unsigned int i = 0; i < nr; i++) {
-		account->values[i].error_state = split->error_states[i];
-		account->values[i].id = split->common->spec.members[i].user.id;
-	}
-	whole = pg_values_fill(sample->values, account->values, nr);
-	memcpy(&sample->values[nr], pg_account_name(split, account), account->name_size);
-	if (whole || split->sources->is_perf_group)
-		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
-	if (account == split->sum || account == split->exited)
-		sample->flags |= pg_sources_task_flags(split->sources);
-}
-
-/* Only its very last sample says that an account is gone. */
-static void account_send(struct pg_split *split, struct pg_batch *batch, struct pg_account *account,
-			 u64 tick, bool last)
-{
-	struct perfgroup_sample *sample = split->scratch;
-
-	if (!batch->stream->nr_subscribers)
+	if (!READ_ONCE(split->sources->ticking) || !list_empty(&account->deposited_node))
 		return;
-	account->seq++;
-	account_fill(split, account, sample, batch->now);
-	if (!last)
-		sample->flags &= ~PERFGROUP_SAMPLE_GONE;
-	if (split->common->spec.interval)
-		sample->tick = max(tick, batch->stream->passed + 1);
-	pg_batch_add(batch, sample, false);
+	raw_spin_lock(&split->lock);
+	if (list_empty(&account->deposited_node))
+		list_add_tail(&account->deposited_node, &split->deposited);
+	raw_spin_unlock(&split->lock);
 }
 
-static void accounts_send_changed(struct pg_split *split, struct pg_batch *batch, u64 tick)
+/**
+ * pg_account_deposit() - leave counts with an account, for the flush to add up
+ * @split: the split
+ * @account: the account
+ * @tick: the tick that they belong to; not 0
+ * @counts: for each member
+ *
+ * Context: IRQs off; the runqueue lock may be held.
+ */
+void pg_account_deposit(struct pg_split *split, struct pg_account *account, u64 tick,
+			const struct pg_count *counts)
 {
-	struct pg_account *account, *next;
+	u64 *ticks = account->deposit_ticks;
+	struct pg_count *deposit;
+	int index;
 
-	list_for_each_entry_safe(account, next, &split->changed, changed) {
-		list_del_init(&account->changed);
-		account_send(split, batch, account, tick, false);
+	raw_spin_lock(&account->lock);
+	if (ticks[0] == tick || ticks[1] == tick) {
+		index = ticks[1] == tick;
+	} else if (!ticks[0] || !ticks[1]) {
+		index = !!ticks[0];
+		ticks[index] = tick;
+	} else {
+		/* As after any lost sample, the counts go to the later tick. */
+		index = ticks[1] > ticks[0];
+		account->merged_ticks += tick > ticks[index] && READ_ONCE(split->sources->ticking);
+		ticks[index] = max(ticks[index], tick);
 	}
+	deposit = account_deposit(split, account, index);
+	for (const struct pg_count *end = counts + nr_members(split); counts < end; counts++)
+		pg_count_add(deposit++, counts);
+	raw_spin_unlock(&account->lock);
+	account_list_deposited(split, account);
 }
 
-void pg_account_add(struct pg_split *split, struct pg_account *account,
-		    const struct perfgroup_sample *charge)
+/**
+ * pg_account_withdraw() - take an account's earliest deposit
+ * @split: that of a locked group
+ * @account: the account
+ * @last_tick: leave a deposit of a later tick, and keep the account on the deposited list
+ * @counts: the result, for each member
+ * @merged_ticks: the result: how many ticks have been merged into others
+ *
+ * Return: the deposit's tick, or 0 if none was taken.
+ */
+u64 pg_account_withdraw(struct pg_split *split, struct pg_account *account, u64 last_tick,
+			struct pg_count *counts, u32 *merged_ticks)
 {
-	for (unsigned int i = 0; i < split->common->spec.nr_members; i++) {
-		struct pg_count *total = &account->values[i].total;
+	size_t size = nr_members(split) * sizeof(*counts);
+	u64 *ticks = account->deposit_ticks, tick;
+	int index;
 
-		total->count += charge->values[i].count;
-		total->enabled += charge->values[i].enabled_ns;
-		total->running += charge->values[i].running_ns;
+	raw_spin_lock_irq(&account->lock);
+	index = !ticks[0] || (ticks[1] && ticks[1] < ticks[0]);
+	tick = ticks[index];
+	if (tick && tick <= last_tick) {
+		memcpy(counts, account_deposit(split, account, index), size);
+		memset(account_deposit(split, account, index), 0, size);
+		ticks[index] = 0;
+		*merged_ticks = ticks[!index] ? 0 : account->merged_ticks;
+		account->merged_ticks -= *merged_ticks;
 	}
-	account->tick = max(account->tick, charge->tick);
-	if (split->common->spec.interval && list_empty(&account->changed))
-		list_add_tail(&account->changed, &split->changed);
-}
-
-void pg_account_mark_gone(struct pg_split *split, struct pg_account *account)
-{
-	if (!account->gone)
-		list_move_tail(&account->node, &split->gone);
-	account->gone = true;
-}
-
-static void accounts_close(struct pg_split *split, struct pg_batch *batch, struct list_head *gone)
-{
-	struct pg_account *exited = split->exited;
-	struct pg_account *account, *next;
-
-	list_for_each_entry_safe(account, next, gone, node) {
-		account_send(split, batch, account, account->tick, true);
-		/* Reads still show it, and children may live on. */
-		if (account == split->sum) {
-			list_move_tail(&account->node, &split->all);
-			continue;
-		}
-		/* A cgroup lives on in its parent. */
-		for (unsigned int i = 0; exited && i < split->common->spec.nr_members; i++)
-			pg_count_add(&exited->values[i].total, &account->values[i].total);
-		account_free(split, account);
-		cond_resched();
-	}
-}
-
-/* Returns the size of every account's sample, and writes them unless @buffer is NULL. */
-size_t pg_split_read(struct pg_split *split, void *buffer)
-{
-	struct list_head *lists[] = { &split->all, &split->gone };
-	struct pg_account *account;
-	u64 now = ktime_get_ns();
-	size_t size = 0;
-
-	gather_faults(split);
-	for (unsigned int i = 0; i < ARRAY_SIZE(lists); i++) {
-		list_for_each_entry(account, lists[i], node) {
-			if (buffer)
-				account_fill(split, account, buffer + size, now);
-			size += sample_size(split, account);
-			cond_resched();
-		}
-	}
-	return size;
-}
-
-void pg_accounts_sweep(struct pg_split *split, bool (*has_vanished)(const struct pg_account *))
-{
-	struct pg_account *account, *next;
-
-	if (!READ_ONCE(split->sweep))
-		return;
-	/* Pairs with pg_worker_request(): a later removal asks for another sweep. */
-	smp_store_mb(split->sweep, false);
-	list_for_each_entry_safe(account, next, &split->all, node) {
-		if (has_vanished(account))
-			pg_account_mark_gone(split, account);
-	}
-}
-
-/* Takes the source's slots up to @last_tick, and returns the tick of the next, or U64_MAX. */
-static u64 drain_source(struct pg_split *split, struct pg_batch *batch, struct pg_source *source,
-			u64 last_tick)
-{
-	u32 position = source->ring.tail;
-	u64 next_tick = U64_MAX;
-
-	for (; position != source->drain_end; position++) {
-		const struct perfgroup_sample *sample = pg_ring_slot(&source->ring, position);
-
-		if (sample->tick > last_tick) {
-			next_tick = sample->tick;
-			break;
-		}
-		if (sample->source == PERFGROUP_SOURCE_OTHER)
-			split->ops->charge(split, sample);
-		else
-			pg_batch_add(batch, sample, true);
-	}
-	batch->previous = NULL;
-	pg_ring_release(&source->ring, position);
-	return next_tick;
-}
-
-/* Accounts add up all CPUs, so the rings are drained tick by tick. */
-static void drain_all(struct pg_split *split, struct pg_batch *batch)
-{
-	struct pg_source *source;
-	u64 tick = 0;
-
-	pg_for_each_source(source, split->sources)
-		source->drain_end = pg_ring_published(&source->ring);
-	gather_faults(split);
-	do {
-		u64 next_tick = U64_MAX;
-
-		pg_for_each_source(source, split->sources) {
-			next_tick = min(next_tick, drain_source(split, batch, source, tick));
-			cond_resched();
-		}
-		accounts_send_changed(split, batch, tick);
-		tick = next_tick;
-	} while (tick != U64_MAX);
-}
-
-void pg_split_drain(struct pg_split *split, struct pg_batch *batch)
-{
-	LIST_HEAD(gone);
-
-	drain_all(split, batch);
-	split->ops->find_gone(split);
-	list_splice_init(&split->gone, &gone);
-	if (list_empty(&gone))
-		return;
-	/* Other CPUs may still hold charges for the accounts that are gone. */
-	pg_sources_sync(split->sources, PG_SYNC_READ);
-	drain_all(split, batch);
-	accounts_close(split, batch, &gone);
-}
-
-int pg_split_create(struct pg_split **result, const struct pg_split_ops *ops,
-		    struct pg_sources *sources, struct pg_refusal *refusal)
-{
-	struct pg_common *common = sources->common;
-	size_t scratch = pg_sample_size(common->spec.nr_members) + PATH_MAX;
-	struct pg_split *split;
-	int ret;
-
-	ret = pg_budget_take(&common->budget, PG_SPLIT_MEMBERS, common->spec.nr_members, refusal);
-	ret = ret ?: pg_budget_take(&common->budget, PG_MEMORY, sizeof(*split) + scratch, refusal);
-	if (ret)
-		return ret;
-	split = kvzalloc(sizeof(*split), GFP_KERNEL_ACCOUNT);
-	if (!split)
-		return -ENOMEM;
-	*result = split;
-	split->ops = ops;
-	split->common = common;
-	split->sources = sources;
-	INIT_LIST_HEAD(&split->all);
-	INIT_LIST_HEAD(&split->gone);
-	INIT_LIST_HEAD(&split->changed);
-	split->scratch = kvmalloc(scratch, GFP_KERNEL_ACCOUNT);
-	split->other = pg_account_open(split, PERFGROUP_SOURCE_OTHER, PG_KEY_OTHER, NULL);
-	if (!split->scratch || !split->other)
-		return -ENOMEM;
-	ret = pg_slices_alloc(split);
-	if (!ret && common->spec.nr_pids)
-		ret = pg_follow_init(split, refusal);
-	return ret ?: ops->init(split, refusal);
-}
-
-void pg_split_free(struct pg_split *split)
-{
-	struct pg_account *account, *next;
-	struct pg_source *source;
-
-	list_splice(&split->gone, &split->all);
-	list_for_each_entry_safe(account, next, &split->all, node) {
-		account_free(split, account);
-		cond_resched();
-	}
-	if (split->ops->free)
-		split->ops->free(split);
-	pg_for_each_source(source, split->sources)
-		kfree(source->split_data);
-	kvfree(split->followed);
-	kvfree(split->scratch);
-	kvfree(split);
+	raw_spin_unlock(&account->lock);
+	if (tick > last_tick)
+		account_list_deposited(split, account);
+	local_irq_enable();
+	return tick <= last_tick ? tick : 0;
 }

@@ -1,146 +1,316 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Keeping an account for every cgroup below a root. Each is held from its
- * mkdir on, so that it still has its name however soon it is removed.
+ * An account for each cgroup that the request names, and for each below those that it
+ * names with their descendants. A task is charged to the nearest cgroup above it that
+ * has one. An account holds its cgroup, which so keeps its name after its removal.
  */
 #include <linux/cgroup.h>
-#include <linux/kfifo.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 
-#include "source/sync.h"
-#include "split/split.h"
+#include "split/slices.h"
 
-#define PG_NEW_CGROUPS 2048
+/* TRACE_CGROUP_PATH_LEN: the tracepoints cut a longer path. */
+#define PROBE_PATH_SIZE 1024
 
 struct pg_cgroups {
 	struct cgroup *root;
-	bool rescan; /* @made overflowed */
-	bool moved; /* a task that may be running has changed its cgroup */
-	char path[PATH_MAX];
-	DECLARE_KFIFO(made, struct cgroup *, PG_NEW_CGROUPS); /* each with a reference */
+	size_t root_length; /* of its path in the tracepoints */
+	unsigned int copies; /* accounts for each cgroup: one, or one for each CPU */
+	bool rescan; /* a named cgroup may lack its account */
+	char path[PATH_MAX]; /* scratch, under the group's lock */
 };
 
-static bool pg_cgroup_is_online(struct cgroup *cgroup)
+enum naming {
+	NOT_NAMED,
+	NAMED,
+	NAMED_WITH_DESCENDANTS
+};
+
+static bool cgroup_is_live(struct cgroup *cgroup)
 {
 	return READ_ONCE(cgroup->self.flags) & CSS_ONLINE;
 }
 
-/* IRQs off, which holds off RCU. An exiting task can outlive its cgroup: charge the parent. */
-static u64 cgroups_key_of(struct pg_split *split, struct task_struct *task)
+static bool cgroups_are_per_cpu(const struct pg_split *split)
 {
-	struct cgroup *cgroup = task_dfl_cgroup(task);
-
-	while (unlikely(!pg_cgroup_is_online(cgroup)) && cgroup->level)
-		cgroup = cgroup_parent(cgroup);
-	return cgroup_is_descendant(cgroup, split->cgroups->root) ? cgroup_id(cgroup) :
-								    PG_KEY_NOBODY;
+	return split->common->spec.options & PERFGROUP_OPTION_PER_CPU;
 }
 
-/* Atomic, and serialised by cgroup_mutex, as the fifo's one writer must be. */
-static void on_mkdir(void *data, struct cgroup *cgroup, const char *path)
+/* The value of &pg_account.cpu for what runs on @cpu. */
+static int cgroups_lane(const struct pg_split *split, int cpu)
+{
+	return cgroups_are_per_cpu(split) ? cpu : -1;
+}
+
+/* The account of @cgroup or, failing that, of its nearest ancestor that has one. */
+static struct pg_account *cgroups_nearest(struct pg_split *split, struct cgroup *cgroup, int lane,
+					  bool even_ended)
+{
+	for (; cgroup && cgroup->level >= split->cgroups->root->level;
+	     cgroup = cgroup_parent(cgroup)) {
+		struct pg_account *account =
+			pg_account_find(split, cgroup_id(cgroup), lane, even_ended);
+
+		if (account)
+			return account;
+	}
+	return NULL;
+}
+
+/* @path is below the root, without a slash at either end. */
+static enum naming cgroups_naming(const struct pg_spec *spec, const char *path)
+{
+	enum naming naming = NOT_NAMED;
+	size_t length = strlen(path);
+
+	for (const char *name = spec->cgroups; name < spec->cgroups + spec->cgroups_size;
+	     name += strlen(name) + 1) {
+		if (strncmp(name, path, length))
+			continue;
+		if (!strcmp(name + length, "/"))
+			return NAMED_WITH_DESCENDANTS;
+		if (!name[length])
+			naming = NAMED;
+	}
+	return naming;
+}
+
+static struct pg_account *cgroup_open(struct pg_split *split, struct pg_account_request *request,
+				      enum pg_opening how)
+{
+	struct pg_account *account;
+
+	request->key = cgroup_id(request->cgroup);
+	request->source = PERFGROUP_SOURCE_CGROUP;
+	request->limit =
+		min_t(u64, (u64)READ_ONCE(pg_max_cgroups) * split->cgroups->copies, UINT_MAX);
+	account = pg_account_open(split, request, how);
+	if (!IS_ERR(account) && !cgroup_is_live(request->cgroup))
+		pg_account_end(split, account);
+	return account;
+}
+
+/* Opens what @cgroup is to have. Returns false if it is named, and memory ran out. */
+static bool cgroup_open_all(struct pg_split *split, struct cgroup *cgroup, const char *path,
+			    bool late, enum pg_opening how)
+{
+	const struct pg_spec *spec = &split->common->spec;
+	enum naming naming = cgroups_naming(spec, path);
+	int cpu;
+
+	for_each_cpu(cpu, spec->cpus) {
+		int lane = cgroups_lane(split, cpu);
+		struct pg_account *above =
+			cgroups_nearest(split, cgroup_parent(cgroup), lane, true);
+		struct pg_account_request request = {
+			.cgroup = cgroup,
+			.cpu = lane,
+			.limited = naming == NOT_NAMED,
+			.subtree = naming == NAMED_WITH_DESCENDANTS || (above && above->subtree),
+			.partial = late,
+		};
+		/* A CPU that comes online later opens the accounts of descendants as they run. */
+		bool wanted = naming != NOT_NAMED ||
+			      (request.subtree && (lane < 0 || cpu_online(cpu)));
+
+		if (wanted && !pg_account_find(split, cgroup_id(cgroup), lane, true) &&
+		    IS_ERR(cgroup_open(split, &request, how)) && naming != NOT_NAMED)
+			return false;
+		if (lane < 0)
+			break;
+	}
+	return true;
+}
+
+static u64 cgroups_key_of(struct pg_split *split, struct task_struct *task)
+{
+	return cgroup_id(task_dfl_cgroup(task));
+}
+
+/* The sched_switch probe: under the runqueue lock, IRQs off. */
+static void cgroups_on_switch(void *data, bool preempt, struct task_struct *prev,
+			      struct task_struct *next, unsigned int prev_state)
+{
+	pg_slices_switch(data, next, cgroups_key_of(data, next));
+}
+
+static void cgroups_resolve(struct pg_split *split, struct task_struct *task, int cpu,
+			    struct pg_charge *charge)
+{
+	struct cgroup *cgroup = task_dfl_cgroup(task);
+	int lane = cgroups_lane(split, cpu);
+
+	/* The task has moved since its key was taken, so this must not be remembered. */
+	if (cgroup_id(cgroup) != charge->key)
+		charge->key = PG_KEY_NOBODY;
+	/* An exiting task can outlive its cgroup. */
+	while (!cgroup_is_live(cgroup) && cgroup->level)
+		cgroup = cgroup_parent(cgroup);
+	charge->account = cgroups_nearest(split, cgroup, lane, false);
+
+	/* From the top down, open the accounts for which there was no room before. */
+	while (charge->account && charge->account->subtree && charge->account->cgroup != cgroup) {
+		struct pg_account_request request = {
+			.cgroup = cgroup_ancestor(cgroup, charge->account->cgroup->level + 1),
+			.cpu = lane,
+			.limited = true,
+			.subtree = true,
+			.partial = READ_ONCE(split->has_refused),
+		};
+		struct pg_account *account = cgroup_open(split, &request, PG_OPEN_AT_SWITCH);
+
+		if (IS_ERR(account)) {
+			pg_slices_refuse(split, charge, PTR_ERR(account));
+			return;
+		}
+		charge->account = account;
+	}
+}
+
+static void cgroups_request_rescan(struct pg_split *split)
+{
+	WRITE_ONCE(split->cgroups->rescan, true);
+	pg_worker_request(&split->common->worker, PG_FLUSH);
+}
+
+/* The cgroup_mkdir probe; atomic. No task can join the cgroup before it returns. */
+static void cgroups_on_mkdir(void *data, struct cgroup *cgroup, const char *path)
 {
 	struct pg_split *split = data;
 	struct pg_cgroups *cgroups = split->cgroups;
 
 	if (!cgroup_is_descendant(cgroup, cgroups->root))
 		return;
-	if (kfifo_is_full(&cgroups->made)) {
-		WRITE_ONCE(cgroups->rescan, true);
-	} else {
-		cgroup_get(cgroup);
-		kfifo_put(&cgroups->made, cgroup);
-	}
-	pg_worker_request(&split->common->worker,
-			  kfifo_len(&cgroups->made) > PG_NEW_CGROUPS / 4 ? PG_FLUSH_NOW : PG_FLUSH);
+	if (strlen(path) >= PROBE_PATH_SIZE - 1 || strlen(path) <= cgroups->root_length ||
+	    !cgroup_open_all(split, cgroup, path + cgroups->root_length + 1, false, PG_OPEN_ATOMIC))
+		cgroups_request_rescan(split);
 }
 
-/* Atomic. */
-static void on_rmdir(void *data, struct cgroup *cgroup, const char *path)
-{
-	pg_split_request_sweep(data);
-}
-
-/* Atomic. On other CPUs the change shows at the next switch, tick or flush. */
-static void on_move(void *data, struct cgroup *cgroup, const char *path, struct task_struct *task,
-		    bool threadgroup)
+/* The cgroup_rmdir probe; atomic. */
+static void cgroups_on_rmdir(void *data, struct cgroup *cgroup, const char *path)
 {
 	struct pg_split *split = data;
+	int cpu;
 
-	pg_slice_rekey(split);
-	if (task != current || get_nr_threads(task) > 1) {
-		WRITE_ONCE(split->cgroups->moved, true);
-		pg_worker_request(&split->common->worker, PG_SERVICE);
+	/* Ids are unique only within a hierarchy, and this may be one of version 1. */
+	if (!cgroup_is_descendant(cgroup, split->cgroups->root))
+		return;
+	/* Pairs with pg_account_open(). */
+	smp_mb();
+	for_each_cpu(cpu, split->common->spec.cpus) {
+		struct pg_account *account =
+			pg_account_find(split, cgroup_id(cgroup), cgroups_lane(split, cpu), false);
+
+		if (account)
+			pg_account_end(split, account);
+		if (!cgroups_are_per_cpu(split))
+			break;
 	}
 }
 
-static int open_account(struct pg_split *split, struct cgroup *cgroup)
+/* A thread that is not on a runqueue shows its new cgroup when it is switched in. */
+static void cgroups_note_move(struct pg_split *split, struct task_struct *thread,
+			      struct cgroup *cgroup)
 {
-	struct pg_cgroups *cgroups = split->cgroups;
-	struct pg_account *account;
-	int length;
+	int cpu = task_cpu(thread);
+	struct pg_slices *slices = per_cpu_ptr(split->slices, cpu);
 
-	if (pg_account_find(split, cgroup_id(cgroup)))
-		return 0;
-	length = kernfs_path_from_node(cgroup->kn, cgroups->root->kn, cgroups->path, PATH_MAX);
-	if (length < 0 || length >= PATH_MAX)
-		return -ENAMETOOLONG;
-	account = pg_account_open(split, PERFGROUP_SOURCE_CGROUP, cgroup_id(cgroup),
-				  cgroups->path + (length > 1));
-	if (!account)
-		return -ENOMEM;
-	cgroup_get(cgroup);
-	account->cgroup = cgroup;
-	/* The sweep that its rmdir asked for may be over. */
-	if (!pg_cgroup_is_online(cgroup))
-		WRITE_ONCE(split->sweep, true);
-	return 0;
+	if (!READ_ONCE(thread->on_rq) || !slices->source || !READ_ONCE(slices->source->counting))
+		return;
+	/* From one cgroup that nobody wants to another is nothing to interrupt a CPU for. */
+	if (!READ_ONCE(slices->running) &&
+	    !cgroups_nearest(split, cgroup, cgroups_lane(split, cpu), false))
+		return;
+	pg_kick_send(&slices->kick, split->common, cpu);
 }
 
-static void scan(struct pg_split *split)
+/* The cgroup_attach_task probe; atomic, and serialised by the lock on the tracepoints' path. */
+static void cgroups_on_move(void *data, struct cgroup *cgroup, const char *path,
+			    struct task_struct *task, bool threadgroup)
 {
+	struct pg_split *split = data;
+	struct task_struct *thread;
+
+	if (cgroup->root != split->cgroups->root->root)
+		return;
+	/* Pairs with __schedule(): the switch sees the new cgroup, or we see the thread queued. */
+	smp_mb();
+	if (!threadgroup) {
+		cgroups_note_move(split, task, cgroup);
+		return;
+	}
+	rcu_read_lock();
+	for_each_thread(task, thread)
+		cgroups_note_move(split, thread, cgroup);
+	rcu_read_unlock();
+}
+
+/* Writes the path below the root, which itself is "". A path beyond PATH_MAX is cut. */
+static const char *cgroups_path(struct pg_cgroups *cgroups, struct cgroup *cgroup)
+{
+	cgroups->path[1] = '\0';
+	kernfs_path_from_node(cgroup->kn, cgroups->root->kn, cgroups->path, PATH_MAX);
+	return cgroups->path + 1;
+}
+
+static size_t cgroups_name(struct pg_split *split, struct pg_account *account, char *name)
+{
+	const char *path = cgroups_path(split->cgroups, account->cgroup);
+
+	return strscpy(name, *path ? path : "/", PATH_MAX);
+}
+
+static struct pg_account *cgroups_parent_of(struct pg_split *split, struct pg_account *account)
+{
+	return account->cgroup ?
+		       cgroups_nearest(split, cgroup_parent(account->cgroup), account->cpu, true) :
+		       NULL;
+}
+
+/* Parents come first. With @late, tasks may have run in what is opened. */
+static bool cgroups_scan(struct pg_split *split, bool late)
+{
+	struct pg_cgroups *cgroups = split->cgroups;
 	struct cgroup_subsys_state *css;
+	bool complete = true;
 
 	rcu_read_lock();
-	css_for_each_descendant_pre(css, &split->cgroups->root->self) {
+	css_for_each_descendant_pre(css, &cgroups->root->self) {
 		/* The reference keeps our place while the allocation sleeps. */
 		if (!css_tryget_online(css))
 			continue;
 		rcu_read_unlock();
-		if (pg_cgroup_is_online(css->cgroup))
-			open_account(split, css->cgroup);
+		if (cgroup_is_live(css->cgroup))
+			complete &= cgroup_open_all(split, css->cgroup,
+						    cgroups_path(cgroups, css->cgroup), late,
+						    PG_OPEN_SLEEPING);
 		cond_resched();
 		rcu_read_lock();
 		css_put(css);
 	}
 	rcu_read_unlock();
+	return complete;
 }
 
-static void pg_cgroups_update(struct pg_split *split)
+static void cgroups_on_flush(struct pg_split *split, struct pg_batch *batch)
 {
-	struct pg_cgroups *cgroups = split->cgroups;
-	struct cgroup *cgroup;
-
-	for (int i = 0; i < PG_NEW_CGROUPS && kfifo_get(&cgroups->made, &cgroup); i++) {
-		open_account(split, cgroup);
-		cgroup_put(cgroup);
+	if (!READ_ONCE(split->cgroups->rescan))
+		return;
+	/* Cleared first: a cgroup that the scan comes too early for sets it again. */
+	smp_store_mb(split->cgroups->rescan, false);
+	if (!cgroups_scan(split, true)) {
+		WRITE_ONCE(split->cgroups->rescan, true);
+		pg_worker_flush_after(&split->common->worker, NSEC_PER_SEC);
 	}
-	if (READ_ONCE(cgroups->rescan)) {
-		/* A cgroup that the scan comes too early for sets it again. */
-		smp_store_mb(cgroups->rescan, false);
-		scan(split);
-	}
+	pg_slices_release_accounts(split);
 }
 
-static void cgroups_on_switch(void *data, bool preempt, struct task_struct *prev,
-			      struct task_struct *next, unsigned int prev_state)
+static int cgroups_init(struct pg_split *split, struct pg_refusal *refusal)
 {
-	pg_slice_switch(data, next, false, cgroups_key_of);
-}
-
-static int pg_cgroups_init(struct pg_split *split, struct pg_refusal *refusal)
-{
+	const struct pg_spec *spec = &split->common->spec;
 	struct pg_probes *probes = &split->probes;
 	struct pg_cgroups *cgroups;
 	struct cgroup *root;
@@ -149,82 +319,45 @@ static int pg_cgroups_init(struct pg_split *split, struct pg_refusal *refusal)
 	ret = pg_budget_take(&split->common->budget, PG_MEMORY, sizeof(*cgroups), refusal);
 	if (ret)
 		return ret;
-	root = cgroup_get_from_fd(split->common->spec.cgroup_fd);
+	root = cgroup_get_from_fd(spec->cgroup_fd);
 	if (IS_ERR(root))
 		return pg_refuse(refusal, -EBADF, DESCRIPTOR,
 				 "cgroup_fd is not a cgroup v2 directory");
-	cgroups = kvzalloc(sizeof(*cgroups), GFP_KERNEL_ACCOUNT);
+	cgroups = kvzalloc(sizeof(*cgroups), PG_GFP);
 	if (!cgroups) {
 		cgroup_put(root);
 		return -ENOMEM;
 	}
 	cgroups->root = root;
-	INIT_KFIFO(cgroups->made);
+	cgroups->copies =
+		cgroups_are_per_cpu(split) ? cpumask_weight_and(spec->cpus, cpu_present_mask) : 1;
+	cgroup_path(root, cgroups->path, PATH_MAX);
+	cgroups->root_length = root->level ? strlen(cgroups->path) : 0;
 	split->cgroups = cgroups;
 
-	ret = pg_probe_attach(probes, cgroup_mkdir, on_mkdir, split);
-	ret = ret ?: pg_probe_attach(probes, cgroup_rmdir, on_rmdir, split);
-	ret = ret ?: pg_probe_attach(probes, cgroup_attach_task, on_move, split);
+	/* An account that is opened must also be ended, so the probe of rmdir comes first. */
+	ret = pg_probe_attach(probes, cgroup_rmdir, cgroups_on_rmdir, split);
+	ret = ret ?: pg_probe_attach(probes, cgroup_mkdir, cgroups_on_mkdir, split);
+	ret = ret ?: pg_probe_attach(probes, cgroup_attach_task, cgroups_on_move, split);
 	ret = ret ?: pg_probe_attach(probes, sched_switch, cgroups_on_switch, split);
-	if (!ret)
-		scan(split);
+	if (!ret && !cgroups_scan(split, false))
+		return -ENOMEM;
 	return ret;
 }
 
-static void pg_cgroups_free(struct pg_split *split)
+static void cgroups_free(struct pg_split *split)
 {
-	struct cgroup *cgroup;
-
-	if (!split->cgroups)
-		return;
-	while (kfifo_get(&split->cgroups->made, &cgroup))
-		cgroup_put(cgroup);
-	cgroup_put(split->cgroups->root);
+	if (split->cgroups)
+		cgroup_put(split->cgroups->root);
 	kvfree(split->cgroups);
 }
 
-static void cgroups_charge(struct pg_split *split, const struct perfgroup_sample *charge)
-{
-	struct pg_account *account = pg_account_find(split, charge->key);
-
-	if (!account) {
-		pg_cgroups_update(split);
-		account = pg_account_find(split, charge->key) ?: split->other;
-	}
-	pg_account_add(split, account, charge);
-	for (struct cgroup *cgroup = account->cgroup; cgroup && cgroup != split->cgroups->root;) {
-		cgroup = cgroup_parent(cgroup);
-		account = pg_account_find(split, cgroup_id(cgroup));
-		if (account)
-			pg_account_add(split, account, charge);
-	}
-}
-
-static bool cgroup_has_vanished(const struct pg_account *account)
-{
-	return account->cgroup && !pg_cgroup_is_online(account->cgroup);
-}
-
-static void cgroups_find_gone(struct pg_split *split)
-{
-	pg_cgroups_update(split);
-	pg_accounts_sweep(split, cgroup_has_vanished);
-}
-
-static void cgroups_service(struct pg_split *split)
-{
-	if (!READ_ONCE(split->cgroups->moved))
-		return;
-	WRITE_ONCE(split->cgroups->moved, false);
-	pg_sources_sync(split->sources, PG_SYNC_READ);
-	pg_worker_request(&split->common->worker, PG_FLUSH);
-}
-
 const struct pg_split_ops pg_split_cgroups = {
-	.init = pg_cgroups_init,
+	.init = cgroups_init,
 	.key_of = cgroups_key_of,
-	.charge = cgroups_charge,
-	.find_gone = cgroups_find_gone,
-	.service = cgroups_service,
-	.free = pg_cgroups_free,
+	.resolve = cgroups_resolve,
+	.parent_of = cgroups_parent_of,
+	.name = cgroups_name,
+	.on_flush = cgroups_on_flush,
+	.free = cgroups_free,
 };

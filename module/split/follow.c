@@ -8,7 +8,7 @@
 #include <trace/events/task.h>
 
 #include "base/compat.h"
-#include "split/split.h"
+#include "split/slices.h"
 
 #define FOLLOWED_BYTES (BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long))
 
@@ -45,7 +45,7 @@ static void follow_on_exec(void *data, struct task_struct *task, pid_t old_pid,
 	}
 	if (follow != test_bit(task->pid, split->followed)) {
 		assign_bit(task->pid, split->followed, follow);
-		pg_slice_rekey(split);
+		pg_slices_rekey(split);
 	}
 }
 
@@ -80,7 +80,7 @@ int pg_follow_init(struct pg_split *split, struct pg_refusal *refusal)
 
 	if (ret)
 		return ret;
-	split->followed = kvzalloc(FOLLOWED_BYTES, GFP_KERNEL_ACCOUNT);
+	split->followed = kvzalloc(FOLLOWED_BYTES, PG_GFP);
 	if (!split->followed)
 		return -ENOMEM;
 	ret = pg_probe_attach(&split->probes, task_newtask, follow_on_fork, split);

@@ -1,141 +1,168 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Splitting by thread, and summing the target's threads. */
+/* An account for each thread, from its fork to its last task switch. */
 #include <linux/binfmts.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
 #include <trace/events/sched.h>
+#include <trace/events/task.h>
 
-#include "split/split.h"
-
-#define PG_KEY_PID_BITS 22
+#include "base/compat.h"
+#include "split/slices.h"
 
 static_assert(PID_MAX_LIMIT <= 1 << PG_KEY_PID_BITS);
 
 /* Unlike its pid, this is not reused. All the idle tasks share one. */
-static u64 pg_thread_key(const struct task_struct *task)
+static u64 thread_key(const struct task_struct *task)
 {
 	return (task->pid ? task->start_time : 1) << PG_KEY_PID_BITS | task->pid;
 }
 
 static u64 threads_key_of(struct pg_split *split, struct task_struct *task)
 {
-	return !split->followed || test_bit(task->pid, split->followed) ? pg_thread_key(task) :
-									  PG_KEY_NOBODY;
+	return pg_split_follows(split, task) ? thread_key(task) : PG_KEY_NOBODY;
 }
 
-static struct pg_account *thread_account(struct pg_split *split,
-					 const struct perfgroup_sample *charge)
+/* Returns NULL for a thread that has no tid in the pid namespace of the group's maker. */
+static struct pg_account *thread_open(struct pg_split *split, struct task_struct *task,
+				      enum pg_opening how)
 {
-	const char *comm = (const char *)&charge->values[split->common->spec.nr_members];
-	struct pg_account *account = pg_account_find(split, charge->key);
-	bool idle = !(charge->key & GENMASK_ULL(PG_KEY_PID_BITS - 1, 0));
+	static const char idle_comm[TASK_COMM_LEN] = "swapper";
+	struct pid_namespace *ns = split->common->spec.pid_ns;
+	struct pg_account_request request = {
+		.key = thread_key(task),
+		.cpu = -1,
+		.source = PERFGROUP_SOURCE_THREAD,
+		.tid = ns == &init_pid_ns ? task->pid : task_pid_nr_ns(task, ns),
+		.comm = task->pid ? task->comm : idle_comm,
+		.limited = true,
+		.limit = READ_ONCE(pg_max_threads),
+		.partial = how == PG_OPEN_AT_SWITCH && atomic_read(&split->shortfall),
+	};
 
-	/* A thread without a tid is outside the maker's pid namespace. */
-	if (!account && (charge->tid || idle))
-		account = pg_account_open(split, PERFGROUP_SOURCE_THREAD, charge->key, "swapper");
-	/* It gave up its tid before its last turn, and its earlier turns may be yet to come. */
-	if (!account && charge->flags & PERFGROUP_SAMPLE_GONE)
-		WRITE_ONCE(split->sweep, true);
-	if (!account || account->source != PERFGROUP_SOURCE_THREAD)
-		return account;
-	/* CPUs are drained in turn, so this may not be its latest name. A last one is. */
-	if (!idle && *comm && !account->gone && charge->tick >= account->tick)
-		strscpy_pad(pg_account_name(split, account), comm, TASK_COMM_LEN);
-	account->tid = charge->tid ?: account->tid;
-	if (charge->flags & PERFGROUP_SAMPLE_GONE)
-		pg_account_mark_gone(split, account);
-	return account;
+	return request.tid || !task->pid ? pg_account_open(split, &request, how) : NULL;
 }
 
-static bool has_vanished(const struct pg_account *account)
+static void threads_resolve(struct pg_split *split, struct task_struct *task, int cpu,
+			    struct pg_charge *charge)
 {
-	pid_t nr = account->key & GENMASK_ULL(PG_KEY_PID_BITS - 1, 0);
-	struct task_struct *task;
-	bool vanished;
+	struct pg_account *account = pg_account_find(split, charge->key, -1, false);
 
-	if (account->source != PERFGROUP_SOURCE_THREAD || !nr)
-		return false;
-	rcu_read_lock();
-	task = pid_task(find_pid_ns(nr, &init_pid_ns), PIDTYPE_PID);
-	vanished = !task || pg_thread_key(task) != account->key ||
-		   READ_ONCE(task->__state) == TASK_DEAD;
-	rcu_read_unlock();
-	return vanished;
+	account = account ?: thread_open(split, task, PG_OPEN_AT_SWITCH);
+	if (IS_ERR(account))
+		pg_slices_refuse(split, charge, PTR_ERR(account));
+	else if (account)
+		charge->account = account;
+	else
+		charge->refused = true;
 }
 
-/* Atomic. A thread that execs takes over its leader's identity, and its own just ends. */
-static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+static void threads_end(struct pg_split *split, struct task_struct *task)
 {
-	if (old_pid != task->pid) {
-		pg_slice_rekey(data);
-		pg_split_request_sweep(data);
-	}
+	struct pg_account *account = pg_account_find(split, thread_key(task), -1, false);
+
+	if (account)
+		pg_account_end(split, account);
 }
 
+/* The sched_switch probe: under the runqueue lock, IRQs off. */
 static void threads_on_switch(void *data, bool preempt, struct task_struct *prev,
 			      struct task_struct *next, unsigned int prev_state)
 {
-	pg_slice_switch(data, next, prev_state & TASK_DEAD, threads_key_of);
+	pg_slices_switch(data, next, threads_key_of(data, next));
+	if (unlikely(prev_state & TASK_DEAD))
+		threads_end(data, prev);
 }
 
-static void threads_charge(struct pg_split *split, const struct perfgroup_sample *charge)
+/* The task_newtask probe; atomic. It runs after follow.c's, which was attached first. */
+static void threads_on_fork(void *data, struct task_struct *child, pg_clone_flags flags)
 {
-	pg_account_add(split, thread_account(split, charge) ?: split->other, charge);
+	if (pg_split_follows(data, child))
+		thread_open(data, child, PG_OPEN_ATOMIC);
 }
 
-static void threads_find_gone(struct pg_split *split)
+/* The task_rename probe; atomic. */
+static void threads_on_rename(void *data, struct task_struct *task, const char *comm)
 {
-	pg_accounts_sweep(split, has_vanished);
+	struct pg_account *account = pg_account_find(data, thread_key(task), -1, false);
+
+	if (account && task->pid)
+		strscpy_pad(account->comm, comm, TASK_COMM_LEN);
+}
+
+/*
+ * The sched_process_exec probe; atomic. A thread that execs takes over its leader's
+ * pid and start time, so its own account ends without a last switch.
+ */
+static void threads_on_exec(void *data, struct task_struct *task, pid_t old_pid,
+			    struct linux_binprm *bprm)
+{
+	struct pg_split *split = data;
+	struct pg_account *account;
+
+	if (old_pid == task->pid)
+		return;
+	pg_slices_rekey(split);
+	pg_for_each_possible_account(account, split, pg_account_hashed(old_pid, -1)) {
+		if (pg_account_hashed(account->key, -1) == pg_account_hashed(old_pid, -1))
+			pg_account_end(split, account);
+	}
+}
+
+/* A read measures its samples before it writes them, so a name's length must not change. */
+static size_t threads_name(struct pg_split *split, struct pg_account *account, char *name)
+{
+	memcpy(name, account->comm, TASK_COMM_LEN - 1);
+	return TASK_COMM_LEN - 1;
+}
+
+/* Goes by pid, so that it can sleep between threads. New ones are the fork probe's. */
+static int threads_scan(struct pg_split *split)
+{
+	for (int nr = 1;; nr++) {
+		struct task_struct *task;
+		struct pid *pid;
+
+		rcu_read_lock();
+		pid = idr_get_next(&init_pid_ns.idr, &nr);
+		task = pid ? get_pid_task(pid, PIDTYPE_PID) : NULL;
+		rcu_read_unlock();
+		if (!pid)
+			return 0;
+		if (!task)
+			continue;
+		if (pg_split_follows(split, task) && !(task->flags & PF_EXITING)) {
+			thread_open(split, task, PG_OPEN_SLEEPING);
+			if (READ_ONCE(task->__state) == TASK_DEAD)
+				threads_end(split, task);
+		}
+		put_task_struct(task);
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
 }
 
 static int threads_init(struct pg_split *split, struct pg_refusal *refusal)
 {
-	split->exited = pg_account_open(split, PERFGROUP_SOURCE_EXITED, PG_KEY_SUM, NULL);
-	if (!split->exited)
-		return -ENOMEM;
-	return pg_probe_attach(&split->probes, sched_process_exec, on_exec, split) ?:
-		       pg_probe_attach(&split->probes, sched_switch, threads_on_switch, split);
+	struct pg_account_request request = { .source = PERFGROUP_SOURCE_EXITED, .cpu = -1 };
+	struct pg_account *exited = pg_account_open(split, &request, PG_OPEN_SLEEPING);
+	struct pg_probes *probes = &split->probes;
+	int ret;
+
+	if (IS_ERR(exited))
+		return PTR_ERR(exited);
+	split->sum = exited;
+	ret = pg_probe_attach(probes, sched_switch, threads_on_switch, split);
+	ret = ret ?: pg_probe_attach(probes, sched_process_exec, threads_on_exec, split);
+	ret = ret ?: pg_probe_attach(probes, task_rename, threads_on_rename, split);
+	ret = ret ?: pg_probe_attach(probes, task_newtask, threads_on_fork, split);
+	return ret ?: threads_scan(split);
 }
 
 const struct pg_split_ops pg_split_threads = {
 	.init = threads_init,
 	.key_of = threads_key_of,
-	.charge = threads_charge,
-	.find_gone = threads_find_gone,
-};
-
-static u64 sum_key_of(struct pg_split *split, struct task_struct *task)
-{
-	return test_bit(task->pid, split->followed) ? PG_KEY_SUM : PG_KEY_NOBODY;
-}
-
-static void sum_on_switch(void *data, bool preempt, struct task_struct *prev,
-			  struct task_struct *next, unsigned int prev_state)
-{
-	pg_slice_switch(data, next, false, sum_key_of);
-}
-
-static void sum_charge(struct pg_split *split, const struct perfgroup_sample *charge)
-{
-	pg_account_add(split, pg_account_find(split, charge->key), charge);
-}
-
-static void sum_find_gone(struct pg_split *split)
-{
-	if (split->sources->ticking &&
-	    pg_sources_task_flags(split->sources) & PERFGROUP_SAMPLE_GONE)
-		pg_account_mark_gone(split, split->sum);
-}
-
-static int sum_init(struct pg_split *split, struct pg_refusal *refusal)
-{
-	split->sum = pg_account_open(split, PERFGROUP_SOURCE_TASKS, PG_KEY_SUM, NULL);
-	return split->sum ? pg_probe_attach(&split->probes, sched_switch, sum_on_switch, split) :
-			    -ENOMEM;
-}
-
-const struct pg_split_ops pg_split_sum = {
-	.init = sum_init,
-	.key_of = sum_key_of,
-	.charge = sum_charge,
-	.find_gone = sum_find_gone,
+	.resolve = threads_resolve,
+	.name = threads_name,
 };

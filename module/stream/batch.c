@@ -4,7 +4,6 @@
 #include <net/genetlink.h>
 
 #include "stream/batch.h"
-#include "stream/subscribers.h"
 
 #define MIN_DATAGRAM SKB_WITH_OVERHEAD(SZ_2K)
 #define MAX_DATAGRAM SKB_WITH_OVERHEAD(SZ_16K)
@@ -25,104 +24,86 @@ void pg_batch_use_family(const struct genl_family *family)
 
 static void batch_send(struct pg_batch *batch)
 {
-	if (!batch->skb)
-		return;
-	nlmsg_end(batch->skb, (struct nlmsghdr *)batch->skb->data);
-	batch->bytes += batch->skb->len;
-	pg_subscribers_deliver(batch->stream, batch->skb, batch->samples);
-	batch->skb = NULL;
+	struct pg_datagram *datagram = &batch->datagram;
+
+	if (datagram->skb) {
+		nlmsg_end(datagram->skb, (struct nlmsghdr *)datagram->skb->data);
+		batch->bytes += datagram->skb->len;
+	}
+	if (datagram->number)
+		pg_subscribers_deliver(batch->stream, batch->only, datagram);
+	*datagram = (struct pg_datagram){ .last_samples = datagram->last_samples };
 }
 
+/* Returns false if there is no memory. The datagram is then sent as a loss. */
 static bool batch_make_room(struct pg_batch *batch, size_t bytes)
 {
+	struct pg_datagram *datagram = &batch->datagram;
 	struct pg_stream *stream = batch->stream;
-	size_t size = batch->skb ? MAX_DATAGRAM : stream->datagram_size;
+	size_t size = datagram->skb ? MAX_DATAGRAM : stream->datagram_size;
 	struct sk_buff *skb;
 
-	if (batch->skb && skb_tailroom(batch->skb) >= bytes)
+	if (datagram->skb && skb_tailroom(datagram->skb) >= bytes)
 		return true;
 	batch_send(batch);
 	/* A socket pays for the whole buffer, so that is sized by what the last flush sent. */
 	skb = alloc_skb(max(clamp_t(size_t, size, MIN_DATAGRAM, MAX_DATAGRAM), bytes + OVERHEAD),
 			GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
-	skb = skb ?: alloc_skb(bytes + OVERHEAD, GFP_KERNEL | __GFP_NOWARN);
-	stream->datagrams++;
+	skb = skb ?: alloc_skb(bytes + OVERHEAD, PG_GFP_BRIEF);
+	/* Subscribers share the numbers, so a datagram for one of them repeats the last. */
+	datagram->number = batch->only ? stream->datagrams : ++stream->datagrams;
 	if (!skb)
 		return false;
 	genlmsg_put(skb, 0, 0, batch_family, 0, PERFGROUP_CMD_SAMPLES);
 	nla_put_u32(skb, PERFGROUP_A_ID, stream->common->id);
-	nla_put_u32(skb, PERFGROUP_A_SEQ, stream->datagrams);
-	batch->skb = skb;
-	batch->samples = 0;
-	return true;
-}
-
-/* Writes the step from @from to @to, and returns whether that says it all. */
-static bool make_step(struct perfgroup_step *step, const struct perfgroup_sample *from,
-		      const struct perfgroup_sample *to)
-{
-	u64 running = to->values[0].running_ns - from->values[0].running_ns;
-	u64 time = to->time_ns - from->time_ns;
-	const struct perfgroup_value *then = from->values, *now = to->values;
-	u64 wide = time | running;
-	u32 *counts = step->counts;
-
-	if (to->tick != from->tick + 1 || to->seq != from->seq + 1 || to->flags != from->flags ||
-	    to->missed != from->missed || to->breaks != from->breaks)
-		return false;
-	for (const struct perfgroup_value *end = now + to->nr_values; now < end; then++, now++) {
-		u64 count = now->count - then->count;
-
-		if (unlikely(now->scaled - then->scaled != count || now->state != then->state ||
-			     now->enabled_ns - then->enabled_ns != running ||
-			     now->running_ns - then->running_ns != running))
-			return false;
-		*counts++ = count;
-		wide |= count;
-	}
-	step->time_ns = time;
-	step->running_ns = running;
-	return wide <= U32_MAX;
-}
-
-/* Every byte is copied four times on its way to a file, and a step has a tenth of them. */
-static bool batch_add_step(struct pg_batch *batch, const struct perfgroup_sample *sample)
-{
-	size_t size = sizeof(struct perfgroup_step) + sample->nr_values * sizeof(u32);
-	size_t header = batch->steps ? 0 : NLA_HDRLEN;
-	struct sk_buff *skb = batch->skb;
-
-	if (skb_tailroom(skb) < header + size ||
-	    !make_step((void *)skb_tail_pointer(skb) + header, batch->previous, sample))
-		return false;
-	if (!batch->steps)
-		batch->steps = __nla_reserve(skb, PERFGROUP_A_STEPS, 0);
-	__skb_put(skb, size);
-	batch->steps->nla_len += size;
+	nla_put_u32(skb, PERFGROUP_A_SEQ, datagram->number);
+	datagram->skb = skb;
 	return true;
 }
 
 /**
- * pg_batch_add() - add a sample to a batch, as a step if it can be one
+ * pg_batch_add() - add a sample to a batch
  * @batch: the batch
  * @sample: the sample
- * @stays: it will be there, unchanged, until &pg_batch.previous is cleared
+ * @steps_size: bytes of steps that follow it in memory
  */
-void pg_batch_add(struct pg_batch *batch, const struct perfgroup_sample *sample, bool stays)
+void pg_batch_add(struct pg_batch *batch, const struct perfgroup_sample *sample, size_t steps_size)
 {
-	if (!batch->stream->nr_subscribers)
-		return;
-	if (!stays || !batch->previous || !batch_add_step(batch, sample)) {
-		batch->previous = NULL;
-		batch->steps = NULL;
-		if (!batch_make_room(batch, nla_total_size(sample->size))) {
-			batch->stream->undelivered += batch->stream->nr_subscribers;
-			return;
-		}
-		__nla_put(batch->skb, PERFGROUP_A_SAMPLE, sample->size, sample);
+	size_t step_size = sizeof(struct perfgroup_step) + sample->nr_values * sizeof(u32);
+
+	if (batch_make_room(batch, nla_total_size(sample->size) + nla_total_size(steps_size))) {
+		__nla_put(batch->datagram.skb, PERFGROUP_A_SAMPLE, sample->size, sample);
+		if (steps_size)
+			__nla_put(batch->datagram.skb, PERFGROUP_A_STEPS, steps_size,
+				  (void *)sample + sample->size);
 	}
-	batch->previous = stays ? sample : NULL;
-	batch->samples++;
+	batch->datagram.samples += 1 + steps_size / step_size;
+}
+
+/**
+ * pg_batch_add_attribute() - add an attribute that is no sample
+ * @batch: the batch
+ * @type: PERFGROUP_A_...
+ * @data: its payload
+ * @size: the payload's
+ */
+void pg_batch_add_attribute(struct pg_batch *batch, int type, const void *data, int size)
+{
+	if (batch_make_room(batch, nla_total_size(size)))
+		__nla_put(batch->datagram.skb, type, size, data);
+}
+
+/**
+ * pg_batch_set_last_samples() - start or end datagrams of nothing but last samples
+ * @batch: the batch
+ * @last_samples: whether the coming samples are those of accounts that are then freed
+ *
+ * No later sample makes up for one of those, so they wait for a full socket.
+ */
+void pg_batch_set_last_samples(struct pg_batch *batch, bool last_samples)
+{
+	batch_send(batch);
+	batch->datagram.last_samples = last_samples;
 }
 
 /**
@@ -134,13 +115,15 @@ void pg_batch_finish(struct pg_batch *batch, u64 passed)
 {
 	struct pg_stream *stream = batch->stream;
 
-	if (passed > stream->passed) {
+	if (passed > (batch->only ? batch->only->passed : stream->passed)) {
 		stream->passed = passed;
 		if (stream->nr_subscribers &&
 		    batch_make_room(batch, nla_total_size_64bit(sizeof(u64))))
-			nla_put_u64_64bit(batch->skb, PERFGROUP_A_PASSED, passed, PERFGROUP_A_PAD);
+			nla_put_u64_64bit(batch->datagram.skb, PERFGROUP_A_PASSED, passed,
+					  PERFGROUP_A_PAD);
+		batch->datagram.passed = passed;
 	}
 	batch_send(batch);
-	if (batch->bytes)
+	if (batch->bytes && !batch->only)
 		stream->datagram_size = batch->bytes + batch->bytes / 4;
 }

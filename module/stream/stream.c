@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A group's stream: when its ticks run, and the way from its rings to its subscribers. */
+/* A group's stream: when its ticks run, and the way from its queues to its subscribers. */
+#include "source/sample.h"
 #include "source/sync.h"
 #include "stream/batch.h"
 
@@ -53,7 +54,7 @@ void pg_stream_update_ticks(struct pg_stream *stream)
 		if (wanted && source->counting && !pg_tick_state(&source->tick).running)
 			stream_start_tick(source);
 	}
-	stream->sources->ticking = wanted;
+	WRITE_ONCE(stream->sources->ticking, wanted);
 }
 
 /**
@@ -108,6 +109,13 @@ void pg_stream_charge(struct pg_stream *stream, u64 ns)
 		pg_tick_charge(&source->tick, ns);
 }
 
+static void stream_flush_at_next_tick(struct pg_common *common, u64 now)
+{
+	u64 next = common->origin + (pg_tick_at(common, now) + 1) * common->spec.interval;
+
+	pg_worker_flush_after(&common->worker, max_t(u64, next - now, PG_BATCH_NS));
+}
+
 /**
  * pg_stream_passed_tick() - find how far all of a group's sources have got
  * @stream: the group's
@@ -139,31 +147,27 @@ u64 pg_stream_passed_tick(struct pg_stream *stream)
 			passed = min(passed, state.passed - 1);
 		else if (state.running)
 			passed = min(passed, state.passed);
-		running |= state.running;
+		running |= state.running && state.passed != U64_MAX;
 	}
 	/* With all its CPUs offline no tick asks for a flush, yet readers wait for PASSED. */
 	if (!running)
-		pg_worker_request(&stream->common->worker, PG_FLUSH);
+		stream_flush_at_next_tick(stream->common, now);
 	return passed;
 }
 
 /**
- * pg_stream_drain() - move the samples in the sources' rings to a batch
+ * pg_stream_drain() - move the samples in the sources' queues to a batch
  * @batch: the batch
- *
- * It takes one ring's worth from each source at most, however fast that writes.
  */
 void pg_stream_drain(struct pg_batch *batch)
 {
 	struct pg_source *source;
 
 	pg_for_each_source(source, batch->stream->sources) {
-		u32 position, end = pg_ring_published(&source->ring);
+		struct pg_records runs = pg_source_take_runs(source);
 
-		for (position = source->ring.tail; position != end; position++)
-			pg_batch_add(batch, pg_ring_slot(&source->ring, position), true);
-		batch->previous = NULL;
-		pg_ring_release(&source->ring, position);
+		for (struct pg_run *run = runs.next; (void *)run < runs.end; run = pg_run_next(run))
+			pg_batch_add(batch, &run->sample, run->steps_size);
 		cond_resched();
 	}
 }

@@ -13,7 +13,7 @@ struct pg_stream {
 	struct pg_sources *sources;
 	struct list_head subscribers;
 	unsigned int nr_subscribers;
-	u32 datagrams; /* sent so far */
+	u64 datagrams; /* sent so far */
 	size_t datagram_size; /* what the last flush would have fitted in */
 	u64 passed; /* every tick up to this one has been sent */
 	u64 undelivered; /* samples that a subscriber had no room for */

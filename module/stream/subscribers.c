@@ -11,14 +11,6 @@
 
 #include "stream/subscribers.h"
 
-struct pg_subscriber {
-	struct list_head node;
-	struct hlist_node by_port;
-	struct pg_stream *stream;
-	struct sock *sock;
-	u32 port;
-};
-
 static DEFINE_HASHTABLE(ports, 8);
 static DEFINE_SPINLOCK(ports_lock);
 
@@ -38,6 +30,7 @@ static void subscriber_drop(struct pg_subscriber *subscriber)
 	spin_lock(&ports_lock);
 	hash_del(&subscriber->by_port);
 	spin_unlock(&ports_lock);
+	pg_subscriber_drop_backlog(subscriber);
 	list_del(&subscriber->node);
 	subscriber->stream->nr_subscribers--;
 	sock_put(subscriber->sock);
@@ -76,11 +69,13 @@ int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port)
 		return -EEXIST;
 	if (stream->nr_subscribers >= READ_ONCE(pg_max_subscribers))
 		return -EDQUOT;
-	subscriber = kmalloc(sizeof(*subscriber), GFP_KERNEL_ACCOUNT);
+	subscriber = kmalloc(sizeof(*subscriber), PG_GFP);
 	if (!subscriber)
 		return -ENOMEM;
 	sock_hold(sock);
 	*subscriber = (struct pg_subscriber){ .stream = stream, .sock = sock, .port = port };
+	subscriber->passed = stream->passed;
+	__skb_queue_head_init(&subscriber->backlog);
 	list_add_tail(&subscriber->node, &stream->subscribers);
 	stream->nr_subscribers++;
 	spin_lock(&ports_lock);
@@ -104,29 +99,6 @@ int pg_subscriber_remove(struct pg_stream *stream, struct sock *sock)
 		return -ENOTCONN;
 	subscriber_drop(subscriber);
 	return 0;
-}
-
-/**
- * pg_subscribers_deliver() - queue a datagram on every subscriber's socket
- * @stream: the group's
- * @skb: the datagram; consumed
- * @samples: how many it holds
- *
- * A full socket loses this datagram, and takes the next that fits.
- */
-void pg_subscribers_deliver(struct pg_stream *stream, struct sk_buff *skb, unsigned int samples)
-{
-	struct pg_subscriber *subscriber;
-
-	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		struct sk_buff *clone = skb_clone(skb, GFP_KERNEL | __GFP_NOWARN);
-
-		if (!clone || sock_queue_rcv_skb(subscriber->sock, clone)) {
-			stream->undelivered += samples;
-			kfree_skb(clone);
-		}
-	}
-	consume_skb(skb);
 }
 
 static int subscriber_on_release(struct notifier_block *block, unsigned long event, void *data)

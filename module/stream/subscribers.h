@@ -2,10 +2,35 @@
 #ifndef PG_STREAM_SUBSCRIBERS_H
 #define PG_STREAM_SUBSCRIBERS_H
 
+#include <linux/skbuff.h>
+
 #include "stream/stream.h"
 
-struct sk_buff;
-struct sock;
+struct pg_datagram {
+	struct sk_buff *skb; /* NULL if there was no memory for it */
+	u64 number; /* from 1 */
+	u64 passed; /* its PERFGROUP_A_PASSED, or 0 */
+	unsigned int samples;
+	bool last_samples; /* see pg_batch_set_last_samples() */
+};
+
+/*
+ * A CPU's next sample makes up for a lost one, but a thread or cgroup that goes idle
+ * or ends has no next. So a subscriber to a split that loses a datagram is "behind":
+ * it gets only last samples until it has room again, and then what it has missed.
+ */
+struct pg_subscriber {
+	struct list_head node;
+	struct hlist_node by_port;
+	struct pg_stream *stream;
+	struct sock *sock;
+	u32 port;
+	u64 passed; /* the last PERFGROUP_A_PASSED that it has got */
+	u64 behind_since; /* the first datagram that it has lost, or 0 */
+	u32 last_samples_lost; /* since then */
+	struct sk_buff_head backlog; /* waiting for room in the socket */
+	size_t backlog_bytes;
+};
 
 int pg_subscribers_init(void);
 void pg_subscribers_exit(void);
@@ -14,6 +39,12 @@ void pg_subscribers_exit(void);
 int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port);
 int pg_subscriber_remove(struct pg_stream *stream, struct sock *sock);
 void pg_subscribers_prune(struct pg_stream *stream);
-void pg_subscribers_deliver(struct pg_stream *stream, struct sk_buff *skb, unsigned int samples);
+
+void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only,
+			    struct pg_datagram *datagram);
+bool pg_subscribers_push_backlogs(struct pg_stream *stream);
+bool pg_subscribers_are_owed(struct pg_stream *stream);
+bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber);
+void pg_subscriber_drop_backlog(struct pg_subscriber *subscriber);
 
 #endif

@@ -78,7 +78,7 @@ static int attach_task(struct pg_tasks *tasks, struct task_struct *task, struct 
 	for (unsigned int i = 0; i < tasks->spec->nr_events && !ret; i++) {
 		if (array->events[i])
 			ret = xa_insert(&tasks->members, event_index(array->events[i]),
-					xa_mk_value(i), GFP_KERNEL);
+					xa_mk_value(i), PG_GFP_BRIEF);
 	}
 	/* Events that a survey cannot see would be made again, and count twice. */
 	if (ret)
@@ -102,7 +102,7 @@ static unsigned int attach_collect(struct pg_tasks *tasks, struct task_struct **
 
 static int attach_until_complete(struct pg_tasks *tasks, struct pg_refusal *refusal)
 {
-	struct task_struct **batch = kmalloc_array(BATCH, sizeof(*batch), GFP_KERNEL);
+	struct task_struct **batch = kmalloc_array(BATCH, sizeof(*batch), PG_GFP_BRIEF);
 	unsigned int nr = 1;
 	int ret = batch ? 0 : -ENOMEM;
 

@@ -27,7 +27,7 @@ static void cpu_announce(struct pg_source *source, u32 error_state)
 	u64 coming;
 
 	pg_source_set_error(source, error_state);
-	if (!source->sources->ticking || !pg_source_was_used(source))
+	if (!source->sources->ticking || !source->used)
 		return;
 	raw_spin_lock_irq(&source->lock);
 	coming = pg_tick_at(source->common, ktime_get_ns()) + 1;
@@ -64,7 +64,7 @@ static void cpu_reopen(struct pg_source *source)
 	/* The CPU is running uncounted: that must show, even if it never had events. */
 	pr_notice_ratelimited("group %u cannot count on CPU %d: %pe\n", common->id, source->cpu,
 			      ERR_PTR(ret));
-	pg_source_alloc_ring(source, NULL);
+	pg_source_use(source);
 	/* A CPU's own totals are right as far as they go. A thread's or cgroup's are not. */
 	cpu_announce(source, adopted && !common->spec.split ? PERFGROUP_STATE_GONE :
 							      PERFGROUP_STATE_UNSUPPORTED);

@@ -13,13 +13,13 @@ struct pg_target {
 };
 
 /**
- * struct pg_target_ops - one kind of target. All but @stop run under the group's lock.
+ * struct pg_target_ops - one kind of target. All but the last two run under the group's lock.
  * @open: makes the first events, unless they are to be adopted
  * @adopter: the source that is to get the events of an adoption, or an ERR_PTR()
  * @track_cpus: optional: catches up with CPU hotplug; never waits for a task
  * @service: optional: does what the target has asked the service for
- * @stop: optional: ends its probes, also after a failed @open
- * @free: optional: frees its own state, once the worker has ended
+ * @stop: optional: ends its probes, also after a failed @open; it does not wait for them
+ * @free: optional: waits for its probes, and frees its own state
  */
 struct pg_target_ops {
 	int (*open)(struct pg_target *target, struct pg_refusal *refusal);

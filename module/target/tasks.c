@@ -41,7 +41,7 @@ static int tasks_open(struct pg_target *target,
 		      int (*attach)(struct pg_tasks *, struct pg_refusal *),
 		      struct pg_refusal *refusal)
 {
-	struct pg_tasks *tasks = kzalloc(sizeof(*tasks), GFP_KERNEL_ACCOUNT);
+	struct pg_tasks *tasks = kzalloc(sizeof(*tasks), PG_GFP);
 	int ret;
 
 	if (!tasks)
@@ -78,8 +78,10 @@ static void tasks_stop(struct pg_target *target)
 
 static void tasks_free(struct pg_target *target)
 {
-	if (target->tasks)
-		xa_destroy(&target->tasks->members);
+	if (!target->tasks)
+		return;
+	pg_probes_wait(&target->tasks->probes);
+	xa_destroy(&target->tasks->members);
 	kfree(target->tasks);
 }
 

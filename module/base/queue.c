@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A queue's memory, which it has only while samples are delivered. */
+#include <linux/slab.h>
+#include <linux/topology.h>
+
+#include "base/queue.h"
+
+/**
+ * pg_queue_open() - give a queue its memory, unless it has it
+ * @queue: the queue
+ * @lock: its writers'
+ * @size: bytes of each half; a multiple of 8
+ * @cpu: the CPU that writes to it, or -1
+ * @budget: pays for it
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int pg_queue_open(struct pg_queue *queue, raw_spinlock_t *lock, u32 size, int cpu,
+		  struct pg_budget *budget)
+{
+	void *memory;
+
+	if (queue->memory || !size)
+		return 0;
+	if (pg_budget_take(budget, PG_MEMORY, 2 * size, NULL))
+		return -ENOMEM;
+	memory = kvmalloc_node(2 * size, PG_GFP, cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu));
+	if (!memory) {
+		pg_budget_give(budget, PG_MEMORY, 2 * size);
+		return -ENOMEM;
+	}
+	raw_spin_lock_irq(lock);
+	*queue = (struct pg_queue){ memory, 0, size, memory + size, memory };
+	raw_spin_unlock_irq(lock);
+	return 0;
+}
+
+/**
+ * pg_queue_close() - free a queue's memory, with any records in it
+ * @queue: open or closed
+ * @lock: its writers'
+ * @budget: paid for it
+ */
+void pg_queue_close(struct pg_queue *queue, raw_spinlock_t *lock, struct pg_budget *budget)
+{
+	void *memory = queue->memory;
+
+	pg_budget_give(budget, PG_MEMORY, 2 * queue->size);
+	raw_spin_lock_irq(lock);
+	*queue = (struct pg_queue){};
+	raw_spin_unlock_irq(lock);
+	kvfree(memory);
+}

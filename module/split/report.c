@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Accounts as samples: for the stream, for a subscriber that catches up, and for reads. */
+#include "split/report.h"
+
+/**
+ * pg_split_gather_errors() - note the members that have failed on any CPU
+ * @split: the split
+ *
+ * Such a member leaves a hole in every account.
+ */
+void pg_split_gather_errors(struct pg_split *split)
+{
+	struct pg_source *source;
+
+	pg_for_each_source(source, split->sources) {
+		for (unsigned int i = 0; i < source->nr_members; i++) {
+			u32 state = READ_ONCE(source->counters[i].value.error_state);
+
+			if (state >= PERFGROUP_STATE_UNSUPPORTED)
+				split->error_states[i] = state;
+		}
+	}
+}
+
+/* A thread's account is opened before it runs, and a CPU's before that comes online. */
+static bool account_is_shown(struct pg_split *split, const struct pg_account *account)
+{
+	if (account->cpu >= 0)
+		return split->sources->by_cpu[account->cpu]->used;
+	return account->charged || account->source != PERFGROUP_SOURCE_THREAD;
+}
+
+static u32 account_flags(struct pg_split *split, const struct pg_account *account)
+{
+	u32 shortfall = atomic_read(&split->shortfall);
+
+	if (account->source == PERFGROUP_SOURCE_OTHER)
+		return shortfall;
+	if (account == split->sum)
+		return pg_sources_task_flags(split->sources) |
+		       (shortfall ? PERFGROUP_SAMPLE_PARTIAL : 0);
+	return account->partial ? PERFGROUP_SAMPLE_PARTIAL : 0;
+}
+
+/* Returns the split's scratch sample. */
+static struct perfgroup_sample *account_fill(struct pg_split *split, struct pg_account *account,
+					     u64 now)
+{
+	unsigned int nr = split->common->spec.nr_members;
+	struct perfgroup_sample *sample = split->sample;
+	char *name = (char *)&sample->values[nr];
+	bool whole = true;
+
+	*sample = (struct perfgroup_sample){
+		.size = pg_sample_size(nr),
+		.source = account->source,
+		.nr_values = nr,
+		.flags = account_flags(split, account),
+		.cpu = account->cpu,
+		.time_ns = now,
+		.seq = account->seq,
+		.key = account->key,
+		.tid = account->tid,
+	};
+	for (unsigned int i = 0; i < nr; i++) {
+		account->values[i].error_state = split->error_states[i];
+		whole &= pg_value_fill(&sample->values[i], &account->values[i]);
+	}
+	if (whole || split->sources->is_perf_group)
+		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
+	if (account->key) {
+		size_t length = split->ops->name(split, account, name);
+
+		memset(name + length, 0, ALIGN(length + 1, 8) - length);
+		sample->size += ALIGN(length + 1, 8);
+	}
+	return sample;
+}
+
+/**
+ * pg_account_send() - send an account's totals, as its next sample
+ * @split: the split
+ * @account: the account
+ * @batch: where to
+ * @flags: PERFGROUP_SAMPLE_GONE for a last sample; otherwise 0
+ */
+void pg_account_send(struct pg_split *split, struct pg_account *account, struct pg_batch *batch,
+		     u32 flags)
+{
+	struct perfgroup_sample *sample;
+
+	list_del_init(&account->changed_node);
+	if (!batch->stream->nr_subscribers || !account_is_shown(split, account))
+		return;
+	account->seq++;
+	sample = account_fill(split, account, batch->now);
+	sample->flags = (sample->flags & ~PERFGROUP_SAMPLE_GONE) | flags;
+	if (split->common->spec.interval)
+		sample->tick = max(flags ? account->latest_tick : account->tick,
+				   batch->stream->passed + 1);
+	pg_batch_add(batch, sample, 0);
+	account->datagram = batch->datagram.number;
+}
+
+/**
+ * pg_split_catch_up() - send a subscriber that is behind what it has missed
+ * @split: the split
+ * @stream: the group's
+ * @subscriber: the subscriber
+ *
+ * That is the latest sample of each account that has had one since. If it has lost
+ * last samples too, it gets every account, and can tell by that which are gone.
+ */
+void pg_split_catch_up(struct pg_split *split, struct pg_stream *stream,
+		       struct pg_subscriber *subscriber)
+{
+	struct pg_batch batch = { .stream = stream, .now = ktime_get_ns(), .only = subscriber };
+	u64 since = subscriber->behind_since, first_tick = subscriber->passed + 1, recovered = 0;
+	u32 last_samples_lost = subscriber->last_samples_lost;
+	struct pg_account *account;
+
+	subscriber->behind_since = 0;
+	if (last_samples_lost)
+		pg_batch_add_attribute(&batch, PERFGROUP_A_ROLL_CALL, "", 0);
+	list_for_each_entry(account, &split->all, node) {
+		bool missed = account->datagram >= since;
+		struct perfgroup_sample *sample;
+
+		cond_resched();
+		if (!missed && !(last_samples_lost && account_is_shown(split, account)))
+			continue;
+		recovered += missed;
+		sample = account_fill(split, account, batch.now);
+		if (split->common->spec.interval)
+			sample->tick = max(account->tick, first_tick);
+		pg_batch_add(&batch, sample, 0);
+	}
+	if (last_samples_lost)
+		pg_batch_add_attribute(&batch, PERFGROUP_A_ROLL_CALL_END, &last_samples_lost,
+				       sizeof(last_samples_lost));
+	pg_batch_finish(&batch, stream->passed);
+	if (subscriber->behind_since) {
+		/* Memory ran out on the way, so all of it is owed still. */
+		subscriber->behind_since = since;
+		return;
+	}
+	subscriber->last_samples_lost = 0;
+	stream->undelivered -= min(recovered, stream->undelivered);
+}
+
+/**
+ * pg_split_read() - write every account's totals as of the last flush
+ * @split: the split
+ * @buffer: where to, or NULL only to measure
+ *
+ * Return: the bytes that they take.
+ */
+size_t pg_split_read(struct pg_split *split, void *buffer)
+{
+	struct pg_account *account;
+	u64 now = ktime_get_ns();
+	size_t size = 0;
+
+	list_for_each_entry(account, &split->all, node) {
+		struct perfgroup_sample *sample;
+
+		cond_resched();
+		if (!account_is_shown(split, account))
+			continue;
+		sample = account_fill(split, account, now);
+		if (buffer)
+			memcpy(buffer + size, sample, sample->size);
+		size += sample->size;
+	}
+	return size;
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Queueing datagrams on the subscribers' sockets, and what happens when those are full. */
+#include <linux/sizes.h>
+#include <net/sock.h>
+
+#include "stream/subscribers.h"
+
+/* What a subscriber that does not read can make the module hold. */
+#define MAX_BACKLOG_BYTES SZ_8M
+
+static struct pg_budget *budget_of(struct pg_subscriber *subscriber)
+{
+	return &subscriber->stream->common->budget;
+}
+
+/* A catching up has no bound but the number of accounts, and starts on an empty backlog. */
+static bool backlog_add(struct pg_subscriber *subscriber, struct sk_buff *skb, bool catching_up)
+{
+	if ((!catching_up && subscriber->backlog_bytes > MAX_BACKLOG_BYTES) ||
+	    pg_budget_take(budget_of(subscriber), PG_MEMORY, skb->truesize, NULL))
+		return false;
+	subscriber->backlog_bytes += skb->truesize;
+	__skb_queue_tail(&subscriber->backlog, skb);
+	return true;
+}
+
+static void backlog_uncharge(struct pg_subscriber *subscriber, size_t bytes)
+{
+	subscriber->backlog_bytes -= bytes;
+	pg_budget_give(budget_of(subscriber), PG_MEMORY, bytes);
+}
+
+/* Returns whether the subscriber has the datagram, or will get it. */
+static bool subscriber_offer(struct pg_subscriber *subscriber, const struct pg_datagram *datagram,
+			     bool catching_up)
+{
+	bool waiting = !skb_queue_empty(&subscriber->backlog);
+	struct sk_buff *clone;
+
+	if (!datagram->skb || (subscriber->behind_since && !datagram->last_samples))
+		return false;
+	clone = skb_clone(datagram->skb, PG_GFP_BRIEF);
+	if (!clone)
+		return false;
+	if (!waiting && !sock_queue_rcv_skb(subscriber->sock, clone))
+		return true;
+	if ((waiting || catching_up || datagram->last_samples) &&
+	    backlog_add(subscriber, clone, catching_up))
+		return true;
+	kfree_skb(clone);
+	return false;
+}
+
+static void subscriber_deliver(struct pg_subscriber *subscriber, const struct pg_datagram *datagram,
+			       bool catching_up)
+{
+	struct pg_stream *stream = subscriber->stream;
+
+	if (subscriber_offer(subscriber, datagram, catching_up)) {
+		subscriber->passed = max(subscriber->passed, datagram->passed);
+		return;
+	}
+	if (!catching_up)
+		stream->undelivered += datagram->samples;
+	if (datagram->last_samples)
+		subscriber->last_samples_lost += datagram->samples;
+	if (stream->common->spec.split && !subscriber->behind_since)
+		subscriber->behind_since = datagram->number;
+}
+
+/**
+ * pg_subscribers_deliver() - send a datagram
+ * @stream: the group's
+ * @only: the subscriber that is catching up, or NULL to send it to all
+ * @datagram: the datagram; its skb is consumed
+ */
+void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only,
+			    struct pg_datagram *datagram)
+{
+	struct pg_subscriber *subscriber;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		if (!only || subscriber == only)
+			subscriber_deliver(subscriber, datagram, only);
+	}
+	consume_skb(datagram->skb);
+}
+
+/**
+ * pg_subscribers_push_backlogs() - move waiting datagrams to the sockets that have room again
+ * @stream: the group's
+ *
+ * Return: whether any was moved.
+ */
+bool pg_subscribers_push_backlogs(struct pg_stream *stream)
+{
+	struct pg_subscriber *subscriber;
+	struct sk_buff *skb;
+	bool moved = false;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		while ((skb = __skb_dequeue(&subscriber->backlog))) {
+			size_t bytes = skb->truesize;
+
+			if (sock_queue_rcv_skb(subscriber->sock, skb)) {
+				__skb_queue_head(&subscriber->backlog, skb);
+				break;
+			}
+			backlog_uncharge(subscriber, bytes);
+			moved = true;
+		}
+	}
+	return moved;
+}
+
+/**
+ * pg_subscribers_are_owed() - whether any subscriber is behind, or has a backlog
+ * @stream: the group's
+ *
+ * Return: true if so. A socket does not say when it has room, so the flush then polls.
+ */
+bool pg_subscribers_are_owed(struct pg_stream *stream)
+{
+	struct pg_subscriber *subscriber;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		if (subscriber->behind_since || !skb_queue_empty(&subscriber->backlog))
+			return true;
+	}
+	return false;
+}
+
+/**
+ * pg_subscriber_can_catch_up() - whether a subscriber is behind, and reading again
+ * @subscriber: the subscriber
+ *
+ * Return: true if its socket is half empty, and nothing waits for it.
+ */
+bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber)
+{
+	return subscriber->behind_since && skb_queue_empty(&subscriber->backlog) &&
+	       sk_rmem_alloc_get(subscriber->sock) <= READ_ONCE(subscriber->sock->sk_rcvbuf) / 2;
+}
+
+/**
+ * pg_subscriber_drop_backlog() - free what waits for a subscriber that is leaving
+ * @subscriber: the subscriber
+ */
+void pg_subscriber_drop_backlog(struct pg_subscriber *subscriber)
+{
+	__skb_queue_purge(&subscriber->backlog);
+	backlog_uncharge(subscriber, subscriber->backlog_bytes);
+}
