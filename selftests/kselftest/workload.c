@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "client.h"
 #include "swarm.h"
 
 static pthread_t started[4096];
@@ -211,6 +213,14 @@ static void do_visit(char **args)
 	}
 }
 
+static void do_prune(char **args)
+{
+	char path[256];
+
+	snprintf(path, sizeof(path), CGROUP_ROOT "%s", args[0]);
+	units_prune(path);
+}
+
 static void do_swarm(char **args)
 {
 	swarm_start(atol(args[0]), NULL);
@@ -282,6 +292,36 @@ static void do_questions(char **args)
 	printf("%d\n", late);
 }
 
+static sem_t resumed;
+
+static void on_resume(int signal)
+{
+	sem_post(&resumed);
+}
+
+/* Makes ./paused, and sleeps until SIGUSR1. Unlike "await", it does not run meanwhile. */
+static void do_pause(char **args)
+{
+	sem_init(&resumed, 0, 0);
+	signal(SIGUSR1, on_resume);
+	close(creat("paused", 0644));
+	while (sem_wait(&resumed))
+		;
+}
+
+/* ID: prints the calls to other CPUs that the module has made for this group. */
+static void do_ipis(char **args)
+{
+	struct perfgroup_features features = { .size = sizeof(features) };
+	int fd = pg_open();
+	struct perfgroup_status status = pg_status(fd, atoi(args[0]));
+
+	if (pg_call(fd, PERFGROUP_IOC_FEATURES, &features) || !status.size ||
+	    !(features.extensions & PERFGROUP_EXTENSION_IPIS))
+		errx(1, "no count of IPIs for group '%s'", args[0]);
+	printf("%u\n", status.ipis);
+}
+
 static void do_exec(char **args)
 {
 	execvp(args[0], args);
@@ -307,6 +347,8 @@ static const struct {
 	{ "swarm", 1, do_swarm },	{ "swarm-in", 2, do_swarm_in },
 	{ "laps", 1, do_laps },		{ "disband", 0, do_disband },
 	{ "fifo", 0, do_fifo },		{ "questions", 2, do_questions },
+	{ "prune", 1, do_prune },	{ "pause", 0, do_pause },
+	{ "ipis", 1, do_ipis },
 };
 
 int main(int argc, char **argv)
