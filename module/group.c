@@ -13,6 +13,9 @@
 #include "source/sync.h"
 #include "split/split.h"
 
+/* What a job costs beyond its own time: the irq_work, the wake-up and two task switches. */
+#define JOB_OVERHEAD_NS (5 * NSEC_PER_USEC)
+
 static const struct pg_split_ops *const split_ops[] = {
 	[PERFGROUP_SPLIT_SUM] = &pg_split_sum,
 	[PERFGROUP_SPLIT_THREADS] = &pg_split_threads,
@@ -101,7 +104,7 @@ static void group_run_and_unlock(struct pg_group *group, void (*job)(struct pg_g
 		job(group);
 		took = pg_stopwatch_read(&stopwatch);
 		group->busy_ns += took;
-		pg_stream_charge(&group->stream, took);
+		pg_stream_charge(&group->stream, took + JOB_OVERHEAD_NS);
 		revert_creds(cred);
 		set_active_memcg(memcg);
 	}

@@ -216,10 +216,10 @@ test_a_recording_holds_only_the_cgroups_asked_for() {
 
 vmalloc_and_slab_kb() { awk '/^(SUnreclaim|VmallocUsed):/ { kb += $2 } END { print kb }' /proc/meminfo; }
 
-# At this rate a group's samples of one delivery alone would fill its share of the limit.
+# The limit has room for the queues of one of these 17 groups.
 test_rings_are_held_only_for_a_reader() {
 	limit=$(cat "$PARAMETERS/max_memory_mb")
-	set_limit max_memory_mb 1
+	set_limit max_memory_mb 3
 	before=$(vmalloc_and_slab_kb)
 	keep st -a -I 20us -e "$(printf '{cs,cs,cs,cs,cs,cs,cs,cs},%.0s' $(seq 15))cs"
 	within "$(vmalloc_and_slab_kb)" 0 "$before + 1024"

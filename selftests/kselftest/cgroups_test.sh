@@ -84,7 +84,7 @@ test_a_thousand_under_few_descriptors() {
 
 test_what_does_not_fit_goes_to_other() {
 	make_cgroups
-	set_limit max_cgroups "$(find "$CGROUPS" -type d | wc -l)"
+	set_limit max_cgroups 0
 	start_stat --for-each-cgroup 'st/.*' -e faults
 	mkdir "$CGROUPS/st/surplus"
 	workload cgroup st/surplus faults 400
