@@ -14,6 +14,10 @@
 /* Datagrams to take before looking at signals again. */
 #define BURST 256
 
+/* How long to wait for more of a backlog. That of a kept group may be another subscriber's. */
+#define BACKLOG_NS (2 * NS_PER_SEC)
+#define KEPT_BACKLOG_NS (100 * NS_PER_MS)
+
 static void session_feed(struct session *session, enum record_type type, const void *data,
 			 size_t size)
 {
@@ -50,13 +54,51 @@ static bool session_decode_datagram(struct session *session)
 	return size > 0 && !pipeline_feed(session->pipeline, RECORD_DATAGRAM, buffer, size);
 }
 
-static void session_receive(struct session *session, size_t most)
+/* Returns the number of datagrams. */
+static size_t session_receive(struct session *session, size_t most)
 {
-	while (session->subscription && most-- && !ctx_error(session->ctx) &&
+	size_t nr = 0;
+
+	while (session->subscription && nr < most && !ctx_error(session->ctx) &&
 	       (session->pipeline ? session_decode_datagram(session) :
 				    session_record_datagram(session)))
-		;
+		nr++;
 	die_if_failed(session->ctx);
+	return nr;
+}
+
+static bool session_has_backlog(const struct session *session)
+{
+	struct perfgroup_status status;
+
+	for (size_t i = 0; session->desc->split && i < session->desc->nr_groups; i++) {
+		if (device_status(session->ctx, session->desc->groups[i].id, &status) &&
+		    status.flags & PERFGROUP_STATUS_BACKLOG)
+			return true;
+	}
+	return false;
+}
+
+/* Receives what waits, and what the module had no room for. Returns false if some is left. */
+static bool session_catch_up(struct session *session)
+{
+	/* A kept group goes on sending, so there has to be an end to receiving. */
+	bool kept = session->desc->name;
+	uint64_t deadline = now_ns() + (kept ? KEPT_BACKLOG_NS : BACKLOG_NS);
+
+	while (session->subscription) {
+		/* Asked first, so that whatever emptied the backlog is in the socket. */
+		bool owed = session_has_backlog(session);
+
+		if (session_receive(session, kept ? 16 * BURST : SIZE_MAX) && !kept)
+			deadline = now_ns() + BACKLOG_NS;
+		if (!owed || now_ns() >= deadline)
+			return !owed;
+		poll(&(struct pollfd){ .fd = subscription_fd(session->subscription),
+				       .events = POLLIN },
+		     1, 1);
+	}
+	return true;
 }
 
 /**
@@ -80,14 +122,19 @@ void session_open(struct session *session, struct output *output, bool streamed)
 	die_if_failed(output->ctx);
 }
 
-/* Without ticks, a removed cgroup sends one sample; only the status shows that it was lost. */
+/*
+ * Without ticks, a removed cgroup sends one sample. If the module does not send again what was
+ * lost, only the status shows the loss.
+ */
 static uint32_t session_unseen_losses(const struct session *session, uint32_t id)
 {
 	const struct description *desc = session->desc;
+	struct perfgroup_features features;
 	struct perfgroup_status status;
 
 	if (!session->subscription || desc->interval || desc->split != PERFGROUP_SPLIT_CGROUPS ||
-	    desc->name)
+	    desc->name || device_try_open(session->ctx, &features) ||
+	    features.extensions & PERFGROUP_EXTENSION_RESEND)
 		return 0;
 	device_status(session->ctx, id, &status);
 	return min_u64(status.lost, UINT32_MAX);
@@ -233,14 +280,16 @@ enum ending session_run(struct session *session)
  */
 void session_close(struct session *session, bool final)
 {
-	/* A kept group goes on sending, so there has to be an end to receiving. */
-	size_t most = session->desc->name ? 16 * BURST : SIZE_MAX;
-
-	session_receive(session, most);
 	if (final) {
+		session_catch_up(session);
 		session_read(session, RECORD_FINAL);
 		/* The read can send last samples of threads and cgroups, which it then lacks. */
-		session_receive(session, most);
+		if (!session_catch_up(session) && !session->desc->name)
+			ctx_note(
+				session->ctx,
+				"some threads or cgroups that ended may lack their last counts: the module did not send them in time");
+	} else {
+		session_receive(session, 16 * BURST);
 	}
 	session_feed(session, RECORD_END, "", 0);
 	session_free(session);

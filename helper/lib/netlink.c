@@ -11,6 +11,10 @@
 #define BUSY_BUFFER (16 << 20)
 #define MAX_BUFFER (256 << 20)
 
+/* The threads or cgroups of a busy host, and the usual size of a name with its attribute. */
+#define BUSY_ACCOUNTS 10000
+#define NAME_BYTES 128
+
 /* A request, and what its replies have brought. */
 struct exchange {
 	_Alignas(struct nlmsghdr) char buffer[256];
@@ -237,7 +241,10 @@ int netlink_get(struct context *ctx, const char *name, struct kept *kept)
 	return ctx_error(ctx);
 }
 
-/* Makes room for a third of a second of full samples, or several seconds of their short form. */
+/*
+ * Makes room for a third of a second of full samples, or several seconds of their short form,
+ * and for four ticks of a busy split. It is a limit: only what waits takes memory.
+ */
 static void netlink_size_buffer(struct mnl_socket *socket, const struct description *desc)
 {
 	uint64_t tick = desc->nr_groups * sizeof(struct perfgroup_sample) +
@@ -247,6 +254,8 @@ static void netlink_size_buffer(struct mnl_socket *socket, const struct descript
 
 	if (desc->interval)
 		bytes = max_u64(bytes, tick * get_nprocs() * (4 + NS_PER_SEC / 3 / desc->interval));
+	if (desc->split)
+		bytes = max_u64(bytes, (tick + desc->nr_groups * NAME_BYTES) * 4 * BUSY_ACCOUNTS);
 	bytes += desc->nr_groups * 16384;
 	/* The kernel doubles it. Without CAP_NET_ADMIN, net.core.rmem_max is the limit. */
 	half = (int)(min_u64(bytes, MAX_BUFFER) / 2);
