@@ -70,6 +70,17 @@ int device_call(struct context *ctx, unsigned int request, void *argument)
 }
 
 /**
+ * device_has() - whether the loaded module has @extension; false after a failure
+ */
+bool device_has(struct context *ctx, enum perfgroup_extension extension)
+{
+	struct perfgroup_features features = { .size = sizeof(features) };
+
+	return !device_call(ctx, PERFGROUP_IOC_FEATURES, &features) &&
+	       features.extensions & extension;
+}
+
+/**
  * device_fail() - record a refusal, in words that fit any request
  * @doing: completes "cannot"
  *

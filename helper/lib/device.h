@@ -7,6 +7,7 @@
 int device_try_open(struct context *ctx, struct perfgroup_features *features);
 int device_open(struct context *ctx);
 int device_call(struct context *ctx, unsigned int request, void *argument);
+bool device_has(struct context *ctx, enum perfgroup_extension extension);
 int device_fail(struct context *ctx, int error, const char *doing);
 
 int device_enable(struct context *ctx, uint32_t id, uint32_t flags, uint64_t origin);

@@ -74,13 +74,19 @@ static int create_group(struct perfgroup_create *request)
 {
 	const struct perfgroup_member *members = (void *)(uintptr_t)request->members;
 	const uint32_t *cpus = (void *)(uintptr_t)request->cpus;
+	const char *cgroups = (void *)(uintptr_t)request->cgroups;
 
+	if (device_is("reasonless") && (request->options || request->cgroups))
+		return fail(E2BIG);
 	if (refuse(request, members))
 		return -1;
 	request->id = ++last_id;
 	log_text("{\"call\":\"create\",\"id\":%u,\"flags\":%u,\"target\":%u,\"split\":%u,",
 		 request->id, request->flags, request->target, request->split);
-	log_text("\"cpus\":%u,\"members\":[", cpus ? *cpus : 0);
+	log_text("\"options\":%u,\"cgroups\":[", request->options);
+	for (size_t at = 0; at < request->cgroups_size; at += strlen(cgroups + at) + 1)
+		log_text("%s\"%s\"", at ? "," : "", cgroups + at);
+	log_text("],\"cpus\":%u,\"members\":[", cpus ? *cpus : 0);
 	for (size_t i = 0; i < request->nr_members; i++)
 		log_text("%s[%u,%llu]", i ? "," : "", members[i].type, members[i].config);
 	return log_text("]}\n");
@@ -113,7 +119,7 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 		return fail(ENOTTY);
 	if (request == PERFGROUP_IOC_FEATURES) {
 		features->abi = PERFGROUP_ABI - device_is("old");
-		features->extensions = device_is("reasonless") ? 0 : PERFGROUP_EXTENSION_REASONS;
+		features->extensions = device_is("reasonless") ? 0 : UINT32_MAX;
 		return 0;
 	}
 	if (device_is("unprivileged"))

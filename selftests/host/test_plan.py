@@ -9,6 +9,7 @@ from harness import TOP, TROUBLE, Case, json_lines, pick
 HEADER = (TOP / "module/uapi/perfgroup.h").read_text()
 REASONS = re.findall(r"^\tPERFGROUP_REASON_(\w+),", HEADER, re.M)
 INHERIT, ON_EXEC, ADOPT = 1, 2, 8
+PER_CPU, QUIET, RECREATE = 1, 2, 4
 EXCLUDE_KERNEL = 2
 CYCLES, INSTRUCTIONS, CS, FAULTS = [0, 0], [0, 1], [1, 3], [1, 2]
 NO_MEMBER = [-1, 0]
@@ -73,6 +74,29 @@ class Plan(Case):
         self.assertEqual(self.groups("-p 1 -e cs -I 1ms", "split"), [0])
         self.assertEqual(self.groups("-p 1 -e cs -I 999us", "split"), [1])
         self.assertIn("by attribution", self.notes)
+
+    def test_every_split_is_quiet_if_the_module_can_be(self):
+        for line in "-p 1 -I 100us", "-a --per-thread", "-G /":
+            for self.env["FAKE_DEVICE"], options in zip(BOTH_MODULES, (QUIET, 0)):
+                self.assertEqual(self.groups("-e cs " + line, "options"), [options])
+        self.env["FAKE_DEVICE"] = "working"
+        self.assertEqual(self.groups("-e cs -a", "options"), [0])
+
+    def test_the_module_is_told_which_cgroups_are_wanted(self):
+        self.assertEqual(self.groups("-e cs -G a/b/,/,a/b --for-each-cgroup c/.*", "cgroups"),
+                         [["a/b", "", "c/"]])
+        for pattern, scope in {
+            "a/b": ["a/b"], "^a/b$": ["a/b"], r"a\.slice\/b/.+": ["a.slice/b/"], "/": [""],
+            "a.slice/.*": ["/"], "a/b.*": ["a/"], "a/b/?c": ["a/"], "a/b/*c": ["a/"],
+            "a/b/{0,1}c": ["a/"], "a/b/+?c": ["a/"], r"a/b\/?c": ["a/"], "a/b/c?": ["a/b/"],
+            r"a/\w/b": ["a/"], r"a/b\>": ["a/"], "a/b|c/.*|d.": ["a/b", "c/", "/"],
+            "a/(b|c/d)": ["a/"], "(a/b)?c": ["/"], r"a\|b": ["a|b"], r"a/\(|b": ["a/(", "b"],
+            "a/[|(]|b": ["a/", "b"], "a/[]|(]|b": ["a/", "b"], "a/[^](]|b": ["a/", "b"],
+            "a/[[:alpha:](]|b": ["a/", "b"], r"a/[\]|b": ["a/", "b"], "a/)|b": ["a/", "b"],
+            "/.*": [""], "/?a": ["/"], "a/|/b|c//.*|d||\\.\\./e": ["d"],
+        }.items():
+            self.assertEqual(self.groups("-e cs --for-each-cgroup " + pattern, "cgroups"), [scope],
+                             pattern)
 
     def test_a_default_event_that_perf_refuses_is_left_out(self):
         self.refuse(CYCLES, errno.ENOENT, "PERF")

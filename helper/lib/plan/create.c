@@ -4,6 +4,7 @@
 
 #include "lib/device.h"
 #include "lib/diagnose.h"
+#include "lib/plan/cgroup_scope.h"
 #include "lib/plan/group_request.h"
 
 #define EXCLUSIONS (PERFGROUP_MEMBER_PINNED - 1)
@@ -184,7 +185,7 @@ static int group_create(struct plan *plan, const struct group_request *group, in
 	return ctx_error(plan->ctx);
 }
 
-/* The module sums a cgroup over a group's CPUs, so rows for each CPU take a group for each. */
+/* A module without options sums a cgroup over a group's CPUs, so each CPU needs its own group. */
 static int group_create_per_cpu(struct plan *plan, const struct group_request *group,
 				struct strbuf *dropped)
 {
@@ -209,12 +210,30 @@ static int group_create_per_cpu(struct plan *plan, const struct group_request *g
 	return 0;
 }
 
+/* Without options the rows are the same, and only cost more. */
+static void plan_choose_options(struct plan *plan)
+{
+	struct perfgroup_create *request = &plan->request;
+	struct strbuf scope;
+
+	if (!request->split || !device_has(plan->ctx, PERFGROUP_EXTENSION_OPTIONS))
+		return;
+	request->options = PERFGROUP_OPTION_QUIET;
+	if (request->split != PERFGROUP_SPLIT_CGROUPS)
+		return;
+	scope = cgroup_scope(plan->ctx, &plan->spec.cgroups, plan->spec.cgroup_regex);
+	request->cgroups = scope.length ? (uintptr_t)scope.data : 0;
+	request->cgroups_size = scope.length;
+}
+
 static int plan_create_groups(struct plan *plan, struct strbuf *dropped)
 {
 	int ret = plan_cut_groups(plan);
 
+	plan_choose_options(plan);
 	for (size_t i = 0; !ret && i < plan->nr_groups; i++) {
-		if (plan->spec.per_cpu && plan->request.split)
+		if (plan->spec.per_cpu && plan->request.split &&
+		    !(plan->request.options & PERFGROUP_OPTION_PER_CPU))
 			ret = group_create_per_cpu(plan, &plan->groups[i], dropped);
 		else
 			ret = group_create(plan, &plan->groups[i], -1, dropped);
