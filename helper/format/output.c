@@ -85,7 +85,7 @@ int output_open(struct context *ctx, struct output *output, const struct output_
 		if (!metric_parse(ctx, &metric, config->metrics.item[i], desc))
 			PUSH(ctx, output->metrics.metric, output->metrics.nr, metric);
 	}
-	if (config->per_cpu && desc->split && desc->groups->cpu < 0)
+	if (config->per_cpu && !description_has_cpus(desc))
 		ctx_fail_as(
 			ctx, -EINVAL, MSG_NOT_PER_CPU,
 			"cannot divide these threads or cgroups by CPU: they were counted over all CPUs");

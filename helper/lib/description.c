@@ -32,6 +32,8 @@ void description_write(const struct description *desc, struct strbuf *text)
 	write_word(text, "target", desc->target);
 	strbuf_printf(text, "split %u\ninterval %" PRIu64 "\nstart %" PRIu64 "\n", desc->split,
 		      desc->interval, desc->start);
+	if (desc->per_cpu)
+		strbuf_string(text, "per-cpu 1\n");
 	write_words(text, "cgroups", &desc->cgroups);
 	write_word(text, "cgroup-regex", desc->cgroup_regex);
 	for (size_t i = 0; i < desc->nr_events; i++) {
@@ -41,8 +43,8 @@ void description_write(const struct description *desc, struct strbuf *text)
 		strvec_quote(text, event->name);
 		strbuf_char(text, ' ');
 		strvec_quote(text, event->unit);
-		strbuf_printf(text, " %.17g %u %d %d\n", event->scale, event->group, event->braced,
-			      event->level);
+		strbuf_printf(text, " %.17g %u %d %d%s\n", event->scale, event->group,
+			      event->braced, event->level, event->absent ? " 1" : "");
 	}
 	for (size_t i = 0; i < desc->nr_groups; i++) {
 		const struct description_group *group = &desc->groups[i];
@@ -85,6 +87,7 @@ static void parse_event(struct context *ctx, struct description *desc, const str
 	event->group = line_number(ctx, line, 4, INT_MAX);
 	event->braced = line_number(ctx, line, 5, 1);
 	event->level = line_number(ctx, line, 6, 1);
+	event->absent = line->nr > 7 && line_number(ctx, line, 7, 1);
 }
 
 static void parse_group(struct context *ctx, struct description *desc, const struct strvec *line)
@@ -113,6 +116,8 @@ static void parse_line(struct context *ctx, struct description *desc, const stru
 		desc->cgroup_regex = line_word(ctx, line, 1);
 	else if (streq(key, "split"))
 		desc->split = line_number(ctx, line, 1, PERFGROUP_SPLIT_CGROUPS);
+	else if (streq(key, "per-cpu"))
+		desc->per_cpu = line_number(ctx, line, 1, 1);
 	else if (streq(key, "interval"))
 		desc->interval = line_number(ctx, line, 1, PERFGROUP_MAX_INTERVAL_NS);
 	else if (streq(key, "start"))

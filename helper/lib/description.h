@@ -13,6 +13,7 @@ struct description_event {
 	unsigned int group; /* braces, or a loose event, numbered in the order written */
 	bool braced;
 	bool level;
+	bool absent; /* none of the counted CPUs has it */
 };
 
 /* A group in the kernel. Its members' ids are indexes of events. */
@@ -29,6 +30,7 @@ struct description {
 	struct strvec arguments; /* of "create" */
 	const char *target; /* for people */
 	unsigned int split; /* enum perfgroup_split */
+	bool per_cpu; /* a cgroup is a source on each CPU */
 	uint64_t interval;
 	uint64_t start; /* of kept groups: when they were made */
 	struct strvec cgroups;
@@ -42,6 +44,12 @@ struct description {
 void description_write(const struct description *desc, struct strbuf *text);
 int description_parse(struct context *ctx, struct description *desc, const char *data, size_t size);
 bool description_is_sampled(const struct description *desc);
+
+/* Whether the counts can be told apart by CPU. */
+static inline bool description_has_cpus(const struct description *desc)
+{
+	return !desc->split || desc->per_cpu || desc->groups->cpu >= 0;
+}
 
 /* The index of the group with @id, or the number of groups if there is none. */
 static inline size_t description_find_group(const struct description *desc, uint32_t id)
