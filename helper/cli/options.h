@@ -12,7 +12,8 @@ enum {
 	TAKES_OUTPUT = 1 << 3,
 	TAKES_FORMAT = 1 << 4,
 	TAKES_ENCODE = 1 << 5,
-	IS_EXPORTED = 1 << 6, /* not a family: the option is part of a kept group's definition */
+	TAKES_VERIFY = 1 << 6,
+	IS_EXPORTED = 1 << 7, /* not a family: the option is part of a kept group's definition */
 };
 
 struct options {
