@@ -22,6 +22,9 @@ static const struct pg_split_ops *const split_ops[] = {
 	[PERFGROUP_SPLIT_CGROUPS] = &pg_split_cgroups,
 };
 
+/* From the notice that the host is about to sleep until the one that it is awake. */
+static bool host_asleep;
+
 /* Only its first event shows that a group is uncore, so this is asked again after that. */
 static void group_choose_target(struct pg_group *group)
 {
@@ -62,6 +65,13 @@ static void group_track_cpus(struct pg_group *group)
 		group->target.ops->track_cpus(&group->target);
 }
 
+static void group_service_target(struct pg_group *group)
+{
+	group_track_cpus(group);
+	if (group->target.ops->service)
+		group->target.ops->service(&group->target);
+}
+
 static void group_flush_job(struct pg_group *group)
 {
 	pg_worker_accept(&group->common.worker, PG_FLUSH);
@@ -77,9 +87,7 @@ static void group_service_job(struct pg_group *group)
 
 	pg_worker_accept(&common->worker, PG_SERVICE);
 	pg_group_prune_subscribers(group);
-	group_track_cpus(group);
-	if (group->target.ops->service)
-		group->target.ops->service(&group->target);
+	group_service_target(group);
 	if (common->spec.sample_limit && atomic_read(&group->sources.samples_left) <= 0) {
 		pg_group_disable(group);
 		group_set_state(group, PG_STATE_EXHAUSTED);
@@ -111,12 +119,20 @@ static void group_run_and_unlock(struct pg_group *group, void (*job)(struct pg_g
 	pg_group_unlock(group);
 }
 
+/**
+ * pg_group_run() - lock a group and, unless it is dead, run a job in its maker's name
+ * @group: one that cannot be freed meanwhile
+ * @job: the job
+ */
+void pg_group_run(struct pg_group *group, void (*job)(struct pg_group *))
+{
+	mutex_lock(&group->common.lock);
+	group_run_and_unlock(group, job);
+}
+
 static void group_service_work(struct work_struct *work)
 {
-	struct pg_group *group = container_of(work, struct pg_group, common.worker.service);
-
-	mutex_lock(&group->common.lock);
-	group_run_and_unlock(group, group_service_job);
+	pg_group_run(container_of(work, struct pg_group, common.worker.service), group_service_job);
 }
 
 /* Groups share the flush's threads, and a lock's holder can be stalled by a counted task. */
@@ -142,14 +158,18 @@ static void group_flush_work(struct work_struct *work)
 int pg_group_adopt(struct pg_group *group, const struct perfgroup_adopt *request, const s32 *fds,
 		   struct pg_refusal *refusal)
 {
+	const struct pg_spec *spec = &group->common.spec;
 	int ret;
 
-	if (!pg_spec_adopts(&group->common.spec))
+	if (!pg_spec_adopts(spec))
 		return pg_refuse(refusal, -EINVAL, STATE, "the group makes its own events");
-	if (group->common.state != PG_STATE_NEW)
+	if (group->common.state != PG_STATE_NEW &&
+	    !(spec->per_cpu && spec->options & PERFGROUP_OPTION_RECREATE))
 		return pg_refuse(refusal, -EBUSY, STATE, "the group has been enabled");
+	group_service_target(group);
 	ret = pg_target_adopt(&group->target, request, fds, refusal);
 	group_choose_target(group);
+	pg_stream_update_ticks(&group->stream);
 	return ret;
 }
 
@@ -187,7 +207,7 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 		return -EBUSY;
 	if (!group->sources.has_events)
 		return -ENODATA;
-	if (common->state == PG_STATE_ENABLED)
+	if (common->state == PG_STATE_ENABLED || common->state == PG_STATE_SUSPENDED)
 		return 0;
 	group_track_cpus(group);
 	group_enable_events(group);
@@ -196,12 +216,17 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 	if (common->state == PG_STATE_NEW)
 		common->origin = origin_now ? ktime_get_ns() : origin;
 	group_set_state(group, PG_STATE_ENABLED);
+	/* Hotplug since the events were adopted has had to wait until now. */
+	if (pg_spec_adopts(&common->spec))
+		group_service_target(group);
 	pg_stream_update_ticks(&group->stream);
 	/* A group that is pinned as a whole, and has lost a member, must not hold counters. */
 	pg_for_each_source(source, &group->sources) {
 		if (source->failed)
 			pg_events_disable(source);
 	}
+	if (READ_ONCE(host_asleep))
+		pg_group_suspend(group);
 	return 0;
 }
 
@@ -213,6 +238,8 @@ void pg_group_disable(struct pg_group *group)
 {
 	struct pg_source *source;
 
+	if (group->common.state == PG_STATE_SUSPENDED)
+		group_set_state(group, PG_STATE_PAUSED);
 	if (group->common.state != PG_STATE_ENABLED)
 		return;
 	group_set_state(group, PG_STATE_PAUSED);
@@ -221,6 +248,47 @@ void pg_group_disable(struct pg_group *group)
 	pg_for_each_source(source, &group->sources)
 		pg_events_disable(source);
 	pg_group_flush(group, true);
+}
+
+/**
+ * pg_groups_set_host_asleep() - have groups that are enabled from now on wait, or no longer
+ * @asleep: whether pg_group_suspend() or pg_group_resume() is to follow for every group
+ */
+void pg_groups_set_host_asleep(bool asleep)
+{
+	WRITE_ONCE(host_asleep, asleep);
+}
+
+/**
+ * pg_group_suspend() - pause a group before the host sleeps
+ * @group: locked
+ *
+ * Sleep resets the counters of the CPU that stays online, and x86 does not restore
+ * them: a running event would jump by half their range.
+ */
+void pg_group_suspend(struct pg_group *group)
+{
+	if (group->common.state != PG_STATE_ENABLED)
+		return;
+	pg_group_disable(group);
+	group_set_state(group, PG_STATE_SUSPENDED);
+}
+
+/**
+ * pg_group_resume() - undo pg_group_suspend(), with a break in every source
+ * @group: locked
+ */
+void pg_group_resume(struct pg_group *group)
+{
+	struct pg_source *source;
+
+	if (group->common.state != PG_STATE_SUSPENDED)
+		return;
+	group_set_state(group, PG_STATE_PAUSED);
+	group_service_target(group);
+	pg_for_each_source(source, &group->sources)
+		pg_source_add_break(source);
+	pg_group_enable(group, 0, false);
 }
 
 /**
@@ -324,12 +392,9 @@ struct pg_group *pg_group_create(const struct perfgroup_create *request, struct 
  */
 void pg_group_recheck_cpus(struct pg_group *group)
 {
-	struct pg_source *source;
-
-	pg_for_each_source(source, &group->sources) {
-		if (source->cpu >= 0 && READ_ONCE(source->epoch) != pg_tick_cpu_epoch(source->cpu))
-			pg_worker_request(&group->common.worker, PG_SERVICE);
-	}
+	if (group->common.spec.per_cpu &&
+	    READ_ONCE(group->target.host_epoch) != pg_tick_host_epoch())
+		pg_worker_request(&group->common.worker, PG_SERVICE);
 }
 
 /**

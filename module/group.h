@@ -44,6 +44,8 @@ void pg_group_put(struct pg_group *group);
 int pg_group_lock(struct pg_group *group);
 size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room);
 void pg_group_recheck_cpus(struct pg_group *group);
+void pg_groups_set_host_asleep(bool asleep);
+void pg_group_run(struct pg_group *group, void (*job)(struct pg_group *));
 void pg_group_disown(struct pg_group *group, kgid_t readers);
 
 /* Under the group's lock. */
@@ -57,8 +59,10 @@ int pg_group_unsubscribe(struct pg_group *group, struct sock *sock);
 void pg_group_prune_subscribers(struct pg_group *group);
 void pg_group_flush(struct pg_group *group, bool settle);
 void pg_group_status(struct pg_group *group, struct perfgroup_status *status);
-size_t pg_group_read_begin(struct pg_group *group);
-void pg_group_read_end(struct pg_group *group, void *buffer);
+void *pg_group_read(struct pg_group *group, size_t *size);
+void pg_group_watch_for_wraps(struct pg_group *group);
+void pg_group_suspend(struct pg_group *group);
+void pg_group_resume(struct pg_group *group);
 
 static inline void pg_group_unlock(struct pg_group *group)
 {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A group's totals and status, for a caller that asks. */
+#include <linux/slab.h>
+
 #include "group.h"
 #include "source/sample.h"
 #include "source/sync.h"
@@ -11,58 +13,69 @@
  * @buffer: for the sample
  * @room: its size
  *
- * Return: the bytes written, or 0 if it takes pg_group_read_begin().
+ * Return: the bytes written, or 0 if it takes pg_group_read().
  */
 size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room)
 {
-	size_t size = pg_sample_size(group->common.spec.nr_members);
+	struct perfgroup_sample *sample = buffer;
 
-	if (size > room || group->split || !list_is_singular(&group->sources.list))
+	if (pg_sample_max_size(group->common.spec.nr_members) > room || group->split ||
+	    !list_is_singular(&group->sources.list))
 		return 0;
-	return pg_source_read_local(pg_sources_first(&group->sources), buffer) ? size : 0;
+	return pg_source_read_local(pg_sources_first(&group->sources), sample) ? sample->size : 0;
 }
 
 /**
- * pg_group_read_begin() - bring a group's totals up to date
- * @group: locked until after pg_group_read_end()
+ * pg_group_read() - take a group's totals now
+ * @group: locked
+ * @size: the result: the bytes of the samples
  *
- * Return: the bytes that pg_group_read_end() writes.
+ * Return: the samples, for kvfree(); or NULL if there is no memory.
  */
-size_t pg_group_read_begin(struct pg_group *group)
+void *pg_group_read(struct pg_group *group, size_t *size)
 {
 	struct pg_source *source;
-	size_t size = 0;
+	size_t room = 0;
+	void *samples;
 
 	if (group->common.state == PG_STATE_ENABLED)
 		pg_sources_sync(&group->sources, PG_SYNC_READ);
 	if (group->split) {
 		pg_group_flush(group, true);
-		size = pg_split_read(group->split, NULL);
+		room = pg_split_read(group->split, NULL);
 	}
+	pg_for_each_source(source, &group->sources)
+		room += source->used ? pg_sample_max_size(source->nr_members) : 0;
+	samples = kvmalloc(room, PG_GFP_BRIEF);
+	if (!samples)
+		return NULL;
+	*size = 0;
 	pg_for_each_source(source, &group->sources) {
-		if (source->used)
-			size += pg_sample_size(group->common.spec.nr_members);
-	}
-	return size;
-}
+		struct perfgroup_sample *sample = samples + *size;
 
-/**
- * pg_group_read_end() - write a group's totals as samples
- * @group: locked
- * @buffer: room for what pg_group_read_begin() said
- */
-void pg_group_read_end(struct pg_group *group, void *buffer)
-{
-	struct pg_source *source;
-
-	pg_for_each_source(source, &group->sources) {
 		if (source->used) {
-			pg_source_read(source, buffer);
-			buffer += pg_sample_size(group->common.spec.nr_members);
+			pg_source_read(source, sample);
+			*size += sample->size;
 		}
 	}
 	if (group->split)
-		pg_split_read(group->split, buffer);
+		*size += pg_split_read(group->split, samples + *size);
+	return samples;
+}
+
+/**
+ * pg_group_watch_for_wraps() - read a group whose totals could rise by 2^63 unseen
+ * @group: locked
+ *
+ * That takes a package's energy seven weeks, and the cycles of 512 CPUs ten. One
+ * CPU's or one process's take years.
+ */
+void pg_group_watch_for_wraps(struct pg_group *group)
+{
+	size_t size;
+
+	if (group->common.state == PG_STATE_ENABLED && (group->split || group->sources.uncore))
+		kvfree(pg_group_read(group, &size));
 }
 
 /**
@@ -86,10 +99,12 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 		.busy_ns = group->busy_ns,
 		.ipis = atomic_read(&common->ipis),
 	};
-	if (common->state == PG_STATE_ENABLED)
+	if (common->state == PG_STATE_ENABLED || common->state == PG_STATE_SUSPENDED)
 		status->flags |= PERFGROUP_STATUS_ENABLED;
 	if (common->state == PG_STATE_EXHAUSTED)
 		status->flags |= PERFGROUP_STATUS_EXHAUSTED;
+	if (group->sources.nr_recreated)
+		status->flags |= PERFGROUP_STATUS_RECREATED;
 	if (pg_subscribers_are_owed(&group->stream))
 		status->flags |= PERFGROUP_STATUS_BACKLOG;
 	if (pg_sources_task_flags(&group->sources) & PERFGROUP_SAMPLE_GONE)
@@ -103,6 +118,7 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 		status->samples += source->seq + dropped;
 		status->lost += source->lost + dropped;
 		status->missed += source->missed;
+		status->flags |= source->uncounted ? PERFGROUP_STATUS_UNCOUNTED : 0;
 		raw_spin_unlock_irq(&source->lock);
 	}
 }

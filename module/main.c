@@ -1,29 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Loading and unloading, and the callbacks of CPU hotplug. */
-#include <linux/cpuhotplug.h>
+/* Loading and unloading. */
 #include <linux/module.h>
 
 #include "api/device.h"
+#include "api/host.h"
 #include "api/netlink.h"
-#include "api/registry.h"
 #include "stream/batch.h"
 #include "stream/subscribers.h"
-
-static int hotplug_state;
-
-static int perfgroup_cpu_online(unsigned int cpu)
-{
-	pg_tick_cpu_online(cpu);
-	pg_registry_request_service();
-	return 0;
-}
-
-static int perfgroup_cpu_offline(unsigned int cpu)
-{
-	pg_tick_cpu_offline(cpu);
-	pg_registry_request_service();
-	return 0;
-}
 
 static int __init perfgroup_init(void)
 {
@@ -35,14 +18,12 @@ static int __init perfgroup_init(void)
 	ret = pg_worker_init();
 	if (ret)
 		return ret;
-	ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfgroup:online", perfgroup_cpu_online,
-				perfgroup_cpu_offline);
-	if (ret < 0)
+	ret = pg_host_init();
+	if (ret)
 		goto undo_worker;
-	hotplug_state = ret;
 	ret = pg_subscribers_init();
 	if (ret)
-		goto undo_hotplug;
+		goto undo_host;
 	ret = genl_register_family(&pg_family);
 	if (ret)
 		goto undo_subscriber;
@@ -55,8 +36,8 @@ undo_family:
 	genl_unregister_family(&pg_family);
 undo_subscriber:
 	pg_subscribers_exit();
-undo_hotplug:
-	cpuhp_remove_state(hotplug_state);
+undo_host:
+	pg_host_exit();
 undo_worker:
 	pg_worker_exit();
 	return ret;
@@ -68,7 +49,7 @@ static void __exit perfgroup_exit(void)
 	misc_deregister(&pg_device);
 	genl_unregister_family(&pg_family);
 	pg_subscribers_exit();
-	cpuhp_remove_state(hotplug_state);
+	pg_host_exit();
 	pg_worker_exit();
 }
 

@@ -11,7 +11,7 @@
 #include "api/kept.h"
 
 /* Room for a read of one source with ten members, so that it allocates nothing. */
-#define SMALL_READ_BYTES 464
+#define SMALL_READ_BYTES 544
 
 static_assert(sizeof(struct perfgroup_member) == 56);
 static_assert(sizeof(struct perfgroup_create) == 232);
@@ -63,7 +63,8 @@ static long ioctl_features(struct call *call)
 	features->max_members = min_t(u32, READ_ONCE(pg_max_members), PERFGROUP_MAX_MEMBERS);
 	features->nr_cpus = nr_cpu_ids;
 	features->extensions = PERFGROUP_EXTENSION_REASONS | PERFGROUP_EXTENSION_IPIS |
-			       PERFGROUP_EXTENSION_OPTIONS | PERFGROUP_EXTENSION_RESEND;
+			       PERFGROUP_EXTENSION_OPTIONS | PERFGROUP_EXTENSION_RESEND |
+			       PERFGROUP_EXTENSION_RECREATE;
 	return call_respond(call);
 }
 
@@ -118,39 +119,31 @@ static long ioctl_adopt(struct call *call)
 
 static long read_copy_out(struct call *call, const void *samples, size_t size)
 {
-	return copy_to_user(u64_to_user_ptr(call->arg.read.buffer), samples, size) ? -EFAULT :
-										     (long)size;
+	struct perfgroup_read *request = &call->arg.read;
+
+	if (size > request->buffer_size) {
+		request->buffer_size = min_t(size_t, size, U32_MAX);
+		return call_respond(call) ?: -ENOSPC;
+	}
+	return copy_to_user(u64_to_user_ptr(request->buffer), samples, size) ? -EFAULT : (long)size;
 }
 
 static long read_locked(struct call *call)
 {
-	struct perfgroup_read *request = &call->arg.read;
-	struct pg_group *group = pg_registry_lock(&call->caller, request->id, true);
-	void *buffer = NULL;
+	struct pg_group *group = pg_registry_lock(&call->caller, call->arg.read.id, true);
+	void *samples = NULL;
 	size_t size;
 	long ret;
 
 	if (IS_ERR(group))
 		return PTR_ERR(group);
 	ret = pg_registry_check_namespace(group);
-	size = ret ? 0 : pg_group_read_begin(group);
-	if (size > request->buffer_size) {
-		ret = -ENOSPC;
-	} else if (!ret) {
-		buffer = kvmalloc(size, PG_GFP_BRIEF);
-		ret = buffer ? 0 : -ENOMEM;
-	}
 	if (!ret)
-		pg_group_read_end(group, buffer);
+		samples = pg_group_read(group, &size);
 	pg_registry_unlock(group);
-
-	if (!ret) {
-		ret = read_copy_out(call, buffer, size);
-	} else if (ret == -ENOSPC) {
-		request->buffer_size = min_t(size_t, size, U32_MAX);
-		ret = call_respond(call) ?: ret;
-	}
-	kvfree(buffer);
+	if (!ret)
+		ret = samples ? read_copy_out(call, samples, size) : -ENOMEM;
+	kvfree(samples);
 	return ret;
 }
 
@@ -166,8 +159,7 @@ static long ioctl_read(struct call *call)
 	rcu_read_lock();
 	group = pg_registry_find(&call->caller, request->id, true);
 	if (!IS_ERR(group))
-		size = pg_group_read_local(group, small,
-					   min_t(size_t, request->buffer_size, sizeof(small)));
+		size = pg_group_read_local(group, small, sizeof(small));
 	rcu_read_unlock();
 	return size ? read_copy_out(call, small, size) : read_locked(call);
 }

@@ -179,11 +179,12 @@ static const struct genl_ops operations[] = {
 	},
 };
 
-/* Without .netnsok, the family exists in the initial network namespace only. */
+/* It is in every network namespace. Rights are still those of the initial user namespace. */
 struct genl_family pg_family __ro_after_init = {
 	.name = PERFGROUP_FAMILY_NAME,
 	.version = PERFGROUP_FAMILY_VERSION,
 	.module = THIS_MODULE,
+	.netnsok = true,
 	.parallel_ops = true,
 	.ops = operations,
 	.n_ops = ARRAY_SIZE(operations),

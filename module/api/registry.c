@@ -248,6 +248,28 @@ int pg_registry_keep(struct pg_owner *owner, const u32 *ids, unsigned int nr, kg
 }
 
 /**
+ * pg_registry_run_all() - run a job on every group, by pg_group_run()
+ * @job: the job
+ */
+void pg_registry_run_all(void (*job)(struct pg_group *))
+{
+	struct pg_group *group;
+	unsigned long id;
+
+	rcu_read_lock();
+	xa_for_each(&groups, id, group) {
+		if (!refcount_inc_not_zero(&group->refs))
+			continue;
+		rcu_read_unlock();
+		pg_group_run(group, job);
+		pg_group_put(group);
+		cond_resched();
+		rcu_read_lock();
+	}
+	rcu_read_unlock();
+}
+
+/**
  * pg_registry_request_service() - ask for every group's service
  *
  * Context: hotplug callbacks. It takes no lock that is held while events are made.

@@ -24,17 +24,19 @@
 /*
  * A group's states. Only group.c changes them.
  *
- *            ENABLE               DISABLE
+ *                   SUSPENDED  --------------+
+ *          host sleeps ^   | host wakes      | DISABLE
+ *            ENABLE    |   v      DISABLE    v
  *   NEW  ----------->  ENABLED  ----------->  PAUSED
- *                       |   ^   <-----------
- *          sample limit |   |      ENABLE
- *                       v   | REFRESH
- *                     EXHAUSTED                 any state -> DEAD
+ *                      |   ^    <-----------
+ *         sample limit v   | REFRESH  ENABLE
+ *                    EXHAUSTED                  any state -> DEAD
  */
 enum pg_state {
 	PG_STATE_NEW, /* has never counted, and can still adopt events */
 	PG_STATE_ENABLED,
 	PG_STATE_PAUSED, /* keeps its totals */
+	PG_STATE_SUSPENDED, /* paused while the host sleeps; shows as enabled */
 	PG_STATE_EXHAUSTED, /* paused by its sample limit */
 	PG_STATE_DEAD, /* being freed: whoever finds it so must leave it alone */
 };
@@ -49,6 +51,12 @@ struct pg_common {
 	struct pg_budget budget;
 	struct pg_worker worker;
 };
+
+/* Whether the events of some CPUs may be yet to come, so that none is made for them. */
+static inline bool pg_awaits_adoption(const struct pg_common *common)
+{
+	return pg_spec_adopts(&common->spec) && common->state == PG_STATE_NEW;
+}
 
 /* The last tick at or before @time. */
 static inline u64 pg_tick_at(const struct pg_common *common, u64 time)

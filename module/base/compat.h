@@ -48,6 +48,22 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define pg_clone_flags unsigned long
 #endif
 
+/* The security module's rules for perf, as far as this kernel lets a module ask. */
+#if !defined(PG_HAVE_PERF_ALLOW_KERNEL)
+#define pg_perf_allow_kernel(attr) 0
+#elif defined(PG_HAVE_BARE_PERF_ALLOW)
+#define pg_perf_allow_kernel(attr) perf_allow_kernel()
+#else
+#define pg_perf_allow_kernel(attr) perf_allow_kernel(attr)
+#endif
+#if !defined(PG_HAVE_PERF_ALLOW_CPU)
+#define pg_perf_allow_cpu(attr) 0
+#elif defined(PG_HAVE_BARE_PERF_ALLOW)
+#define pg_perf_allow_cpu(attr) perf_allow_cpu()
+#else
+#define pg_perf_allow_cpu(attr) perf_allow_cpu(attr)
+#endif
+
 #ifdef PG_HAVE_TASK_CTX_ARRAY
 #define PG_TASK_CONTEXTS perf_nr_task_contexts
 #define pg_task_ctx(task, n) READ_ONCE((task)->perf_event_ctxp[n])

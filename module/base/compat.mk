@@ -2,9 +2,13 @@
 # For compat.h. Distributions backport, so ask the headers rather than the version.
 
 pg-has = $(shell grep -qsE '$(2)' $(srctree)/include/$(1) && echo -DPG_HAVE_$(3))
+pg-exports = $(shell grep -qsw $(1) $(objtree)/Module.symvers && echo -DPG_HAVE_$(2))
 
 pg-compat := $(call pg-has,linux/hrtimer.h,void hrtimer_setup\b,HRTIMER_SETUP) \
 	$(call pg-has,linux/perf_event.h,struct perf_time_ctx,TIME_CTX) \
 	$(call pg-has,linux/perf_event.h,timeguest;,GUEST_TIME) \
 	$(call pg-has,linux/sched.h,perf_event_ctxp\[,TASK_CTX_ARRAY) \
-	$(call pg-has,trace/events/task.h,u64 clone_flags,WIDE_CLONE_FLAGS)
+	$(call pg-has,trace/events/task.h,u64 clone_flags,WIDE_CLONE_FLAGS) \
+	$(call pg-has,linux/perf_event.h,perf_allow_kernel.void,BARE_PERF_ALLOW) \
+	$(call pg-exports,perf_allow_kernel,PERF_ALLOW_KERNEL) \
+	$(call pg-exports,perf_allow_cpu,PERF_ALLOW_CPU)

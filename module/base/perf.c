@@ -12,6 +12,9 @@
 /* EVENT_TIME in kernel/events/core.c: the context's clock is running. */
 #define CTX_TIME 0x4
 
+/* MAX_INTERRUPTS, likewise: the event is throttled. */
+#define THROTTLED (~0ULL)
+
 /* Locks the event's context. IRQs off, so that one which it has just left is not freed. */
 static __always_inline bool lock_ctx(struct perf_event *event, struct perf_event_context **ctx,
 				     bool try)
@@ -32,6 +35,10 @@ static __always_inline enum perf_event_state effective_state(struct perf_event *
 {
 	enum perf_event_state leader = event->group_leader->state;
 
+	/* Hotplug breaks up groups, and a member that needs its leader then fails. */
+	if (unlikely(event->state == PERF_EVENT_STATE_ERROR) &&
+	    event->event_caps & PERF_EV_CAP_SIBLING && event->group_leader == event)
+		return PERF_EVENT_STATE_OFF;
 	return leader <= PERF_EVENT_STATE_OFF ? leader : event->state;
 }
 
@@ -41,7 +48,9 @@ static __always_inline int reading_state(enum perf_event_state state)
 		return PG_EVENT_ON;
 	if (state == PERF_EVENT_STATE_OFF)
 		return PG_EVENT_OFF;
-	return state == PERF_EVENT_STATE_ERROR ? PG_EVENT_ERROR : PG_EVENT_ENDED;
+	if (state == PERF_EVENT_STATE_ERROR)
+		return PG_EVENT_ERROR;
+	return state == PERF_EVENT_STATE_EXIT ? PG_EVENT_ENDED : PG_EVENT_REVOKED;
 }
 
 /* Under the context's lock. Returns false if the event is running on another CPU. */
@@ -179,6 +188,15 @@ void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out)
 		out->state = PG_EVENT_ERROR;
 }
 
+static bool event_has_filter(const struct perf_event *event)
+{
+#ifdef CONFIG_EVENT_TRACING
+	if (READ_ONCE(event->filter))
+		return true;
+#endif
+	return !list_empty(&event->addr_filters.list);
+}
+
 /**
  * pg_perf_traits() - look at an event's PMU
  * @event: the event
@@ -205,10 +223,37 @@ int pg_perf_traits(struct perf_event *event, struct pg_traits *traits)
 		traits->uncore = pmu->task_ctx_nr == perf_invalid_context;
 		traits->probe = pmu->name &&
 				(!strcmp(pmu->name, "kprobe") || !strcmp(pmu->name, "uprobe"));
+		traits->can_interrupt = !(pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
+		traits->plain = !traits->probe && !event_has_filter(event) &&
+				!(event->event_caps & PERF_EV_CAP_SIBLING);
 		ret = 0;
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	return ret;
+}
+
+/**
+ * pg_perf_is_attached() - whether a CPU's event has survived hotplug
+ * @event: the event
+ *
+ * Context: cpus_read_lock() for an uncore event, which is detached while it is moved.
+ * Return: false if perf has taken it off its CPU for good.
+ */
+bool pg_perf_is_attached(const struct perf_event *event)
+{
+	return READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT;
+}
+
+/**
+ * pg_perf_is_throttled() - whether perf stops an event after the overflow that is being handled
+ * @event: the event
+ *
+ * Return: true if it has passed kernel.perf_event_max_sample_rate. It then counts
+ * nothing until the scheduler's next tick, while its running time goes on.
+ */
+bool pg_perf_is_throttled(const struct perf_event *event)
+{
+	return event->hw.interrupts == THROTTLED;
 }
 
 /**

@@ -13,7 +13,8 @@ struct pg_reading {
 		PG_EVENT_ON, /* enabled, whether or not it is on the PMU */
 		PG_EVENT_OFF,
 		PG_EVENT_ERROR, /* pinned, and lost the PMU */
-		PG_EVENT_ENDED, /* its task has exited, or its PMU is gone */
+		PG_EVENT_ENDED, /* its task has exited */
+		PG_EVENT_REVOKED, /* its PMU is gone */
 		PG_EVENT_NONE /* there is no such event here */
 	} state;
 	u64 clock; /* local_clock() of @raw, if pg_perf_count_running() may follow; else 0 */
@@ -26,6 +27,8 @@ struct pg_traits {
 	bool software;
 	bool uncore;
 	bool probe; /* of the kprobe or uprobe PMU */
+	bool can_interrupt;
+	bool plain; /* an event made from its attributes alone would count the same */
 };
 
 int pg_perf_snapshot(struct perf_event *const *events, unsigned int nr, struct pg_reading *out,
@@ -34,6 +37,8 @@ int pg_perf_snapshot_overflow(struct perf_event *const *events, unsigned int nr,
 			      struct pg_reading *out);
 void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out);
 int pg_perf_traits(struct perf_event *event, struct pg_traits *traits);
+bool pg_perf_is_attached(const struct perf_event *event);
+bool pg_perf_is_throttled(const struct perf_event *event);
 bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event *, void *),
 		       void *data);
 

@@ -62,13 +62,14 @@ static inline u64 pg_mul_div(u64 a, u64 b, u64 c)
 	return mul_u64_u64_div_u64(a, b, c);
 }
 
-static inline u64 pg_add_sat(u64 a, u64 b)
+/* A sum modulo 2^64, in which an estimate that has saturated stays so. */
+static inline u64 pg_add_estimate(u64 a, u64 estimate)
 {
-	return a + b < a ? U64_MAX : a + b;
+	return estimate == U64_MAX ? U64_MAX : a + estimate;
 }
 
 /*
- * The scaled total, which never falls. Time off the PMU waits for the next
+ * The scaled total modulo 2^64, which never falls. Time off the PMU waits for the next
  * update in which the counter ran, and is then valued at the recent rate. That
  * update alone will not do: it may hold a microsecond of running time, part of
  * it before the hardware started, to be stretched over many milliseconds.
@@ -89,7 +90,7 @@ static inline u64 pg_scale_update(struct pg_scale *scale, const struct pg_count 
 		u64 more =
 			pg_mul_div(gap, total->count - from->count, total->running - from->running);
 
-		scale->estimate = pg_add_sat(scale->estimate, more);
+		scale->estimate = more == U64_MAX ? more : pg_add_estimate(more, scale->estimate);
 		scale->covered += gap;
 	}
 	scale->running = total->running;
@@ -98,7 +99,7 @@ static inline u64 pg_scale_update(struct pg_scale *scale, const struct pg_count 
 		scale->recent.count = total->count;
 		scale->recent.running = total->running;
 	}
-	return pg_add_sat(total->count, scale->estimate);
+	return pg_add_estimate(total->count, scale->estimate);
 }
 
 /*

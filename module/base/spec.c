@@ -5,12 +5,13 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "base/compat.h"
 #include "base/limits.h"
 #include "base/spec.h"
 
 #define MEMBER_FLAGS ((PERFGROUP_MEMBER_LEVEL << 1) - 1)
 #define CREATE_FLAGS ((PERFGROUP_CREATE_ADOPT << 1) - 1)
-#define OPTIONS ((PERFGROUP_OPTION_QUIET << 1) - 1)
+#define OPTIONS ((PERFGROUP_OPTION_RECREATE << 1) - 1)
 #define TASK_FLAGS (PERFGROUP_CREATE_INHERIT | PERFGROUP_CREATE_ON_EXEC)
 #define MAX_MASK_BYTES 4096
 
@@ -227,6 +228,27 @@ static int spec_check_sampling(const struct pg_spec *spec, struct pg_refusal *re
 	return 0;
 }
 
+/* The in-kernel API does not ask the security module, as perf_event_open(2) does. */
+static int spec_check_policy(const struct pg_spec *spec, struct pg_refusal *refusal)
+{
+	struct perf_event_attr attr;
+
+	for (unsigned int i = 0; i < spec->nr_members; i++) {
+		int ret;
+
+		pg_spec_attr(spec, i, &attr);
+		ret = attr.exclude_kernel ? 0 : pg_perf_allow_kernel(&attr);
+		if (!ret && spec->per_cpu)
+			ret = pg_perf_allow_cpu(&attr);
+		if (ret) {
+			pg_refusal_blame(refusal, i, -1);
+			return pg_refuse(refusal, ret, PERF,
+					 "the security policy for perf forbids it");
+		}
+	}
+	return 0;
+}
+
 /**
  * pg_spec_init() - check a request, and copy in what it points to
  * @spec: zeroed; needs pg_spec_free() whatever this returns
@@ -272,7 +294,8 @@ int pg_spec_init(struct pg_spec *spec, const struct perfgroup_create *request,
 		ret = spec_copy_pids(spec, request, refusal);
 	if (!ret && spec->split == PERFGROUP_SPLIT_CGROUPS)
 		ret = spec_copy_cgroups(spec, request, refusal);
-	return ret ?: spec_check_sampling(spec, refusal);
+	ret = ret ?: spec_check_sampling(spec, refusal);
+	return ret ?: spec_check_policy(spec, refusal);
 }
 
 /**

@@ -60,6 +60,17 @@ static inline bool pg_spec_is_on_cpu(const struct pg_spec *spec, unsigned int in
 	       cpumask_test_cpu(cpu, spec->members[index].cpus);
 }
 
+/* Members from @first up to the returned index are one event on several types of core. */
+static inline unsigned int pg_spec_event_end(const struct pg_spec *spec, unsigned int first)
+{
+	unsigned int end = first + 1;
+
+	while (spec->members[first].cpus && end < spec->nr_members && spec->members[end].cpus &&
+	       spec->members[end].user.id == spec->members[first].user.id)
+		end++;
+	return end;
+}
+
 /* Whether one event per member covers the target, so that a snapshot can read it. */
 static inline bool pg_spec_is_one_thread(const struct pg_spec *spec)
 {

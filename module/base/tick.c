@@ -32,6 +32,7 @@ struct start_request {
 };
 
 static DEFINE_PER_CPU(struct pg_timer, pg_timers);
+static atomic_t host_epoch;
 
 /* Moves on to the last deadline at or before @now. Ticks in between are missed. */
 static void tick_catch_up(struct pg_tick *tick, u64 now)
@@ -288,6 +289,7 @@ void pg_tick_cpu_online(unsigned int cpu)
 
 	raw_spin_lock_irq(&timer->lock);
 	WRITE_ONCE(timer->epoch, timer->epoch + 1);
+	atomic_inc(&host_epoch);
 	raw_spin_unlock_irq(&timer->lock);
 }
 
@@ -304,6 +306,7 @@ void pg_tick_cpu_offline(unsigned int cpu)
 
 	raw_spin_lock_irq(&timer->lock);
 	WRITE_ONCE(timer->epoch, timer->epoch + 1);
+	atomic_inc(&host_epoch);
 	list_for_each_entry_safe(tick, next, &timer->ticks, node)
 		tick_unlink(tick);
 	raw_spin_unlock_irq(&timer->lock);
@@ -319,4 +322,14 @@ void pg_tick_cpu_offline(unsigned int cpu)
 unsigned int pg_tick_cpu_epoch(unsigned int cpu)
 {
 	return READ_ONCE(per_cpu_ptr(&pg_timers, cpu)->epoch);
+}
+
+/**
+ * pg_tick_host_epoch() - count the comings and goings of all CPUs
+ *
+ * Return: the count, to compare with an earlier one.
+ */
+unsigned int pg_tick_host_epoch(void)
+{
+	return atomic_read(&host_epoch);
 }

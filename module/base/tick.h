@@ -34,6 +34,7 @@ void pg_tick_init(void);
 void pg_tick_cpu_online(unsigned int cpu);
 void pg_tick_cpu_offline(unsigned int cpu);
 unsigned int pg_tick_cpu_epoch(unsigned int cpu);
+unsigned int pg_tick_host_epoch(void);
 
 static inline bool pg_epoch_is_online(unsigned int epoch)
 {

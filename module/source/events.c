@@ -6,6 +6,7 @@
  */
 #include <linux/file.h>
 #include <linux/slab.h>
+#include <linux/topology.h>
 
 #include "source/events.h"
 #include "source/overflow.h"
@@ -118,6 +119,11 @@ static int array_check_event(struct pg_source *source, struct pg_event_array *ar
 	if (traits.uncore && spec->interval && spec->interval < PERFGROUP_MIN_SLEEPING_INTERVAL_NS)
 		return pg_refuse(refusal, -ERANGE, MEMBER,
 				 "uncore events need an interval of 1 ms or more");
+	if (!index && pg_spec_period(spec) && !traits.can_interrupt)
+		return pg_refuse(refusal, -EOPNOTSUPP, MEMBER,
+				 "its PMU has no overflow interrupt, so it cannot have a period");
+	if (array->files[index] && !traits.plain)
+		source->sources->needs_opener = true;
 	/* Another PMU's driver may be in the middle of anything when the overflow comes. */
 	if (pg_spec_period(spec) && !traits.software && traits.pmu != first->pmu)
 		return pg_refuse(
@@ -150,6 +156,10 @@ int pg_event_array_add(struct pg_source *source, struct pg_event_array *array,
 		}
 	}
 	pg_source_use(source);
+	for (unsigned int i = 0; source->cpu >= 0 && i < spec->nr_members; i++)
+		__assign_bit(i, source->absent, !array->events[i]);
+	if (source->cpu >= 0)
+		source->package = topology_physical_package_id(source->cpu);
 	if (first.pmu && !sources->has_events) {
 		sources->has_events = true;
 		sources->uncore = first.uncore;
@@ -164,6 +174,37 @@ int pg_event_array_add(struct pg_source *source, struct pg_event_array *array,
 		raw_spin_unlock_irq(&source->lock);
 	}
 	return 0;
+}
+
+/*
+ * Nobody can tell the type of a core that is offline, so it may be in the mask of
+ * every type's member. The drivers of the other types then refuse it with ENOENT.
+ */
+static bool member_may_be_absent(struct pg_source *source, unsigned int index)
+{
+	const struct pg_spec *spec = &source->common->spec;
+
+	return source->came_later && spec->members[index].cpus &&
+	       (!source->used || test_bit(index, source->absent));
+}
+
+/* An event that has a member for each type of core must have got one of them. */
+static bool array_lacks_hybrid_event(struct pg_source *source, struct pg_event_array *array)
+{
+	const struct pg_spec *spec = &source->common->spec;
+
+	for (unsigned int first = 0, end; first < spec->nr_members; first = end) {
+		bool wanted = false, found = false;
+
+		end = pg_spec_event_end(spec, first);
+		for (unsigned int i = first; i < end; i++) {
+			wanted |= pg_spec_is_on_cpu(spec, i, source->cpu);
+			found |= !!array->events[i];
+		}
+		if (end > first + 1 && wanted && !found)
+			return true;
+	}
+	return false;
 }
 
 /**
@@ -187,12 +228,35 @@ struct pg_event_array *pg_event_array_create(struct pg_source *source, struct ta
 	for (unsigned int i = 0; i < spec->nr_events && !ret; i++) {
 		if (pg_spec_is_on_cpu(spec, i, source->cpu) && !(skip && test_bit(i, skip)))
 			ret = pg_event_array_open(source, array, i, task, refusal);
+		if (ret == -ENOENT && member_may_be_absent(source, i))
+			ret = 0;
 	}
+	if (!ret && source->cpu >= 0 && array_lacks_hybrid_event(source, array))
+		ret = -ENOENT;
 	ret = ret ?: pg_event_array_add(source, array, refusal);
 	if (!ret)
 		return array;
 	pg_event_array_free(source, array);
 	return ERR_PTR(ret);
+}
+
+/**
+ * pg_events_are_attached() - whether all of a CPU's events have survived hotplug
+ * @source: the CPU's
+ *
+ * Return: as pg_perf_is_attached(), for whose context this is.
+ */
+bool pg_events_are_attached(struct pg_source *source)
+{
+	struct pg_event_array *array;
+
+	list_for_each_entry(array, &source->arrays, node) {
+		for (unsigned int i = 0; i < source->nr_members; i++) {
+			if (array->events[i] && !pg_perf_is_attached(array->events[i]))
+				return false;
+		}
+	}
+	return true;
 }
 
 /**

@@ -41,8 +41,7 @@ static bool overflow_spend_sample(struct pg_sources *sources)
 
 static void overflow_take_sample(struct pg_source *source, u64 ip)
 {
-	u32 size = offsetof(struct pg_run, sample) + pg_sample_size(source->nr_members);
-	bool full = READ_ONCE(source->sources->delivering) && !pg_queue_room(&source->queue, size);
+	bool full = READ_ONCE(source->sources->delivering) && !pg_source_room_for_run(source);
 	unsigned int dropped = atomic_xchg(&source->dropped, 0);
 	struct perfgroup_sample *sample;
 
@@ -85,6 +84,8 @@ void pg_overflow(struct perf_event *event, struct perf_sample_data *data, struct
 	unsigned long flags;
 	u64 ip = 0;
 
+	if (unlikely(pg_perf_is_throttled(event)))
+		WRITE_ONCE(source->throttled, true);
 	if (!READ_ONCE(source->counting) ||
 	    (sources->common->spec.sample_limit && atomic_read(&sources->samples_left) <= 0))
 		return;

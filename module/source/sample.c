@@ -32,20 +32,23 @@ int pg_source_snapshot_slow(struct pg_source *source, int *elsewhere)
 	return 0;
 }
 
-/* All the flags of a sample but PERFGROUP_SAMPLE_TOGETHER. */
+/* All the flags of a sample that do not follow from its values. */
 static u32 source_flags(const struct pg_source *source)
 {
+	u32 flags = source->flags;
+
+	if (unlikely(source->gone | source->uncounted | READ_ONCE(source->throttled)))
+		flags |= (source->gone ? PERFGROUP_SAMPLE_GONE : 0) |
+			 (source->uncounted ? PERFGROUP_SAMPLE_UNCOUNTED : 0) |
+			 (READ_ONCE(source->throttled) ? PERFGROUP_SAMPLE_THROTTLED : 0);
 	if (source->cpu < 0)
-		return source->flags | pg_sources_task_flags(source->sources);
-	return source->flags | (source->gone ? PERFGROUP_SAMPLE_GONE : 0) |
-	       (READ_ONCE(source->sources->detached) ? PERFGROUP_SAMPLE_DETACHED : 0);
+		return flags | pg_sources_task_flags(source->sources);
+	return flags | (READ_ONCE(source->sources->detached) ? PERFGROUP_SAMPLE_DETACHED : 0);
 }
 
 /* Under the source's lock, in any context. */
 static void source_fill(struct pg_source *source, struct perfgroup_sample *sample)
 {
-	bool whole = true;
-
 	*sample = (struct perfgroup_sample){
 		.size = pg_sample_size(source->nr_members),
 		.source = source->cpu < 0 ? PERFGROUP_SOURCE_TASKS : PERFGROUP_SOURCE_CPU,
@@ -57,9 +60,8 @@ static void source_fill(struct pg_source *source, struct perfgroup_sample *sampl
 		.missed = source->missed,
 		.breaks = source->breaks,
 	};
-	for (unsigned int i = 0; i < source->nr_members; i++)
-		whole &= pg_value_fill(&sample->values[i], &source->counters[i].value);
-	if (whole || source->sources->is_perf_group)
+	pg_sample_fill_values(sample, &source->counters->value, sizeof(*source->counters));
+	if (source->sources->is_perf_group && !source->recreated)
 		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
 }
 
@@ -72,22 +74,21 @@ static void source_fill(struct pg_source *source, struct perfgroup_sample *sampl
  */
 struct perfgroup_sample *pg_source_push_sample(struct pg_source *source)
 {
-	u32 size = offsetof(struct pg_run, sample) + pg_sample_size(source->nr_members);
 	struct pg_queue *queue = &source->queue;
 	struct pg_counter *counter;
 	struct pg_run *run;
 
 	source->seq++;
 	queue->used = ALIGN(queue->used, 8);
-	run = pg_queue_room(queue, size);
+	run = pg_source_room_for_run(source);
 	source->run = run;
 	if (!run) {
 		source->lost += READ_ONCE(source->sources->delivering);
 		return NULL;
 	}
-	queue->used += size;
 	run->steps_size = 0;
 	source_fill(source, &run->sample);
+	queue->used += offsetof(struct pg_run, sample) + run->sample.size;
 	source->queued_time = source->time;
 	pg_for_each_counter(counter, source) {
 		struct pg_value *value = &counter->value;
@@ -116,7 +117,8 @@ static bool source_push_step(struct pg_source *source)
 	u32 *counts;
 
 	if (!step || !run || run->sample.breaks != source->breaks ||
-	    (run->sample.flags & ~PERFGROUP_SAMPLE_TOGETHER) != source_flags(source))
+	    (run->sample.flags & ~(PERFGROUP_SAMPLE_TOGETHER | PERFGROUP_SAMPLE_WRAPPED)) !=
+		    source_flags(source))
 		return false;
 	counts = step->counts;
 	for (const struct pg_counter *end = counter + source->nr_members; counter < end;
@@ -226,7 +228,7 @@ static void source_fill_for_read(struct pg_source *source, struct perfgroup_samp
 /**
  * pg_source_read() - write a source's totals as of its last sync or tick
  * @source: the source
- * @sample: room for pg_sample_size() bytes
+ * @sample: room for pg_sample_max_size() bytes
  */
 void pg_source_read(struct pg_source *source, struct perfgroup_sample *sample)
 {
@@ -238,7 +240,7 @@ void pg_source_read(struct pg_source *source, struct perfgroup_sample *sample)
 /**
  * pg_source_read_local() - write a source's totals now, if that takes no IPI
  * @source: a source without a split
- * @sample: room for pg_sample_size() bytes
+ * @sample: room for pg_sample_max_size() bytes
  *
  * This needs no lock on the group. Teardown clears &pg_source.counting under the
  * source's lock before it frees anything, so the group is valid while that is set.

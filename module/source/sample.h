@@ -29,6 +29,12 @@ static inline int pg_source_snapshot(struct pg_source *source, int *elsewhere)
 						       pg_source_snapshot_slow(source, elsewhere);
 }
 
+static inline struct pg_run *pg_source_room_for_run(const struct pg_source *source)
+{
+	return pg_queue_room(&source->queue, offsetof(struct pg_run, sample) +
+						     pg_sample_max_size(source->nr_members));
+}
+
 static inline struct pg_run *pg_run_next(struct pg_run *run)
 {
 	return PTR_ALIGN((void *)&run->sample + run->sample.size + run->steps_size, 8);

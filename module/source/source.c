@@ -14,7 +14,7 @@
 
 static u32 queue_size(const struct pg_spec *spec)
 {
-	u64 bytes = offsetof(struct pg_run, sample) + pg_sample_size(spec->nr_members);
+	u64 bytes = offsetof(struct pg_run, sample) + pg_sample_max_size(spec->nr_members);
 
 	if (!spec->interval)
 		return pg_spec_period(spec) ? QUEUE_OVERFLOW_BYTES : 0;
@@ -58,6 +58,7 @@ static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *
 	for (unsigned int i = 0; i < spec->nr_members; i++) {
 		source->counters[i].value.level = spec->members[i].user.flags &
 						  PERFGROUP_MEMBER_LEVEL;
+		__assign_bit(i, source->absent, !pg_spec_is_on_cpu(spec, i, cpu));
 		source->counters[i].value.id = spec->members[i].user.id;
 	}
 	raw_spin_lock_init(&source->lock);
@@ -207,10 +208,11 @@ void pg_source_use(struct pg_source *source)
  * pg_source_set_error() - note that a source has lost its events, or has new ones
  * @source: the source
  * @error_state: the enum perfgroup_state for each member that its CPU has; 0 for none
+ * @uncounted: its CPU or package goes on running without them
  *
  * Either is a break in the counts, unless the group has never counted.
  */
-void pg_source_set_error(struct pg_source *source, u32 error_state)
+void pg_source_set_error(struct pg_source *source, u32 error_state, bool uncounted)
 {
 	const struct pg_spec *spec = &source->common->spec;
 
@@ -219,14 +221,26 @@ void pg_source_set_error(struct pg_source *source, u32 error_state)
 		struct pg_value *value = &source->counters[i].value;
 
 		/* A pinned member's failure has left a hole in its totals, so that stays. */
-		if (!pg_spec_is_on_cpu(spec, i, source->cpu))
+		if (test_bit(i, source->absent))
 			value->error_state = PERFGROUP_STATE_ABSENT;
 		else if (value->error_state != PERFGROUP_STATE_ERROR)
 			value->error_state = error_state;
 	}
 	source->clock = 0;
 	source->run = NULL;
+	source->uncounted = uncounted;
 	source->gone = error_state == PERFGROUP_STATE_GONE;
 	source->breaks += source->common->state != PG_STATE_NEW;
+	raw_spin_unlock_irq(&source->lock);
+}
+
+/**
+ * pg_source_add_break() - note that some of a source's counts are missing
+ * @source: the source
+ */
+void pg_source_add_break(struct pg_source *source)
+{
+	raw_spin_lock_irq(&source->lock);
+	source->breaks++;
 	raw_spin_unlock_irq(&source->lock);
 }

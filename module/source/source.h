@@ -21,6 +21,8 @@ struct pg_sources {
 	bool has_events;
 	bool uncore; /* the events are of a package or device; known from the first on */
 	bool is_perf_group; /* each event array is one perf group */
+	bool needs_opener; /* some adopted event has more to it than its attributes */
+	unsigned int nr_recreated; /* sources with &pg_source.recreated */
 	bool delivering; /* there are subscribers, and so the queues are open */
 	bool ticking; /* ticks are wanted, also of sources that cannot take them now */
 	bool detached; /* a setuid exec has ended the counting of a task; set from anywhere */
@@ -57,6 +59,9 @@ struct pg_source {
 	struct perf_event **events; /* what a snapshot reads; NULL if it takes a sleeping read */
 	bool counting; /* between a baseline and a closing snapshot */
 	bool gone; /* its CPU is offline */
+	bool uncounted; /* it runs, but has lost events that do not come back by themselves */
+	bool throttled; /* set without the lock */
+	bool recreated; /* its events were made in place of adopted ones */
 	bool failed; /* a member of a group that is pinned as a whole has lost the PMU */
 	bool tick_due; /* the timer could not take a tick, and has left it to the service */
 	u32 flags; /* enum perfgroup_sample_flag, of the last reading */
@@ -87,6 +92,9 @@ struct pg_source {
 	struct list_head arrays; /* of struct pg_event_array */
 	int last_cpu; /* where its events last ran, or -1; the tick sets it too */
 	unsigned int epoch; /* of @cpu, when the events were made */
+	int package; /* of @cpu, likewise */
+	DECLARE_BITMAP(absent, PERFGROUP_MAX_MEMBERS); /* the members that @cpu does not have */
+	bool came_later; /* @cpu has come online since the group was made */
 	bool used; /* it has had events; a CPU that is possible but never comes has not */
 	bool synced;
 	struct rcu_head rcu;
@@ -107,7 +115,8 @@ int pg_sources_open_queues(struct pg_sources *sources);
 void pg_sources_close_queues(struct pg_sources *sources);
 
 void pg_source_use(struct pg_source *source);
-void pg_source_set_error(struct pg_source *source, u32 error_state);
+void pg_source_set_error(struct pg_source *source, u32 error_state, bool uncounted);
+void pg_source_add_break(struct pg_source *source);
 
 static inline struct pg_source *pg_sources_first(struct pg_sources *sources)
 {

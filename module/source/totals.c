@@ -7,24 +7,13 @@
 
 #include "source/totals.h"
 
-/* Members from @first up to the returned index are one event on several types of core. */
-static unsigned int hybrid_event_end(const struct pg_spec *spec, unsigned int first)
-{
-	unsigned int end = first + 1;
-
-	while (spec->members[first].cpus && end < spec->nr_members && spec->members[end].cpus &&
-	       spec->members[end].user.id == spec->members[first].user.id)
-		end++;
-	return end;
-}
-
 /* Leaves each type of core's counter only the enabled time that is its own. */
 static void hybrid_share_time(const struct pg_spec *spec, struct pg_reading *readings)
 {
 	for (unsigned int first = 0, end; first < spec->nr_members; first = end) {
 		u64 enabled = readings[first].raw.enabled, running = 0;
 
-		end = hybrid_event_end(spec, first);
+		end = pg_spec_event_end(spec, first);
 		if (!spec->members[first].cpus)
 			continue;
 		for (unsigned int i = first; i < end; i++)
@@ -58,6 +47,12 @@ static void check_time_reference(const struct pg_spec *spec, struct pg_reading *
 	}
 }
 
+/* Hotplug deals with the events that it ends. */
+static bool source_is_untouched_by_hotplug(const struct pg_source *source)
+{
+	return source->events && READ_ONCE(source->epoch) == pg_tick_cpu_epoch(source->cpu);
+}
+
 static void value_note_state(struct pg_source *source, struct pg_value *value, int state)
 {
 	if (state == PG_EVENT_ERROR) {
@@ -67,13 +62,19 @@ static void value_note_state(struct pg_source *source, struct pg_value *value, i
 	} else if (state == PG_EVENT_ON) {
 		if (value->error_state == PERFGROUP_STATE_GONE) {
 			value->error_state = 0;
+			source->uncounted = false;
 			source->breaks++;
 		}
-	} else if (state != PG_EVENT_NONE && source->cpu >= 0 && source->counting &&
-		   !value->error_state) {
-		/* Only on a CPU is that a loss: a task's events are off until its exec. */
-		value->error_state = PERFGROUP_STATE_GONE;
-		source->breaks++;
+	} else if (state == PG_EVENT_REVOKED ||
+		   (state != PG_EVENT_NONE && source->cpu >= 0 && source->counting)) {
+		/* A task's events are off until its exec, and end at its exit; a CPU's are lost. */
+		if (!value->error_state) {
+			value->error_state = PERFGROUP_STATE_GONE;
+			source->breaks++;
+		}
+		if (value->error_state == PERFGROUP_STATE_GONE)
+			source->uncounted |= state == PG_EVENT_REVOKED ||
+					     source_is_untouched_by_hotplug(source);
 	}
 }
 

@@ -1,16 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From totals to the values of a sample, with their scaled counts and states. */
+/* From totals to the values of a sample, with their scaled counts, states and wraps. */
 #include "source/value.h"
 
-/**
- * pg_value_fill() - scale a member's totals, and write them as a sample's value
- * @out: the sample's
- * @value: the totals
- *
- * Context: any.
- * Return: whether the member has been counting all the time, or is absent.
- */
-bool pg_value_fill(struct perfgroup_value *out, struct pg_value *value)
+/* Right as long as a figure is looked at before it has risen by 2^63. */
+static void halves_update(u16 *halves, u64 figure)
+{
+	*halves += figure >> 63 != (*halves & 1);
+}
+
+/* Returns whether any of the value's figures has wrapped. */
+static noinline bool value_track_wraps(struct pg_value *value, const struct perfgroup_value *out)
+{
+	struct perfgroup_wraps *halves = &value->halves;
+
+	if (!value->level)
+		halves_update(&halves->count, out->count);
+	if (!value->level && value->scale.estimate != U64_MAX)
+		halves_update(&halves->scaled, out->scaled);
+	halves_update(&halves->enabled_ns, out->enabled_ns);
+	halves_update(&halves->running_ns, out->running_ns);
+	return (halves->count | halves->scaled | halves->enabled_ns) > 1;
+}
+
+static void value_fill(struct perfgroup_value *out, struct pg_value *value)
 {
 	const struct pg_count *total = &value->total;
 
@@ -20,9 +32,51 @@ bool pg_value_fill(struct perfgroup_value *out, struct pg_value *value)
 	out->scaled = total->count;
 	out->state = value->error_state;
 	out->id = value->id;
-	if (!value->error_state && total->running < total->enabled)
+	if (!value->error_state && (s64)(total->enabled - total->running) > 0)
 		out->state = total->running ? PERFGROUP_STATE_SCALED : PERFGROUP_STATE_NOT_COUNTED;
 	if (!pg_scale_can_skip(&value->scale, total) && !value->level)
 		out->scaled = pg_scale_update(&value->scale, total);
-	return out->state == PERFGROUP_STATE_OK || out->state == PERFGROUP_STATE_ABSENT;
+}
+
+static noinline void sample_add_wraps(struct perfgroup_sample *sample, const struct pg_value *value,
+				      size_t stride)
+{
+	struct perfgroup_wraps *wraps = (void *)sample + sample->size;
+
+	for (unsigned int i = 0; i < sample->nr_values; i++, value = (const void *)value + stride) {
+		wraps[i].count = value->halves.count / 2;
+		wraps[i].enabled_ns = value->halves.enabled_ns / 2;
+		wraps[i].running_ns = value->halves.running_ns / 2;
+		wraps[i].scaled = value->halves.scaled / 2;
+	}
+	sample->size += sample->nr_values * sizeof(*wraps);
+	sample->flags |= PERFGROUP_SAMPLE_WRAPPED;
+}
+
+/**
+ * pg_sample_fill_values() - scale some totals, and write them as a sample's values
+ * @sample: complete but for its values, with room for wraps after it
+ * @values: the first member's totals
+ * @stride: bytes from there to the next member's
+ *
+ * The sample becomes PERFGROUP_SAMPLE_TOGETHER if every member has counted all the time.
+ *
+ * Context: any.
+ */
+void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *values, size_t stride)
+{
+	bool whole = !(sample->flags & PERFGROUP_SAMPLE_THROTTLED), wrapped = false;
+	struct perfgroup_value *out = sample->values, *end = out + sample->nr_values;
+
+	for (struct pg_value *value = values; out < end; out++, value = (void *)value + stride) {
+		value_fill(out, value);
+		whole &= out->state == PERFGROUP_STATE_OK || out->state == PERFGROUP_STATE_ABSENT;
+		if (unlikely((s64)(out->count | out->scaled | out->enabled_ns) < 0 ||
+			     value->halves.scaled || value->halves.enabled_ns))
+			wrapped |= value_track_wraps(value, out);
+	}
+	if (whole)
+		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
+	if (unlikely(wrapped))
+		sample_add_wraps(sample, values, stride);
 }

@@ -12,6 +12,7 @@ struct pg_value {
 	u32 error_state; /* PERFGROUP_STATE_ABSENT or later; otherwise 0 */
 	u32 level; /* non-zero for a gauge */
 	u32 id;
+	struct perfgroup_wraps halves; /* multiples of 2^63 that each figure has passed */
 };
 
 static inline size_t pg_sample_size(unsigned int nr_values)
@@ -19,6 +20,12 @@ static inline size_t pg_sample_size(unsigned int nr_values)
 	return sizeof(struct perfgroup_sample) + nr_values * sizeof(struct perfgroup_value);
 }
 
-bool pg_value_fill(struct perfgroup_value *out, struct pg_value *value);
+/* With room for its wraps. */
+static inline size_t pg_sample_max_size(unsigned int nr_values)
+{
+	return pg_sample_size(nr_values) + nr_values * sizeof(struct perfgroup_wraps);
+}
+
+void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *values, size_t stride);
 
 #endif

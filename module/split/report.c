@@ -49,7 +49,6 @@ static struct perfgroup_sample *account_fill(struct pg_split *split, struct pg_a
 	unsigned int nr = split->common->spec.nr_members;
 	struct perfgroup_sample *sample = split->sample;
 	char *name = (char *)&sample->values[nr];
-	bool whole = true;
 
 	*sample = (struct perfgroup_sample){
 		.size = pg_sample_size(nr),
@@ -62,18 +61,17 @@ static struct perfgroup_sample *account_fill(struct pg_split *split, struct pg_a
 		.key = account->key,
 		.tid = account->tid,
 	};
-	for (unsigned int i = 0; i < nr; i++) {
-		account->values[i].error_state = split->error_states[i];
-		whole &= pg_value_fill(&sample->values[i], &account->values[i]);
-	}
-	if (whole || split->sources->is_perf_group)
-		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
 	if (account->key) {
 		size_t length = split->ops->name(split, account, name);
 
 		memset(name + length, 0, ALIGN(length + 1, 8) - length);
 		sample->size += ALIGN(length + 1, 8);
 	}
+	for (unsigned int i = 0; i < nr; i++)
+		account->values[i].error_state = split->error_states[i];
+	pg_sample_fill_values(sample, account->values, sizeof(*account->values));
+	if (split->sources->is_perf_group && !split->sources->nr_recreated)
+		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
 	return sample;
 }
 

@@ -192,7 +192,7 @@ int pg_split_create(struct pg_split **result, const struct pg_split_ops *ops,
 {
 	struct pg_common *common = sources->common;
 	unsigned int nr = common->spec.nr_members;
-	size_t sample_size = pg_sample_size(nr) + PATH_MAX;
+	size_t sample_size = pg_sample_max_size(nr) + PATH_MAX;
 	struct pg_split *split;
 	size_t size = sizeof(*split) + sample_size + nr * sizeof(*split->counts);
 	int ret;

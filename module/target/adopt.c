@@ -6,7 +6,7 @@
 #include <linux/sched/task.h>
 
 #include "source/events.h"
-#include "target/target.h"
+#include "target/cpus.h"
 
 /* perf_event_get() is not exported, so go by name: no user names an anonymous inode's file. */
 static bool is_perf_file(struct file *file)
@@ -25,6 +25,9 @@ static int adopt_take_event(struct pg_source *source, struct pg_event_array *arr
 		return fd == -1 ? 0 :
 				  pg_refuse(refusal, -EINVAL, DESCRIPTOR,
 					    "the member is not on this CPU");
+	/* A CPU can be in the masks of several types of core, and is of one. */
+	if (fd == -1 && spec->per_cpu && spec->members[index].cpus)
+		return 0;
 	array->files[index] = fget(fd);
 	if (!array->files[index] || !is_perf_file(array->files[index]))
 		return pg_refuse(refusal, -EBADF, DESCRIPTOR, "descriptor %d is not a perf event",
@@ -43,7 +46,7 @@ static int adopt_take_event(struct pg_source *source, struct pg_event_array *arr
 	if (!spec->per_cpu && event->attr.inherit == pg_spec_is_switchable(spec))
 		return pg_refuse(refusal, -EINVAL, DESCRIPTOR,
 				 "the event and the group differ in inheritance");
-	if (spec->per_cpu && !(event->attach_state & PERF_ATTACH_CONTEXT))
+	if (spec->per_cpu && !pg_perf_is_attached(event))
 		return pg_refuse(refusal, -ENODEV, NO_CPU, "the event's CPU has been offline");
 	return 0;
 }
@@ -107,6 +110,8 @@ static int adopt_fill_array(struct pg_source *source, struct pg_event_array *arr
 		return leaders;
 	if (spec->nr_events > spec->nr_members)
 		ret = adopt_add_time_reference(source, array, pid, refusal);
+	if (!ret && source->recreated)
+		pg_cpu_close(source);
 	ret = ret ?: pg_event_array_add(source, array, refusal);
 	if (!ret)
 		sources->is_perf_group = all_grouped && leaders <= 1;
@@ -115,7 +120,7 @@ static int adopt_fill_array(struct pg_source *source, struct pg_event_array *arr
 
 /**
  * pg_target_adopt() - take over one CPU's or one thread's events
- * @target: that of a locked group which adopts, and has never counted
+ * @target: that of a locked group which adopts
  * @request: says whose they are
  * @fds: a descriptor for each member
  * @refusal: says why not
@@ -126,6 +131,7 @@ int pg_target_adopt(struct pg_target *target, const struct perfgroup_adopt *requ
 		    struct pg_refusal *refusal)
 {
 	const struct pg_spec *spec = &target->sources->common->spec;
+	bool late = !pg_awaits_adoption(target->sources->common), recreated;
 	struct pg_event_array *array;
 	struct pg_source *source;
 	unsigned int epoch;
@@ -137,9 +143,12 @@ int pg_target_adopt(struct pg_target *target, const struct perfgroup_adopt *requ
 	source = target->ops->adopter(target, request, refusal);
 	if (IS_ERR(source))
 		return PTR_ERR(source);
-	if ((spec->per_cpu || pg_spec_is_one_thread(spec)) && !list_empty(&source->arrays))
+	if (late && !list_empty(&source->arrays) && !source->recreated)
+		return pg_refuse(refusal, -EBUSY, STATE, "the CPU has its adopted events");
+	if (!late && (spec->per_cpu || pg_spec_is_one_thread(spec)) && !list_empty(&source->arrays))
 		return pg_refuse(refusal, -EEXIST, STATE,
 				 "these events have been handed over already");
+	recreated = source->recreated;
 
 	/* Taken first, so that a CPU which leaves after the events were checked is noticed. */
 	epoch = source->cpu < 0 ? 0 : pg_tick_cpu_epoch(source->cpu);
@@ -149,9 +158,16 @@ int pg_target_adopt(struct pg_target *target, const struct perfgroup_adopt *requ
 	ret = adopt_fill_array(source, array, request->pid, fds, refusal);
 	if (ret) {
 		pg_event_array_free(source, array);
+		if (recreated && !source->recreated)
+			pg_cpu_reopen(source);
 		return ret;
 	}
-	source->epoch = epoch;
-	pg_source_set_error(source, 0);
+	WRITE_ONCE(source->epoch, epoch);
+	pg_source_set_error(source, 0, false);
+	if (late) {
+		/* Members that joined a running leader may not run until it is scheduled anew. */
+		pg_events_disable(source);
+		pg_cpu_start(source);
+	}
 	return 0;
 }

@@ -173,7 +173,7 @@ void pg_attach_stragglers(struct pg_tasks *tasks)
 	WRITE_ONCE(tasks->incomplete, false);
 	/* Events that a setuid exec has taken off must not be put back. */
 	if (!READ_ONCE(tasks->sources->detached) && attach_until_complete(tasks, NULL))
-		pg_source_set_error(pg_sources_first(tasks->sources), 0);
+		pg_source_add_break(pg_sources_first(tasks->sources));
 }
 
 /**

@@ -9,7 +9,7 @@
 #include "source/events.h"
 #include "source/sample.h"
 #include "source/sync.h"
-#include "target/target.h"
+#include "target/cpus.h"
 
 static int cpu_open(struct pg_source *source, struct pg_refusal *refusal)
 {
@@ -17,16 +17,23 @@ static int cpu_open(struct pg_source *source, struct pg_refusal *refusal)
 
 	if (IS_ERR(array))
 		return PTR_ERR(array);
-	pg_source_set_error(source, 0);
+	pg_source_set_error(source, 0, false);
 	return 0;
 }
 
-/* A source without events has no timer, so its sample for the coming tick is queued now. */
-static void cpu_announce(struct pg_source *source, u32 error_state)
+/**
+ * pg_cpu_announce() - tell readers that a source has no events
+ * @source: the source
+ * @error_state: as for pg_source_set_error()
+ * @uncounted: likewise
+ *
+ * It has no timer either, so its sample for the coming tick is queued now.
+ */
+void pg_cpu_announce(struct pg_source *source, u32 error_state, bool uncounted)
 {
 	u64 coming;
 
-	pg_source_set_error(source, error_state);
+	pg_source_set_error(source, error_state, uncounted);
 	if (!source->sources->ticking || !source->used)
 		return;
 	raw_spin_lock_irq(&source->lock);
@@ -37,67 +44,115 @@ static void cpu_announce(struct pg_source *source, u32 error_state)
 	raw_spin_unlock_irq(&source->lock);
 }
 
-static void cpu_close(struct pg_source *source)
+static void cpu_set_recreated(struct pg_source *source, bool recreated)
+{
+	source->sources->nr_recreated += recreated - source->recreated;
+	raw_spin_lock_irq(&source->lock);
+	source->recreated = recreated;
+	raw_spin_unlock_irq(&source->lock);
+}
+
+/**
+ * pg_cpu_close() - take a source's last counts, and release its events
+ * @source: a CPU's
+ */
+void pg_cpu_close(struct pg_source *source)
 {
 	pg_tick_stop(&source->tick);
 	if (source->counting)
 		pg_source_sync(source, PG_SYNC_STOP);
 	pg_events_release(source);
-	cpu_announce(source, PERFGROUP_STATE_GONE);
+	cpu_set_recreated(source, false);
 }
 
-static void cpu_reopen(struct pg_source *source)
+/**
+ * pg_cpu_start() - have a source with new events count, if its group does
+ * @source: a CPU's
+ */
+void pg_cpu_start(struct pg_source *source)
+{
+	if (source->common->state != PG_STATE_ENABLED)
+		return;
+	pg_events_enable(source);
+	pg_source_sync(source, PG_SYNC_START);
+	if (source->failed)
+		pg_events_disable(source);
+}
+
+/**
+ * pg_cpu_reopen() - make events for a CPU that has come online
+ * @source: the CPU's, without events
+ *
+ * Only their opener can make adopted events again. Members can stand in for
+ * them, unless it has given them a filter or they depend on their leader.
+ */
+void pg_cpu_reopen(struct pg_source *source)
 {
 	struct pg_common *common = source->common;
-	bool adopted = pg_spec_adopts(&common->spec);
-	int ret = adopted ? -ENODEV : cpu_open(source, NULL);
+	bool adopts = pg_spec_adopts(&common->spec);
+	bool recreates = common->spec.options & PERFGROUP_OPTION_RECREATE;
+	int ret = -ENODEV;
 
-	if (!ret && common->state == PG_STATE_ENABLED) {
-		pg_events_enable(source);
-		pg_source_sync(source, PG_SYNC_START);
-		if (source->failed)
-			pg_events_disable(source);
+	source->came_later = true;
+	if (!adopts || (recreates && !source->sources->needs_opener))
+		ret = cpu_open(source, NULL);
+	if (!ret) {
+		cpu_set_recreated(source, adopts);
+		pg_cpu_start(source);
+		return;
 	}
-	if (!ret || source->epoch != pg_tick_cpu_epoch(source->cpu) ||
-	    (adopted && common->state == PG_STATE_NEW))
+	if (source->epoch != pg_tick_cpu_epoch(source->cpu))
 		return;
 	/* The CPU is running uncounted: that must show, even if it never had events. */
 	pr_notice_ratelimited("group %u cannot count on CPU %d: %pe\n", common->id, source->cpu,
 			      ERR_PTR(ret));
 	pg_source_use(source);
-	/* A CPU's own totals are right as far as they go. A thread's or cgroup's are not. */
-	cpu_announce(source, adopted && !common->spec.split ? PERFGROUP_STATE_GONE :
-							      PERFGROUP_STATE_UNSUPPORTED);
+	/* Readers that do not know PERFGROUP_SAMPLE_UNCOUNTED would take accounts for whole. */
+	pg_cpu_announce(source,
+			adopts && (recreates || !common->spec.split) ? PERFGROUP_STATE_GONE :
+								       PERFGROUP_STATE_UNSUPPORTED,
+			true);
 }
 
 static void cpus_track(struct pg_target *target)
 {
 	struct pg_source *source;
 
+	if (pg_awaits_adoption(target->sources->common))
+		return;
 	pg_for_each_source(source, target->sources) {
 		unsigned int epoch = pg_tick_cpu_epoch(source->cpu);
 
 		if (epoch == source->epoch)
 			continue;
-		source->epoch = epoch;
-		if (!list_empty(&source->arrays))
-			cpu_close(source);
+		if (source->used) {
+			pg_cpu_close(source);
+			pg_cpu_announce(source, PERFGROUP_STATE_GONE, false);
+		}
+		WRITE_ONCE(source->epoch, epoch);
 		if (pg_epoch_is_online(epoch))
-			cpu_reopen(source);
+			pg_cpu_reopen(source);
 	}
 }
 
-static int cpus_open(struct pg_target *target, struct pg_refusal *refusal)
+/**
+ * pg_cpus_open() - &pg_target_ops.open for CPUs
+ * @target: the target
+ * @refusal: says why not
+ *
+ * Return: 0 or a negative errno.
+ */
+int pg_cpus_open(struct pg_target *target, struct pg_refusal *refusal)
 {
+	bool adopts = pg_spec_adopts(&target->sources->common->spec);
 	struct pg_source *source;
 
-	if (pg_spec_adopts(&target->sources->common->spec))
-		return 0;
+	target->host_epoch = pg_tick_host_epoch();
 	pg_for_each_source(source, target->sources) {
 		int ret;
 
 		source->epoch = pg_tick_cpu_epoch(source->cpu);
-		if (!pg_epoch_is_online(source->epoch))
+		if (adopts || !pg_epoch_is_online(source->epoch))
 			continue;
 		if (fatal_signal_pending(current))
 			return -EINTR;
@@ -106,14 +161,21 @@ static int cpus_open(struct pg_target *target, struct pg_refusal *refusal)
 		if (ret && source->epoch == pg_tick_cpu_epoch(source->cpu))
 			return ret;
 	}
-	if (!target->sources->has_events)
+	if (!adopts && !target->sources->has_events)
 		return pg_refuse(refusal, -ENODEV, NO_CPU, "none of the group's CPUs is online");
 	return 0;
 }
 
-static struct pg_source *cpus_adopter(struct pg_target *target,
-				      const struct perfgroup_adopt *request,
-				      struct pg_refusal *refusal)
+/**
+ * pg_cpus_adopter() - &pg_target_ops.adopter for CPUs
+ * @target: the target
+ * @request: names the CPU
+ * @refusal: says why not
+ *
+ * Return: its source, or an ERR_PTR().
+ */
+struct pg_source *pg_cpus_adopter(struct pg_target *target, const struct perfgroup_adopt *request,
+				  struct pg_refusal *refusal)
 {
 	struct pg_sources *sources = target->sources;
 
@@ -124,13 +186,7 @@ static struct pg_source *cpus_adopter(struct pg_target *target,
 }
 
 const struct pg_target_ops pg_target_cpus = {
-	.open = cpus_open,
-	.adopter = cpus_adopter,
+	.open = pg_cpus_open,
+	.adopter = pg_cpus_adopter,
 	.track_cpus = cpus_track,
-};
-
-/* Each CPU stands for a package or device, whose driver moves the events when that CPU leaves. */
-const struct pg_target_ops pg_target_uncore = {
-	.open = cpus_open,
-	.adopter = cpus_adopter,
 };

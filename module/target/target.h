@@ -9,6 +9,7 @@
 struct pg_target {
 	const struct pg_target_ops *ops;
 	struct pg_sources *sources;
+	unsigned int host_epoch; /* of the last hotplug that uncore has caught up with */
 	struct pg_tasks *tasks; /* the own state of threads and processes */
 };
 
@@ -17,7 +18,7 @@ struct pg_target {
  * @open: makes the first events, unless they are to be adopted
  * @adopter: the source that is to get the events of an adoption, or an ERR_PTR()
  * @track_cpus: optional: catches up with CPU hotplug; never waits for a task
- * @service: optional: does what the target has asked the service for
+ * @service: optional: does what may take long, after the target or hotplug has asked
  * @stop: optional: ends its probes, also after a failed @open; it does not wait for them
  * @free: optional: waits for its probes, and frees its own state
  */

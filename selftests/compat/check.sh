@@ -21,6 +21,7 @@ build_release() {
 	mkdir -p "$1/src" "$1/out" "$root"
 	git -C "$TOP" archive "$COMMIT" | tar -C "$1/src" -x
 	read -ra outputs <<<"$PROGRAMS"
+	outputs=("${outputs[@]%:*}")
 	outputs=("${outputs[@]/#/$1/out/}")
 	quietly "$1/log" "${make[@]}" -C "$1/src" module helper KDIR="$KERNEL/build" LIBPFM=0
 	quietly "$1/log" "${make[@]}" -C "$1/src/selftests/kselftest" OUTPUT="$1/out" \
@@ -32,8 +33,9 @@ build_release() {
 programs() {
 	cat <<-END
 		status=0
-		for program in $PROGRAMS; do
-			/release/\$program >output 2>&1 || status=1
+		for entry in $PROGRAMS; do
+			program=\${entry%:*}
+			/release/\$program -T "\${entry#*:}" >output 2>&1 || status=1
 			sed -E "s/^(not )?ok [0-9]+ /&\$program: /" output
 		done
 		exit \$status

@@ -87,14 +87,20 @@ TEST_F(device, cap_perfmon_is_enough)
 	EXPECT_TRUE(stream_await(&stream, &subscriber, 1));
 }
 
-TEST_F(device, other_network_namespaces_have_no_family)
+TEST_F(device, other_network_namespaces_have_the_same_rights)
 {
-	int id = pg_start(self->fd, &self->spec);
+	int id;
 
-	ASSERT_EQ(0, link_open(&subscriber, 0));
+	self->spec.create.interval_ns = MS;
+	id = pg_start(self->fd, &self->spec);
+	continue_in_child();
 	ASSERT_EQ(0, unshare(CLONE_NEWNET));
-	EXPECT_EQ(-ENOENT, link_open(&subscriber, 0));
-	EXPECT_EQ(-ENOENT, link_subscribe(&subscriber, id));
+	ASSERT_EQ(0, link_open(&subscriber, 0));
+	ASSERT_EQ(0, link_subscribe(&subscriber, id));
+	EXPECT_TRUE(stream_await(&stream, &subscriber, 1));
+	ASSERT_EQ(0, load_become(65534, 65534));
+	ASSERT_EQ(0, link_open(&subscriber, 0));
+	EXPECT_EQ(-EPERM, link_subscribe(&subscriber, id));
 }
 
 TEST_F(device, readers_may_read_that_group_and_nothing_else)

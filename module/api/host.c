@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the host asks of every group: CPU hotplug, sleep, and the passing of the days. */
+#include <linux/cpuhotplug.h>
+#include <linux/suspend.h>
+
+#include "api/host.h"
+#include "api/registry.h"
+
+#define WRAP_WATCH_JIFFIES (24UL * 60 * 60 * HZ)
+
+static int hotplug_state;
+
+static int host_cpu_online(unsigned int cpu)
+{
+	pg_tick_cpu_online(cpu);
+	pg_registry_request_service();
+	return 0;
+}
+
+static int host_cpu_offline(unsigned int cpu)
+{
+	pg_tick_cpu_offline(cpu);
+	pg_registry_request_service();
+	return 0;
+}
+
+static int host_on_sleep(struct notifier_block *block, unsigned long event, void *data)
+{
+	switch (event) {
+	case PM_SUSPEND_PREPARE:
+	case PM_HIBERNATION_PREPARE:
+	case PM_RESTORE_PREPARE:
+		pg_groups_set_host_asleep(true);
+		pg_registry_run_all(pg_group_suspend);
+		break;
+	case PM_POST_SUSPEND:
+	case PM_POST_HIBERNATION:
+	case PM_POST_RESTORE:
+		pg_groups_set_host_asleep(false);
+		pg_registry_run_all(pg_group_resume);
+		break;
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block sleep_notifier = { .notifier_call = host_on_sleep };
+
+static void host_watch_for_wraps(struct work_struct *work)
+{
+	pg_registry_run_all(pg_group_watch_for_wraps);
+	queue_delayed_work(system_long_wq, to_delayed_work(work), WRAP_WATCH_JIFFIES);
+}
+
+static DECLARE_DELAYED_WORK(wrap_watch, host_watch_for_wraps);
+
+/**
+ * pg_host_init() - start listening to the host
+ *
+ * Return: 0 or a negative errno.
+ */
+int pg_host_init(void)
+{
+	int ret = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "perfgroup:online", host_cpu_online,
+				    host_cpu_offline);
+
+	if (ret < 0)
+		return ret;
+	hotplug_state = ret;
+	ret = register_pm_notifier(&sleep_notifier);
+	if (ret)
+		cpuhp_remove_state(hotplug_state);
+	else
+		queue_delayed_work(system_long_wq, &wrap_watch, WRAP_WATCH_JIFFIES);
+	return ret;
+}
+
+/**
+ * pg_host_exit() - undo pg_host_init()
+ */
+void pg_host_exit(void)
+{
+	cancel_delayed_work_sync(&wrap_watch);
+	unregister_pm_notifier(&sleep_notifier);
+	cpuhp_remove_state(hotplug_state);
+}

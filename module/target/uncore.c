@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Packages and devices as a target. Each source's CPU stands for one, and the driver
+ * moves the events to another of its CPUs when that one leaves. When the last leaves,
+ * they end, and are made anew once the source's own CPU is back.
+ */
+#include <linux/cpu.h>
+#include <linux/topology.h>
+
+#include "source/events.h"
+#include "target/cpus.h"
+
+static bool package_is_online(int package)
+{
+	int cpu;
+
+	for_each_online_cpu(cpu) {
+		if (topology_physical_package_id(cpu) == package)
+			return true;
+	}
+	return false;
+}
+
+static void uncore_track(struct pg_source *source)
+{
+	bool lost, online, running;
+
+	/* The hotplug callback asks for this before the driver has moved anything. */
+	cpus_read_lock();
+	lost = !pg_events_are_attached(source);
+	source->epoch = pg_tick_cpu_epoch(source->cpu);
+	online = pg_epoch_is_online(source->epoch);
+	running = package_is_online(source->package);
+	cpus_read_unlock();
+
+	if (lost)
+		pg_cpu_close(source);
+	if (!list_empty(&source->arrays))
+		return;
+	if (lost || (!online && running != source->uncounted))
+		pg_cpu_announce(source, PERFGROUP_STATE_GONE, running && !online);
+	if (online)
+		pg_cpu_reopen(source);
+}
+
+/* Not &pg_target_ops.track_cpus, since it waits for hotplug to end. */
+static void uncore_service(struct pg_target *target)
+{
+	struct pg_common *common = target->sources->common;
+	unsigned int epoch = pg_tick_host_epoch();
+	struct pg_source *source;
+
+	if (epoch == target->host_epoch || pg_awaits_adoption(common))
+		return;
+	target->host_epoch = epoch;
+	pg_for_each_source(source, target->sources) {
+		/* A CPU that was offline all along may share its package with another source. */
+		if (source->used)
+			uncore_track(source);
+	}
+}
+
+const struct pg_target_ops pg_target_uncore = {
+	.open = pg_cpus_open,
+	.adopter = pg_cpus_adopter,
+	.service = uncore_service,
+};
