@@ -200,6 +200,34 @@ static int fail_unknown_event(const struct cursor *cursor, const char *at, const
 	return cursor_fail_unknown(cursor, at, has_terms ? "PMU or event" : "event", name, &known);
 }
 
+/* A name that unlike PMUs have is an event for each kind of them, such as "clockticks [cpu]". */
+static void add_event_per_kind(struct context *ctx, struct events *events,
+			       const struct event *event)
+{
+	struct strvec kinds = {};
+
+	for (size_t i = 0; i < event->nr_counters; i++)
+		strvec_add(ctx, &kinds,
+			   event->nr_counters > 1 ? pmu_kind(ctx, &event->counters[i]) : "");
+	for (size_t first = 0; first < kinds.nr; first++) {
+		const char *kind = kinds.item[first];
+		struct event part = *event;
+
+		if (strvec_has(&(struct strvec){ kinds.item, first }, kind))
+			continue;
+		part.counters = NULL;
+		part.nr_counters = 0;
+		for (size_t i = first; i < kinds.nr; i++) {
+			if (streq(kinds.item[i], kind))
+				PUSH(ctx, part.counters, part.nr_counters, event->counters[i]);
+		}
+		if (part.nr_counters < event->nr_counters)
+			part.name = ctx_printf(ctx, "%s [%s]", event->name, kind);
+		if (!ctx_error(ctx))
+			PUSH(ctx, events->event, events->nr, part);
+	}
+}
+
 static int finish_event(struct context *ctx, struct events *events, struct event *event,
 			const struct terms *terms, const char *modifiers)
 {
@@ -210,7 +238,7 @@ static int finish_event(struct context *ctx, struct events *events, struct event
 	apply_modifiers(event, modifiers);
 	event->list = events->nr_lists;
 	if (!ctx_error(ctx))
-		PUSH(ctx, events->event, events->nr, *event);
+		add_event_per_kind(ctx, events, event);
 	return ctx_error(ctx);
 }
 

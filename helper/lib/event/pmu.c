@@ -147,6 +147,33 @@ void pmu_describe(struct context *ctx, const char *pmu, struct counter *counter)
 	}
 }
 
+/**
+ * pmu_kind() - a name that is the same for the PMUs whose counts can be added up
+ *
+ * All types of core are "cpu". Boxes lose their numbers and addresses, so that
+ * hisi_sccl1_l3c0 is "hisi_sccl_l3c" and smmuv3_pmcg_ff88840 is "smmuv_pmcg".
+ */
+const char *pmu_kind(struct context *ctx, const struct counter *counter)
+{
+	char *rest = ctx_strdup(ctx, counter->pmu);
+	struct strbuf kind = STRBUF(ctx);
+
+	if (counter->hybrid)
+		return "cpu";
+	while (rest) {
+		char *word = strsep(&rest, "_");
+		size_t length = strlen(word);
+
+		if (!word[strspn(word, "0123456789abcdef.")] && strpbrk(word, "0123456789"))
+			continue;
+		/* The digit of "l3" is not a box's number. */
+		while (length > 2 && strchr("0123456789.", word[length - 1]))
+			length--;
+		strbuf_printf(&kind, kind.length ? "_%.*s" : "%.*s", (int)length, word);
+	}
+	return strbuf_finish(&kind);
+}
+
 static bool read_field(struct context *ctx, const char *pmu, const char *name, struct field *field)
 {
 	static const char *const configs[] = { "config:", "config1:", "config2:" };

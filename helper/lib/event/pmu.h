@@ -11,6 +11,7 @@ struct strvec pmu_match(struct context *ctx, const char *pattern);
 bool pmu_has_alias(struct context *ctx, const char *pmu, const char *name);
 bool pmu_knows(struct context *ctx, const char *pmu, const struct terms *terms);
 void pmu_describe(struct context *ctx, const char *pmu, struct counter *counter);
+const char *pmu_kind(struct context *ctx, const struct counter *counter);
 int pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms *terms,
 	       struct counter *counter);
 int pmu_encode_alias(struct context *ctx, const char *pmu, const char *alias,
