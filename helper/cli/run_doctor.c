@@ -6,6 +6,8 @@
 #include "lib/netlink.h"
 #include "lib/util/files.h"
 
+#define SAMPLE_RATE "kernel.perf_event_max_sample_rate"
+
 struct findings {
 	struct strbuf text;
 	bool json;
@@ -57,8 +59,22 @@ static void findings_check_loaded(struct context *ctx, struct findings *findings
 		findings, "netlink", false,
 		netlink_family_exists(ctx) ?
 			NULL :
-			"not in the host's network namespace, which intervals and kept groups need",
+			"this module streams only in the host's network namespace, so intervals, threads, cgroups and kept groups fail here: upgrade it",
 		"samples can be streamed");
+}
+
+/* Perf lowers the limit by itself whenever its interrupts take too long. */
+static void findings_check_sample_rate(struct context *ctx, struct findings *findings)
+{
+	const char *rate = file_value(ctx, "/proc/sys/kernel/perf_event_max_sample_rate");
+
+	findings_add(
+		findings, "sample-rate", false, rate ? NULL : "cannot read " SAMPLE_RATE,
+		ctx_printf(
+			ctx,
+			SAMPLE_RATE
+			" is %s: perf throttles a :S group that overflows more often in a second",
+			rate ?: ""));
 }
 
 int run_doctor(struct context *ctx, const struct options *options)
@@ -93,6 +109,7 @@ int run_doctor(struct context *ctx, const struct options *options)
 			     NULL :
 			     "cgroup v2 is not mounted, which -G and --for-each-cgroup need",
 		     "cgroup v2 is mounted");
+	findings_check_sample_rate(ctx, &findings);
 	if (findings.json)
 		strbuf_printf(&text, "{\"usable\":%s,\"checks\":[%s]}\n",
 			      findings.unusable ? "false" : "true", strbuf_finish(&findings.text));
