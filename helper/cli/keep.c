@@ -16,17 +16,42 @@ static uint32_t keep_find_gid(struct context *ctx, const char *name)
 	return gid;
 }
 
+static struct plan_spec keep_spec(struct context *ctx, const char *name,
+				  const struct options *options)
+{
+	struct plan_spec spec = settings_for_plan(ctx, options);
+
+	spec.name = name;
+	spec.default_interval = NS_PER_SEC;
+	return spec;
+}
+
 /**
  * keep_prepare() - make the groups that @options ask for, ready for kept_commit(), or die
  */
 void keep_prepare(struct context *ctx, struct candidate *candidate, const char *name,
 		  const struct options *options)
 {
-	struct plan_spec spec = settings_for_plan(ctx, options);
+	struct plan_spec spec = keep_spec(ctx, name, options);
 	uint32_t readers = options->readers ? keep_find_gid(ctx, options->readers) : 0;
 
-	spec.name = name;
-	spec.default_interval = NS_PER_SEC;
 	kept_prepare(ctx, candidate, &spec, options->readers ? &readers : NULL);
 	die_if_failed(ctx);
+}
+
+/**
+ * keep_restore() - mend a kept group that @options made, or say why it stays as it is
+ */
+void keep_restore(struct context *ctx, const struct kept *kept, const struct options *options)
+{
+	struct plan_spec spec = keep_spec(ctx, kept->name, options);
+	struct message why;
+
+	die_if_failed(ctx);
+	if (!kept_restore(ctx, kept, &spec))
+		return;
+	why = *ctx_message(ctx);
+	ctx_clear_error(ctx);
+	ctx_note(ctx, "cannot restore '%s' on every CPU: %s; to start it afresh, delete it first",
+		 kept->name, why.text);
 }

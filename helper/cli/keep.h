@@ -7,5 +7,6 @@
 
 void keep_prepare(struct context *ctx, struct candidate *candidate, const char *name,
 		  const struct options *options);
+void keep_restore(struct context *ctx, const struct kept *kept, const struct options *options);
 
 #endif

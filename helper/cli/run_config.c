@@ -81,9 +81,12 @@ int run_apply(struct context *ctx, const struct options *options)
 		const struct kept *kept = find_unchanged(ctx, &list, &config.lines[i]);
 
 		ctx_set_where(ctx, config.lines[i].where);
-		if (!kept)
+		if (!kept) {
 			kept_commit(&candidates[i], true, !config.lines[i].options.disabled);
-		else if (!(kept_status(ctx, kept).flags & PERFGROUP_STATUS_EXHAUSTED))
+			continue;
+		}
+		keep_restore(ctx, kept, &config.lines[i].options);
+		if (!(kept_status(ctx, kept).flags & PERFGROUP_STATUS_EXHAUSTED))
 			kept_switch(ctx, kept, !config.lines[i].options.disabled);
 	}
 	return 0;

@@ -6,11 +6,12 @@
 #include "cli/subcommands.h"
 #include "lib/kept.h"
 
+#define RESTORE "'perfgroup export | perfgroup apply /dev/stdin' restores what it can"
 #define COLUMNS "%-16s %-9s %11s %10s %8s %8s %11s %6s %-20s "
 
 static const char *state_of(const struct perfgroup_status *status)
 {
-	if (status->flags & PERFGROUP_STATUS_GONE)
+	if (status->flags & (PERFGROUP_STATUS_GONE | PERFGROUP_STATUS_UNCOUNTED))
 		return "gone";
 	if (status->flags & PERFGROUP_STATUS_EXHAUSTED)
 		return "exhausted";
@@ -43,6 +44,10 @@ static void print_plain(struct context *ctx, struct strbuf *text, const struct k
 		      decimal(ctx, kept->owner), date(ctx, kept->created));
 	strvec_join(&arguments, &desc->arguments);
 	strbuf_printf(text, "%s\n", arguments.length ? strbuf_finish(&arguments) + 1 : "");
+	if (status->flags & PERFGROUP_STATUS_UNCOUNTED)
+		ctx_note(ctx, "'%s' has lost its events on some CPU: " RESTORE, kept->name);
+	else if (status->flags & PERFGROUP_STATUS_RECREATED)
+		ctx_note(ctx, "'%s' is no longer together on some CPU: " RESTORE, kept->name);
 }
 
 static void print_json(struct context *ctx, struct strbuf *text, const struct kept *kept,
@@ -62,9 +67,12 @@ static void print_json(struct context *ctx, struct strbuf *text, const struct ke
 		decimal(ctx, status->interval_ns), kept->owner,
 		kept->has_readers ? decimal(ctx, kept->readers) : "null", date(ctx, kept->created),
 		status->subscribers);
-	strbuf_printf(text, "\"samples\":%s,\"missed\":%s,\"lost\":%s,\"sampling_ns\":%s}\n",
+	strbuf_printf(text, "\"samples\":%s,\"missed\":%s,\"lost\":%s,\"sampling_ns\":%s,",
 		      decimal(ctx, status->samples), decimal(ctx, status->missed),
 		      decimal(ctx, status->lost), decimal(ctx, status->busy_ns));
+	strbuf_printf(text, "\"recreated\":%s,\"uncounted\":%s}\n",
+		      status->flags & PERFGROUP_STATUS_RECREATED ? "true" : "false",
+		      status->flags & PERFGROUP_STATUS_UNCOUNTED ? "true" : "false");
 }
 
 int run_list(struct context *ctx, const struct options *options)

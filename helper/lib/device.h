@@ -4,6 +4,9 @@
 
 #include "lib/util/strbuf.h"
 
+/* Some CPU no longer counts as it was asked to. */
+#define STATUS_DEGRADED (PERFGROUP_STATUS_RECREATED | PERFGROUP_STATUS_UNCOUNTED)
+
 int device_try_open(struct context *ctx, struct perfgroup_features *features);
 int device_open(struct context *ctx);
 int device_call(struct context *ctx, unsigned int request, void *argument);

@@ -163,6 +163,25 @@ struct perfgroup_status kept_status(struct context *ctx, const struct kept *kept
 }
 
 /**
+ * kept_restore() - make a name's groups count as they did before hotplug or suspend
+ * @spec: what they were made from
+ *
+ * Return: 0 if they do, or a negative errno. Either way their totals stay.
+ */
+int kept_restore(struct context *ctx, const struct kept *kept, const struct plan_spec *spec)
+{
+	struct description made;
+	struct plan plan;
+
+	if (!(kept_status(ctx, kept).flags & STATUS_DEGRADED) || kept_describe(ctx, kept, &made) ||
+	    plan_init(ctx, &plan, spec) || plan_restore(&plan, &made))
+		return ctx_error(ctx);
+	if (kept_status(ctx, kept).flags & STATUS_DEGRADED)
+		ctx_fail(ctx, -ENODEV, "a CPU or PMU no longer takes its events");
+	return ctx_error(ctx);
+}
+
+/**
  * kept_list_all() - the kept groups that the caller may see
  *
  * Return: 0 or a negative errno.

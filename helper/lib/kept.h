@@ -19,6 +19,7 @@ int kept_find(struct context *ctx, const char *name, struct kept *kept);
 bool kept_is_ours(const struct kept *kept);
 int kept_describe(struct context *ctx, const struct kept *kept, struct description *desc);
 struct perfgroup_status kept_status(struct context *ctx, const struct kept *kept);
+int kept_restore(struct context *ctx, const struct kept *kept, const struct plan_spec *spec);
 int kept_switch(struct context *ctx, const struct kept *kept, bool on);
 int kept_delete(struct context *ctx, const struct kept *kept);
 

@@ -5,8 +5,8 @@
  *
  * FAKE_DEVICE: unset for no device, or denied, ancient, old (its ABI), unprivileged,
  *	working, or reasonless (working, as the first release did)
- * FAKE_REFUSE: "TYPE CONFIG ERRNO REASON FLAGS": refuse members of this type and config,
- *	if they have all of FLAGS. A TYPE of -1 refuses the group and blames no member.
+ * FAKE_REFUSE: "TYPE CONFIG ERRNO REASON FLAGS UNLESS": refuse members of this type and config,
+ *	if they have all of FLAGS and none of UNLESS. A TYPE of -1 refuses the group and blames no member.
  * FAKE_LOG: a file that gets a line of JSON for each request that succeeds
  * FAKE_NO_MEMORY: the number of the one allocation that fails
  */
@@ -48,7 +48,7 @@ static __printf(1, 2) int log_text(const char *format, ...)
 static int refuse(struct perfgroup_create *request, const struct perfgroup_member *members)
 {
 	char *rule = getenv("FAKE_REFUSE");
-	long type, config, error, reason, flags;
+	long type, config, error, reason, flags, unless;
 
 	if (!rule)
 		return 0;
@@ -57,10 +57,11 @@ static int refuse(struct perfgroup_create *request, const struct perfgroup_membe
 	error = strtol(rule, &rule, 0);
 	reason = strtol(rule, &rule, 0);
 	flags = strtol(rule, &rule, 0);
+	unless = strtol(rule, &rule, 0);
 	for (int i = 0; i < (int)request->nr_members; i++) {
 		if (type >= 0 &&
 		    (members[i].type != (uint32_t)type || members[i].config != (uint64_t)config ||
-		     (members[i].flags & flags) != flags))
+		     (members[i].flags & (flags | unless)) != flags))
 			continue;
 		request->error =
 			(struct perfgroup_error){ type < 0 ? -1 : i, -1, "the module's words" };
@@ -89,6 +90,10 @@ static int create_group(struct perfgroup_create *request)
 	log_text("],\"cpus\":%u,\"members\":[", cpus ? *cpus : 0);
 	for (size_t i = 0; i < request->nr_members; i++)
 		log_text("%s[%u,%llu]", i ? "," : "", members[i].type, members[i].config);
+	log_text("],\"details\":[");
+	for (size_t i = 0; i < request->nr_members; i++)
+		log_text("%s{\"flags\":%u,\"cpus\":%u}", i ? "," : "", members[i].flags,
+			 members[i].cpus ? *(uint32_t *)(uintptr_t)members[i].cpus : 0);
 	return log_text("]}\n");
 }
 

@@ -10,21 +10,21 @@ HEADER = (TOP / "module/uapi/perfgroup.h").read_text()
 REASONS = re.findall(r"^\tPERFGROUP_REASON_(\w+),", HEADER, re.M)
 INHERIT, ON_EXEC, ADOPT = 1, 2, 8
 PER_CPU, QUIET, RECREATE = 1, 2, 4
-EXCLUDE_KERNEL = 2
+EXCLUDE_KERNEL, EXCLUDE_GUEST = 2, 16
 CYCLES, INSTRUCTIONS, CS, FAULTS = [0, 0], [0, 1], [1, 3], [1, 2]
 NO_MEMBER = [-1, 0]
 BOTH_MODULES = "working", "reasonless"
 
 
-class Plan(Case):
+class Planning(Case):
     def setUp(self):
         super().setUp()
-        sysfs.server(self.sys)
         sysfs.write(self.sys, {"devices/system/cpu/online": "0-1"})
         self.env.update(FAKE_DEVICE="working", FAKE_LOG=str(self.dir / "log"))
 
-    def refuse(self, member, error, reason, flags=0):
-        self.env["FAKE_REFUSE"] = " ".join(map(str, [*member, error, REASONS.index(reason), flags]))
+    def refuse(self, member, error, reason, flags=0, unless=0):
+        rule = *member, error, REASONS.index(reason), flags, unless
+        self.env["FAKE_REFUSE"] = " ".join(map(str, rule))
 
     def run_line(self, line, status=0):
         """Leaves stderr in self.notes, and the requests in self.log."""
@@ -45,6 +45,12 @@ class Plan(Case):
         self.run_line("create name " + line, TROUBLE)
         self.assertEqual(self.notes, f"perfgroup: {message}\n")
         self.assertEqual(self.calls("keep"), [])
+
+
+class Plan(Planning):
+    def setUp(self):
+        super().setUp()
+        sysfs.server(self.sys)
 
     def test_loose_events_share_a_group_and_braces_get_their_own(self):
         self.assertEqual(self.groups("-e cs,{cycles,instructions},faults"),
@@ -81,6 +87,49 @@ class Plan(Case):
                 self.assertEqual(self.groups("-e cs " + line, "options"), [options])
         self.env["FAKE_DEVICE"] = "working"
         self.assertEqual(self.groups("-e cs -a", "options"), [0])
+
+    def test_cgroups_on_each_cpu_take_one_group_if_the_module_can(self):
+        for self.env["FAKE_DEVICE"], groups in zip(BOTH_MODULES, ([(PER_CPU | QUIET, 0)],
+                                                                  [(0, 1), (0, 2)])):
+            # There is no fake of netlink, so the output has to end the run before that.
+            self.run_line("stat -e cs -A -G / -o missing/out", TROUBLE)
+            self.assertIn("missing/out", self.notes)
+            self.assertEqual(pick(self.calls("create"), "options cpus"), groups)
+
+    def test_real_groups_on_cpus_outlast_hotplug_if_the_module_can(self):
+        self.assertEqual(self.groups("--together -e {cs,faults},cs", "options"), [RECREATE, 0])
+        self.assertEqual(self.groups("--together -e cs -t 1", "options"), [0])
+        self.env["FAKE_DEVICE"] = "reasonless"
+        self.assertEqual(self.groups("--together -e cs", "options"), [0])
+
+    def test_guests_are_left_out_where_the_pmu_demands_it(self):
+        self.refuse(CYCLES, errno.EOPNOTSUPP, "PERF", unless=EXCLUDE_GUEST)
+        for self.env["FAKE_DEVICE"] in BOTH_MODULES:
+            members, = self.groups("-e cs,cycles,instructions", "details")
+            self.assertEqual(pick(members, "flags"), [0, EXCLUDE_GUEST, EXCLUDE_GUEST])
+            self.assertEqual(self.notes, "perfgroup: cpu cannot count in guests, "
+                                         "so its events count as with :H\n")
+            self.assertIn(CYCLES, self.groups("-a")[0])
+            self.fails("-e cycles:G",
+                       "cannot count cycles:G: its PMU cannot count in guests: drop :G")
+
+    def test_a_period_needs_an_interrupt(self):
+        self.refuse(CYCLES, errno.EOPNOTSUPP, "PERF")
+        self.fails("-e cycles/period=9/S", "cannot count cycles/period=9/S: its PMU cannot sample, "
+                   "for lack of an overflow interrupt: lead the group with another event")
+
+    def test_unlike_pmus_are_never_one_event(self):
+        for number, name in enumerate(["uncore_cha_0", "uncore_cha_11", "uncore_m2m_0", "x_l2",
+                                       "x_l3", "y1_l3c0", "hisi_sccl1_l3c0", "hisi_sccl3_l3c1",
+                                       "drw_21000", "drw_4a080"], 50):
+            sysfs.pmu(self.sys, name, number, {**sysfs.BOX, "events/loads": "event=1"})
+        self.assertEqual(pick(self.encode("loads"), "event type"), [
+            ("loads [cpu]", 4), ("loads [drw]", 59), ("loads [drw]", 58),
+            ("loads [hisi_sccl_l3c]", 56), ("loads [hisi_sccl_l3c]", 57),
+            ("loads [uncore_cha]", 50), ("loads [uncore_cha]", 51), ("loads [uncore_m2m]", 52),
+            ("loads [x_l2]", 53), ("loads [x_l3]", 54), ("loads [y1_l3c]", 55)])
+        self.assertEqual(pick(self.encode("x_*/loads,name=n/"), "event"), ["n [x_l2]", "n [x_l3]"])
+        self.assertEqual(pick(self.encode("cha/loads/"), "event"), ["cha/loads/"] * 2)
 
     def test_the_module_is_told_which_cgroups_are_wanted(self):
         self.assertEqual(self.groups("-e cs -G a/b/,/,a/b --for-each-cgroup c/.*", "cgroups"),
@@ -145,3 +194,53 @@ class Plan(Case):
                                             "add :u to cs/period=9/S",
         }.items():
             self.fails(line, message)
+
+
+class Hybrid(Planning):
+    ATOM, SLOTS, CORE = [8, 0xc2], [4, 0x400], [4, 0x8000]
+
+    def machine(self, core, atom, online):
+        sysfs.write(self.sys, {"devices/system/cpu/online": online,
+                               "devices/system/cpu/possible": "0-3"})
+        event = {"format/event": "config:0-15"}
+        sysfs.pmu(self.sys, "cpu_atom", 8, {**event, "cpus": atom,
+                                            "events/topdown-retiring": "event=0xc2"})
+        sysfs.pmu(self.sys, "cpu_core", 4, {**event, "cpus": core, "events/slots": "event=0x400",
+                                            "events/topdown-retiring": "event=0x8000"})
+
+    def masks(self, line):
+        return [pick(members, "cpus") for members in self.groups(line, "details")]
+
+    def test_slots_leads_on_the_type_that_has_it(self):
+        self.machine("0", "1", "0-1")
+        for line in "-e topdown-retiring", "-e {topdown-retiring}", "-e topdown-retiring,slots":
+            self.assertEqual(self.groups(line, "flags members"),
+                             [(ADOPT, [self.SLOTS, self.ATOM, self.CORE])])
+            self.assertEqual(pick(self.calls("open"), "cpu config leads"),
+                             [(0, 0x400, 1), (0, 0x8000, 0), (1, 0xc2, 1)])
+        self.groups("-t 1 -e topdown-retiring")
+        self.assertEqual(pick(self.calls("open"), "config leads"),
+                         [(0x400, 1), (0xc2, 1), (0x8000, 0)])
+
+    def test_an_offline_cpu_may_be_of_any_type_unless_one_lists_it(self):
+        self.machine("0", "2", "0,2")
+        self.assertEqual(self.masks("-e cycles"), [[0b1110, 0b1011]])
+        self.machine("0-1", "2-3", "0,2")
+        self.assertEqual(self.masks("-e cycles"), [[0b1100, 0b0011]])
+
+    def test_a_type_that_is_all_offline(self):
+        self.machine("0-1", "", "0-1")
+        self.assertEqual(self.masks("-e cycles"), [[0b1100, 0b1111]])
+        self.assertEqual(self.notes, "")
+        self.assertEqual(self.masks("-e cs,cpu_atom/cycles/"), [[0, 0b1100]])
+        self.assertIn("cpu_atom/cycles/ is counted only once a CPU of its type", self.notes)
+        self.assertEqual(self.masks("-t 1 -e cycles"), [[0b1111]])
+        self.assertIn("no CPU of cpu_atom is online, so cycles will not count", self.notes)
+
+    def test_cpus_of_the_other_type(self):
+        self.machine("0-1", "2-3", "0-3")
+        self.assertEqual(self.masks("-C 0 -e cycles,{cpu_atom/cycles/}"), [[0b0011]])
+        self.fails("-C 0 -e cpu_atom/cycles/",
+                   "cannot count cpu_atom/cycles/ on CPUs 0: the CPUs of cpu_atom are '2-3'")
+        self.fails("-C 0 -e cs,{cpu_atom/cycles,period=9/,cs}:S", "cannot count "
+                   "cpu_atom/cycles,period=9/ on CPUs 0: the CPUs of cpu_atom are '2-3'")

@@ -34,6 +34,7 @@ struct event {
 	bool pinned_group;
 	bool sampled; /* its group has :S */
 	bool optional; /* of the default set: left out if the machine lacks it */
+	bool absent; /* none of the counted CPUs is of its type of core */
 	const char *filter;
 };
 

@@ -13,11 +13,12 @@
 struct handover {
 	const struct plan *plan;
 	const struct group_request *group;
+	bool again; /* only for the CPUs that have lost their events */
 	struct perfgroup_adopt request;
 	int32_t fds[PERFGROUP_MAX_MEMBERS];
 };
 
-/* Whether the member exists on the CPU that is being handed over. */
+/* Whether the member exists on the CPU that is being handed over, which is online. */
 static bool member_is_here(const struct handover *handover, size_t index)
 {
 	const struct cpus *cpus = (const struct cpus *)(uintptr_t)handover->group->uapi[index].cpus;
@@ -181,10 +182,24 @@ static int adopt_cpus(struct handover *handover)
 	cpus_for_each(cpu, &cpus) {
 		int ret = hand_over(handover, cpu, 0);
 
-		if (ret)
+		/* The CPU still has its events, or an uncore PMU has moved to it. */
+		if (ret && !(handover->again && handover->request.reason != PERFGROUP_REASON_PERF &&
+			     (ret == -EBUSY || ret == -EEXIST || ret == -ENXIO)))
 			return ret;
 	}
 	return 0;
+}
+
+static int adopt_all(struct handover *handover, uint32_t id, struct refusal *refusal)
+{
+	int ret;
+
+	handover->request.size = sizeof(handover->request);
+	handover->request.id = id;
+	handover->request.fds = (uintptr_t)handover->fds;
+	ret = plan_counts_on_cpus(handover->plan) ? adopt_cpus(handover) : adopt_threads(handover);
+	*refusal = (struct refusal){ handover->request.reason, handover->request.error };
+	return ret;
 }
 
 /**
@@ -196,13 +211,17 @@ static int adopt_cpus(struct handover *handover)
 int group_request_adopt(const struct plan *plan, const struct group_request *group, uint32_t id,
 			struct refusal *refusal)
 {
-	struct handover handover = { .plan = plan, .group = group };
-	int ret;
+	return adopt_all(&(struct handover){ .plan = plan, .group = group }, id, refusal);
+}
 
-	handover.request.size = sizeof(handover.request);
-	handover.request.id = id;
-	handover.request.fds = (uintptr_t)handover.fds;
-	ret = plan_counts_on_cpus(plan) ? adopt_cpus(&handover) : adopt_threads(&handover);
-	*refusal = (struct refusal){ handover.request.reason, handover.request.error };
-	return ret;
+/**
+ * group_request_readopt() - the same for a group that has counted, on the CPUs that lack events
+ *
+ * Return: 0, or a negative errno with @refusal filled in.
+ */
+int group_request_readopt(const struct plan *plan, const struct group_request *group, uint32_t id,
+			  struct refusal *refusal)
+{
+	return adopt_all(&(struct handover){ .plan = plan, .group = group, .again = true }, id,
+			 refusal);
 }

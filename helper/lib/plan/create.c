@@ -29,9 +29,12 @@ static int group_try_create(const struct plan *plan, const struct group_request 
 	request.member_size = sizeof(*group->uapi);
 	request.cpus = group->has_cpus ? (uintptr_t)&group->cpus : 0;
 	request.cpus_size = sizeof(group->cpus);
-	request.sample_limit = first->sampled ? plan->spec.sample_limit : 0;
+	request.sample_limit = group->uapi[0].period ? plan->spec.sample_limit : 0;
 	request.flags |= (group->adopt ? PERFGROUP_CREATE_ADOPT : 0) |
 			 (first->pinned_group ? PERFGROUP_CREATE_PINNED : 0);
+	if (group->adopt && plan_counts_on_cpus(plan) &&
+	    device_has(plan->ctx, PERFGROUP_EXTENSION_RECREATE))
+		request.options |= PERFGROUP_OPTION_RECREATE;
 	ret = device_call(plan->ctx, PERFGROUP_IOC_CREATE, &request);
 	*id = request.id;
 	*refusal = (struct refusal){ request.reason, request.error };
@@ -43,9 +46,9 @@ static int group_try_create(const struct plan *plan, const struct group_request 
 	return ret;
 }
 
-/* Whether the member is accepted in a group of its own, without the @lifted flags. */
+/* Whether the member is accepted in a group of its own, with the @flipped flags changed. */
 static bool member_works_alone(const struct plan *plan, const struct group_request *group,
-			       size_t index, uint32_t lifted)
+			       size_t index, uint32_t flipped)
 {
 	struct group_request alone = *group;
 	struct refusal refusal;
@@ -55,7 +58,7 @@ static bool member_works_alone(const struct plan *plan, const struct group_reque
 	alone.adopt = false;
 	alone.members[0] = group->members[index];
 	alone.uapi[0] = group->uapi[index];
-	alone.uapi[0].flags &= ~lifted;
+	alone.uapi[0].flags ^= flipped;
 	return !group_try_create(plan, &alone, &id, &refusal) && !device_destroy(plan->ctx, id);
 }
 
@@ -77,6 +80,35 @@ static bool refusal_is_perfs(const struct plan *plan, const struct group_request
 	return true;
 }
 
+/*
+ * Apple's PMU can refuse to count guests, and so does any PMU while KVM has lent it to one. A
+ * topdown event cannot be tried alone.
+ */
+static bool member_must_exclude_guests(const struct plan *plan, const struct group_request *group,
+				       size_t index, int error)
+{
+	return error == -EOPNOTSUPP &&
+	       !(group->uapi[index].flags & PERFGROUP_MEMBER_EXCLUDE_GUEST) &&
+	       (group->members[index].counter->needs_slots ||
+		member_works_alone(plan, group, index, PERFGROUP_MEMBER_EXCLUDE_GUEST));
+}
+
+/**
+ * plan_exclude_guests() - leave guests out of all the events on @pmu, unless they ask for guests
+ */
+void plan_exclude_guests(struct plan *plan, const char *pmu)
+{
+	for (size_t i = 0; i < plan->events.nr; i++) {
+		struct event *event = &plan->events.event[i];
+
+		for (size_t j = 0; j < event->nr_counters; j++) {
+			if (streq(event->counters[j].pmu, pmu))
+				event->flags |= PERFGROUP_MEMBER_EXCLUDE_GUEST & ~event->named;
+		}
+	}
+	ctx_note(plan->ctx, "%s cannot count in guests, so its events count as with :H", pmu);
+}
+
 /* Finds the likeliest cause of perf's errno, by trying the member in other ways. */
 static const char *explain_perf(const struct plan *plan, const struct group_request *group,
 				size_t index, int error, enum message_code *code)
@@ -87,11 +119,14 @@ static const char *explain_perf(const struct plan *plan, const struct group_requ
 
 	if (hardware && diagnose_pmu(plan->ctx))
 		return ctx_printf(plan->ctx, "not supported: %s", diagnose_pmu(plan->ctx));
+	if (member_must_exclude_guests(plan, group, index, error))
+		return "its PMU cannot count in guests: drop :G";
 	if (group->adopt && error == -EINVAL && member_works_alone(plan, group, index, 0)) {
 		*code = MSG_GROUP_TOO_LARGE;
 		return "its group does not fit on one PMU at one time: split the group";
 	}
-	if (member->flags & EXCLUSIONS && member_works_alone(plan, group, index, EXCLUSIONS))
+	if (member->flags & EXCLUSIONS &&
+	    member_works_alone(plan, group, index, member->flags & EXCLUSIONS))
 		return "its PMU cannot exclude kernel, user or guest mode: drop modifiers such as :u";
 	if (error == -ENOENT) {
 		*code = MSG_NOT_ON_PMU;
@@ -101,7 +136,9 @@ static const char *explain_perf(const struct plan *plan, const struct group_requ
 		return "all the breakpoint registers are in use: ask for fewer";
 	if (error == -EACCES || error == -EPERM)
 		return "perf does not allow it: run as root";
-	if (member->period && (error == -EOPNOTSUPP || error == -EINVAL))
+	if (member->period && error == -EOPNOTSUPP)
+		return "its PMU cannot sample, for lack of an overflow interrupt: lead the group with another event";
+	if (member->period && error == -EINVAL)
 		return "its PMU cannot sample it at this period: lead the group with another event";
 	*code = MSG_PERF_REFUSED;
 	return ctx_printf(plan->ctx, "not supported: perf refused it (%s); check its terms",
@@ -144,6 +181,11 @@ static int plan_handle_refusal(struct plan *plan, const struct group_request *gr
 	if (details->member < 0 || (size_t)details->member >= group->nr)
 		return ctx_fail(plan->ctx, error, "cannot count %s: %s", plan->desc.target, why);
 	event = group->members[details->member].event;
+	if (!(event->named & PERFGROUP_MEMBER_EXCLUDE_GUEST) &&
+	    member_must_exclude_guests(plan, group, details->member, error)) {
+		plan_exclude_guests(plan, group->members[details->member].counter->pmu);
+		return PLAN_CHANGED;
+	}
 	if (event->optional && plan->events.nr > 1 && refusal_is_of_event(error, refusal)) {
 		strbuf_printf(dropped, dropped->length ? ", %s" : "%s", event->name);
 		events_drop(&plan->events, event);
@@ -221,6 +263,8 @@ static void plan_choose_options(struct plan *plan)
 	request->options = PERFGROUP_OPTION_QUIET;
 	if (request->split != PERFGROUP_SPLIT_CGROUPS)
 		return;
+	request->options |= plan->spec.per_cpu ? PERFGROUP_OPTION_PER_CPU : 0;
+	plan->desc.per_cpu = plan->spec.per_cpu;
 	scope = cgroup_scope(plan->ctx, &plan->spec.cgroups, plan->spec.cgroup_regex);
 	request->cgroups = scope.length ? (uintptr_t)scope.data : 0;
 	request->cgroups_size = scope.length;
@@ -232,8 +276,7 @@ static int plan_create_groups(struct plan *plan, struct strbuf *dropped)
 
 	plan_choose_options(plan);
 	for (size_t i = 0; !ret && i < plan->nr_groups; i++) {
-		if (plan->spec.per_cpu && plan->request.split &&
-		    !(plan->request.options & PERFGROUP_OPTION_PER_CPU))
+		if (plan->spec.per_cpu && plan->request.split && !plan->desc.per_cpu)
 			ret = group_create_per_cpu(plan, &plan->groups[i], dropped);
 		else
 			ret = group_create(plan, &plan->groups[i], -1, dropped);
@@ -267,6 +310,7 @@ static void plan_describe_events(struct plan *plan)
 			.group = event->group,
 			.braced = event->braced,
 			.level = event->counters->level,
+			.absent = event->absent,
 		};
 
 		PUSH(plan->ctx, plan->desc.events, plan->desc.nr_events, described);

@@ -5,12 +5,16 @@
  * Uncore counters need one for each set of CPUs, even within braces.
  */
 #include "lib/event/pmu.h"
+#include "lib/plan/core_types.h"
 #include "lib/plan/group_request.h"
 
 static bool needs_adoption(const struct plan *plan, const struct event *event)
 {
-	return !event->sampled && (event->filter || event->counters->needs_slots ||
-				   (event->braced && plan->spec.together));
+	bool needs = event->filter || (event->braced && plan->spec.together);
+
+	for (size_t i = 0; i < event->nr_counters; i++)
+		needs |= event->counters[i].needs_slots;
+	return needs && !event->sampled;
 }
 
 static bool is_slots(struct context *ctx, const struct counter *counter)
@@ -67,10 +71,6 @@ static int plan_place_counter(struct plan *plan, struct event *event, const stru
 		return ctx_fail_as(plan->ctx, -EINVAL, MSG_NEEDS_CPUS,
 				   "%s belongs to a package or device, not to a task or cgroup",
 				   event->name);
-	if (counter->hybrid && event->nr_counters == 1 && !plan_counts_on_cpus(plan))
-		ctx_note(plan->ctx,
-			 "%s counts only while a task is on that type of core, and is never scaled",
-			 event->name);
 	while (group < plan->groups + plan->nr_groups &&
 	       !group_can_join(plan, group, event, counter))
 		group++;
@@ -161,7 +161,7 @@ static void group_fill_uapi(const struct plan *plan, struct group_request *group
 			struct cpus *cpus = ctx_alloc(plan->ctx, sizeof(*cpus));
 
 			if (cpus)
-				cpus_parse(cpus, counter->cpus);
+				core_type_cpus(plan->ctx, counter, cpus);
 			member->cpus = (uintptr_t)cpus;
 		}
 	}
@@ -186,9 +186,7 @@ int plan_cut_groups(struct plan *plan)
 				return ctx_fail(plan->ctx, -EINVAL,
 						"%s has different units on %s and %s: name one PMU",
 						event->name, event->counters->pmu, counter->pmu);
-			/* Skip a type of core whose CPUs are all offline: its list is empty. */
-			if ((!counter->hybrid || *counter->cpus) &&
-			    plan_place_counter(plan, event, counter))
+			if (!event->absent && plan_place_counter(plan, event, counter))
 				return ctx_error(plan->ctx);
 		}
 	}

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "lib/context_private.h"
-#include "lib/plan/plan.h"
+#include "lib/plan/core_types.h"
 #include "lib/stream/cgroup_filter.h"
 #include "lib/util/files.h"
 
@@ -177,7 +177,7 @@ int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *sp
 		.cgroups = spec->cgroups,
 		.cgroup_regex = spec->cgroup_regex,
 	};
-	if (spec->split == PERFGROUP_SPLIT_CGROUPS) {
+	if (!plan_fit_core_types(plan) && spec->split == PERFGROUP_SPLIT_CGROUPS) {
 		/* Readers compile the pattern. Refuse a bad one before anything is counted. */
 		cgroup_filter_free(cgroup_filter_new(ctx, &plan->desc));
 		plan_open_cgroups(plan);

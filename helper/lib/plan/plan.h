@@ -48,6 +48,7 @@ struct plan {
 
 int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *spec);
 int plan_create(struct plan *plan);
+int plan_restore(struct plan *plan, const struct description *made);
 int plan_destroy(struct plan *plan);
 
 static inline bool plan_counts_on_cpus(const struct plan *plan)

@@ -67,6 +67,15 @@ bool cpus_and(struct cpus *cpus, const struct cpus *other)
 }
 
 /**
+ * cpus_remove() - take out the CPUs that are in @other
+ */
+void cpus_remove(struct cpus *cpus, const struct cpus *other)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(cpus->words); i++)
+		cpus->words[i] &= ~other->words[i];
+}
+
+/**
  * cpus_online() - set @cpus to those that are online
  *
  * Return: 0 or a negative errno.
@@ -81,6 +90,23 @@ int cpus_online(struct context *ctx, struct cpus *cpus)
 	if (!list || !cpus_parse(cpus, list))
 		return ctx_fail(ctx, -EINVAL,
 				"cannot read the list of online CPUs: is sysfs mounted on /sys?");
+	return ctx_error(ctx);
+}
+
+/**
+ * cpus_offline() - set @cpus to those that may yet come online
+ *
+ * Return: 0 or a negative errno.
+ */
+int cpus_offline(struct context *ctx, struct cpus *cpus)
+{
+	/* The file "offline" also lists CPUs that the kernel has no room for. */
+	char *possible = file_value(ctx, sysfs_path(ctx, "devices/system/cpu/possible"));
+	struct cpus online;
+
+	*cpus = (struct cpus){};
+	if (possible && !cpus_online(ctx, &online) && cpus_parse(cpus, possible))
+		cpus_remove(cpus, &online);
 	return ctx_error(ctx);
 }
 

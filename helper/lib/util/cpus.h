@@ -17,7 +17,9 @@ struct cpus {
 bool cpus_parse(struct cpus *cpus, const char *list);
 int cpus_next(const struct cpus *cpus, int from);
 bool cpus_and(struct cpus *cpus, const struct cpus *other);
+void cpus_remove(struct cpus *cpus, const struct cpus *other);
 int cpus_online(struct context *ctx, struct cpus *cpus);
+int cpus_offline(struct context *ctx, struct cpus *cpus);
 void cpus_one_per_package(struct context *ctx, struct cpus *cpus);
 
 static inline bool cpus_has(const struct cpus *cpus, int cpu)

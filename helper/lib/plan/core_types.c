@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which CPUs have an event, on a machine with several types of core. */
+#include "lib/event/pmu.h"
+#include "lib/plan/core_types.h"
+
+/**
+ * core_type_cpus() - the CPUs that are, or may turn out to be, of @counter's type
+ *
+ * Intel lists a CPU under its type only while it is online, and so does Arm with ACPI until the
+ * CPU first starts. Both refuse an event on another type's CPU with ENOENT, which the
+ * module takes to mean that the CPU lacks it.
+ */
+void core_type_cpus(struct context *ctx, const struct counter *counter, struct cpus *cpus)
+{
+	struct strvec types = {};
+
+	if (!cpus_offline(ctx, cpus) && cpus_next(cpus, 0) >= 0)
+		types = pmu_list_cores(ctx);
+	for (size_t i = 0; i < types.nr; i++) {
+		struct cpus listed = {};
+		struct counter type;
+
+		pmu_describe(ctx, types.item[i], &type);
+		cpus_parse(&listed, type.cpus ?: "");
+		cpus_remove(cpus, &listed);
+	}
+	cpus_parse(cpus, counter->cpus);
+}
+
+static bool plan_keep_counted_cpus(const struct plan *plan, struct cpus *cpus)
+{
+	return cpus_and(cpus, plan->spec.cpu_list ? &plan->cpus : cpus);
+}
+
+/* Leaves the event only the counters that can count, now or once a CPU comes online. */
+static void event_fit(const struct plan *plan, struct event *event)
+{
+	bool on_cpus = plan_counts_on_cpus(plan), counts_now = false;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < event->nr_counters; i++) {
+		const struct counter *counter = &event->counters[i];
+		struct cpus listed = {}, cpus;
+
+		cpus_parse(&listed, counter->cpus);
+		counts_now |= plan_keep_counted_cpus(plan, &listed);
+		core_type_cpus(plan->ctx, counter, &cpus);
+		/* On a task, x86 refuses an event of a type that has no CPU online. */
+		if (on_cpus ? plan_keep_counted_cpus(plan, &cpus) : *counter->cpus)
+			event->counters[nr++] = *counter;
+		else if (!on_cpus)
+			ctx_note(plan->ctx, "no CPU of %s is online, so %s will not count on one",
+				 counter->pmu, event->name);
+	}
+	event->absent = !nr;
+	event->nr_counters = nr ?: event->nr_counters;
+	if (nr && !counts_now)
+		ctx_note(plan->ctx, "%s is counted only once a CPU of its type is online",
+			 event->name);
+	if (nr == 1 && !on_cpus)
+		ctx_note(plan->ctx,
+			 "%s counts only while a task is on that type of core, and is never scaled",
+			 event->name);
+}
+
+/**
+ * plan_fit_core_types() - mark the events that the target's CPUs lack, and say what that means
+ *
+ * Return: 0, or a negative errno if nothing is left to count.
+ */
+int plan_fit_core_types(struct plan *plan)
+{
+	const struct event *blamed = plan->events.event;
+	bool any = false;
+
+	for (size_t i = 0; i < plan->events.nr; i++) {
+		struct event *event = &plan->events.event[i];
+
+		if (event->counters->hybrid)
+			event_fit(plan, event);
+		any |= !event->absent;
+		if (event->absent && event->counters->period) {
+			blamed = event;
+			any = false;
+			break;
+		}
+	}
+	if (any || ctx_error(plan->ctx))
+		return ctx_error(plan->ctx);
+	return ctx_fail(plan->ctx, -ENODEV, "cannot count %s on %s: the CPUs of %s are '%s'",
+			blamed->name, plan->desc.target, blamed->counters->pmu,
+			blamed->counters->cpus);
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Giving a running group its real perf groups back, on the CPUs where hotplug has ended them. */
+#include "lib/device.h"
+#include "lib/plan/group_request.h"
+
+/* Drops the default events that were left out at first. Returns whether the rest are @made's. */
+static bool plan_match_events(struct plan *plan, const struct description *made)
+{
+	struct events *events = &plan->events;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < events->nr; i++) {
+		if (nr < made->nr_events && streq(events->event[i].name, made->events[nr].name)) {
+			events->event[i].absent = made->events[nr].absent;
+			events->event[nr++] = events->event[i];
+		}
+	}
+	events->nr = nr;
+	return nr == made->nr_events;
+}
+
+/* The module takes any events that it is given, so they have to be in the group's own order. */
+static bool group_matches(struct context *ctx, const struct group_request *group, uint32_t id)
+{
+	struct strbuf samples = STRBUF(ctx);
+	const struct perfgroup_sample *sample;
+	size_t same = 0;
+
+	if (device_read(ctx, id, &samples) || samples.length < sizeof(*sample))
+		return false;
+	sample = (const void *)samples.data;
+	if (sample->nr_values != group->nr)
+		return false;
+	while (same < group->nr && sample->values[same].id == group->uapi[same].id)
+		same++;
+	return same == group->nr;
+}
+
+static int plan_fail_changed(const struct plan *plan)
+{
+	return ctx_fail(plan->ctx, -ESTALE, "its events stand for other counters now");
+}
+
+static int group_restore(struct plan *plan, size_t index, uint32_t id)
+{
+	struct perfgroup_status status;
+	struct refusal refusal;
+	int ret;
+
+	if (!plan->groups[index].adopt || !device_status(plan->ctx, id, &status) ||
+	    !(status.flags & STATUS_DEGRADED))
+		return ctx_error(plan->ctx);
+	if (!group_matches(plan->ctx, &plan->groups[index], id))
+		return plan_fail_changed(plan);
+	while ((ret = group_request_readopt(plan, &plan->groups[index], id, &refusal))) {
+		const struct planned_member *member;
+
+		if (ret != -EOPNOTSUPP || refusal.reason != PERFGROUP_REASON_PERF)
+			break;
+		member = &plan->groups[index].members[refusal.details.member];
+		if ((member->event->flags | member->event->named) & PERFGROUP_MEMBER_EXCLUDE_GUEST)
+			break;
+		plan_exclude_guests(plan, member->counter->pmu);
+		if (plan_cut_groups(plan))
+			break;
+	}
+	if (ret)
+		ctx_fail(plan->ctx, ret, "%s (%s)",
+			 *refusal.details.text ? refusal.details.text : "the module refused",
+			 strerror(-ret));
+	return ctx_error(plan->ctx);
+}
+
+/**
+ * plan_restore() - hand events over again to the groups that @made describes; totals carry on
+ * @plan: fresh from plan_init(), with the spec that they were made from
+ *
+ * Return: 0 or a negative errno.
+ */
+int plan_restore(struct plan *plan, const struct description *made)
+{
+	plan->request.split = made->split;
+	if (ctx_error(plan->ctx) || !plan_match_events(plan, made) || plan_cut_groups(plan) ||
+	    plan->nr_groups != made->nr_groups)
+		return plan_fail_changed(plan);
+	for (size_t i = 0; i < made->nr_groups && !ctx_error(plan->ctx); i++)
+		group_restore(plan, i, made->groups[i].id);
+	return ctx_error(plan->ctx);
+}
