@@ -24,7 +24,7 @@ COMPILE := $(CC) $(OWN_CFLAGS) -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFL
 OBJECTS := $(patsubst %.c,%.o,$(wildcard */*.c lib/*/*.c))
 
 perfgroup: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) $(PFM_LIBS) -Wl,--as-needed -lm $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) $(PFM_LIBS) -Wl,--as-needed -lm -lrt $(LDLIBS)
 
 %.o: %.c .flags
 	$(COMPILE) -MMD -MP -c -o $@ $<

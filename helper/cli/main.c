@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "cli/signals.h"
 #include "cli/subcommands.h"
-#include "cli/workload.h"
 
 static const struct subcommand {
 	const char *name;
@@ -94,10 +94,13 @@ int main(int argc, char **argv)
 		fputs("perfgroup: out of memory\n", stderr);
 		return EXIT_TROUBLE;
 	}
-	/* A closed standard stream must fail, not turn into the next file that is opened. */
+	/*
+	 * A closed standard stream must fail, not turn into the next file that is opened.
+	 * A command finds it closed.
+	 */
 	for (int fd = 0; fd <= 2; fd++) {
 		if (fcntl(fd, F_GETFD) < 0)
-			open("/dev/null", O_RDONLY);
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
 	}
 	signals_init();
 	status = dispatch(ctx, argc, argv);

@@ -3,6 +3,7 @@
 #include "cli/keep.h"
 #include "cli/session.h"
 #include "cli/subcommands.h"
+#include "lib/clock.h"
 
 static struct kept look_up(struct context *ctx, const struct options *options)
 {
@@ -68,7 +69,8 @@ int run_watch(struct context *ctx, const struct options *options)
 
 	config = settings_for_output(ctx, options);
 	kept = look_up_and_describe(ctx, options, &desc);
-	signals_fd(ctx);
+	config.io = &supervisor_io;
+	supervisor_init(ctx, false, 0);
 	output_open(ctx, &output, &config, &desc,
 		    OUTPUT_TIMED | (desc.interval ? OUTPUT_MAY_REDRAW : 0));
 	session_open(&session, &output, true);
@@ -78,7 +80,7 @@ int run_watch(struct context *ctx, const struct options *options)
 	start->time_ns = desc.start;
 	if (desc.interval) {
 		start->tick = desc.start / desc.interval;
-		start->baseline_tick = now_ns() / desc.interval + 1;
+		start->baseline_tick = clock_host_ns(ctx) / desc.interval + 1;
 	}
 	session_start(&session);
 	session_run(&session);

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perfgroup stat */
-#include <poll.h>
-
 #include "cli/session.h"
 #include "cli/subcommands.h"
+#include "lib/clock.h"
 #include "lib/device.h"
 
 /* Up to this interval, nobody notices the wait for the next multiple of it. */
 #define COMMON_GRID_NS (10 * NS_PER_MS)
+
+/* Two CPUs' readings of one clock differ by less. */
+#define CLOCK_SLACK_NS NS_PER_MS
 
 static void stat_check(struct context *ctx, const struct options *options)
 {
@@ -29,6 +31,7 @@ static void start_counting(struct session *session, const struct options *option
 	const struct description *desc = session->desc;
 	bool common = desc->interval && desc->interval <= COMMON_GRID_NS && !options->command;
 	struct record_start *start = &session->start;
+	uint64_t before = clock_host_ns(session->ctx), now;
 	struct perfgroup_status status;
 
 	device_enable(session->ctx, desc->groups[0].id, common ? 0 : PERFGROUP_ENABLE_ORIGIN_NOW,
@@ -37,63 +40,49 @@ static void start_counting(struct session *session, const struct options *option
 	for (size_t i = 1; i < desc->nr_groups; i++)
 		device_enable(session->ctx, desc->groups[i].id, 0, status.origin_ns);
 	die_if_failed(session->ctx);
+	now = clock_host_ns(session->ctx);
+	if (status.origin_ns &&
+	    (status.origin_ns + CLOCK_SLACK_NS < before || status.origin_ns > now + CLOCK_SLACK_NS))
+		die(session->ctx,
+		    "this time namespace's offset from the host's clock is unknown: mount /proc");
 	start->origin_ns = status.origin_ns;
 	start->time_ns = status.origin_ns;
 	/* Enabling many groups can also take longer than an interval. */
-	if (desc->interval && !options->command &&
-	    now_ns() - start->origin_ns >= desc->interval / 2) {
-		start->tick = (now_ns() - start->origin_ns) / desc->interval + 1;
+	if (desc->interval && !options->command && now - start->origin_ns >= desc->interval / 2) {
+		start->tick = (now - start->origin_ns) / desc->interval + 1;
 		start->baseline_tick = start->tick;
 		start->time_ns += start->tick * desc->interval;
 	}
-	if (options->timeout)
-		session->deadline = start->time_ns + options->timeout;
-}
-
-/* Waits, without counting, for a signal or the command's end. */
-static enum ending wait_until(struct session *session, uint64_t end)
-{
-	for (uint64_t now; (now = now_ns()) < end;) {
-		if (session->command && workload_has_ended(session->command))
-			return ENDED_BY_TARGET;
-		poll(&(struct pollfd){ .fd = signals_fd(session->ctx), .events = POLLIN }, 1,
-		     (int)min_u64((end - now) / NS_PER_MS + 1, 1000));
-		session->signal = signals_take(session->ctx);
-		if (session->signal)
-			return ENDED_BY_SIGNAL;
-	}
-	return ENDED_BY_TIMEOUT;
+	supervisor_count(desc, now_ns() - now + start->time_ns);
 }
 
 /* Returns false if the count is over before it began. */
 static bool wait_to_start(struct session *session, uint64_t ns)
 {
-	if (wait_until(session, now_ns() + ns) == ENDED_BY_TIMEOUT)
+	if (!ns || !supervisor_wait(now_ns() + ns))
 		return true;
 	ctx_note(session->ctx, "nothing was counted: it ended within the delay of -D");
 	return false;
 }
 
-static enum ending stat_count(struct session *session, const struct options *options, bool *ran)
+/* Returns NOT_ENDED if it never began. */
+static enum ending stat_count(struct session *session, const struct options *options)
 {
-	struct workload *command = session->command;
 	enum ending ending;
 
 	session_read(session, RECORD_BASELINE);
 	if (!options->delay)
 		start_counting(session, options);
-	*ran = (!command || workload_release(session->ctx, command, options->command)) &&
-	       wait_to_start(session, options->delay);
-	if (!*ran) {
+	if (!supervisor_release() || !wait_to_start(session, options->delay)) {
+		supervisor_stop_counting();
 		session_free(session);
-		return session->signal ? ENDED_BY_SIGNAL : ENDED_BY_TARGET;
+		return NOT_ENDED;
 	}
 	if (options->delay)
 		start_counting(session, options);
 	session_start(session);
-	ending = command && workload_has_ended(command) ? ENDED_BY_TARGET : session_run(session);
-	for (size_t i = 0; i < session->desc->nr_groups; i++)
-		device_disable(session->ctx, session->desc->groups[i].id);
+	ending = session_run(session);
+	supervisor_stop_counting();
 	session_close(session, true);
 	return ending;
 }
@@ -104,15 +93,13 @@ static int run_once(struct plan *plan, const struct options *options,
 		    bool *stop)
 {
 	const struct description *desc = &plan->desc;
-	static struct workload command;
 	struct session session;
 	enum ending ending;
-	bool timed, ran;
+	bool timed;
+	int status;
 
-	if (options->command) {
-		workload_prepare(plan->ctx, &command, options->command);
-		plan->command_pid = command.pid;
-	}
+	if (options->command)
+		plan->command_pid = supervisor_fork(options->command);
 	plan_create(plan);
 	die_if_failed(plan->ctx);
 	timed = desc->interval || description_is_sampled(desc);
@@ -121,28 +108,21 @@ static int run_once(struct plan *plan, const struct options *options,
 			    (timed ? OUTPUT_TIMED : 0) |
 				    (desc->interval && !options->command ? OUTPUT_MAY_REDRAW : 0));
 	session_open(&session, output, timed || desc->split);
-	session.command = options->command ? &command : NULL;
 	session.follows_target = options->nr_pids;
 	session.start.run = run;
 	if (plan->request.flags & PERFGROUP_CREATE_ON_EXEC)
 		session.start.flags |= START_COMMAND;
 
-	ending = stat_count(&session, options, &ran);
+	ending = stat_count(&session, options);
+	/* Without any counts, the file of -o stays as it was. */
+	output->closed |= !ending && run <= 1 && config->path;
 	output_flush(output);
 	plan_destroy(plan);
 	die_if_failed(plan->ctx);
-	/* If the tasks of -p have ended before the command, wait for that too. */
-	if (ran && options->command && ending == ENDED_BY_TARGET)
-		ending = wait_until(&session, session.deadline ?: UINT64_MAX);
-	*stop = !ran || ending != ENDED_BY_TARGET;
-	if (!options->command)
-		return 0;
-	if (workload_has_ended(&command))
-		return command.status;
-	workload_end(plan->ctx, &command, session.signal);
-	if (ending == ENDED_BY_TIMEOUT)
-		return EXIT_TIMEOUT;
-	return ending == ENDED_BY_SIGNAL ? command.status : 0;
+	status = supervisor_finish(ending, session.start.flags & START_COMMAND &&
+						   plan->request.flags & PERFGROUP_CREATE_INHERIT);
+	*stop = !ending || !supervisor_may_repeat();
+	return status;
 }
 
 int run_stat(struct context *ctx, const struct options *options)
@@ -157,11 +137,13 @@ int run_stat(struct context *ctx, const struct options *options)
 
 	stat_check(ctx, options);
 	config = settings_for_output(ctx, options);
+	config.io = &supervisor_io;
+	config.stdin_is_read = options->command;
 	spec = settings_for_plan(ctx, options);
 	plan_init(ctx, &plan, &spec);
 	device_open(ctx);
 	die_if_failed(ctx);
-	signals_fd(ctx);
+	supervisor_init(ctx, options->command, options->timeout);
 	do
 		status = run_once(&plan, options, &config, &output, options->repeat ? ++run : 0,
 				  &stop);
@@ -171,5 +153,8 @@ int run_stat(struct context *ctx, const struct options *options)
 			 (uintmax_t)options->repeat);
 	else if (options->repeat)
 		output_summarise_runs(&output);
-	return output_close(&output) || status ? status : EXIT_TROUBLE;
+	if (!output_close(&output) && !status)
+		status = EXIT_TROUBLE;
+	supervisor_pass_interrupt();
+	return status;
 }

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <poll.h>
-#include <time.h>
-
 #include "cli/message.h"
 #include "cli/session.h"
+#include "lib/clock.h"
 #include "lib/device.h"
 #include "lib/netlink.h"
 #include "report/raw_file.h"
@@ -26,7 +24,9 @@ static void session_feed(struct session *session, enum record_type type, const v
 		pipeline_feed(session->pipeline, type, data, size);
 	else
 		raw_write(&session->output->text, type, data, size);
-	output_write_if_full(session->output);
+	/* The run can still fail after its baseline, and must then leave the file as it was. */
+	if (type != RECORD_BASELINE)
+		output_write_if_full(session->output);
 	die_if_failed(session->ctx);
 }
 
@@ -164,15 +164,17 @@ void session_read(struct session *session, enum record_type type)
  */
 void session_start(struct session *session)
 {
-	struct timespec wall;
-
-	clock_gettime(CLOCK_REALTIME, &wall);
-	session->start.wall_ns =
-		wall.tv_sec * NS_PER_SEC + wall.tv_nsec - now_ns() + session->start.time_ns;
+	session->start.wall_ns = clock_wall_ns(session->ctx, session->start.time_ns);
 	tick_counter_init(session->ctx, &session->raw_ticks, session->desc, &session->start);
 	session_feed(session, RECORD_START, &session->start, sizeof(session->start));
 	output_flush(session->output);
 	die_if_failed(session->ctx);
+}
+
+/* The date can be set, and runs on during a suspend, so time 0 has no fixed date. */
+static void session_follow_date(struct session *session)
+{
+	session->output->wall_ns = clock_wall_ns(session->ctx, session->start.time_ns);
 }
 
 /* Sets @ending, and returns true, if the groups have nothing more to give. */
@@ -218,13 +220,12 @@ static bool session_has_enough(const struct session *session)
 enum ending session_run(struct session *session)
 {
 	enum {
-		SIGNALS,
+		SUPERVISOR,
 		SAMPLES,
 		DEVICE,
 		OUTPUT
 	};
 	struct pollfd waits[] = {
-		[SIGNALS] = { .fd = signals_fd(session->ctx), .events = POLLIN },
 		[SAMPLES] = { .fd = session->subscription ? subscription_fd(session->subscription) :
 							    -1,
 			      .events = POLLIN },
@@ -236,10 +237,8 @@ enum ending session_run(struct session *session)
 	enum ending ending;
 
 	for (;;) {
-		uint64_t now = now_ns(), until;
+		uint64_t now = now_ns();
 
-		if (session->deadline && now >= session->deadline)
-			return ENDED_BY_TIMEOUT;
 		if (now >= check || waits[DEVICE].revents) {
 			if (session_check_groups(session, &ending))
 				return ending;
@@ -247,25 +246,16 @@ enum ending session_run(struct session *session)
 			waits[DEVICE].fd = waits[DEVICE].revents ? -1 : waits[DEVICE].fd;
 			check = now + CHECK_NS;
 		}
-		until = min_u64(min_u64(check, session->deadline ?: UINT64_MAX) - now,
-				3600 * NS_PER_SEC);
-		ppoll(waits, ARRAY_SIZE(waits),
-		      &(struct timespec){ (time_t)(until / NS_PER_SEC),
-					  (long)(until % NS_PER_SEC) },
-		      NULL);
+		ending = supervisor_poll(waits, ARRAY_SIZE(waits), check);
+		if (ending)
+			return ending;
 		session->output->closed |= waits[OUTPUT].revents == POLLERR;
 		waits[OUTPUT].fd = waits[OUTPUT].revents ? -1 : waits[OUTPUT].fd;
 		if (waits[SAMPLES].revents) {
 			session_receive(session, BURST);
+			session_follow_date(session);
 			output_flush(session->output);
 			die_if_failed(session->ctx);
-		}
-		if (waits[SIGNALS].revents) {
-			session->signal = signals_take(session->ctx);
-			if (session->signal)
-				return ENDED_BY_SIGNAL;
-			if (session->command && workload_has_ended(session->command))
-				return ENDED_BY_TARGET;
 		}
 		if (session_has_enough(session))
 			return ENDED_BY_LIMIT;
@@ -291,6 +281,7 @@ void session_close(struct session *session, bool final)
 	} else {
 		session_receive(session, 16 * BURST);
 	}
+	session_follow_date(session);
 	session_feed(session, RECORD_END, "", 0);
 	session_free(session);
 }

@@ -2,16 +2,8 @@
 #ifndef CLI_SESSION_H
 #define CLI_SESSION_H
 
-#include "cli/workload.h"
-#include "format/output.h"
+#include "cli/supervisor.h"
 #include "lib/stream/tick_counter.h"
-
-enum ending {
-	ENDED_BY_TARGET, /* the command or the tasks ended, or the group was deleted */
-	ENDED_BY_LIMIT,
-	ENDED_BY_TIMEOUT,
-	ENDED_BY_SIGNAL,
-};
 
 /* One reader of some groups: takes records from the module, and passes them to the output. */
 struct session {
@@ -23,11 +15,8 @@ struct session {
 	struct tick_counter raw_ticks;
 	struct subscription *subscription; /* or NULL */
 	struct record_start start;
-	struct workload *command;
-	uint64_t deadline; /* or 0 */
 	bool follows_target; /* ends when the groups' tasks are gone */
 	bool deleted;
-	int signal;
 };
 
 void session_open(struct session *session, struct output *output, bool streamed);

@@ -6,21 +6,21 @@
 
 #include "lib/context.h"
 
-/* The measured command, and the signals that end a count. */
+/* The measured command. */
 struct workload {
+	const char *name;
 	pid_t pid; /* 0 once it has been waited for */
 	int status; /* as the shell gives it */
-	int gate; /* a byte on this pipe lets it exec */
+	int signal; /* that ended it, or 0 */
+	bool dumped_core;
+	int gate; /* a byte on this pipe lets it exec; -1 after that */
 	int failure; /* this pipe brings the errno, if that fails */
+	uint64_t kill_at; /* 0 until we begin to end it */
 };
 
-void signals_init(void);
-int signals_fd(struct context *ctx);
-int signals_take(struct context *ctx);
-
 void workload_prepare(struct context *ctx, struct workload *workload, char **argv);
-bool workload_release(struct context *ctx, struct workload *workload, char **argv);
+bool workload_release(struct context *ctx, struct workload *workload);
 bool workload_has_ended(struct workload *workload);
-void workload_end(struct context *ctx, struct workload *workload, int signal);
+bool workload_terminate(struct workload *workload);
 
 #endif

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where rows go. */
-#include <fcntl.h>
-#include <poll.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "format/format.h"
+#include "format/output_file.h"
 #include "report/repeat.h"
 #include "report/warnings.h"
 
@@ -27,38 +24,6 @@ const struct format *format_find(const char *name)
 			return formats[i];
 	}
 	return NULL;
-}
-
-/* Creates a file beside the output, and returns its descriptor. The caller releases @path. */
-static int output_create_temporary(const struct output *output, struct strbuf *path)
-{
-	strbuf_printf(path, "%s.%d.tmp", output->config.path, getpid());
-	return open(strbuf_finish(path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-}
-
-static int output_open_file(struct output *output)
-{
-	struct stat file;
-
-	/* Never rename over a device or a link. */
-	if (output->config.format->wants_totals &&
-	    (lstat(output->config.path, &file) || S_ISREG(file.st_mode))) {
-		struct strbuf temporary = STRBUF(output->ctx);
-
-		/* Find out now, not after counting, whether it can be replaced. */
-		output->fd = output_create_temporary(output, &temporary);
-		if (output->fd < 0)
-			return ctx_fail(output->ctx, -errno, "cannot write beside %s: %m",
-					output->config.path);
-		close(output->fd);
-		unlink(temporary.data);
-		output->fd = -1;
-		return ctx_error(output->ctx);
-	}
-	output->fd = open(output->config.path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	if (output->fd < 0)
-		return ctx_fail(output->ctx, -errno, "cannot write %s: %m", output->config.path);
-	return ctx_error(output->ctx);
 }
 
 /**
@@ -89,8 +54,11 @@ int output_open(struct context *ctx, struct output *output, const struct output_
 		ctx_fail_as(
 			ctx, -EINVAL, MSG_NOT_PER_CPU,
 			"cannot divide these threads or cgroups by CPU: they were counted over all CPUs");
-	if (ctx_error(ctx) || (config->path && output_open_file(output)))
+	if (ctx_error(ctx) || (config->path && output_file_open(output)))
 		return ctx_error(ctx);
+	/* Only a pipe, a socket or a terminal waits for a reader, and none of them can seek. */
+	if (lseek(output->fd, 0, SEEK_CUR) >= 0)
+		output->config.io = NULL;
 	if (!config->path && flags & OUTPUT_MAY_REDRAW && config->may_go_live &&
 	    isatty(output->fd) && !streq(getenv("TERM"), "dumb"))
 		output->config.format = &format_live;
@@ -109,33 +77,31 @@ bool output_takes_records(const struct output *output)
 	return !output->config.format->row;
 }
 
-/* Returns 0 or an errno. */
-static int write_all(int fd, const struct strbuf *text)
+static void output_fail(struct output *output, int error)
 {
-	for (size_t done = 0; done < text->length;) {
-		ssize_t wrote = write(fd, text->data + done, text->length - done);
-
-		if (wrote >= 0)
-			done += wrote;
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
-		else if (errno != EINTR)
-			return errno;
-	}
-	return 0;
+	ctx_fail(output->ctx, -error, "cannot write %s: %s", output->config.path ?: "the counts",
+		 error == ETIME ? "the reader has stopped reading, so the last rows are lost" :
+				  strerror(error));
 }
 
 /* After a failure the text may be incomplete, and is dropped. */
 static void output_write(struct output *output)
 {
-	int error = output->closed || ctx_error(output->ctx) ? 0 :
-							       write_all(output->fd, &output->text);
+	int error = 0;
 
+	if (!output->closed && !ctx_error(output->ctx)) {
+		if (output->has_old_contents && ftruncate(output->fd, 0))
+			error = errno;
+		else
+			error = output_file_write(output->fd, output->config.io, &output->text);
+		output->has_old_contents = false;
+	}
 	output->text.length = 0;
-	output->closed |= error == EPIPE;
-	if (error && error != EPIPE)
-		ctx_fail(output->ctx, -error, "cannot write %s: %s",
-			 output->config.path ?: "the counts", strerror(error));
+	output->blocked |= error == ETIME;
+	if (error == EPIPE || error == ETIME)
+		output->closed = true;
+	else if (error)
+		output_fail(output, error);
 }
 
 /**
@@ -154,7 +120,7 @@ void output_write_if_full(struct output *output)
  */
 int output_print(const struct strbuf *text)
 {
-	int error = ctx_error(text->ctx) ? 0 : write_all(STDOUT_FILENO, text);
+	int error = ctx_error(text->ctx) ? 0 : output_file_write(STDOUT_FILENO, NULL, text);
 
 	if (error && error != EPIPE)
 		ctx_fail(text->ctx, -error, "cannot write the output: %s", strerror(error));
@@ -166,24 +132,11 @@ int output_print(const struct strbuf *text)
  */
 void output_replace_file(struct output *output)
 {
-	struct strbuf temporary = STRBUF(output->ctx);
-	int fd, error;
+	int error = output->closed || ctx_error(output->ctx) ? 0 : output_file_replace(output);
 
-	if (ctx_error(output->ctx))
-		return;
-	fd = output_create_temporary(output, &temporary);
-	error = fd < 0 ? errno : write_all(fd, &output->text);
-	if (fd >= 0 && close(fd) && !error)
-		error = errno;
-	if (!error && rename(temporary.data, output->config.path))
-		error = errno;
-	if (error && fd >= 0)
-		unlink(temporary.data);
 	if (error)
-		ctx_fail(output->ctx, -error, "cannot write %s: %s", output->config.path,
-			 strerror(error));
+		output_fail(output, error);
 	output->text.length = 0;
-	strbuf_release(&temporary);
 }
 
 static void output_take_start(void *data, uint64_t wall_ns)
@@ -268,7 +221,9 @@ bool output_close(struct output *output)
 	if (output->config.format->end)
 		output->config.format->end(output);
 	output_write(output);
+	if (output->blocked)
+		output_fail(output, ETIME);
 	if (output->config.path && output->fd >= 0 && close(output->fd))
-		ctx_fail(output->ctx, -errno, "cannot write %s: %m", output->config.path);
+		output_fail(output, errno);
 	return output->closed || warnings_say(output->warnings, output->missed, output->lost);
 }

@@ -2,8 +2,16 @@
 #ifndef FORMAT_OUTPUT_H
 #define FORMAT_OUTPUT_H
 
+#include <sys/types.h>
+
 #include "report/pipeline.h"
 #include "report/series.h"
+
+/* Stand-ins for the calls that wait for a reader. They fail with ETIME when they give up. */
+struct output_io {
+	int (*open)(const char *path, int flags, mode_t mode);
+	ssize_t (*write)(int fd, const void *data, size_t size);
+};
 
 struct output_config {
 	const struct format *format;
@@ -15,6 +23,8 @@ struct output_config {
 	bool repeated; /* there are several runs, and a summary */
 	uint64_t max_intervals; /* or 0 */
 	struct strvec metrics; /* their definitions */
+	const struct output_io *io; /* or NULL to wait for as long as it takes */
+	bool stdin_is_read; /* by a command, so @path must not be that file */
 };
 
 enum output_flag {
@@ -30,7 +40,10 @@ struct output {
 	struct metrics metrics;
 	bool timed;
 	int fd; /* -1 while the file is replaced whole */
-	bool closed; /* by its reader */
+	const char *replaced; /* that file, past any symbolic link */
+	bool has_old_contents; /* which stay until the first write */
+	bool closed; /* nothing more is written: the reader has left, or there are no counts */
+	bool blocked; /* closed, because the reader took nothing for too long */
 
 	uint64_t ticks; /* that have ended */
 	uint64_t time_ns; /* of the latest tick */

@@ -19,6 +19,8 @@ struct context {
 	int device_fd; /* -1 until it is needed */
 	int cgroup_fd; /* of the cgroup v2 root; likewise */
 	uint16_t family; /* the module's generic netlink id; 0 until it is known */
+	bool knows_clock_offset;
+	uint64_t clock_offset; /* of our time namespace */
 	note_handler *on_note;
 	void *note_data;
 	const char *where;

@@ -147,7 +147,7 @@ static void exchange_begin_ours(struct context *ctx, struct exchange *exchange, 
 	if (!netlink_family_exists(ctx))
 		ctx_fail(
 			ctx, -ENETUNREACH,
-			"the module's netlink family is only in the host's network namespace: run perfgroup there");
+			"the loaded module has its netlink family only in the host's network namespace: run perfgroup there, or load a newer module");
 	exchange_begin(ctx, exchange, ctx->family, command, flags);
 }
 

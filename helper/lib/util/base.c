@@ -37,7 +37,7 @@ bool parse_double(const char *string, double *value)
 }
 
 /**
- * now_ns() - CLOCK_MONOTONIC, the clock of the module's samples
+ * now_ns() - CLOCK_MONOTONIC, for waits; the module's times compare with clock_host_ns()
  */
 uint64_t now_ns(void)
 {

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef CLI_DESCENDANTS_H
+#define CLI_DESCENDANTS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+void descendants_adopt(void);
+bool descendants_are_left(void);
+size_t descendants_signal(pid_t command, int number);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef CLI_SIGNALS_H
+#define CLI_SIGNALS_H
+
+#include <signal.h>
+
+#include "lib/context.h"
+
+void signals_init(void);
+int signals_open(struct context *ctx, bool with_command);
+bool signal_is_ignored(int number);
+void signals_interrupt_calls(bool on);
+void signals_restore(void);
+void signals_end_by(int number);
+
+#endif

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module's clock is the host's CLOCK_MONOTONIC. A time namespace adds an offset to ours. */
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/clock.h"
+#include "lib/context_private.h"
+#include "lib/util/files.h"
+
+/* The offset that the children of @process get, if their namespace is @own; else NULL. */
+static char *clock_offset_text(struct context *ctx, const char *process, const struct stat *own)
+{
+	struct strbuf text = STRBUF(ctx);
+	struct stat theirs;
+
+	if (stat(ctx_printf(ctx, "%s/ns/time_for_children", process), &theirs) ||
+	    theirs.st_ino != own->st_ino ||
+	    !file_read(ctx_printf(ctx, "%s/timens_offsets", process), 4096, &text))
+		return NULL;
+	return strchr(text.data, ' ');
+}
+
+/* Modulo 2^64, since it can be negative. */
+static uint64_t clock_find_offset(struct context *ctx)
+{
+	uint64_t seconds;
+	struct stat own;
+	char *text;
+
+	if (stat("/proc/self/ns/time", &own))
+		return 0;
+	/* On Linux 6.1, a process that unshares and then execs stays in its parent's namespace. */
+	text = clock_offset_text(ctx, "/proc/self", &own);
+	if (!text)
+		text = clock_offset_text(ctx, ctx_printf(ctx, "/proc/%d", getppid()), &own);
+	if (!text)
+		return 0;
+	seconds = strtoll(text, &text, 10);
+	return seconds * NS_PER_SEC + strtoull(text, NULL, 10);
+}
+
+/**
+ * clock_host_ns() - the time now, on the clock of the module's samples and origins
+ */
+uint64_t clock_host_ns(struct context *ctx)
+{
+	if (!ctx->knows_clock_offset) {
+		ctx->clock_offset = clock_find_offset(ctx);
+		ctx->knows_clock_offset = !ctx_error(ctx);
+	}
+	return now_ns() - ctx->clock_offset;
+}
+
+/**
+ * clock_wall_ns() - a time of the module's, since 1970 by the date as it is set now
+ */
+uint64_t clock_wall_ns(struct context *ctx, uint64_t host_ns)
+{
+	uint64_t since = clock_host_ns(ctx) - host_ns;
+	struct timespec wall;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	return wall.tv_sec * NS_PER_SEC + wall.tv_nsec - since;
+}
