@@ -26,7 +26,8 @@ static const struct subcommand {
 	{ "apply", "FILE", "create the groups in a configuration", 0, run_apply },
 	{ "report", "FILE", "replay a raw file", TAKES_OUTPUT, run_report },
 	{ "events", "[PATTERN]", "list event names", TAKES_ENCODE, run_events },
-	{ "doctor", "", "say why it will or will not work here", TAKES_FORMAT, run_doctor },
+	{ "doctor", "", "say why it will or will not work here", TAKES_FORMAT | TAKES_VERIFY,
+	  run_doctor },
 };
 
 static int show_usage(struct context *ctx, const struct subcommand *only)

@@ -129,12 +129,10 @@ void session_open(struct session *session, struct output *output, bool streamed)
 static uint32_t session_unseen_losses(const struct session *session, uint32_t id)
 {
 	const struct description *desc = session->desc;
-	struct perfgroup_features features;
 	struct perfgroup_status status;
 
 	if (!session->subscription || desc->interval || desc->split != PERFGROUP_SPLIT_CGROUPS ||
-	    desc->name || device_try_open(session->ctx, &features) ||
-	    features.extensions & PERFGROUP_EXTENSION_RESEND)
+	    desc->name || device_has(session->ctx, PERFGROUP_EXTENSION_RESEND))
 		return 0;
 	device_status(session->ctx, id, &status);
 	return min_u64(status.lost, UINT32_MAX);
