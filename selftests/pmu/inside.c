@@ -35,11 +35,6 @@ static void read_values(struct trial *trial, struct pg_count *counts)
 	}
 }
 
-static bool is_ordered(const struct pg_count *a, const struct pg_count *b)
-{
-	return a->count <= b->count && a->enabled <= b->enabled && a->running <= b->running;
-}
-
 /* On @cpu, or with -1 on this task. Hardware events are left out where there are none. */
 static void sandwich(struct seq_file *file, int cpu)
 {
@@ -72,8 +67,8 @@ static void sandwich(struct seq_file *file, int cpu)
 			const struct pg_count *middle = &trial.readings[i].raw;
 
 			checked += !!middle->enabled;
-			wrong += trial.ret || !is_ordered(&before[i], middle) ||
-				 !is_ordered(middle, &after[i]);
+			wrong += trial.ret || !inside_is_ordered(&before[i], middle) ||
+				 !inside_is_ordered(middle, &after[i]);
 		}
 		if (round % 100 == 0)
 			schedule_timeout_uninterruptible(1);
@@ -112,6 +107,7 @@ static int scale_show(struct seq_file *file, void *data)
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(scale);
+DEFINE_SHOW_ATTRIBUTE(inside_fast);
 
 struct dentry *inside_create_files(void)
 {
@@ -119,5 +115,6 @@ struct dentry *inside_create_files(void)
 
 	debugfs_create_file("sandwich", 0400, directory, NULL, &sandwich_fops);
 	debugfs_create_file("scale", 0400, directory, NULL, &scale_fops);
+	debugfs_create_file("fast", 0400, directory, NULL, &inside_fast_fops);
 	return directory;
 }

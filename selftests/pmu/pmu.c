@@ -1,40 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * PMUs that QEMU lacks, whose events count at known rates:
- *
- *   pgtest_box_0, pgtest_box_1   uncore: one CPU counts for all, and they move on hotplug
- *   pgtest_big, pgtest_little    for tasks too; on the even and on the odd CPUs
- *
- * Each has two counters and cannot exclude any privilege level.
- */
-#include <linux/cpuhotplug.h>
-#include <linux/debugfs.h>
+/* What the test PMUs share: counters that follow the clock, and the knobs that upset them. */
 #include <linux/delay.h>
 #include <linux/module.h>
-#include <linux/perf_event.h>
 #include <linux/sched/clock.h>
 
-#include "inside.h"
+#include "pmu.h"
 
 #define COUNTERS 2
-#define EVENT_RATE 1 /* counts "rate" every microsecond */
-#define EVENT_LEVEL 2
+#define KERNEL_OWNER ((void *)-1L) /* TASK_TOMBSTONE in kernel/events/core.c */
 
-struct test_pmu {
-	struct pmu pmu;
-	const char *name;
-	int parity; /* of its CPUs; -1 for a box */
-	int __percpu *used;
-};
-
-static struct test_pmu pmus[] = {
-	{ .name = "pgtest_box_0", .parity = -1 },
-	{ .name = "pgtest_box_1", .parity = -1 },
-	{ .name = "pgtest_big", .parity = 0 },
-	{ .name = "pgtest_little", .parity = 1 },
-};
-
-static unsigned int level = 1000, fail_init, fail_add, stall_forks;
+static unsigned int level = 1000, fail_init, fail_add, stall_forks, lie;
+static bool accept_period;
 module_param(level, uint, 0644);
 MODULE_PARM_DESC(level, "What the occupancy event reads");
 module_param(fail_init, uint, 0644);
@@ -43,19 +19,46 @@ module_param(fail_add, uint, 0644);
 MODULE_PARM_DESC(fail_add, "Have no free counter");
 module_param(stall_forks, uint, 0644);
 MODULE_PARM_DESC(stall_forks, "Hold up a fork that inherits an event, and so its perf context");
+module_param(lie, uint, 0644);
+MODULE_PARM_DESC(lie, "Events that the kernel owns count this many percent more");
+module_param(accept_period, bool, 0644);
+MODULE_PARM_DESC(accept_period, "PMUs without an interrupt leave it to perf to refuse a period");
 
-static int box_cpu, hotplug_state;
-static struct dentry *files;
+atomic64_t pgtest_extra_energy;
 
-static struct test_pmu *to_test(struct pmu *pmu)
+PMU_FORMAT_ATTR(event, "config:0-7,32-35");
+PMU_FORMAT_ATTR(umask, "config:8-15");
+PMU_FORMAT_ATTR(rate, "config1:0-31");
+
+const struct attribute_group pgtest_format = {
+	.name = "format",
+	.attrs = (struct attribute *[]){ &format_attr_event.attr, &format_attr_umask.attr,
+					 &format_attr_rate.attr, NULL },
+};
+
+static int __percpu *used_counters(struct perf_event *event)
 {
-	return container_of(pmu, struct test_pmu, pmu);
+	return container_of(event->pmu, struct pgtest_pmu, pmu)->used;
 }
 
-static int test_init(struct perf_event *event)
+u64 pgtest_microseconds(void)
+{
+	return div_u64(local_clock(), NSEC_PER_USEC);
+}
+
+/* Adds what the hardware has counted to the event. Any context. */
+void pgtest_count(struct perf_event *event, u64 delta)
+{
+	if (READ_ONCE(lie) && (event->parent ?: event)->owner == KERNEL_OWNER)
+		delta += div_u64(delta * READ_ONCE(lie), 100);
+	local64_add(delta, &event->count);
+}
+
+/* The start of every event_init(), for a PMU with so many general @counters. */
+int pgtest_check(struct perf_event *event, unsigned int counters)
 {
 	struct perf_event *sibling, *leader = event->group_leader;
-	int counters = 1 + (leader != event && leader->pmu == event->pmu);
+	unsigned int needed = !pgtest_is_fixed(event);
 
 	if (event->attr.type != event->pmu->type)
 		return -ENOENT;
@@ -63,201 +66,107 @@ static int test_init(struct perf_event *event)
 		return -(int)min(fail_init, 133U);
 	while (event->parent && READ_ONCE(stall_forks))
 		msleep(20);
-	if (is_sampling_event(event))
-		return -EOPNOTSUPP;
-	if (leader != event) {
-		list_for_each_entry(sibling, &leader->sibling_list, sibling_list)
-			counters += sibling->pmu == event->pmu;
-	}
-	if (counters > COUNTERS && !event->parent)
-		return -EINVAL;
-	if (to_test(event->pmu)->parity >= 0)
+	if (leader == event || event->parent)
 		return 0;
-	if (event->cpu < 0)
-		return -EINVAL;
-	event->cpu = box_cpu;
-	return 0;
+	needed += leader->pmu == event->pmu && !pgtest_is_fixed(leader);
+	list_for_each_entry(sibling, &leader->sibling_list, sibling_list)
+		needed += sibling->pmu == event->pmu && !pgtest_is_fixed(sibling);
+	return needed > counters ? -EINVAL : 0;
 }
 
-static void test_read(struct perf_event *event)
+/*
+ * Some drivers, such as drivers/perf/riscv_pmu_sbi.c, only set PERF_PMU_CAP_NO_INTERRUPT.
+ * perf_event_open(2) then refuses a period, but perf_event_create_kernel_counter() does not.
+ */
+int pgtest_event_init(struct perf_event *event)
 {
-	u64 now = div_u64(local_clock(), NSEC_PER_USEC);
-	u64 before = local64_xchg(&event->hw.prev_count, now);
+	int ret = pgtest_check(event, COUNTERS);
 
-	if ((event->attr.config & 0xff) == EVENT_LEVEL)
+	return !ret && is_sampling_event(event) && !accept_period ? -EOPNOTSUPP : ret;
+}
+
+static u64 counter_value(struct perf_event *event)
+{
+	u64 value = pgtest_microseconds() * (u32)event->attr.config1;
+
+	if (pgtest_kind(event) == PGTEST_ENERGY)
+		value += atomic64_read(&pgtest_extra_energy);
+	return value;
+}
+
+void pgtest_read(struct perf_event *event)
+{
+	u64 before, now;
+
+	if (pgtest_kind(event) == PGTEST_LEVEL) {
 		local64_set(&event->count, level);
-	else
-		local64_add((now - before) * (event->attr.config1 & 0xffff), &event->count);
+		return;
+	}
+	do {
+		before = local64_read(&event->hw.prev_count);
+		now = counter_value(event);
+	} while (local64_cmpxchg(&event->hw.prev_count, before, now) != before);
+	if (!event->hw.state)
+		pgtest_count(event, now - before);
 }
 
-static void test_start(struct perf_event *event, int flags)
+void pgtest_start(struct perf_event *event, int flags)
 {
-	local64_set(&event->hw.prev_count, div_u64(local_clock(), NSEC_PER_USEC));
+	local64_set(&event->hw.prev_count, counter_value(event));
+	event->hw.state = 0;
 }
 
-static void test_stop(struct perf_event *event, int flags)
+static void pgtest_stop(struct perf_event *event, int flags)
 {
-	test_read(event);
+	pgtest_read(event);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
-static int test_add(struct perf_event *event, int flags)
+int pgtest_add(struct perf_event *event, int flags)
 {
-	struct test_pmu *test = to_test(event->pmu);
+	int needed = !pgtest_is_fixed(event);
 
-	if (fail_add || this_cpu_read(*test->used) == COUNTERS)
+	if (fail_add || this_cpu_read(*used_counters(event)) + needed > COUNTERS)
 		return -EAGAIN;
-	this_cpu_inc(*test->used);
-	test_start(event, 0);
+	this_cpu_add(*used_counters(event), needed);
+	pgtest_start(event, 0);
 	return 0;
 }
 
-static void test_del(struct perf_event *event, int flags)
+void pgtest_del(struct perf_event *event, int flags)
 {
-	test_stop(event, 0);
-	this_cpu_dec(*to_test(event->pmu)->used);
+	pgtest_stop(event, 0);
+	this_cpu_sub(*used_counters(event), !pgtest_is_fixed(event));
 }
 
-static bool is_elsewhere(struct pmu *pmu, int cpu)
-{
-	return to_test(pmu)->parity >= 0 && cpu % 2 != to_test(pmu)->parity;
-}
-
-#ifdef PG_HAVE_TASK_CTX_ARRAY
-static int is_here(struct perf_event *event)
-{
-	return !is_elsewhere(event->pmu, smp_processor_id());
-}
-#endif
-
-static ssize_t cpumask_show(struct device *device, struct device_attribute *attribute, char *buffer)
-{
-	return sysfs_emit(buffer, "%d\n", box_cpu);
-}
-static DEVICE_ATTR_RO(cpumask);
-
-static ssize_t cpus_show(struct device *device, struct device_attribute *attribute, char *buffer)
-{
-	int cpu, length = 0;
-
-	for_each_possible_cpu(cpu) {
-		if (!is_elsewhere(dev_get_drvdata(device), cpu))
-			length += sysfs_emit_at(buffer, length, "%s%d", length ? "," : "", cpu);
-	}
-	return length + sysfs_emit_at(buffer, length, "\n");
-}
-static DEVICE_ATTR_RO(cpus);
-
-PMU_FORMAT_ATTR(event, "config:0-7,32-35");
-PMU_FORMAT_ATTR(rate, "config1:0-15");
-PMU_EVENT_ATTR_STRING(ticks, ticks, "event=0x1,rate=1");
-PMU_EVENT_ATTR_STRING(tunable, tunable, "event=0x1,rate=?");
-PMU_EVENT_ATTR_STRING(lines, lines, "event=0x1,rate=16");
-PMU_EVENT_ATTR_STRING(lines.scale, lines_scale, "6.103515625e-5");
-PMU_EVENT_ATTR_STRING(lines.unit, lines_unit, "MiB");
-PMU_EVENT_ATTR_STRING(occupancy, occupancy, "event=0x2");
-PMU_EVENT_ATTR_STRING(occupancy.scale, occupancy_scale, "4");
-PMU_EVENT_ATTR_STRING(occupancy.snapshot, occupancy_snapshot, "1");
-PMU_EVENT_ATTR_STRING(work, work, "event=0x1,rate=1");
-
-#define ATTRIBUTES(group_name, ...)                           \
-	(&(const struct attribute_group){ .name = group_name, \
-					  .attrs = (struct attribute *[]){ __VA_ARGS__, NULL } })
-
-static const struct attribute_group *box_groups[] = {
-	ATTRIBUTES("format", &format_attr_event.attr, &format_attr_rate.attr),
-	ATTRIBUTES("events", &ticks.attr.attr, &tunable.attr.attr, &lines.attr.attr,
-		   &lines_scale.attr.attr, &lines_unit.attr.attr, &occupancy.attr.attr,
-		   &occupancy_scale.attr.attr, &occupancy_snapshot.attr.attr),
-	ATTRIBUTES(NULL, &dev_attr_cpumask.attr),
-	NULL,
-};
-
-static const struct attribute_group *core_groups[] = {
-	ATTRIBUTES("format", &format_attr_event.attr, &format_attr_rate.attr),
-	ATTRIBUTES("events", &work.attr.attr),
-	ATTRIBUTES(NULL, &dev_attr_cpus.attr),
-	NULL,
-};
-
-static int cpu_leaves(unsigned int cpu)
-{
-	unsigned int next = cpumask_any_but(cpu_online_mask, cpu);
-
-	if (cpu != box_cpu || next >= nr_cpu_ids)
-		return 0;
-	box_cpu = next;
-	for (int i = 0; i < ARRAY_SIZE(pmus); i++) {
-		if (pmus[i].parity < 0)
-			perf_pmu_migrate_context(&pmus[i].pmu, cpu, next);
-	}
-	return 0;
-}
-
-static int register_one(struct test_pmu *test)
+/* @own has what is particular to the PMU: at least its context, attributes and event_init(). */
+int pgtest_register(struct pgtest_pmu *test, const char *name, const struct pmu *own)
 {
 	int ret;
 
-	test->pmu = (struct pmu){
-		.module = THIS_MODULE,
-		.task_ctx_nr = test->parity < 0 ? perf_invalid_context : perf_sw_context,
-		.capabilities = PERF_PMU_CAP_NO_EXCLUDE | PERF_PMU_CAP_NO_INTERRUPT,
-		.attr_groups = test->parity < 0 ? box_groups : core_groups,
-		.event_init = test_init,
-		.add = test_add,
-		.del = test_del,
-		.start = test_start,
-		.stop = test_stop,
-		.read = test_read,
-#ifdef PG_HAVE_TASK_CTX_ARRAY
-		.filter_match = is_here,
-#else
-		.filter = is_elsewhere,
-#endif
-	};
+	test->pmu = *own;
+	test->pmu.module = THIS_MODULE;
+	test->pmu.capabilities = PERF_PMU_CAP_NO_EXCLUDE | PERF_PMU_CAP_NO_INTERRUPT;
+	test->pmu.add = own->add ?: pgtest_add;
+	test->pmu.del = own->del ?: pgtest_del;
+	test->pmu.read = own->read ?: pgtest_read;
+	test->pmu.start = pgtest_start;
+	test->pmu.stop = pgtest_stop;
 	test->used = alloc_percpu(int);
-	ret = test->used ? perf_pmu_register(&test->pmu, test->name, -1) : -ENOMEM;
-	if (ret)
+	ret = test->used ? perf_pmu_register(&test->pmu, name, -1) : -ENOMEM;
+	if (ret) {
 		free_percpu(test->used);
+		test->used = NULL;
+	}
 	return ret;
 }
 
-static void unregister_first(int nr)
+/* Does nothing to a PMU that is not registered. */
+void pgtest_unregister(struct pgtest_pmu *test)
 {
-	while (nr--) {
-		perf_pmu_unregister(&pmus[nr].pmu);
-		free_percpu(pmus[nr].used);
-	}
+	if (!test->used)
+		return;
+	perf_pmu_unregister(&test->pmu);
+	free_percpu(test->used);
+	test->used = NULL;
 }
-
-static int __init test_module_init(void)
-{
-	int nr, ret = 0;
-
-	/* The last CPU, since some machines cannot take the first offline. */
-	box_cpu = cpumask_last(cpu_online_mask);
-	for (nr = 0; nr < ARRAY_SIZE(pmus) && !ret; nr += !ret)
-		ret = register_one(&pmus[nr]);
-	if (!ret)
-		ret = cpuhp_setup_state_nocalls(CPUHP_AP_ONLINE_DYN, "perfgroup_test", NULL,
-						cpu_leaves);
-	if (ret < 0) {
-		unregister_first(nr);
-		return ret;
-	}
-	hotplug_state = ret;
-	files = inside_create_files();
-	return 0;
-}
-
-static void __exit test_module_exit(void)
-{
-	debugfs_remove(files);
-	cpuhp_remove_state_nocalls(hotplug_state);
-	unregister_first(ARRAY_SIZE(pmus));
-}
-
-module_init(test_module_init);
-module_exit(test_module_exit);
-
-MODULE_DESCRIPTION("PMUs and checks for perfgroup's tests");
-MODULE_LICENSE("GPL");
