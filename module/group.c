@@ -100,23 +100,40 @@ static void group_service_job(struct pg_group *group)
 		group_flush_job(group);
 }
 
-/* Runs @job in the name of the group's maker. */
-static void group_run_and_unlock(struct pg_group *group, void (*job)(struct pg_group *))
+/* Runs @job on a locked group, unless that is dead, in the name of its maker. */
+static void group_run_locked(struct pg_group *group, void (*job)(struct pg_group *))
 {
-	if (group->common.state != PG_STATE_DEAD) {
-		struct mem_cgroup *memcg = set_active_memcg(group->memcg);
-		const struct cred *cred = override_creds(group->cred);
-		struct pg_stopwatch stopwatch = pg_stopwatch_start();
-		u64 took;
+	struct pg_stopwatch stopwatch = pg_stopwatch_start();
+	struct mem_cgroup *memcg;
+	const struct cred *cred;
+	u64 took;
 
-		job(group);
-		took = pg_stopwatch_read(&stopwatch);
-		group->busy_ns += took;
-		pg_stream_charge(&group->stream, took + JOB_OVERHEAD_NS);
-		revert_creds(cred);
-		set_active_memcg(memcg);
-	}
-	pg_group_unlock(group);
+	if (group->common.state == PG_STATE_DEAD)
+		return;
+	memcg = set_active_memcg(group->memcg);
+	cred = override_creds(group->cred);
+	job(group);
+	revert_creds(cred);
+	set_active_memcg(memcg);
+	took = pg_stopwatch_read(&stopwatch);
+	group->busy_ns += took;
+	pg_stream_charge(&group->stream, took + JOB_OVERHEAD_NS);
+}
+
+static bool group_lags_hotplug(struct pg_group *group)
+{
+	return group->common.spec.per_cpu &&
+	       READ_ONCE(group->target.host_epoch) != pg_tick_host_epoch();
+}
+
+/**
+ * pg_group_catch_up() - do now what hotplug has asked the service for
+ * @group: locked
+ */
+void pg_group_catch_up(struct pg_group *group)
+{
+	if (group_lags_hotplug(group))
+		group_run_locked(group, group_service_job);
 }
 
 /**
@@ -127,7 +144,8 @@ static void group_run_and_unlock(struct pg_group *group, void (*job)(struct pg_g
 void pg_group_run(struct pg_group *group, void (*job)(struct pg_group *))
 {
 	mutex_lock(&group->common.lock);
-	group_run_and_unlock(group, job);
+	group_run_locked(group, job);
+	pg_group_unlock(group);
 }
 
 static void group_service_work(struct work_struct *work)
@@ -140,10 +158,12 @@ static void group_flush_work(struct work_struct *work)
 {
 	struct pg_group *group = container_of(work, struct pg_group, common.worker.flush.work);
 
-	if (mutex_trylock(&group->common.lock))
-		group_run_and_unlock(group, group_flush_job);
-	else
+	if (!mutex_trylock(&group->common.lock)) {
 		pg_worker_defer_flush(&group->common.worker);
+		return;
+	}
+	group_run_locked(group, group_flush_job);
+	pg_group_unlock(group);
 }
 
 /**
@@ -392,8 +412,7 @@ struct pg_group *pg_group_create(const struct perfgroup_create *request, struct 
  */
 void pg_group_recheck_cpus(struct pg_group *group)
 {
-	if (group->common.spec.per_cpu &&
-	    READ_ONCE(group->target.host_epoch) != pg_tick_host_epoch())
+	if (group_lags_hotplug(group))
 		pg_worker_request(&group->common.worker, PG_SERVICE);
 }
 

@@ -58,6 +58,7 @@ int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port);
 int pg_group_unsubscribe(struct pg_group *group, struct sock *sock);
 void pg_group_prune_subscribers(struct pg_group *group);
 void pg_group_flush(struct pg_group *group, bool settle);
+void pg_group_catch_up(struct pg_group *group);
 void pg_group_status(struct pg_group *group, struct perfgroup_status *status);
 void *pg_group_read(struct pg_group *group, size_t *size);
 void pg_group_watch_for_wraps(struct pg_group *group);

@@ -33,6 +33,7 @@ union argument {
 	struct perfgroup_status status;
 	struct perfgroup_keep keep;
 	struct perfgroup_delete delete;
+	struct perfgroup_lock lock;
 };
 
 /* One ioctl in progress. */
@@ -170,6 +171,7 @@ static long ioctl_status(struct call *call)
 
 	if (IS_ERR(group))
 		return PTR_ERR(group);
+	pg_group_catch_up(group);
 	pg_group_status(group, &call->arg.status);
 	pg_registry_unlock(group);
 	return call_respond(call);
@@ -225,6 +227,11 @@ static long ioctl_delete(struct call *call)
 	return call->arg.delete.pad ? -EINVAL : pg_kept_delete(call->arg.delete.name);
 }
 
+static long ioctl_lock(struct call *call)
+{
+	return call->arg.lock.pad ? -EINVAL : pg_kept_reserve(call->caller.owner);
+}
+
 /* One ioctl. Offsets are into its struct, and 0 if it has no such field. */
 struct operation {
 	long (*run)(struct call *call);
@@ -260,6 +267,7 @@ static const struct operation operations[] = {
 	OPERATION(DESTROY, ref, id, .run = ioctl_destroy),
 	EXPLAINED(KEEP, keep),
 	OPERATION(DELETE, delete, name, .run = ioctl_delete),
+	OPERATION(LOCK, lock, pad, .run = ioctl_lock),
 };
 
 static int call_copy_in(struct call *call, const struct operation *operation)
@@ -312,6 +320,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	if (nr >= ARRAY_SIZE(operations))
 		return -ENOTTY;
 	operation = &operations[array_index_nospec(nr, ARRAY_SIZE(operations))];
+	if (!operation->size)
+		return -ENOTTY;
 	call.caller = (struct pg_caller){ .owner = file->private_data };
 	call.user = (void __user *)argument;
 	if (!operation->for_readers && !pg_caller_is_privileged(&call.caller))
@@ -353,6 +363,7 @@ static int device_open(struct inode *inode, struct file *file)
 static int device_release(struct inode *inode, struct file *file)
 {
 	pg_registry_destroy_all(file->private_data);
+	pg_kept_unreserve(file->private_data);
 	kfree(file->private_data);
 	return 0;
 }

@@ -14,6 +14,10 @@ DEFINE_MUTEX(pg_kept_lock);
 LIST_HEAD(pg_kept_list);
 unsigned int pg_kept_generation = 1;
 
+/* PERFGROUP_IOC_LOCK. No file would do: anybody may open the device, and containers share no other. */
+static struct pg_owner *reserver;
+static DECLARE_WAIT_QUEUE_HEAD(reserve_wait);
+
 /* Names reach the kernel's log, so they are plain. */
 static bool kept_is_valid_name(const char *name)
 {
@@ -189,4 +193,26 @@ int pg_kept_delete(const char *name)
 		return -ENOENT;
 	kept_destroy(kept);
 	return 0;
+}
+
+/**
+ * pg_kept_reserve() - wait for the advisory lock on changing kept groups
+ * @owner: the file that is to hold it
+ *
+ * Return: 0, or -ERESTARTSYS.
+ */
+int pg_kept_reserve(struct pg_owner *owner)
+{
+	return wait_event_interruptible(reserve_wait,
+					(cmpxchg(&reserver, NULL, owner) ?: owner) == owner);
+}
+
+/**
+ * pg_kept_unreserve() - let go of the advisory lock, if a file has it
+ * @owner: the file, which is being closed
+ */
+void pg_kept_unreserve(struct pg_owner *owner)
+{
+	if (cmpxchg(&reserver, owner, NULL) == owner)
+		wake_up_all(&reserve_wait);
 }

@@ -28,5 +28,7 @@ bool pg_kept_is_visible(const struct pg_kept *kept, const struct pg_caller *call
 int pg_kept_add(struct pg_owner *owner, const struct perfgroup_keep *request,
 		struct pg_refusal *refusal);
 int pg_kept_delete(const char *name);
+int pg_kept_reserve(struct pg_owner *owner);
+void pg_kept_unreserve(struct pg_owner *owner);
 
 #endif

@@ -120,6 +120,9 @@ static void cpus_track(struct pg_target *target)
 
 	if (pg_awaits_adoption(target->sources->common))
 		return;
+	WRITE_ONCE(target->host_epoch, pg_tick_host_epoch());
+	/* A hotplug callback counts the CPU first, and the host after it. */
+	smp_rmb();
 	pg_for_each_source(source, target->sources) {
 		unsigned int epoch = pg_tick_cpu_epoch(source->cpu);
 

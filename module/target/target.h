@@ -9,7 +9,7 @@
 struct pg_target {
 	const struct pg_target_ops *ops;
 	struct pg_sources *sources;
-	unsigned int host_epoch; /* of the last hotplug that uncore has caught up with */
+	unsigned int host_epoch; /* of the last hotplug that it has caught up with */
 	struct pg_tasks *tasks; /* the own state of threads and processes */
 };
 

@@ -412,6 +412,17 @@ struct perfgroup_delete {
 	char name[PERFGROUP_NAME_SIZE];
 };
 
+/**
+ * struct perfgroup_lock - PERFGROUP_IOC_LOCK: wait until no other open file has the
+ * host's one lock, and hold it until this one is closed. It is advisory, for
+ * programs that change kept groups in several steps.
+ * @size: sizeof(struct perfgroup_lock)
+ */
+struct perfgroup_lock {
+	__u32 size;
+	__u32 pad;
+};
+
 #define PERFGROUP_IOC_TYPE 0xBE
 #define PERFGROUP_IOC_FEATURES _IO(PERFGROUP_IOC_TYPE, 0)
 #define PERFGROUP_IOC_CREATE _IO(PERFGROUP_IOC_TYPE, 1)
@@ -424,6 +435,8 @@ struct perfgroup_delete {
 #define PERFGROUP_IOC_DESTROY _IO(PERFGROUP_IOC_TYPE, 8)
 #define PERFGROUP_IOC_KEEP _IO(PERFGROUP_IOC_TYPE, 9)
 #define PERFGROUP_IOC_DELETE _IO(PERFGROUP_IOC_TYPE, 10)
+/* 11 always gives ENOTTY. */
+#define PERFGROUP_IOC_LOCK _IO(PERFGROUP_IOC_TYPE, 12)
 
 enum perfgroup_state {
 	PERFGROUP_STATE_OK, /* counted all the time that it was enabled */
