@@ -69,6 +69,19 @@ static void timer_charge(struct pg_timer *timer, u64 began, u64 ns)
 	timer->paid_until = max(timer->paid_until + CREDIT_NS, began) - CREDIT_NS + 2 * ns;
 }
 
+/*
+ * Returns the time after a firing that began at @began. The clock is a tenth of what
+ * a tick costs, so a lone one that is cheap for its interval is timed only now and then.
+ */
+static u64 tick_time_firing(struct pg_timer *timer, struct pg_tick *tick, u64 began)
+{
+	if (!(tick->number % 16) || tick->cost_ns * 16 > tick->interval ||
+	    !list_is_singular(&timer->ticks))
+		tick->cost_ns = ktime_get_ns() - began;
+	tick->busy_ns += tick->cost_ns;
+	return began + tick->cost_ns;
+}
+
 /* Hard IRQ. */
 static enum hrtimer_restart timer_fire(struct hrtimer *hrtimer)
 {
@@ -80,8 +93,6 @@ static enum hrtimer_restart timer_fire(struct hrtimer *hrtimer)
 	raw_spin_lock(&timer->lock);
 	list_for_each_entry(tick, &timer->ticks, node) {
 		if (tick->deadline <= start) {
-			u64 before = now;
-
 			tick_catch_up(tick, start);
 			if (likely(tick->fire(tick, tick->number, now))) {
 				tick_advance(tick);
@@ -89,8 +100,7 @@ static enum hrtimer_restart timer_fire(struct hrtimer *hrtimer)
 				tick->deadline = U64_MAX;
 				WRITE_ONCE(tick->parked, true);
 			}
-			now = ktime_get_ns();
-			tick->busy_ns += now - before;
+			now = tick_time_firing(timer, tick, now);
 		}
 		next = min(next, tick->deadline);
 	}
@@ -179,6 +189,7 @@ int pg_tick_start(struct pg_tick *tick, struct pg_common *common, int cpu)
 	struct start_request request = { .tick = tick, .origin = common->origin, .ret = -ENXIO };
 
 	tick->interval = common->spec.interval;
+	tick->cost_ns = tick->interval;
 	pg_ipi_call(common, cpu, tick_start_here, &request);
 	/* This CPU may be on its way offline. */
 	if (request.ret && cpu < 0) {
@@ -289,7 +300,7 @@ void pg_tick_cpu_online(unsigned int cpu)
 
 	raw_spin_lock_irq(&timer->lock);
 	WRITE_ONCE(timer->epoch, timer->epoch + 1);
-	atomic_inc(&host_epoch);
+	atomic_inc_return_release(&host_epoch);
 	raw_spin_unlock_irq(&timer->lock);
 }
 
@@ -306,7 +317,7 @@ void pg_tick_cpu_offline(unsigned int cpu)
 
 	raw_spin_lock_irq(&timer->lock);
 	WRITE_ONCE(timer->epoch, timer->epoch + 1);
-	atomic_inc(&host_epoch);
+	atomic_inc_return_release(&host_epoch);
 	list_for_each_entry_safe(tick, next, &timer->ticks, node)
 		tick_unlink(tick);
 	raw_spin_unlock_irq(&timer->lock);

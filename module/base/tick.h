@@ -10,6 +10,7 @@ struct pg_tick {
 	u64 deadline; /* U64_MAX while it is parked */
 	u64 interval;
 	u64 number; /* of the tick at @deadline */
+	u64 cost_ns; /* of the last firing that was timed */
 	u64 busy_ns;
 	int cpu; /* -1 while stopped */
 	bool parked; /* started, but waiting for pg_tick_resume() */

@@ -33,7 +33,7 @@ int pg_source_snapshot_slow(struct pg_source *source, int *elsewhere)
 }
 
 /* All the flags of a sample that do not follow from its values. */
-static u32 source_flags(const struct pg_source *source)
+static __always_inline u32 source_flags(const struct pg_source *source)
 {
 	u32 flags = source->flags;
 
@@ -90,11 +90,13 @@ struct perfgroup_sample *pg_source_push_sample(struct pg_source *source)
 	source_fill(source, &run->sample);
 	queue->used += offsetof(struct pg_run, sample) + run->sample.size;
 	source->queued_time = source->time;
+	source->unqueued_ns = 0;
 	pg_for_each_counter(counter, source) {
 		struct pg_value *value = &counter->value;
 
-		counter->queued = value->total;
-		if (value->level || !pg_scale_is_settled(&value->scale, &value->total))
+		counter->queued_count = value->total.count;
+		if (value->level || value->error_state ||
+		    !pg_scale_is_settled(&value->scale, &value->total))
 			source->run = NULL;
 	}
 	pg_worker_request(&source->common->worker,
@@ -106,12 +108,12 @@ struct perfgroup_sample *pg_source_push_sample(struct pg_source *source)
  * Queues the next sample as a step, if that says it all. Each byte is copied four
  * times on its way to a file, and a step has a tenth of a sample's.
  */
-static bool source_push_step(struct pg_source *source)
+static __always_inline bool source_push_step(struct pg_source *source)
 {
 	u32 size = sizeof(struct perfgroup_step) + source->nr_members * sizeof(u32);
 	struct perfgroup_step *step = pg_queue_room(&source->queue, size);
 	struct pg_counter *counter = source->counters;
-	u64 running = counter->value.total.running - counter->queued.running;
+	u64 running = source->unqueued_ns;
 	u64 time = source->time - source->queued_time, wide = time | running;
 	struct pg_run *run = source->run;
 	u32 *counts;
@@ -123,14 +125,9 @@ static bool source_push_step(struct pg_source *source)
 	counts = step->counts;
 	for (const struct pg_counter *end = counter + source->nr_members; counter < end;
 	     counter++) {
-		u64 count = counter->value.total.count - counter->queued.count;
+		u64 count = counter->value.total.count - counter->queued_count;
 
-		counter->queued.count += count;
-		counter->queued.enabled += running;
-		counter->queued.running += running;
-		if (unlikely(counter->queued.enabled != counter->value.total.enabled ||
-			     counter->queued.running != counter->value.total.running))
-			return false;
+		counter->queued_count += count;
 		*counts++ = count;
 		wide |= count;
 	}
@@ -139,6 +136,7 @@ static bool source_push_step(struct pg_source *source)
 	step->time_ns = time;
 	step->running_ns = running;
 	source->queued_time += time;
+	source->unqueued_ns = 0;
 	source->queue.used += size;
 	source->seq++;
 	run->steps_size += size;
@@ -148,14 +146,7 @@ static bool source_push_step(struct pg_source *source)
 	return true;
 }
 
-/**
- * pg_source_push_tick() - queue a source's totals as the sample of a tick
- * @source: the source, locked
- * @number: the tick; nothing happens unless it is later than the source's last
- *
- * Context: IRQs off.
- */
-void pg_source_push_tick(struct pg_source *source, u64 number)
+static __always_inline void source_push_tick(struct pg_source *source, u64 number)
 {
 	u64 missed = number - source->last_tick - 1;
 	struct perfgroup_sample *sample;
@@ -170,6 +161,18 @@ void pg_source_push_tick(struct pg_source *source, u64 number)
 	sample = pg_source_push_sample(source);
 	if (sample)
 		sample->tick = number;
+}
+
+/**
+ * pg_source_push_tick() - queue a source's totals as the sample of a tick
+ * @source: the source, locked
+ * @number: the tick; nothing happens unless it is later than the source's last
+ *
+ * Context: IRQs off.
+ */
+void pg_source_push_tick(struct pg_source *source, u64 number)
+{
+	source_push_tick(source, number);
 }
 
 /**
@@ -209,7 +212,7 @@ bool pg_source_tick(struct pg_tick *tick, u64 number, u64 now)
 		if (source->sources->on_sync)
 			wanted = source->sources->on_sync(source, number);
 		source->flags = wanted ? 0 : PERFGROUP_SAMPLE_QUIET;
-		pg_source_push_tick(source, number);
+		source_push_tick(source, number);
 		source->flags = 0;
 	} else {
 		source->tick_due = true;

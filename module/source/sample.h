@@ -22,7 +22,7 @@ void pg_source_push_tick(struct pg_source *source, u64 number);
  * Context: IRQs off; the runqueue lock may be held.
  * Return: 0, -EAGAIN, or -ENODEV if it takes a sleeping read.
  */
-static inline int pg_source_snapshot(struct pg_source *source, int *elsewhere)
+static __always_inline int pg_source_snapshot(struct pg_source *source, int *elsewhere)
 {
 	lockdep_assert_held(&source->lock);
 	return likely(pg_totals_update_fast(source)) ? 0 :

@@ -41,7 +41,7 @@ struct pg_counter {
 	struct perf_event *event; /* for the fast path; NULL if the member is absent */
 	u64 tstamp; /* likewise: see pg_perf_count_running() */
 	struct pg_count uncounted; /* perf's figures less the totals, modulo 2^64 */
-	struct pg_count queued; /* the totals in the last sample or step */
+	u64 queued_count; /* in the last sample or step */
 	struct pg_value value;
 };
 
@@ -68,6 +68,7 @@ struct pg_source {
 	u32 breaks;
 	u64 time; /* of the last reading */
 	u64 queued_time; /* of the last sample or step */
+	u64 unqueued_ns; /* for which every member has run since then, while there is a @run */
 	u64 seq;
 	u64 last_tick;
 	u64 missed;

@@ -3,8 +3,6 @@
  * From perf's lifetime figures to a source's totals, which cover only the time
  * that the group was enabled, outlive the events, and never fall.
  */
-#include <linux/sched/clock.h>
-
 #include "source/totals.h"
 
 /* Leaves each type of core's counter only the enabled time that is its own. */
@@ -150,6 +148,7 @@ void pg_totals_update(struct pg_source *source, struct pg_reading *readings)
 {
 	const struct pg_spec *spec = &source->common->spec;
 	struct pg_counter *counter;
+	u64 elapsed = 0;
 
 	if (unlikely(spec->nr_events > spec->nr_members))
 		check_time_reference(spec, readings);
@@ -160,7 +159,12 @@ void pg_totals_update(struct pg_source *source, struct pg_reading *readings)
 
 		if (source->sink)
 			pg_count_add(&source->sink[i], &more);
+		/* A step has one time for all the members. */
+		elapsed = i ? elapsed : more.running;
+		if (more.enabled != elapsed || more.running != elapsed)
+			source->run = NULL;
 	}
+	source->unqueued_ns += elapsed;
 	if (unlikely(source->failed)) {
 		pg_for_each_counter(counter, source) {
 			if (counter->value.error_state != PERFGROUP_STATE_ABSENT)
@@ -168,47 +172,4 @@ void pg_totals_update(struct pg_source *source, struct pg_reading *readings)
 		}
 	}
 	totals_arm_fast_path(source, readings);
-}
-
-/**
- * pg_totals_update_fast() - read and add up members that have all been running since the last
- * reading, with one look at the clock and no lock of perf's
- * @source: the source, locked
- *
- * Context: IRQs off.
- * Return: false if pg_totals_update() has to follow. Members that were already
- * added up are right as far as they go, so that it adds only the rest.
- */
-bool pg_totals_update_fast(struct pg_source *source)
-{
-	struct pg_counter *counter = source->counters, *end = counter + source->nr_members;
-	struct pg_count *sink = source->sink;
-	int cpu = smp_processor_id();
-	u64 elapsed, count;
-
-	if (unlikely(!source->clock))
-		return false;
-	elapsed = local_clock() - source->clock;
-	/* A thread's events can have moved to this CPU, whose clock may be behind. */
-	if (unlikely((s64)elapsed < 0))
-		return false;
-	source->clock += elapsed;
-	for (; counter < end; counter++, sink += !!sink) {
-		struct pg_count more = { .enabled = elapsed, .running = elapsed };
-
-		if (unlikely(!counter->event))
-			continue;
-		if (!pg_perf_count_running(counter->event, counter->tstamp, cpu, &count))
-			break;
-		more.count = count - counter->uncounted.count - counter->value.total.count;
-		if (unlikely((s64)more.count < 0))
-			break;
-		pg_count_add(&counter->value.total, &more);
-		if (sink)
-			pg_count_add(sink, &more);
-	}
-	if (likely(counter == end))
-		return true;
-	source->clock = 0;
-	return false;
 }
