@@ -36,6 +36,12 @@ struct scenario {
 	int (*upset)(struct trial *trial);
 };
 
+/* For totals.c, which then leaves it to the module's hotplug code to flag a CPU. */
+unsigned int pg_tick_cpu_epoch(unsigned int cpu)
+{
+	return 1;
+}
+
 static void update_slowly(struct trial *trial, struct pg_source *source, struct pg_source *twin)
 {
 	struct pg_reading readings[NR_MEMBERS];
