@@ -42,12 +42,13 @@ static __always_inline enum perf_event_state effective_state(struct perf_event *
 	return leader <= PERF_EVENT_STATE_OFF ? leader : event->state;
 }
 
-static __always_inline int reading_state(enum perf_event_state state)
+static __always_inline int reading_state(const struct perf_event *event,
+					 enum perf_event_state state)
 {
 	if (state >= PERF_EVENT_STATE_INACTIVE)
 		return PG_EVENT_ON;
 	if (state == PERF_EVENT_STATE_OFF)
-		return PG_EVENT_OFF;
+		return pg_perf_is_attached(event) ? PG_EVENT_OFF : PG_EVENT_ENDED;
 	if (state == PERF_EVENT_STATE_ERROR)
 		return PG_EVENT_ERROR;
 	return state == PERF_EVENT_STATE_EXIT ? PG_EVENT_ENDED : PG_EVENT_REVOKED;
@@ -79,7 +80,7 @@ static __always_inline bool event_read(struct perf_event *event, u64 now, u64 ct
 	out->raw.enabled = event->total_time_enabled + since;
 	out->raw.running =
 		event->total_time_running + (state == PERF_EVENT_STATE_ACTIVE ? since : 0);
-	out->state = reading_state(state);
+	out->state = reading_state(event, state);
 	out->clock = ordinary ? now : 0;
 	out->tstamp = event->tstamp;
 	return true;
@@ -182,7 +183,7 @@ void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out)
 	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
 	local_irq_disable();
 	lock_ctx(event, &ctx, false);
-	out->state = reading_state(effective_state(event));
+	out->state = reading_state(event, effective_state(event));
 	raw_spin_unlock_irq(&ctx->lock);
 	if (event->attr.pinned && child_failed(event))
 		out->state = PG_EVENT_ERROR;

@@ -13,7 +13,7 @@ struct pg_reading {
 		PG_EVENT_ON, /* enabled, whether or not it is on the PMU */
 		PG_EVENT_OFF,
 		PG_EVENT_ERROR, /* pinned, and lost the PMU */
-		PG_EVENT_ENDED, /* its task has exited */
+		PG_EVENT_ENDED, /* its task has exited, or hotplug has taken it off its CPU */
 		PG_EVENT_REVOKED, /* its PMU is gone */
 		PG_EVENT_NONE /* there is no such event here */
 	} state;

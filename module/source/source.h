@@ -93,6 +93,7 @@ struct pg_source {
 	struct list_head arrays; /* of struct pg_event_array */
 	int last_cpu; /* where its events last ran, or -1; the tick sets it too */
 	unsigned int epoch; /* of @cpu, when the events were made */
+	u64 datagram; /* that its last sample was in */
 	int package; /* of @cpu, likewise */
 	DECLARE_BITMAP(absent, PERFGROUP_MAX_MEMBERS); /* the members that @cpu does not have */
 	bool came_later; /* @cpu has come online since the group was made */

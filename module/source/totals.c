@@ -45,12 +45,6 @@ static void check_time_reference(const struct pg_spec *spec, struct pg_reading *
 	}
 }
 
-/* Hotplug deals with the events that it ends. */
-static bool source_is_untouched_by_hotplug(const struct pg_source *source)
-{
-	return source->events && READ_ONCE(source->epoch) == pg_tick_cpu_epoch(source->cpu);
-}
-
 static void value_note_state(struct pg_source *source, struct pg_value *value, int state)
 {
 	if (state == PG_EVENT_ERROR) {
@@ -70,9 +64,9 @@ static void value_note_state(struct pg_source *source, struct pg_value *value, i
 			value->error_state = PERFGROUP_STATE_GONE;
 			source->breaks++;
 		}
-		if (value->error_state == PERFGROUP_STATE_GONE)
-			source->uncounted |= state == PG_EVENT_REVOKED ||
-					     source_is_untouched_by_hotplug(source);
+		/* Events that hotplug has ended are made anew, or given up, by the target. */
+		if (value->error_state == PERFGROUP_STATE_GONE && state != PG_EVENT_ENDED)
+			source->uncounted = true;
 	}
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Accounts as samples: for the stream, for a subscriber that catches up, and for reads. */
+#include "source/sample.h"
 #include "split/report.h"
 
 /**
@@ -100,6 +101,28 @@ void pg_account_send(struct pg_split *split, struct pg_account *account, struct 
 	account->datagram = batch->datagram.number;
 }
 
+/* A CPU that is parked or has no events sends nothing more. Returns how many there were. */
+static unsigned int split_resend_silent_cpus(struct pg_split *split, struct pg_batch *batch,
+					     u64 since)
+{
+	struct perfgroup_sample *sample = split->sample;
+	struct pg_source *source;
+	unsigned int nr = 0;
+
+	pg_for_each_source(source, split->sources) {
+		bool parked = READ_ONCE(source->tick.parked);
+
+		if (source->datagram < since || !(parked || source->gone || source->uncounted))
+			continue;
+		pg_source_read(source, sample);
+		sample->flags |= parked ? PERFGROUP_SAMPLE_QUIET : 0;
+		sample->tick = batch->only->passed + 1;
+		pg_batch_add(batch, sample, 0);
+		nr++;
+	}
+	return nr;
+}
+
 /**
  * pg_split_catch_up() - send a subscriber that is behind what it has missed
  * @split: the split
@@ -118,6 +141,7 @@ void pg_split_catch_up(struct pg_split *split, struct pg_stream *stream,
 	struct pg_account *account;
 
 	subscriber->behind_since = 0;
+	recovered += split_resend_silent_cpus(split, &batch, since);
 	if (last_samples_lost)
 		pg_batch_add_attribute(&batch, PERFGROUP_A_ROLL_CALL, "", 0);
 	list_for_each_entry(account, &split->all, node) {

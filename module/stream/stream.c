@@ -166,8 +166,11 @@ void pg_stream_drain(struct pg_batch *batch)
 	pg_for_each_source(source, batch->stream->sources) {
 		struct pg_records runs = pg_source_take_runs(source);
 
-		for (struct pg_run *run = runs.next; (void *)run < runs.end; run = pg_run_next(run))
+		for (struct pg_run *run = runs.next; (void *)run < runs.end;
+		     run = pg_run_next(run)) {
 			pg_batch_add(batch, &run->sample, run->steps_size);
+			source->datagram = batch->datagram.number;
+		}
 		cond_resched();
 	}
 }
