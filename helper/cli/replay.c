@@ -31,11 +31,15 @@ bool replay_file(struct context *ctx, FILE *file, const struct output_config *co
 	struct raw_reader reader;
 	struct description desc;
 	struct output output;
+	bool good;
 
 	if (raw_reader_open(ctx, &reader, file, &desc) ||
 	    output_open(ctx, &output, config, &desc,
 			desc.interval || description_is_sampled(&desc) ? OUTPUT_TIMED : 0))
 		return false;
 	replay_records(&reader, &output);
-	return output_close(&output) && !ctx_error(ctx);
+	good = output_close(&output);
+	if (!output.closed && !ctx_error(ctx))
+		raw_reader_finish(&reader);
+	return good && !ctx_error(ctx);
 }

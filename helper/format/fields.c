@@ -32,6 +32,12 @@ static void pen_number(struct pen *pen, bool present, uint64_t value)
 		strbuf_u64(pen->text, value);
 }
 
+static void pen_wide(struct pen *pen, bool present, struct wide value)
+{
+	if (pen_next(pen, present))
+		strbuf_wide(pen->text, value);
+}
+
 static void pen_string(struct pen *pen, const char *value)
 {
 	if (pen_next(pen, value))
@@ -73,9 +79,9 @@ void fields_write(struct output *output, const struct row *row, const struct fie
 	if (pen_next(&pen, row->has_value))
 		row_value(pen.text, row, strbuf_double);
 	pen_string(&pen, row->event && *row->event->unit ? row->event->unit : NULL);
-	pen_number(&pen, row->event && !row->statistic, row->count);
-	pen_number(&pen, row->event, row->enabled_ns);
-	pen_number(&pen, row->event, row->running_ns);
+	pen_wide(&pen, row->event && !row->statistic, row->sum.count);
+	pen_wide(&pen, row->event, row->sum.enabled);
+	pen_wide(&pen, row->event, row->sum.running);
 	pen_string(&pen, row_status(row));
 	pen_next(&pen, true);
 	strbuf_string(pen.text, row->together ? "true" : "false");

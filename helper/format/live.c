@@ -43,20 +43,22 @@ static void live_row(struct output *output, const struct row *row)
 }
 
 /* A thread or cgroup without a row was idle. Anything else without one is unknown. */
+static bool live_age_series(void *data, struct series *series)
+{
+	struct output *output = data;
+	uint64_t silence = output->ticks - series->tick;
+	bool idle = output->desc->split && series->row.event;
+
+	if (silence)
+		series->data[output->ticks % HISTORY] = idle ? 0 : NO_VALUE;
+	return silence >= HISTORY || (silence && series->row.flags & ROW_GONE);
+}
+
 static void live_end_tick(struct output *output)
 {
 	struct live *live = output->state;
 
-	for (size_t i = live->series.nr; i--;) {
-		struct series *series = live->series.series[i];
-		uint64_t silence = output->ticks - series->tick;
-		bool idle = output->desc->split && series->row.event;
-
-		if (silence)
-			series->data[output->ticks % HISTORY] = idle ? 0 : NO_VALUE;
-		if (silence >= HISTORY || (silence && series->row.flags & ROW_GONE))
-			series_remove(&live->series, i);
-	}
+	series_prune(&live->series, live_age_series, output);
 }
 
 static void live_paint(struct output *output, const char *code)

@@ -89,9 +89,9 @@ static void perf_csv_event_fields(struct output *output, const struct row *row)
 	strbuf_add(text, event->data, event->length);
 	if (row->cgroup)
 		perf_csv_field(text, row->cgroup, separator);
-	strbuf_u64(text, row->running_ns);
+	strbuf_wide(text, row->sum.running);
 	perf_csv_separate(text, separator);
-	if (row->status == STATUS_OK && row->running_ns >= row->enabled_ns)
+	if (row->status == STATUS_OK)
 		strbuf_string(text, "100.00");
 	else
 		strbuf_fixed(text, 100 * row_share(row));

@@ -31,7 +31,7 @@ static void perf_json_event_keys(struct output *output, const struct row *row)
 	if (!row->has_value) {
 		strbuf_string(scratch, row_no_value(row));
 	} else if (row->is_integer) {
-		strbuf_u64(scratch, row->scaled);
+		strbuf_wide(scratch, row->sum.scaled);
 		strbuf_string(scratch, ".000000");
 	} else {
 		strbuf_printf(scratch, "%f", row->value);
@@ -40,7 +40,7 @@ static void perf_json_event_keys(struct output *output, const struct row *row)
 	perf_json_key(text, "unit", row->event->unit);
 	perf_json_key(text, "event", row->name);
 	strbuf_string(text, "\"event-runtime\" : ");
-	strbuf_u64(text, row->running_ns);
+	strbuf_wide(text, row->sum.running);
 	strbuf_string(text, ", \"pcnt-running\" : ");
 	strbuf_fixed(text, 100 * row_share(row));
 	strbuf_string(text, ", ");

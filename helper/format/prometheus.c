@@ -3,19 +3,24 @@
 #include "format/format.h"
 #include "report/series.h"
 
-enum {
-	VALUE,
-	HAS_VALUE,
-	ENABLED,
-	RUNNING,
-	NR_SUMS
+/* A series' data. Counts are added as integers, since a double would stop taking small ones. */
+struct totals {
+	struct counts sum;
+	bool has_value;
+	bool is_short; /* for good */
+	bool has_heir; /* a later thread or cgroup has the same labels */
 };
 
 struct prometheus {
-	struct series_table series; /* data: the sums above */
+	struct series_table series;
 	struct strbuf scratch;
 	uint64_t ticks_shown;
 };
+
+static struct totals *totals_of(struct series *series)
+{
+	return (void *)series->data;
+}
 
 static void prometheus_begin(struct output *output)
 {
@@ -27,32 +32,81 @@ static void prometheus_begin(struct output *output)
 static void prometheus_row(struct output *output, const struct row *row)
 {
 	struct prometheus *prom = output->state;
-	struct series *series = series_update(output->ctx, &prom->series, row, NR_SUMS);
-	double *sums;
+	struct series *series = series_update(output->ctx, &prom->series, row,
+					      sizeof(struct totals) / sizeof(double) + 1);
+	struct counts more = row->sum;
+	struct totals *totals;
 
 	if (!series)
 		return;
-	sums = series->data;
+	series->tick = series->tick ?: output->ticks + 1;
+	totals = totals_of(series);
 	if (!row->event || row->event->level || row->flags & ROW_OVERFLOW)
-		memset(sums, 0, NR_SUMS * sizeof(*sums));
-	sums[VALUE] += row->has_value ? row->value : 0;
-	sums[ENABLED] += (double)row->enabled_ns;
-	sums[RUNNING] += (double)row->running_ns;
+		*totals = (struct totals){};
+	if (!row->has_value)
+		more.scaled = (struct wide){};
+	counts_add(&totals->sum, &more);
+	totals->is_short |= !!(row->flags & ROW_SHORT);
 	if (row->has_value || row->status >= STATUS_NOT_SUPPORTED)
-		sums[HAS_VALUE] = row->has_value;
+		totals->has_value = row->has_value;
 }
 
-/* Drop what is gone: a cgroup's path or a tid can be used again, and labels must be unique. */
+/* Whether a series ends when its thread or cgroup does. A total of threads keeps them all. */
+static bool prometheus_drops_gone(const struct output *output, const struct row *row)
+{
+	return row->cgroup || (row->comm && output->timed);
+}
+
+static bool prometheus_is_over(void *data, struct series *series)
+{
+	return series->row.flags & ROW_GONE && prometheus_drops_gone(data, &series->row);
+}
+
 static void prometheus_end_tick(struct output *output)
 {
 	struct prometheus *prom = output->state;
 
-	for (size_t i = prom->series.nr; i--;) {
-		const struct row *row = &prom->series.series[i]->row;
+	series_prune(&prom->series, prometheus_is_over, output);
+}
 
-		if (row->flags & ROW_GONE && (row->cgroup || (row->comm && output->timed)))
-			series_remove(&prom->series, i);
+static int compare_labels(const struct series *a, const struct series *b)
+{
+	int order = compare_u64(a->aggr.tid, b->aggr.tid) ?: strcmp(a->aggr.name, b->aggr.name);
+
+	order = order ?: compare_u64(a->aggr.cpu, b->aggr.cpu);
+	return order ?: compare_u64(a->row.index, b->row.index);
+}
+
+static int compare_labels_and_ages(const void *left, const void *right)
+{
+	const struct series *a = *(struct series *const *)left, *b = *(struct series *const *)right;
+	/* Cgroups' ids rise, in whatever order they arrive. Threads' keys do not. */
+	int by_arrival = a->aggr.kind == AGGR_THREAD ? compare_u64(a->tick, b->tick) : 0;
+	int by_age = by_arrival ?: compare_u64(a->aggr.key, b->aggr.key);
+
+	return compare_labels(a, b) ?: by_age;
+}
+
+/* A path or a tid can be used again before the end of its last owner is known. */
+static void prometheus_find_heirs(struct output *output)
+{
+	struct prometheus *prom = output->state;
+	struct series **named = ctx_alloc(output->ctx, prom->series.nr * sizeof(struct series *));
+	size_t nr = 0;
+
+	if (!named)
+		return;
+	for (size_t i = 0; i < prom->series.nr; i++) {
+		const struct aggr_id *aggr = &prom->series.series[i]->aggr;
+
+		if (aggr->name && aggr->kind < AGGR_OTHER)
+			named[nr++] = prom->series.series[i];
 	}
+	qsort(named, nr, sizeof(struct series *), compare_labels_and_ages);
+	for (size_t i = 0; i < nr; i++)
+		totals_of(named[i])->has_heir = i + 1 < nr &&
+						!compare_labels(named[i], named[i + 1]);
+	ctx_release(named);
 }
 
 static void prometheus_label(struct strbuf *text, const char *name, const char *value)
@@ -77,12 +131,16 @@ static bool is_ambiguous(struct strbuf *scratch, const char *name)
 	return scratch->length != strlen(name);
 }
 
-static void prometheus_sample(struct output *output, const char *family, const struct row *row,
+static void prometheus_sample(struct output *output, const char *family, struct series *series,
 			      double value)
 {
+	const struct row *row = series ? &series->row : NULL;
+	bool has_heir = series && totals_of(series)->has_heir;
 	struct prometheus *prom = output->state;
 	struct strbuf *text = &output->text;
 
+	if (has_heir && prometheus_drops_gone(output, row))
+		return;
 	strbuf_printf(text, "perfgroup_%s{", family);
 	prometheus_label(text, "name", output->desc->name);
 	if (row) {
@@ -91,7 +149,7 @@ static void prometheus_sample(struct output *output, const char *family, const s
 		prometheus_number_label(text, "index", row->index);
 		prometheus_label(text, "unit", row->event ? row->event->unit : NULL);
 		prometheus_label(text, "cgroup", row->cgroup);
-		if (row->cgroup && is_ambiguous(&prom->scratch, row->cgroup))
+		if (has_heir || (row->cgroup && is_ambiguous(&prom->scratch, row->cgroup)))
 			prometheus_number_label(text, "id", row->aggr->key);
 		prometheus_label(text, "comm", row->comm);
 		prometheus_label(text, "other", row->flags & ROW_OTHER ? "true" : NULL);
@@ -124,10 +182,50 @@ static void prometheus_write_values(struct output *output, const char *family, c
 
 	prometheus_describe(output, family, help);
 	for (size_t i = 0; i < prom->series.nr; i++) {
-		const struct series *series = prom->series.series[i];
+		struct series *series = prom->series.series[i];
+		const struct totals *totals = totals_of(series);
+		const struct row *row = &series->row;
 
-		if (series->data[HAS_VALUE] && streq(family_of(&series->row), family))
-			prometheus_sample(output, family, &series->row, series->data[VALUE]);
+		if (totals->has_value && streq(family_of(row), family))
+			prometheus_sample(output, family, series,
+					  row->event ? wide_to_double(totals->sum.scaled) *
+							       row->event->scale :
+						       row->value);
+	}
+}
+
+static void prometheus_write_ratios(struct output *output)
+{
+	struct prometheus *prom = output->state;
+
+	prometheus_describe(output, "running_ratio",
+			    "Share of the enabled time that an event was counted.");
+	for (size_t i = 0; i < prom->series.nr; i++) {
+		struct series *series = prom->series.series[i];
+		const struct totals *totals = totals_of(series);
+		double enabled = wide_to_double(totals->sum.enabled);
+		double ratio = enabled ? wide_to_double(totals->sum.running) / enabled : 1;
+
+		if (series->row.event)
+			prometheus_sample(output, "running_ratio", series,
+					  totals->has_value ? ratio : 0);
+	}
+}
+
+static void prometheus_write_partial(struct output *output)
+{
+	struct prometheus *prom = output->state;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < prom->series.nr; i++) {
+		struct series *series = prom->series.series[i];
+
+		if (!totals_of(series)->is_short && !(series->row.flags & ROW_PARTIAL))
+			continue;
+		if (!nr++)
+			prometheus_describe(output, "partial",
+					    "1 if the series with these labels may be short.");
+		prometheus_sample(output, "partial", series, 1);
 	}
 }
 
@@ -140,24 +238,13 @@ static void prometheus_write_one(struct output *output, const char *family, cons
 
 static void prometheus_write_all(struct output *output)
 {
-	struct prometheus *prom = output->state;
-
+	prometheus_find_heirs(output);
 	prometheus_write_values(output, "events_total",
 				"Events counted, scaled for time off the PMU.");
 	prometheus_write_values(output, "level", "Events that are a level rather than a count.");
 	prometheus_write_values(output, "metric", "Metrics over the last interval.");
-	prometheus_describe(output, "running_ratio",
-			    "Share of the enabled time that an event was counted.");
-	for (size_t i = 0; i < prom->series.nr; i++) {
-		const struct series *series = prom->series.series[i];
-		const double *sums = series->data;
-
-		if (series->row.event)
-			prometheus_sample(output, "running_ratio", &series->row,
-					  !sums[HAS_VALUE] ? 0 :
-					  sums[ENABLED]	   ? sums[RUNNING] / sums[ENABLED] :
-							     1);
-	}
+	prometheus_write_ratios(output);
+	prometheus_write_partial(output);
 	prometheus_write_one(output, "missed_ticks_total", "Ticks that were not taken.",
 			     (double)output->missed);
 	prometheus_write_one(output, "lost_samples_total", "Samples that were not delivered.",

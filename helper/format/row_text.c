@@ -5,7 +5,7 @@
 #include "format/row_text.h"
 
 /* The flags that say something went wrong, rather than how the counting is done. */
-#define TROUBLE (ROW_GAP | ROW_PARTIAL | ROW_LATE | ROW_STALE | ROW_DETACHED)
+#define TROUBLE (ROW_GAP | ROW_PARTIAL | ROW_LATE | ROW_STALE | ROW_DETACHED | ROW_THROTTLED)
 
 /**
  * row_status() - the name of a row's status
@@ -35,9 +35,9 @@ double row_share(const struct row *row)
 {
 	double share;
 
-	if (row->running_ns >= row->enabled_ns)
+	if (counts_are_whole(&row->sum))
 		return row->has_value;
-	share = (double)row->running_ns / (double)row->enabled_ns;
+	share = wide_to_double(row->sum.running) / wide_to_double(row->sum.enabled);
 	return share < 0.9999 ? share : 0.9999;
 }
 
@@ -53,8 +53,10 @@ static void add_word(struct strbuf *text, size_t start, const char *word)
  */
 void row_flags(struct strbuf *text, uint32_t flags)
 {
-	static const char *const names[] = { "gap",	 "partial", "late",	  "stale",
-					     "detached", "spread",  "attributed", "other" };
+	static const char *const names[] = {
+		"gap",	  "partial",	"late",	 "stale",  "detached",
+		"spread", "attributed", "other", "exited", "throttled"
+	};
 	size_t start = text->length;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -120,7 +122,7 @@ void row_value(struct strbuf *text, const struct row *row,
 	       void (*inexact)(struct strbuf *text, double number))
 {
 	if (row->is_integer)
-		strbuf_u64(text, row->scaled);
+		strbuf_wide(text, row->sum.scaled);
 	else
 		inexact(text, row->value);
 }

@@ -63,19 +63,23 @@ static void trace_row(struct output *output, const struct row *row)
 }
 
 /* A viewer holds a track at its last value, so give an idle thread or cgroup a zero. */
+static bool trace_end_if_idle(void *data, struct series *series)
+{
+	struct output *output = data;
+
+	if (series->tick == output->ticks)
+		return false;
+	if (output->timed)
+		trace_point(output, &series->row, output->time_ns, true);
+	return true;
+}
+
 static void trace_end_tick(struct output *output)
 {
 	struct trace *trace = output->state;
 
-	for (size_t i = trace->series.nr; i--;) {
-		struct series *series = trace->series.series[i];
-
-		if (series->tick == output->ticks)
-			continue;
-		if (output->timed)
-			trace_point(output, &series->row, output->time_ns, true);
-		series_remove(&trace->series, i);
-	}
+	if (trace->series.nr)
+		series_prune(&trace->series, trace_end_if_idle, output);
 }
 
 static void trace_end(struct output *output)

@@ -6,6 +6,7 @@ struct cell {
 	struct counts sum;
 	unsigned int nr; /* of counts in the sum */
 	unsigned int gone; /* how many of those are gone */
+	uint32_t flags; /* enum row_flag, for this event alone */
 	bool has_hole; /* some source was enabled and never ran */
 	bool apart; /* some source did not cover the same time as the rest of its group */
 	double own; /* scaled by this tick's times alone, whereas sum.scaled can catch up on earlier ones */
@@ -21,49 +22,68 @@ struct aggregator {
 	uint64_t missed; /* by hidden sources, and not yet shown in a row */
 	uint64_t lost; /* likewise */
 	uint64_t unseen; /* how much of stream_state.lost has gone into @lost */
+	uint64_t summarised; /* how many losses without a delta have gone into summaries */
+	struct census change; /* that the deltas so far have brought */
 	struct cell cells[]; /* by event */
 };
 
 static void cell_add(struct cell *cell, const struct counts *counts, const struct delta *delta,
 		     bool for_metrics)
 {
-	bool whole = counts->running >= counts->enabled;
-
 	cell->nr++;
-	cell->sum.count += counts->count;
-	cell->sum.enabled += counts->enabled;
-	cell->sum.running += counts->running;
 	/* Add the scaled values, rather than scale the sum: each source has its own times. */
-	if (__builtin_add_overflow(cell->sum.scaled, counts->scaled, &cell->sum.scaled))
-		cell->sum.scaled = UINT64_MAX;
+	counts_add(&cell->sum, counts);
 	if (for_metrics)
 		cell->own += counts_estimate(counts);
-	cell->has_hole |= !whole && !counts->running;
-	cell->apart |= (!whole && !delta->is_perf_group) || counts->state > PERFGROUP_STATE_GONE;
+	if (!counts_are_whole(counts)) {
+		cell->has_hole |= wide_is_zero(counts->running);
+		cell->apart |= !delta->is_perf_group;
+	}
+	if (counts->state > PERFGROUP_STATE_GONE) {
+		cell->sum.state = max_u64(cell->sum.state, counts->state);
+		cell->apart = true;
+	}
 	cell->gone += counts->state == PERFGROUP_STATE_GONE || delta->flags & ROW_GONE;
-	if (counts->state > PERFGROUP_STATE_GONE && counts->state > cell->sum.state)
-		cell->sum.state = counts->state;
+	if (delta->flags & ROW_THROTTLED) {
+		/* The trigger is a group's first member. */
+		cell->flags |= ROW_THROTTLED |
+			       (counts == delta->counts ? ROW_CUT | ROW_PARTIAL : 0);
+		cell->apart = true;
+	}
+	/* The rest of the group counts on without this member. */
+	if (delta->flags & ROW_UNCOUNTED && !(delta->flags & ROW_GONE))
+		cell->apart |= counts->state == PERFGROUP_STATE_GONE;
 }
 
 static bool cell_has_value(const struct cell *cell)
 {
-	return cell->nr && !cell->sum.state && (cell->sum.running || !cell->sum.enabled) &&
-	       cell->sum.scaled != UINT64_MAX;
+	return cell->nr && !cell->sum.state &&
+	       (!wide_is_zero(cell->sum.running) || wide_is_zero(cell->sum.enabled));
 }
 
 static enum status cell_status(const struct cell *cell)
 {
-	if (cell->sum.state == PERFGROUP_STATE_UNSUPPORTED)
+	if (!cell->nr || cell->sum.state == PERFGROUP_STATE_UNSUPPORTED)
 		return STATUS_NOT_SUPPORTED;
-	if (cell->sum.state || cell->sum.scaled == UINT64_MAX)
+	if (cell->sum.state)
 		return STATUS_ERROR;
 	if (cell->gone == cell->nr)
 		return STATUS_GONE;
 	if (!cell_has_value(cell))
 		return STATUS_NOT_COUNTED;
-	return cell->sum.running < cell->sum.enabled || cell->sum.scaled != cell->sum.count ?
-		       STATUS_SCALED :
-		       STATUS_OK;
+	return counts_are_whole(&cell->sum) && wide_equal(cell->sum.scaled, cell->sum.count) ?
+		       STATUS_OK :
+		       STATUS_SCALED;
+}
+
+/* Only a total over all CPUs shows by itself that none of them has an event. */
+static bool aggregator_lacks_event(const struct aggregator *agg, const struct row *row,
+				   size_t event)
+{
+	if (row->flags & ROW_OVERFLOW)
+		return false;
+	return agg->desc->events[event].absent ||
+	       (agg->cells[event].flags & ROW_ABSENT && row->aggr->kind == AGGR_ALL && !row->tick);
 }
 
 /* Whether the events of @first's group, which are adjacent, ran together. Returns their end. */
@@ -88,22 +108,20 @@ static void aggregator_emit_events(struct aggregator *agg, struct row *row)
 
 		if (i == group_end)
 			group_end = aggregator_judge_group(agg, i, &row->together);
-		if (!cell->nr)
+		if (!cell->nr && !aggregator_lacks_event(agg, row, i))
 			continue;
 		row->index = i;
 		row->event = &desc->events[i];
 		row->name = row->event->name;
 		row->has_value = cell_has_value(cell);
 		row->is_integer = row->event->scale == 1;
-		row->scaled = cell->sum.scaled;
-		row->value = (double)cell->sum.scaled * row->event->scale;
-		row->count = cell->sum.count;
-		row->enabled_ns = cell->sum.enabled;
-		row->running_ns = cell->sum.running;
+		row->sum = cell->sum;
+		row->value = wide_to_double(cell->sum.scaled) * row->event->scale;
 		row->status = cell_status(cell);
+		row->flags = flags | (cell->nr ? cell->flags & ~ROW_ABSENT : ROW_ABSENT);
 		/* Flag only totals as partial: a stream carries uncounted time into its next row. */
-		row->flags = flags |
-			     (cell->has_hole && row->has_value && !row->tick ? ROW_PARTIAL : 0);
+		if (cell->has_hole && row->has_value && !row->tick)
+			row->flags |= ROW_PARTIAL;
 		agg->ops->row(agg->data, row);
 	}
 	row->flags = flags;
@@ -121,10 +139,11 @@ static bool metric_value(void *data, size_t event, double *value)
 	const struct description_event *info = &reading->agg->desc->events[event];
 	const struct cell *cell = &reading->agg->cells[event];
 
-	if (cell->sum.running < cell->sum.enabled)
+	if (!counts_are_whole(&cell->sum))
 		reading->row->status = STATUS_SCALED;
 	reading->row->together &= !cell->apart;
-	*value = (info->level ? (double)cell->sum.count : cell->own) * info->scale;
+	reading->row->flags |= cell->flags & ~ROW_ABSENT;
+	*value = (info->level ? wide_to_double(cell->sum.count) : cell->own) * info->scale;
 	return cell_has_value(cell) && !cell->has_hole;
 }
 
@@ -132,6 +151,7 @@ static void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
 {
 	const struct metrics *metrics = agg->metrics;
 	struct metric_reading reading = { agg, row };
+	uint32_t flags = row->flags;
 
 	for (size_t i = 0; i < metrics->nr; i++) {
 		row->index = agg->desc->nr_events + i;
@@ -140,6 +160,7 @@ static void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
 		row->is_integer = false;
 		row->status = STATUS_OK;
 		row->together = true;
+		row->flags = flags;
 		row->has_value = metric_evaluate(&metrics->metric[i], metric_value, &reading,
 						 (double)row->span_ns / 1e9, &row->value);
 		if (!row->has_value)
@@ -160,15 +181,11 @@ static bool is_superseded(struct delta *const *deltas, size_t n, size_t nr)
 	return false;
 }
 
-/* @row has what the whole tick shares. Returns whether there were rows. */
-static bool aggregator_emit(struct aggregator *agg, struct row row, struct delta *const *deltas,
-			    size_t nr)
+/* Returns whether the deltas have counted anything. */
+static bool aggregator_fill_cells(struct aggregator *agg, struct delta *const *deltas, size_t nr)
 {
 	const struct description *desc = agg->desc;
-	const struct delta *last = deltas[nr - 1];
-	bool for_metrics = agg->metrics->nr;
-	uint64_t activity = 0, span = 0;
-	size_t gone = 0;
+	bool for_metrics = agg->metrics->nr, active = false;
 
 	memset(agg->cells, 0, desc->nr_events * sizeof(*agg->cells));
 	for (size_t n = 0; n < nr; n++) {
@@ -176,22 +193,59 @@ static bool aggregator_emit(struct aggregator *agg, struct row row, struct delta
 
 		for (const struct counts *counts = delta->counts;
 		     counts < delta->counts + delta->nr; counts++) {
-			if (counts->event < desc->nr_events &&
-			    counts->state != PERFGROUP_STATE_ABSENT &&
-			    !(desc->events[counts->event].level && is_superseded(deltas, n, nr)))
+			active = active || !counts_are_idle(counts);
+			if (counts->event >= desc->nr_events)
+				continue;
+			if (counts->state == PERFGROUP_STATE_ABSENT)
+				agg->cells[counts->event].flags |= ROW_ABSENT;
+			else if (!desc->events[counts->event].level ||
+				 !is_superseded(deltas, n, nr))
 				cell_add(&agg->cells[counts->event], counts, delta, for_metrics);
-			activity |= counts->count | counts->enabled;
 		}
-		row.flags |= delta->flags;
-		row.missed += delta->missed;
-		row.lost += delta->lost;
-		gone += !!(delta->flags & ROW_GONE);
-		span = max_u64(span, delta->span);
 	}
-	if (last->aggr.kind == AGGR_OTHER && !activity)
+	return active;
+}
+
+static void aggregator_name_row(const struct aggregator *agg, struct row *row)
+{
+	const char *name = row->aggr->name;
+
+	if (row->aggr->kind == AGGR_OTHER) {
+		row->flags |= ROW_OTHER;
+		name = "other";
+	} else if (row->aggr->kind == AGGR_EXITED) {
+		row->flags |= ROW_EXITED;
+		name = "exited";
+	}
+	*(agg->desc->split == PERFGROUP_SPLIT_CGROUPS ? &row->cgroup : &row->comm) = name;
+}
+
+/* @shared has what the whole tick shares. Returns whether there were rows. */
+static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
+			    struct delta *const *deltas, size_t nr)
+{
+	const struct description *desc = agg->desc;
+	const struct delta *last = deltas[nr - 1];
+	struct row row = *shared;
+	uint64_t span = 0;
+	size_t gone = 0;
+
+	if (!aggregator_fill_cells(agg, deltas, nr) && last->aggr.kind >= AGGR_OTHER)
 		return false;
+	/* What other CPUs lack is nothing to this one. */
+	if (last->aggr.kind == AGGR_CPU)
+		row.flags &= ~(ROW_PARTIAL | ROW_UNCOUNTED);
+	for (size_t n = 0; n < nr; n++) {
+		row.flags |= deltas[n]->flags & ~ROW_THROTTLED;
+		row.missed += deltas[n]->missed;
+		row.lost += deltas[n]->lost;
+		gone += !!(deltas[n]->flags & ROW_GONE);
+		span = max_u64(span, deltas[n]->span);
+	}
+	if (row.flags & ROW_SHORT)
+		row.flags |= ROW_PARTIAL;
 	/* A sum of CPUs is gone only if all are. A thread or cgroup is gone if any delta says so. */
-	if (last->from_cpu && gone < nr)
+	if (last->cpus && gone < nr)
 		row.flags &= ~ROW_GONE;
 	for (size_t i = 0; row.flags & ROW_GONE && i < desc->nr_events; i++)
 		agg->cells[i].gone = agg->cells[i].nr;
@@ -201,18 +255,49 @@ static bool aggregator_emit(struct aggregator *agg, struct row row, struct delta
 	if (row.flags & ROW_OVERFLOW)
 		row.tick = last->seq;
 	/* The tasks' final row can add up several samples, so it keeps the whole tick's span. */
-	if (!desc->split && (last->from_cpu || !(row.flags & ROW_GONE)))
+	if (!desc->split && (last->cpus || !(row.flags & ROW_GONE)))
 		row.span_ns = span;
-	if (last->aggr.kind == AGGR_OTHER)
-		row.flags |= ROW_OTHER;
-	if (last->aggr.kind == AGGR_CPU)
-		row.flags &= ~ROW_PARTIAL;
-	if (last->aggr.kind >= AGGR_THREAD)
-		*(desc->split == PERFGROUP_SPLIT_CGROUPS ? &row.cgroup : &row.comm) =
-			last->aggr.name ?: "other";
+	aggregator_name_row(agg, &row);
 	aggregator_emit_events(agg, &row);
 	aggregator_emit_metrics(agg, &row);
 	return true;
+}
+
+/* The flags for a tick's sums, if they lack a CPU. */
+static uint32_t aggregator_take_census(struct aggregator *agg, const struct tick_batch *batch)
+{
+	int ticking = batch->state->census.ticking + agg->change.ticking;
+	int uncounted = batch->state->census.uncounted + agg->change.uncounted;
+
+	for (size_t n = 0; n < batch->nr; n++) {
+		const struct delta *delta = batch->deltas[n];
+
+		ticking += (delta->change.ticking > 0) - (int)delta->cpus;
+		uncounted += delta->change.uncounted > 0;
+		agg->change.ticking += delta->change.ticking;
+		agg->change.uncounted += delta->change.uncounted;
+	}
+	return (ticking > 0 && agg->start.flags & START_DELTAS ? ROW_PARTIAL : 0) |
+	       (uncounted > 0 ? ROW_UNCOUNTED : 0);
+}
+
+static void aggregator_end_tick(struct aggregator *agg, const struct tick_batch *batch,
+				const struct row *shared)
+{
+	uint64_t lost = agg->start.lost + batch->state->lost + batch->state->lost_unwanted;
+	struct tick_summary summary = {
+		.time_ns = shared->time_ns,
+		.flags = shared->flags,
+		.lost = lost - agg->summarised,
+	};
+
+	agg->summarised = lost;
+	for (size_t n = 0; n < batch->nr; n++) {
+		summary.flags |= batch->deltas[n]->flags & ROW_THROTTLED;
+		summary.missed += batch->deltas[n]->missed;
+		summary.lost += batch->deltas[n]->lost;
+	}
+	agg->ops->end_tick(agg->data, &summary);
 }
 
 /* A tick's time is that of its last snapshot. With a split, only CPUs take snapshots. */
@@ -223,7 +308,7 @@ static uint64_t aggregator_tick_time(const struct aggregator *agg, uint64_t tick
 	uint64_t time = 0;
 
 	for (size_t n = 0; n < nr; n++) {
-		if (!ticks || !agg->desc->split || deltas[n]->from_cpu)
+		if (!ticks || !agg->desc->split || deltas[n]->cpus)
 			time = max_u64(time, deltas[n]->time);
 	}
 	time = time ?: agg->start.origin_ns + tick * agg->desc->interval;
@@ -245,19 +330,12 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 		.flags = batch->state->flags | (agg->desc->split ? ROW_ATTRIBUTED : 0),
 		.run = agg->start.run,
 	};
-	struct tick_summary summary = { .time_ns = row.time_ns };
-	size_t first = 0, cpus = 0;
+	size_t first = 0;
 
 	agg->time = time;
 	agg->lost += batch->state->lost - agg->unseen;
 	agg->unseen = batch->state->lost;
-	for (size_t n = 0; n < nr; n++) {
-		cpus += deltas[n]->from_cpu;
-		summary.missed += deltas[n]->missed;
-		summary.lost += deltas[n]->lost;
-	}
-	if (ticks && cpus < batch->state->online_cpus)
-		row.flags |= ROW_PARTIAL;
+	row.flags |= aggregator_take_census(agg, batch);
 	for (; first < nr && deltas[first]->aggr.kind == AGGR_HIDDEN; first++) {
 		agg->missed += deltas[first]->missed;
 		agg->lost += deltas[first]->lost;
@@ -270,14 +348,13 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 		while (end < nr && !aggr_id_compare(&deltas[first]->aggr, &deltas[end]->aggr) &&
 		       (end == first || !(deltas[end]->flags & ROW_OVERFLOW)))
 			end++;
-		emitted |= aggregator_emit(agg, row, deltas + first, end - first);
+		emitted |= aggregator_emit(agg, &row, deltas + first, end - first);
 	}
 	if (emitted) {
 		agg->missed = 0;
 		agg->lost = 0;
 	}
-	summary.flags = row.flags;
-	agg->ops->end_tick(agg->data, &summary);
+	aggregator_end_tick(agg, batch, &row);
 }
 
 static void aggregator_take_start(void *data, const struct record_start *start)

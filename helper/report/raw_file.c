@@ -8,24 +8,36 @@
 
 static bool raw_read_exactly(struct raw_reader *reader, void *data, size_t size)
 {
-	if (fread(data, 1, size, reader->file) == size)
+	size_t got = fread(data, 1, size, reader->file);
+
+	reader->offset += got;
+	if (got == size)
 		return true;
 	if (ferror(reader->file))
 		ctx_fail(reader->ctx, -errno, "cannot read it: %m");
 	return false;
 }
 
+static bool raw_read_head(struct raw_reader *reader)
+{
+	if (!raw_read_exactly(reader, &reader->record, sizeof(reader->record)))
+		return false;
+	reader->at_header = !memcmp(&reader->record, RAW_MAGIC, sizeof(reader->record));
+	return !reader->at_header;
+}
+
 /**
  * raw_reader_next() - read the next record into @reader
  *
- * Return: false at the end of the file, also within a record, or after a failure.
+ * Return: false at the end of the file, also within a record; at the start of another file; or
+ * after a failure.
  */
 bool raw_reader_next(struct raw_reader *reader)
 {
 	struct strbuf *payload = &reader->payload;
 	size_t size;
 
-	if (!raw_read_exactly(reader, &reader->record, sizeof(reader->record)))
+	if (!raw_read_head(reader))
 		return false;
 	if (reader->record.size > MAX_RECORD || !reader->record.type) {
 		ctx_fail(reader->ctx, -EBADMSG,
@@ -70,6 +82,28 @@ int raw_reader_open(struct context *ctx, struct raw_reader *reader, FILE *file,
 		return ctx_fail(ctx, -EINVAL,
 				"it is cut off, or damaged, before the end of its description");
 	return description_parse(ctx, desc, reader->payload.data, reader->record.size);
+}
+
+/**
+ * raw_reader_finish() - make sure that nothing follows the last record
+ *
+ * Return: 0 or a negative errno.
+ */
+int raw_reader_finish(struct raw_reader *reader)
+{
+	uintmax_t end = reader->offset - (reader->at_header ? sizeof(reader->record) : 0);
+
+	if (!reader->at_header)
+		raw_read_head(reader);
+	if (reader->at_header)
+		return ctx_fail(
+			reader->ctx, -EBADMSG,
+			"a second recording follows, and has not been reported: 'tail -c +%ju' gives it",
+			end + 1);
+	if (reader->offset > end)
+		return ctx_fail(reader->ctx, -EBADMSG,
+				"it is damaged: something follows the recording's %ju bytes", end);
+	return ctx_error(reader->ctx);
 }
 
 /**

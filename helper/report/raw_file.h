@@ -29,6 +29,8 @@ struct raw_record {
 struct raw_reader {
 	struct context *ctx;
 	FILE *file;
+	uint64_t offset; /* bytes read */
+	bool at_header; /* of another file, whose magic has been read */
 	struct raw_record record; /* the latest */
 	struct strbuf payload; /* its bytes */
 };
@@ -36,6 +38,7 @@ struct raw_reader {
 int raw_reader_open(struct context *ctx, struct raw_reader *reader, FILE *file,
 		    struct description *desc);
 bool raw_reader_next(struct raw_reader *reader);
+int raw_reader_finish(struct raw_reader *reader);
 
 void raw_write_header(struct strbuf *out, const struct description *desc);
 void *raw_reserve(struct strbuf *out, size_t room);

@@ -9,70 +9,97 @@ enum {
 	MAX,
 	SQUARES,
 	COUNTED,
-	UNCOUNTED,
+	RUNS, /* that have had a row */
 	SCALED,
 	ENABLED,
 	RUNNING,
 	APART,
+	PARTIAL,
+	LATEST, /* the value of the latest run, which is not yet in the statistics */
+	HAS_LATEST,
 	NR_SUMS
 };
+
+/* Welford's method, which does not lose the deviation of large, close counts. */
+static void repeat_end_run(double *sums)
+{
+	double value = sums[LATEST], step = value - sums[MEAN];
+
+	if (!sums[HAS_LATEST])
+		return;
+	if (!sums[COUNTED]++ || value < sums[MIN])
+		sums[MIN] = value;
+	if (sums[COUNTED] == 1 || value > sums[MAX])
+		sums[MAX] = value;
+	sums[MEAN] += step / sums[COUNTED];
+	sums[SQUARES] += step * (value - sums[MEAN]);
+	sums[LATEST] = 0;
+	sums[HAS_LATEST] = false;
+}
 
 /**
  * repeat_add() - add one run's row to the statistics of its series
  */
 void repeat_add(struct context *ctx, struct series_table *runs, const struct row *row)
 {
-	struct series *series = series_update(ctx, runs, row, NR_SUMS);
-	double *sums, step;
+	struct series *series;
+	double *sums;
 
+	runs->by_path = true;
+	series = series_update(ctx, runs, row, NR_SUMS);
 	if (!series)
 		return;
 	sums = series->data;
-	/* Welford's method, which does not lose the deviation of large, close counts. */
-	step = row->value - sums[MEAN];
-	sums[ENABLED] += (double)row->enabled_ns;
-	sums[RUNNING] += (double)row->running_ns;
+	if (series->tick != row->run) {
+		repeat_end_run(sums);
+		series->tick = row->run;
+		sums[RUNS]++;
+	}
+	sums[ENABLED] += wide_to_double(row->sum.enabled);
+	sums[RUNNING] += wide_to_double(row->sum.running);
 	sums[SCALED] += row->status == STATUS_SCALED;
 	sums[APART] += !row->together;
-	if (!row->has_value) {
-		sums[UNCOUNTED]++;
+	sums[PARTIAL] += !!(row->flags & ROW_PARTIAL);
+	if (!row->has_value)
 		return;
-	}
-	if (!sums[COUNTED]++ || row->value < sums[MIN])
-		sums[MIN] = row->value;
-	if (sums[COUNTED] == 1 || row->value > sums[MAX])
-		sums[MAX] = row->value;
-	sums[MEAN] += step / sums[COUNTED];
-	sums[SQUARES] += step * (row->value - sums[MEAN]);
+	/* A cgroup that is made again within a run has several rows in it. */
+	sums[LATEST] = row->value + (row->event && !row->event->level ? sums[LATEST] : 0);
+	sums[HAS_LATEST] = true;
 }
 
 /**
  * repeat_summarise() - pass on rows with each series' mean, deviation, minimum and maximum
  */
-void repeat_summarise(const struct series_table *table, const struct row_ops *ops, void *data)
+void repeat_summarise(struct series_table *table, const struct row_ops *ops, void *data)
 {
 	static const char *const names[] = { "mean", "stddev", "min", "max" };
+	uint64_t runs = 0;
 
+	series_prune(table, NULL, NULL);
+	for (size_t i = 0; i < table->nr; i++)
+		runs = max_u64(runs, table->series[i]->tick);
 	for (size_t i = 0; i < table->nr; i++) {
 		double *sums = table->series[i]->data;
 		struct row row = table->series[i]->row;
-		double runs = sums[COUNTED] + sums[UNCOUNTED];
 
+		repeat_end_run(sums);
 		sums[DEVIATION] =
 			sums[COUNTED] > 1 ? __builtin_sqrt(sums[SQUARES] / (sums[COUNTED] - 1)) : 0;
 		row.run = 0;
 		row.is_integer = false;
-		row.enabled_ns = saturate(sums[ENABLED] / runs);
-		row.running_ns = saturate(sums[RUNNING] / runs);
+		row.sum.enabled = wide_from_double(sums[ENABLED] / sums[RUNS]);
+		row.sum.running = wide_from_double(sums[RUNNING] / sums[RUNS]);
 		row.together = !sums[APART];
-		row.flags |= sums[UNCOUNTED] && sums[COUNTED] ? ROW_PARTIAL : 0;
+		if (sums[PARTIAL] || (sums[COUNTED] && sums[COUNTED] < (double)runs))
+			row.flags |= ROW_PARTIAL;
 		for (size_t statistic = 0; statistic < ARRAY_SIZE(names); statistic++) {
 			row.statistic = names[statistic];
 			row.value = sums[statistic];
 			row.has_value = sums[COUNTED] > (statistic == DEVIATION);
-			row.status = !row.has_value ? STATUS_NOT_COUNTED :
-				     sums[SCALED]   ? STATUS_SCALED :
-						      STATUS_OK;
+			row.status = row.flags & ROW_ABSENT ? STATUS_NOT_SUPPORTED :
+				     !row.has_value	    ? STATUS_NOT_COUNTED :
+				     sums[SCALED]	    ? STATUS_SCALED :
+							      STATUS_OK;
 			ops->row(data, &row);
 		}
 	}

@@ -5,6 +5,6 @@
 #include "report/series.h"
 
 void repeat_add(struct context *ctx, struct series_table *runs, const struct row *row);
-void repeat_summarise(const struct series_table *table, const struct row_ops *ops, void *data);
+void repeat_summarise(struct series_table *table, const struct row_ops *ops, void *data);
 
 #endif

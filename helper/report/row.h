@@ -27,12 +27,9 @@ struct row {
 	const struct description_event *event; /* NULL for a metric */
 	const char *name;
 	bool has_value;
-	bool is_integer; /* @value is exactly @scaled */
-	uint64_t count; /* as counted */
-	uint64_t scaled; /* with an estimate for the time off the PMU */
+	bool is_integer; /* @value is exactly @sum.scaled */
+	struct counts sum; /* its @scaled has an estimate for the time off the PMU */
 	double value; /* in the event's unit */
-	uint64_t enabled_ns;
-	uint64_t running_ns;
 	enum status status;
 	bool together;
 	uint64_t missed;
@@ -45,7 +42,7 @@ struct row {
 /* Follows a tick's rows, even if there were none. */
 struct tick_summary {
 	uint64_t time_ns;
-	uint32_t flags; /* that all its rows have */
+	uint32_t flags; /* that all its rows have, and those of sources without rows */
 	uint64_t missed; /* in this tick, over all sources */
 	uint64_t lost;
 };

@@ -1,36 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* For outputs that remember rows: a sorted array, which a new series nearly always ends. */
+/*
+ * For outputs that remember rows. A tick's rows come in order, so its new series are appended,
+ * and sorted in with the others once, at its end.
+ */
 #include "report/series.h"
 
-static int series_compare(const struct row *row, const struct series *series)
+static int compare_rows(const struct row *a, const struct row *b, bool by_path)
 {
-	return aggr_id_compare(row->aggr, &series->aggr) ?:
-							   compare_u64(row->index, series->row.index);
+	int order;
+
+	if (by_path && a->aggr->kind == AGGR_CGROUP && b->aggr->kind == AGGR_CGROUP && a->cgroup &&
+	    b->cgroup)
+		order = strcmp(a->cgroup, b->cgroup) ?: compare_u64(a->aggr->cpu, b->aggr->cpu);
+	else
+		order = aggr_id_compare(a->aggr, b->aggr);
+	return order ?: compare_u64(a->index, b->index);
 }
 
-static struct series *series_find(struct context *ctx, struct series_table *table,
-				  const struct row *row, size_t doubles)
+static int compare_series(const void *left, const void *right)
 {
-	size_t low = 0, high = table->nr;
-	struct series *series;
+	const struct series *a = *(struct series *const *)left, *b = *(struct series *const *)right;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		int order = series_compare(row, table->series[middle]);
+	return compare_rows(&a->row, &b->row, false);
+}
+
+/* Looks from *@place up to @high. If it finds nothing, *@place is where the series would go. */
+static struct series *series_search(const struct series_table *table, const struct row *row,
+				    size_t *place, size_t high)
+{
+	while (*place < high) {
+		size_t middle = (*place + high) / 2;
+		int order = compare_rows(row, &table->series[middle]->row, table->by_path);
 
 		if (!order)
 			return table->series[middle];
 		if (order < 0)
 			high = middle;
 		else
-			low = middle + 1;
+			*place = middle + 1;
 	}
+	return NULL;
+}
+
+static struct series *series_find(struct context *ctx, struct series_table *table,
+				  const struct row *row, size_t doubles)
+{
+	size_t settled = 0, place = table->nr_settled;
+	struct series *series = series_search(table, row, &settled, table->nr_settled);
+
+	series = series ?: series_search(table, row, &place, table->nr);
+	if (series)
+		return series;
 	series = ctx_alloc(ctx, sizeof(*series) + doubles * sizeof(double));
 	if (!series || !ctx_grow(ctx, &table->series, table->nr, sizeof(struct series *)))
 		return NULL;
-	memmove(&table->series[low + 1], &table->series[low],
-		(table->nr++ - low) * sizeof(struct series *));
-	table->series[low] = series;
+	memmove(&table->series[place + 1], &table->series[place],
+		(table->nr++ - place) * sizeof(struct series *));
+	table->series[place] = series;
 	return series;
 }
 
@@ -59,19 +85,39 @@ struct series *series_update(struct context *ctx, struct series_table *table, co
 	series->aggr.name = own;
 	series->row = *row;
 	series->row.aggr = &series->aggr;
+	if (row->event) {
+		series->event = *row->event;
+		series->row.event = &series->event;
+	}
 	series->row.comm = row->comm ? own : NULL;
 	series->row.cgroup = row->cgroup ? own : NULL;
 	return series;
 }
 
 /**
- * series_remove() - forget a series; later ones move up
+ * series_prune() - sort the table, and forget some series
+ * @is_over: says which; it is called with @data for each, from the last to the first. Or NULL.
+ *
+ * A table that is by path can only be read after this.
  */
-void series_remove(struct series_table *table, size_t index)
+void series_prune(struct series_table *table, series_filter *is_over, void *data)
 {
-	ctx_release(table->series[index]->aggr.name);
-	ctx_release(table->series[index]);
-	table->nr--;
-	memmove(&table->series[index], &table->series[index + 1],
-		(table->nr - index) * sizeof(struct series *));
+	size_t first = table->nr;
+
+	if (table->nr > table->nr_settled)
+		qsort(table->series, table->nr, sizeof(struct series *), compare_series);
+	for (size_t i = table->nr; i--;) {
+		struct series *series = table->series[i];
+
+		if (is_over && is_over(data, series)) {
+			ctx_release(series->aggr.name);
+			ctx_release(series);
+		} else {
+			table->series[--first] = series;
+		}
+	}
+	table->nr -= first;
+	table->nr_settled = table->nr;
+	if (first)
+		memmove(table->series, table->series + first, table->nr * sizeof(struct series *));
 }

@@ -12,6 +12,7 @@ struct warnings {
 	struct {
 		bool enabled;
 		bool ran;
+		bool absent;
 		enum status worst;
 	} events[];
 };
@@ -39,10 +40,14 @@ void warnings_add(struct warnings *warnings, const struct row *row)
 	warnings->flags |= row->flags;
 	if (!row->event || row->statistic)
 		return;
-	warnings->apart |= row->event->braced && !row->together &&
+	if (row->flags & ROW_ABSENT) {
+		warnings->events[row->index].absent = true;
+		return;
+	}
+	warnings->apart |= !row->together && row->event->braced && !(row->flags & ROW_THROTTLED) &&
 			   row->status < STATUS_NOT_SUPPORTED;
-	warnings->events[row->index].enabled |= row->enabled_ns != 0;
-	warnings->events[row->index].ran |= row->running_ns != 0;
+	warnings->events[row->index].enabled |= !wide_is_zero(row->sum.enabled);
+	warnings->events[row->index].ran |= !wide_is_zero(row->sum.running);
 	if (row->status > warnings->events[row->index].worst)
 		warnings->events[row->index].worst = row->status;
 }
@@ -53,6 +58,27 @@ void warnings_add(struct warnings *warnings, const struct row *row)
 void warnings_add_tick(struct warnings *warnings, const struct tick_summary *summary)
 {
 	warnings->flags |= summary->flags;
+}
+
+/* One note, with each reason why counts went to "other". */
+static void warnings_say_other(const struct warnings *warnings)
+{
+	bool cgroups = warnings->desc->split == PERFGROUP_SPLIT_CGROUPS;
+	bool limit = warnings->flags & ROW_OVER_LIMIT, memory = warnings->flags & ROW_NO_MEMORY;
+	const char *what = cgroups ? "cgroups" : "threads";
+
+	if (limit || memory)
+		ctx_note(
+			warnings->ctx,
+			"some %s were counted as 'other', and rows that may be short are flagged partial: %s%s%s%s",
+			what, limit ? "raise the module's max_" : "", limit ? what : "",
+			limit && memory ? "; " : "",
+			memory ? "memory ran out, or the module's max_memory_mb" : "");
+	else
+		ctx_note(
+			warnings->ctx,
+			"some %s were counted as 'other': %san older module had no room for them, and then any row may be short",
+			what, cgroups ? "" : "they are of another pid namespace, or else ");
 }
 
 /**
@@ -69,7 +95,9 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 		const char *name = warnings->desc->events[i].name;
 		enum status worst = warnings->events[i].worst;
 
-		if (worst == STATUS_ERROR)
+		if (warnings->events[i].absent)
+			ctx_note(ctx, "%s was not counted: none of the counted CPUs has it", name);
+		else if (worst == STATUS_ERROR)
 			ctx_note(ctx,
 				 "%s is pinned and found no free counter: pin fewer events with :D",
 				 name);
@@ -95,10 +123,20 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 		ctx_note_as(
 			ctx, MSG_DETACHED,
 			"counters were detached from a task that ran a setuid or setgid program");
+	if (warnings->flags & (ROW_OTHER | ROW_OPENED_LATE))
+		warnings_say_other(warnings);
+	if (warnings->flags & ROW_THROTTLED)
+		ctx_note(
+			ctx,
+			"perf throttled a trigger, so its count is short: use a longer period, or raise kernel.perf_event_max_sample_rate");
+	if (warnings->flags & ROW_UNCOUNTED)
+		ctx_note(
+			ctx,
+			"a CPU or package that runs has lost its events, so sums are partial; dmesg has the reason");
 	if (warnings->flags & ROW_GAP)
 		ctx_note(
 			ctx,
-			"there is a gap in the counts: a CPU went offline or came online, or a counter was reset");
+			"there is a gap in the counts: a CPU went offline or came online, the machine was suspended, or a counter was reset");
 	if (missed || lost)
 		ctx_note(ctx,
 			 "%" PRIu64 " ticks were missed and %" PRIu64

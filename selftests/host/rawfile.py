@@ -10,6 +10,7 @@ DESCRIPTION, BASELINE, START, DATAGRAM, FINAL, END = range(1, 7)
 CPU, TASKS, THREAD, CGROUP, OTHER, EXITED = range(6)
 OK, SCALED, NOT_COUNTED, ABSENT, STATE_GONE, UNSUPPORTED, ERROR = range(7)
 TOGETHER, SPREAD, STALE, GONE, DETACHED, OVERFLOW = (1 << bit for bit in range(6))
+PARTIAL, LIMIT, NO_MEMORY, QUIET, UNCOUNTED, THROTTLED, WRAPPED = (1 << bit for bit in range(6, 13))
 SPLIT_THREADS, SPLIT_CGROUPS = 2, 3
 DELTAS, STREAMED = 1, 2
 
@@ -36,10 +37,13 @@ def value(count, enabled=MS, running=None, scaled=None, state=OK):
 def sample(values, tick=0, *, source=CPU, cpu=None, seq=None, time=None, flags=0, missed=0,
            key=0, tid=0, breaks=0, name=None, first_id=0):
     """A plain number among the values is a count that ran for all of the ticks so far."""
-    body = b"".join(
-        struct.pack("=4Q2I", *(value(one, tick * MS) if isinstance(one, int) else one), index)
-        for index, one in enumerate(values, first_id))
+    values = [value(one, tick * MS) if isinstance(one, int) else one for one in values]
+    body = b"".join(struct.pack("=4Q2I", *(figure % 2**64 for figure in one), index)
+                    for index, one in enumerate(values, first_id))
     body += b"" if name is None else padded(name + b"\0", 8)
+    if flags & WRAPPED:
+        body += b"".join(struct.pack("=4H", *(figure >> 64 for figure in one[:4]))
+                         for one in values)
     cpu = cpu if cpu is not None else 0 if source == CPU else -1
     return struct.pack("=I2HIi5Q2I", 64 + len(body), source, len(values), flags, cpu,
                        T0 + tick * MS if time is None else time, tick,
@@ -53,6 +57,11 @@ def attribute(kind, payload):
 def steps(*each):
     """Each is (time, running, count, ...). Goes into Raw.send() after its sample."""
     return [attribute(11, b"".join(struct.pack(f"={len(one)}I", *one) for one in each))]
+
+
+def roll_call(lost=None):
+    """Its start, or with @lost its end. Goes into Raw.send()."""
+    return [attribute(13, b"") if lost is None else attribute(14, struct.pack("=I", lost))]
 
 
 def record(kind, payload=b""):
@@ -81,10 +90,10 @@ class Raw:
     def baseline(self, *samples, group=1):
         return self.add(BASELINE, struct.pack("=2I", group, 0) + b"".join(samples))
 
-    def start(self, flags=None, tick=0, limit=0):
+    def start(self, flags=None, tick=0, limit=0, run=0, lost=0):
         return self.add(START, struct.pack(
-            "=2I7Q", self.flags if flags is None else flags, 0, T0 + tick * MS, WALL * 10**9, T0,
-            tick, tick, limit, 0))
+            "=2I7Q", self.flags if flags is None else flags, run, T0 + tick * MS, WALL * 10**9,
+            T0, tick, tick, limit, lost))
 
     def send(self, *items, passed=None, group=1):
         """An item is a sample, or a list of finished attributes."""

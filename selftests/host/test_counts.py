@@ -126,13 +126,14 @@ class Accounts(Case):
         raw.final(cgroup(b"/", 1, 11, 0), lost=2).end()
         self.assertEqual(pick(self.rows(raw), "value lost"), [(11, 2)])
 
-    def test_exited_threads_without_a_row_go_to_other(self):
+    def test_exited_threads_without_a_row_share_one(self):
         raw = Raw("a", interval=0, split=r.SPLIT_THREADS).start(r.STREAMED)
         raw.send(sample([value(30)], seq=1, source=r.THREAD, key=5, tid=5, name=b"w", flags=r.GONE))
         raw.final(sample([value(4)], source=r.THREAD, key=6, tid=6, name=b"main"),
                   sample([value(42, 2 * MS)], source=r.EXITED)).end()
         self.assertEqual(pick(self.rows(raw), "comm tid value status"),
-                         [("w", 5, 30, "gone"), ("main", 6, 4, "ok"), ("other", None, 12, "ok")])
+                         [("w", 5, 30, "gone"), ("main", 6, 4, "ok"), ("exited", None, 12, "ok")])
+        self.assertEqual((self.rows(raw)[-1]["flags"], self.notes), ("attributed exited", ""))
 
 
 class Metrics(Case):

@@ -45,11 +45,23 @@ class Files(Case):
         for raw in [
             Raw("a").add(0), Raw("a").add(r.DATAGRAM, bytes(24)), Raw("a").send(whole[:-8]),
             Raw("a").final(bytes(64)), Raw("a").send(whole, sample([1, 2], 2)),
+            Raw("a").add(r.START, bytes(56)), Raw("a").add(r.BASELINE, bytes(4)),
+            Raw("a").add(r.FINAL), Raw("a").send([r.attribute(12, bytes(4))]),
+            Raw("a").send([r.attribute(14, b"")]), Raw("a").send(whole, steps((MS, MS))),
+            Raw("a").send([r.attribute(10, whole)[:-8]]),
+            Raw("a").send(sample([1], 1, flags=r.WRAPPED).replace(b"p", b"h", 1)),
+            bytes(stream("a", [5])) + b"more",
             bytes(Raw("a")) + struct.pack("=2I", r.DATAGRAM, 2**32 - 1),
         ]:
             self.refused(["report", "-"], "damaged", data=bytes(raw))
         for line in "event a", "event a '' nan 0 0 0", "split 9", "group x -1 0 0":
             self.refused(["report", "-"], "description", data=bytes(Raw("a", lines=[line])))
+
+    def test_a_second_recording_is_not_dropped_in_silence(self):
+        second = bytes(stream("a", [7]))
+        for first in bytes(stream("a", [5])), bytes(stream("a", [5]))[:-8]:
+            self.assertEqual(pick(self.rows(first + second, status=TROUBLE), "value"), [5])
+            self.assertRegex(self.notes, rf"second recording.*tail -c \+{len(first) + 1}\b")
 
     def test_what_a_later_version_adds_is_skipped(self):
         raw = Raw(r.event("a") + " 0 more", lines=["colour blue"]).add(99, b"new").start()

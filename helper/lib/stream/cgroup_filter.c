@@ -9,7 +9,13 @@
 struct cgroup_filter {
 	const struct description *desc;
 	regex_t regex;
+	const char *named[]; /* sorted */
 };
+
+static int compare_paths(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
 
 /*
  * regcomp() expands each repetition, so a few nested ones exhaust memory, and a pattern
@@ -66,7 +72,8 @@ static int cgroup_pattern_compile(struct context *ctx, regex_t *regex, const cha
  */
 struct cgroup_filter *cgroup_filter_new(struct context *ctx, const struct description *desc)
 {
-	struct cgroup_filter *filter = ctx_alloc(ctx, sizeof(*filter));
+	struct cgroup_filter *filter =
+		ctx_alloc(ctx, sizeof(*filter) + desc->cgroups.nr * sizeof(*filter->named));
 
 	if (!filter || (desc->cgroup_regex &&
 			cgroup_pattern_compile(ctx, &filter->regex, desc->cgroup_regex))) {
@@ -74,6 +81,9 @@ struct cgroup_filter *cgroup_filter_new(struct context *ctx, const struct descri
 		return NULL;
 	}
 	filter->desc = desc;
+	for (size_t i = 0; i < desc->cgroups.nr; i++)
+		filter->named[i] = desc->cgroups.item[i];
+	qsort(filter->named, desc->cgroups.nr, sizeof(*filter->named), compare_paths);
 	return filter;
 }
 
@@ -92,10 +102,8 @@ enum cgroup_match cgroup_filter_match(const struct cgroup_filter *filter, const 
 {
 	const struct description *desc = filter->desc;
 
-	for (size_t i = 0; i < desc->cgroups.nr; i++) {
-		if (streq(desc->cgroups.item[i], path))
-			return CGROUP_NAMED;
-	}
+	if (bsearch(&path, filter->named, desc->cgroups.nr, sizeof(*filter->named), compare_paths))
+		return CGROUP_NAMED;
 	if (desc->cgroup_regex && matches_whole(&filter->regex, path))
 		return CGROUP_MATCHED;
 	return CGROUP_UNWANTED;

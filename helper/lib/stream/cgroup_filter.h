@@ -4,7 +4,7 @@
 
 #include "lib/description.h"
 
-/* The module keeps accounts for all cgroups. This says which get rows. */
+/* The module may send more cgroups than were asked for. This says which get rows. */
 struct cgroup_filter;
 
 enum cgroup_match {

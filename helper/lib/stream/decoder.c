@@ -12,23 +12,48 @@ static int decoder_fail(struct decoder *decoder)
 
 static bool sample_is_sound(const struct perfgroup_sample *sample, size_t room)
 {
-	return room >= sizeof(*sample) && sample->size <= room && !(sample->size % 8) &&
+	size_t each = sizeof(*sample->values);
+
+	if (room < sizeof(*sample))
+		return false;
+	if (sample->flags & PERFGROUP_SAMPLE_WRAPPED)
+		each += sizeof(struct perfgroup_wraps);
+	return sample->size <= room && !(sample->size % 8) &&
 	       sample->nr_values <= PERFGROUP_MAX_MEMBERS &&
-	       sample->size >= sizeof(*sample) + sample->nr_values * sizeof(*sample->values);
+	       sample->size >= sizeof(*sample) + sample->nr_values * each;
+}
+
+static bool attribute_is_sound(const struct nlattr *attr)
+{
+	size_t length = mnl_attr_get_payload_len(attr);
+
+	switch (mnl_attr_get_type(attr)) {
+	case PERFGROUP_A_ID:
+	case PERFGROUP_A_ROLL_CALL_END:
+		return length >= sizeof(uint32_t);
+	case PERFGROUP_A_PASSED:
+		return length >= sizeof(uint64_t);
+	default:
+		return true;
+	}
 }
 
 /* Each step is the previous sample with something added, so @sample is updated in place. */
-static void decode_steps(const struct decoder *decoder, uint32_t id,
-			 struct perfgroup_sample *sample, const struct nlattr *attr)
+static int decode_steps(struct decoder *decoder, uint32_t id, struct perfgroup_sample *sample,
+			const struct nlattr *attr)
 {
 	size_t size = sizeof(struct perfgroup_step) + sample->nr_values * sizeof(uint32_t);
 	size_t nr = mnl_attr_get_payload_len(attr) / size;
 	const char *steps = mnl_attr_get_payload(attr);
 
+	if (nr * size != mnl_attr_get_payload_len(attr))
+		return decoder_fail(decoder);
 	if (decoder->ops->steps) {
 		decoder->ops->steps(decoder->data, nr);
-		return;
+		return 0;
 	}
+	/* The wraps are as of the sample, and a step may pass 2^64 again. */
+	sample->flags &= ~PERFGROUP_SAMPLE_WRAPPED;
 	for (size_t n = 0; n < nr; n++) {
 		const struct perfgroup_step *step = (const void *)(steps + n * size);
 
@@ -43,6 +68,7 @@ static void decode_steps(const struct decoder *decoder, uint32_t id,
 		}
 		decoder->ops->streamed(decoder->data, id, sample);
 	}
+	return 0;
 }
 
 static int decode_datagram(struct decoder *decoder, const void *data, size_t size)
@@ -62,7 +88,9 @@ static int decode_datagram(struct decoder *decoder, const void *data, size_t siz
 		size_t length = mnl_attr_get_payload_len(attr);
 		uint16_t type = mnl_attr_get_type(attr);
 
-		if (type == PERFGROUP_A_ID && length == sizeof(id)) {
+		if (!attribute_is_sound(attr))
+			return decoder_fail(decoder);
+		if (type == PERFGROUP_A_ID) {
 			id = mnl_attr_get_u32(attr);
 		} else if (type == PERFGROUP_A_SAMPLE) {
 			strbuf_add(strbuf_reset(&decoder->sample), mnl_attr_get_payload(attr),
@@ -72,11 +100,18 @@ static int decode_datagram(struct decoder *decoder, const void *data, size_t siz
 				return decoder_fail(decoder);
 			decoder->ops->streamed(decoder->data, id, sample);
 		} else if (type == PERFGROUP_A_STEPS && sample) {
-			decode_steps(decoder, id, sample, attr);
-		} else if (type == PERFGROUP_A_PASSED && length == sizeof(uint64_t)) {
+			if (decode_steps(decoder, id, sample, attr))
+				break;
+		} else if (type == PERFGROUP_A_PASSED) {
 			decoder->ops->passed(decoder->data, id, mnl_attr_get_u64(attr));
+		} else if (type == PERFGROUP_A_ROLL_CALL && decoder->ops->roll_call) {
+			decoder->ops->roll_call(decoder->data, id);
+		} else if (type == PERFGROUP_A_ROLL_CALL_END && decoder->ops->roll_call_end) {
+			decoder->ops->roll_call_end(decoder->data, id, mnl_attr_get_u32(attr));
 		}
 	}
+	if ((const char *)attr != (const char *)data + size)
+		return decoder_fail(decoder);
 	return ctx_error(decoder->sample.ctx);
 }
 
@@ -85,7 +120,7 @@ static int decode_read(struct decoder *decoder, const void *data, size_t size, s
 	const struct record_read *read = data;
 
 	if (size < sizeof(*read))
-		return 0;
+		return decoder_fail(decoder);
 	decoder->ops->lost(decoder->data, read->lost);
 	for (size_t at = sizeof(*read); at < size;) {
 		const struct perfgroup_sample *sample = (const void *)((const char *)data + at);
@@ -114,10 +149,9 @@ int decoder_feed(struct decoder *decoder, enum record_type type, const void *dat
 	} else if (type == RECORD_BASELINE || type == RECORD_FINAL) {
 		decode_read(decoder, data, size, type == RECORD_FINAL ? ops->final : ops->baseline);
 	} else if (type == RECORD_START) {
-		struct record_start start = {};
-
-		memcpy(&start, data, min_u64(size, sizeof(start)));
-		ops->start(decoder->data, &start);
+		if (size < sizeof(struct record_start))
+			return decoder_fail(decoder);
+		ops->start(decoder->data, data);
 	} else if (type == RECORD_END) {
 		ops->end(decoder->data);
 	}

@@ -8,11 +8,13 @@
 /* @sample is valid only during the call. */
 typedef void sample_handler(void *data, uint32_t id, const struct perfgroup_sample *sample);
 
-/* The stage after a decoder. One that is only fed datagrams needs only the first three. */
+/* The stage after a decoder. One that is only fed datagrams needs only the first two. */
 struct sample_ops {
 	sample_handler *streamed;
 	void (*passed)(void *data, uint32_t id, uint64_t tick); /* see PERFGROUP_A_PASSED */
 	void (*steps)(void *data, size_t nr); /* if set, instead of a sample for each step */
+	void (*roll_call)(void *data, uint32_t id);
+	void (*roll_call_end)(void *data, uint32_t id, uint32_t lost);
 	void (*datagram_done)(void *data);
 	sample_handler *baseline;
 	sample_handler *final;

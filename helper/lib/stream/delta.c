@@ -2,21 +2,51 @@
 #include "lib/stream/delta.h"
 
 /**
- * delta_new() - allocate a delta whose @nr counts are still to be set
+ * delta_copy() - copy a delta, with its name
  *
- * Return: the delta, for free(), or NULL with the failure recorded.
+ * Return: the copy, for free(), or NULL with the failure recorded.
  */
-struct delta *delta_new(struct context *ctx, const struct aggr_id *aggr, size_t nr)
+struct delta *delta_copy(struct context *ctx, const struct delta *delta)
 {
-	size_t name_size = aggr->name ? strlen(aggr->name) + 1 : 0;
-	struct delta *delta = malloc(sizeof(*delta) + nr * sizeof(*delta->counts) + name_size);
+	size_t size = sizeof(*delta) + delta->nr * sizeof(*delta->counts);
+	size_t name_size = delta->aggr.name ? strlen(delta->aggr.name) + 1 : 0;
+	struct delta *copy = malloc(size + name_size);
 
-	if (!delta) {
+	if (!copy) {
 		ctx_out_of_memory(ctx);
 		return NULL;
 	}
-	*delta = (struct delta){ .aggr = *aggr, .nr = nr };
+	memcpy(copy, delta, size);
 	if (name_size)
-		delta->aggr.name = memcpy(&delta->counts[nr], aggr->name, name_size);
-	return delta;
+		copy->aggr.name = memcpy(&copy->counts[copy->nr], delta->aggr.name, name_size);
+	return copy;
+}
+
+/**
+ * delta_absorb() - add one CPU's delta to another's of the same group, if no row can tell
+ *
+ * Rows need each CPU's own times only to scale by them, and its own flags only if it has any.
+ *
+ * Return: false if @sum is left as it was.
+ */
+bool delta_absorb(struct delta *sum, const struct delta *delta)
+{
+	if (!sum->is_whole || !delta->is_whole || sum->flags || delta->flags ||
+	    delta->change.ticking || delta->change.uncounted || sum->tick != delta->tick ||
+	    sum->group != delta->group || sum->nr != delta->nr ||
+	    aggr_id_compare(&sum->aggr, &delta->aggr))
+		return false;
+	for (size_t i = 0; i < delta->nr; i++) {
+		if (sum->counts[i].state != delta->counts[i].state ||
+		    sum->counts[i].event != delta->counts[i].event)
+			return false;
+	}
+	for (size_t i = 0; i < delta->nr; i++)
+		counts_add(&sum->counts[i], &delta->counts[i]);
+	sum->time = max_u64(sum->time, delta->time);
+	sum->span = max_u64(sum->span, delta->span);
+	sum->missed += delta->missed;
+	sum->lost += delta->lost;
+	sum->cpus += delta->cpus;
+	return true;
 }

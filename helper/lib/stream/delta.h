@@ -3,6 +3,7 @@
 #define LIB_STREAM_DELTA_H
 
 #include "lib/context.h"
+#include "lib/util/wide.h"
 
 enum aggr_kind {
 	AGGR_HIDDEN, /* a CPU whose counts print as threads or cgroups */
@@ -11,6 +12,7 @@ enum aggr_kind {
 	AGGR_THREAD,
 	AGGR_CGROUP,
 	AGGR_OTHER,
+	AGGR_EXITED,
 };
 
 /* Whose counts these are. Deltas that agree in the first three fields are added up. */
@@ -32,21 +34,41 @@ enum row_flag {
 	ROW_SPREAD = 1 << 5,
 	ROW_ATTRIBUTED = 1 << 6,
 	ROW_OTHER = 1 << 7,
-	ROW_GONE = 1 << 8, /* prints as the status */
-	ROW_OVERFLOW = 1 << 9, /* prints as the ip */
+	ROW_EXITED = 1 << 8,
+	ROW_THROTTLED = 1 << 9,
+	ROW_GONE = 1 << 10, /* prints as the status */
+	ROW_OVERFLOW = 1 << 11, /* prints as the ip */
+
+	/* These print as "partial", and say why the counts will not come in a later row. */
+	ROW_OPENED_LATE = 1 << 12, /* earlier counts of the thread or cgroup are in "other" */
+	ROW_UNCOUNTED = 1 << 13, /* a CPU or package runs, and is not counted */
+	ROW_CUT = 1 << 14, /* its last sample was lost, or it is a throttled trigger */
+
+	/* These are only for the notes. */
+	ROW_OVER_LIMIT = 1 << 15, /* "other" has taken counts for this reason */
+	ROW_NO_MEMORY = 1 << 16, /* likewise */
+	ROW_ABSENT = 1 << 17, /* none of the counted CPUs has the event */
 };
+
+#define ROW_SHORT (ROW_OPENED_LATE | ROW_UNCOUNTED | ROW_CUT)
 
 /* One member's values. */
 struct counts {
-	uint64_t count;
-	uint64_t enabled;
-	uint64_t running;
-	uint64_t scaled;
+	struct wide count;
+	struct wide enabled;
+	struct wide running;
+	struct wide scaled;
 	uint32_t state; /* enum perfgroup_state */
 	uint32_t event; /* index in the description */
 };
 
-/* What one source has counted since its previous sample. */
+/* Numbers of sources, or a change in them. */
+struct census {
+	int ticking; /* CPUs that should have a delta in each tick */
+	int uncounted; /* see PERFGROUP_SAMPLE_UNCOUNTED */
+};
+
+/* What one source has counted since its previous sample, or the sum of that for some CPUs. */
 struct delta {
 	uint64_t tick; /* for overflows, the time */
 	struct aggr_id aggr;
@@ -57,23 +79,46 @@ struct delta {
 	uint64_t lost;
 	uint64_t ip;
 	uint64_t seq;
+	struct census change; /* a rise holds from this tick on, and a fall from the next */
 	uint32_t flags; /* enum row_flag */
-	bool from_cpu;
+	uint32_t group; /* index in the description */
+	uint32_t cpus; /* whose samples it is from; 0 for other sources */
 	bool is_perf_group; /* its members were on the PMU together */
-	size_t nr;
-	struct counts counts[]; /* and then the name of @aggr */
+	bool is_whole; /* each member ran all the time, and none is a level */
+	uint16_t nr;
+	struct counts counts[]; /* and then, in a copy, the name of @aggr */
 };
 
-struct delta *delta_new(struct context *ctx, const struct aggr_id *aggr, size_t nr);
+struct delta *delta_copy(struct context *ctx, const struct delta *delta);
+bool delta_absorb(struct delta *sum, const struct delta *delta);
+
+static inline void counts_add(struct counts *sum, const struct counts *more)
+{
+	wide_add(&sum->count, more->count);
+	wide_add(&sum->enabled, more->enabled);
+	wide_add(&sum->running, more->running);
+	wide_add(&sum->scaled, more->scaled);
+}
+
+static inline bool counts_are_whole(const struct counts *counts)
+{
+	return !wide_less(counts->running, counts->enabled);
+}
+
+static inline bool counts_are_idle(const struct counts *counts)
+{
+	return wide_is_zero(counts->count) && wide_is_zero(counts->enabled);
+}
 
 /* The count, extended to all of the enabled time. The only place in the helper that scales. */
 static inline double counts_estimate(const struct counts *counts)
 {
-	if (counts->running >= counts->enabled)
-		return (double)counts->count;
-	if (!counts->running)
+	if (counts_are_whole(counts))
+		return wide_to_double(counts->count);
+	if (wide_is_zero(counts->running))
 		return 0;
-	return (double)counts->count * (double)counts->enabled / (double)counts->running;
+	return wide_to_double(counts->count) * wide_to_double(counts->enabled) /
+	       wide_to_double(counts->running);
 }
 
 static inline int aggr_id_compare(const struct aggr_id *a, const struct aggr_id *b)

@@ -8,6 +8,8 @@
 
 struct tracked_group {
 	bool has_final;
+	uint32_t roll_call; /* how many have begun */
+	uint64_t baseline_time;
 	uint64_t cpu_tick; /* the latest that a CPU has taken */
 	struct counts exited[PERFGROUP_MAX_MEMBERS]; /* of threads that have had rows */
 };
@@ -22,126 +24,157 @@ struct delta_tracker {
 	struct delta_tracker_config config;
 	struct sources sources;
 	struct tracked_group *groups;
+	size_t recent_group;
+	struct delta *delta; /* the one in the making, with room for any group's members */
 	uint64_t unseen; /* cgroups whose only sample was lost */
 };
+
+/* NULL for an unknown id. */
+static struct tracked_group *tracker_find_group(struct delta_tracker *tracker, uint32_t id)
+{
+	size_t group = description_find_group(tracker->desc, id);
+
+	return group < tracker->desc->nr_groups ? &tracker->groups[group] : NULL;
+}
 
 /* Decides whose rows a new source goes into, and whether it is wanted at all. */
 static void tracker_place_source(struct delta_tracker *tracker, struct source *source,
 				 const struct perfgroup_sample *sample)
 {
-	const struct description_group *group = &tracker->desc->groups[source->group];
+	const struct description_group *group = &tracker->desc->groups[source->id.group];
 	enum cgroup_match match = CGROUP_MATCHED;
 	struct aggr_id *aggr = &source->aggr;
 
-	*aggr = (struct aggr_id){ .kind = AGGR_OTHER, .cpu = group->cpu, .key = source->key };
-	if (source->kind == PERFGROUP_SOURCE_CPU && tracker->desc->split) {
+	*aggr = (struct aggr_id){ .kind = AGGR_OTHER, .cpu = group->cpu, .key = source->id.key };
+	if (tracker->desc->per_cpu && tracker->config.per_cpu)
+		aggr->cpu = source->id.cpu;
+	if (source->id.kind == PERFGROUP_SOURCE_CPU && tracker->desc->split) {
 		*aggr = (struct aggr_id){ .kind = AGGR_HIDDEN, .cpu = -1 };
-	} else if (source->kind == PERFGROUP_SOURCE_CPU) {
-		aggr->cpu = tracker->config.per_cpu || group->sampled ? source->cpu : -1;
+	} else if (source->id.kind == PERFGROUP_SOURCE_CPU) {
+		aggr->cpu = tracker->config.per_cpu || group->sampled ? source->id.cpu : -1;
 		aggr->kind = aggr->cpu < 0 ? AGGR_ALL : AGGR_CPU;
-	} else if (source->kind == PERFGROUP_SOURCE_TASKS) {
+	} else if (source->id.kind == PERFGROUP_SOURCE_TASKS) {
 		aggr->kind = AGGR_ALL;
 		match = tracker->desc->split ? CGROUP_NAMED : CGROUP_MATCHED;
-	} else if (source->kind == PERFGROUP_SOURCE_THREAD) {
+	} else if (source->id.kind == PERFGROUP_SOURCE_THREAD) {
 		aggr->kind = AGGR_THREAD;
-	} else if (source->kind == PERFGROUP_SOURCE_CGROUP) {
+	} else if (source->id.kind == PERFGROUP_SOURCE_EXITED) {
+		aggr->kind = AGGR_EXITED;
+	} else if (source->id.kind == PERFGROUP_SOURCE_CGROUP) {
 		aggr->kind = AGGR_CGROUP;
 		match = source_update_name(tracker->ctx, source, sample) ?
 				cgroup_filter_match(tracker->filter, aggr->name) :
 				CGROUP_UNWANTED;
 	}
 	source->wanted = match != CGROUP_UNWANTED;
-	if (match == CGROUP_NAMED)
-		reorder_queue_add_standing(tracker->queue, source, aggr, sample);
-}
-
-static struct delta *tracker_make_delta(const struct delta_tracker *tracker,
-					const struct source *source,
-					const struct perfgroup_sample *sample)
-{
-	return source_delta(tracker->ctx, source, sample, tracker->desc, &tracker->start);
-}
-
-static void tracker_remember(struct delta_tracker *tracker, struct source *source,
-			     const struct perfgroup_sample *sample)
-{
-	bool online = source->kind == PERFGROUP_SOURCE_CPU &&
-		      !(sample->flags & PERFGROUP_SAMPLE_GONE);
-
-	tracker->state.online_cpus += online - source->online;
-	source->online = online;
-	source_remember(source, sample);
-}
-
-static void counts_add_all(struct counts *sum, const struct counts *more, size_t nr)
-{
-	for (size_t i = 0; i < nr; i++) {
-		sum[i].count += more[i].count;
-		sum[i].enabled += more[i].enabled;
-		sum[i].running += more[i].running;
+	if (match == CGROUP_NAMED) {
+		source_make_idle_delta(source, tracker->delta);
+		tracker->delta->tick = sample->tick;
+		reorder_queue_add_standing(tracker->queue, &source->standing, tracker->delta);
 	}
-}
-
-static void tracker_retire(struct delta_tracker *tracker, struct source *source)
-{
-	if (source->kind == PERFGROUP_SOURCE_THREAD)
-		counts_add_all(tracker->groups[source->group].exited, source->last, source->nr);
-	reorder_queue_remove_standing(tracker->queue, source);
-	sources_remove(&tracker->sources, source);
 }
 
 /* NULL for a sample that is to be skipped: of an unknown group or kind, or after a failure. */
 static struct source *tracker_source_of(struct delta_tracker *tracker, uint32_t id,
 					const struct perfgroup_sample *sample)
 {
-	size_t group = description_find_group(tracker->desc, id);
+	size_t group = tracker->recent_group;
 	struct source *source;
 	bool is_new;
 
+	if (tracker->desc->groups[group].id != id)
+		group = description_find_group(tracker->desc, id);
 	if (group == tracker->desc->nr_groups || sample->source > PERFGROUP_SOURCE_EXITED)
 		return NULL;
+	tracker->recent_group = group;
 	source = sources_find(tracker->ctx, &tracker->sources, group, sample, &is_new);
 	if (!source)
 		return NULL;
 	if (is_new)
 		tracker_place_source(tracker, source, sample);
-	if (source->kind == PERFGROUP_SOURCE_THREAD)
+	if (sample->source == PERFGROUP_SOURCE_THREAD)
 		source_update_name(tracker->ctx, source, sample);
+	if (sample->source == PERFGROUP_SOURCE_OTHER)
+		tracker->state.flags |=
+			(sample->flags & PERFGROUP_SAMPLE_LIMIT ? ROW_OVER_LIMIT : 0) |
+			(sample->flags & PERFGROUP_SAMPLE_NO_MEMORY ? ROW_NO_MEMORY : 0);
 	return source;
+}
+
+static struct delta *tracker_advance(struct delta_tracker *tracker, struct source *source,
+				     const struct perfgroup_sample *sample)
+{
+	source_advance(source, sample, tracker->desc, &tracker->start, tracker->delta);
+	return tracker->delta;
+}
+
+/* Queues the delta if it is @shown. What has no tick to wait for holds at once. */
+static void tracker_pass_on(struct delta_tracker *tracker, struct delta *delta, bool shown)
+{
+	if (!shown || !(tracker->start.flags & START_DELTAS)) {
+		tracker->state.census.ticking += delta->change.ticking;
+		tracker->state.census.uncounted += delta->change.uncounted;
+		delta->change = (struct census){};
+	}
+	if (shown)
+		reorder_queue_add(tracker->queue, delta);
+	else
+		tracker->state.lost_unwanted += delta->lost;
+}
+
+/* The module's sum of exited threads has all that @source has counted. */
+static void tracker_add_exited(struct delta_tracker *tracker, const struct source *source)
+{
+	for (size_t i = 0; i < source->nr; i++)
+		counts_add(&tracker->groups[source->id.group].exited[i], &source->last[i]);
+}
+
+static void tracker_retire(struct delta_tracker *tracker, struct source *source)
+{
+	if (source->id.kind == PERFGROUP_SOURCE_THREAD)
+		tracker_add_exited(tracker, source);
+	reorder_queue_remove_standing(tracker->queue, &source->standing);
+	sources_remove(&tracker->sources, source);
 }
 
 static void tracker_take_streamed(void *data, uint32_t id, const struct perfgroup_sample *sample)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source = tracker_source_of(tracker, id, sample);
-	bool ticks = tracker->start.flags & START_DELTAS;
+	const struct record_start *start = &tracker->start;
+	bool ticks = start->flags & START_DELTAS;
 	struct tracked_group *group;
+	struct delta *delta;
+	uint64_t lost;
 
-	if (!source || source->finished || sample->seq <= source->seq)
+	if (!source)
 		return;
-	group = &tracker->groups[source->group];
-	/* The tasks can end between two groups' samples, so leave this tick to the final read. */
-	if (ticks && source->kind == PERFGROUP_SOURCE_TASKS &&
-	    sample->flags & PERFGROUP_SAMPLE_GONE && !(tracker->start.flags & START_COMMAND))
-		reorder_queue_end_at(tracker->queue, sample->tick);
-	if (source->kind == PERFGROUP_SOURCE_CPU)
-		group->cpu_tick = max_u64(group->cpu_tick, sample->tick);
-	if (source->wanted &&
-	    (!ticks || sample->tick > tracker->start.baseline_tick || tracker->config.totals)) {
-		struct delta *delta = tracker_make_delta(tracker, source, sample);
-
-		if (!delta)
-			return;
-		delta->tick = ticks ? max_u64(sample->tick, tracker->start.baseline_tick + 1) : 0;
-		delta->lost = sample->seq - source->seq - 1;
-		if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW) {
-			delta->tick = sample->time_ns;
-			delta->ip = sample->key;
-			delta->seq = sample->seq;
-		}
-		reorder_queue_add(tracker->queue, delta);
+	group = &tracker->groups[source->id.group];
+	source->roll_call = group->roll_call;
+	/* A thread or cgroup that the baseline lacks, and that is older, had ended by then. */
+	if (source->aggr.name && !source->time && sample->time_ns < group->baseline_time) {
+		tracker_retire(tracker, source);
+		return;
 	}
-	tracker_remember(tracker, source, sample);
+	if (source->finished || sample->seq <= source->seq)
+		return;
+	/* The tasks can end between two groups' samples, so leave this tick to the final read. */
+	if (sample->flags & PERFGROUP_SAMPLE_GONE && sample->source == PERFGROUP_SOURCE_TASKS &&
+	    ticks && !(start->flags & START_COMMAND))
+		reorder_queue_end_at(tracker->queue, sample->tick);
+	if (sample->source == PERFGROUP_SOURCE_CPU)
+		group->cpu_tick = max_u64(group->cpu_tick, sample->tick);
+	source->tick = max_u64(source->tick, sample->tick);
+	lost = sample->seq - source->seq - 1;
+	delta = tracker_advance(tracker, source, sample);
+	delta->lost = lost;
+	if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW)
+		delta->tick = sample->time_ns;
+	else if (ticks)
+		delta->tick = max_u64(sample->tick, start->baseline_tick + 1);
+	tracker_pass_on(tracker, delta,
+			source->wanted && (!ticks || sample->tick > start->baseline_tick ||
+					   tracker->config.totals));
 	if (sample->flags & PERFGROUP_SAMPLE_GONE && source->aggr.name)
 		tracker_retire(tracker, source);
 }
@@ -155,29 +188,70 @@ static void tracker_take_passed(void *data, uint32_t id, uint64_t tick)
 		reorder_queue_pass(tracker->queue, group, tick);
 }
 
+/* Ends a thread or cgroup whose last sample was lost. */
+static void tracker_end_vanished(struct delta_tracker *tracker, struct source *source,
+				 uint64_t tick, uint64_t lost)
+{
+	struct delta *delta = tracker->delta;
+
+	source_make_idle_delta(source, delta);
+	delta->tick = tick;
+	delta->flags = ROW_GONE | ROW_CUT;
+	delta->lost = lost;
+	if (source->wanted)
+		reorder_queue_add(tracker->queue, delta);
+	tracker_retire(tracker, source);
+}
+
+static void tracker_take_roll_call(void *data, uint32_t id)
+{
+	struct tracked_group *group = tracker_find_group(data, id);
+
+	if (group)
+		group->roll_call++;
+}
+
+static void tracker_take_roll_call_end(void *data, uint32_t id, uint32_t lost)
+{
+	struct delta_tracker *tracker = data;
+	struct tracked_group *group = tracker_find_group(tracker, id);
+	uint64_t tick = reorder_queue_next_tick(tracker->queue);
+	struct source *source, *next;
+
+	for (source = tracker->sources.first; source; source = next) {
+		bool is_loss = source->wanted && lost;
+
+		next = source->next;
+		if (&tracker->groups[source->id.group] != group || !source->aggr.name ||
+		    source->finished || source->roll_call == group->roll_call)
+			continue;
+		lost -= is_loss;
+		tracker_end_vanished(tracker, source, tick ? max_u64(tick, source->tick) : 0,
+				     is_loss);
+	}
+	tracker->state.lost += lost;
+}
+
 static void tracker_take_baseline(void *data, uint32_t id, const struct perfgroup_sample *sample)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source = tracker_source_of(tracker, id, sample);
-	struct delta *delta;
 
 	if (!source)
 		return;
-	delta = tracker->config.totals && source->wanted ?
-			tracker_make_delta(tracker, source, sample) :
-			NULL;
-	if (delta)
-		reorder_queue_add(tracker->queue, delta);
-	tracker_remember(tracker, source, sample);
-	if (source->kind == PERFGROUP_SOURCE_EXITED)
-		counts_add_all(tracker->groups[source->group].exited, source->last, source->nr);
+	if (sample->source != PERFGROUP_SOURCE_CPU)
+		tracker->groups[source->id.group].baseline_time = sample->time_ns;
+	tracker_pass_on(tracker, tracker_advance(tracker, source, sample),
+			tracker->config.totals && source->wanted);
+	if (sample->source == PERFGROUP_SOURCE_EXITED)
+		tracker_add_exited(tracker, source);
 }
 
 /* Whether a thread or cgroup has done anything that no row has shown. */
 static bool delta_has_news(const struct delta *delta)
 {
 	for (size_t i = 0; i < delta->nr; i++) {
-		if (delta->counts[i].count || delta->counts[i].enabled)
+		if (!counts_are_idle(&delta->counts[i]))
 			return true;
 	}
 	return delta->flags & ROW_GONE;
@@ -187,95 +261,70 @@ static void tracker_take_final(void *data, uint32_t id, const struct perfgroup_s
 {
 	struct delta_tracker *tracker = data;
 	struct source *source = tracker_source_of(tracker, id, sample);
-	struct delta *delta = source ? tracker_make_delta(tracker, source, sample) : NULL;
-	bool shown;
+	bool streamed = tracker->start.flags & START_STREAMED, shown;
+	struct delta *delta;
+	uint64_t lost;
 
-	if (!delta)
+	if (!source)
 		return;
-	shown = source->wanted && source->kind != PERFGROUP_SOURCE_EXITED;
-	tracker->groups[source->group].has_final = true;
-	source->finished = true;
-	delta->tick = TICK_FINAL;
 	/* Samples that never came are lost, except a kept group's: they may be on their way. */
-	if (tracker->start.flags & START_STREAMED && !tracker->desc->name)
-		delta->lost = sub_or_zero(sample->seq, source->seq);
+	lost = streamed && !tracker->desc->name ? sub_or_zero(sample->seq, source->seq) : 0;
+	shown = source->wanted && sample->source != PERFGROUP_SOURCE_EXITED;
+	tracker->groups[source->id.group].has_final = true;
+	source->finished = true;
+	delta = tracker_advance(tracker, source, sample);
+	delta->tick = TICK_FINAL;
+	delta->lost = lost;
 	/* A sampled group's streamed rows are its overflows; its totals get none. */
-	if (tracker->desc->groups[source->group].sampled && tracker->start.flags & START_STREAMED)
+	if (tracker->desc->groups[source->id.group].sampled && streamed)
 		delta->aggr = (struct aggr_id){ .kind = AGGR_HIDDEN, .cpu = -1 };
-	if (source->kind == PERFGROUP_SOURCE_EXITED)
+	if (sample->source == PERFGROUP_SOURCE_EXITED)
 		tracker->state.flags |= delta->flags & ROW_DETACHED;
 	if (source->aggr.name && tracker->start.flags & START_DELTAS)
 		shown &= delta_has_news(delta);
-	if (shown)
-		reorder_queue_add(tracker->queue, delta);
-	else
-		free(delta);
-	tracker_remember(tracker, source, sample);
+	tracker_pass_on(tracker, delta, shown);
 }
 
-/* Queues an empty final delta for @source, and lets @fill complete it. */
-static void tracker_add_closing(struct delta_tracker *tracker, const struct source *source,
-				void (*fill)(struct delta_tracker *, const struct source *,
-					     struct delta *))
+/* What exited threads counted and no row has shown gets a row, so that nothing vanishes. */
+static void tracker_close_exited(struct delta_tracker *tracker, const struct source *source)
 {
-	struct delta *delta = delta_new(tracker->ctx, &source->aggr, source->nr);
+	struct delta *delta = tracker->delta;
 
-	if (!delta)
-		return;
+	source_make_idle_delta(source, delta);
 	delta->tick = TICK_FINAL;
-	for (size_t i = 0; i < source->nr; i++)
-		delta->counts[i] = (struct counts){ .event = source->last[i].event };
-	fill(tracker, source, delta);
-	reorder_queue_add(tracker->queue, delta);
-}
-
-/* A thread or cgroup that the final read lacks is gone, and its last sample was lost. */
-static bool source_has_vanished(const struct delta_tracker *tracker, const struct source *source)
-{
-	return !source->finished && source->aggr.name && source->wanted &&
-	       tracker->groups[source->group].has_final;
-}
-
-static void tracker_close_vanished(struct delta_tracker *tracker, const struct source *source,
-				   struct delta *delta)
-{
-	if (source->kind == PERFGROUP_SOURCE_THREAD)
-		counts_add_all(tracker->groups[source->group].exited, source->last, source->nr);
-	delta->flags = ROW_GONE | ROW_PARTIAL;
-	delta->lost = 1;
-	tracker->unseen = sub_or_zero(tracker->unseen, 1);
-}
-
-/* What exited threads counted and no row has shown goes to "other", so that nothing vanishes. */
-static void tracker_close_exited(struct delta_tracker *tracker, const struct source *source,
-				 struct delta *delta)
-{
+	delta->flags = source->flags & PERFGROUP_SAMPLE_PARTIAL ? ROW_OPENED_LATE : 0;
 	for (size_t i = 0; i < source->nr; i++) {
-		const struct counts *shown = &tracker->groups[source->group].exited[i];
+		const struct counts *shown = &tracker->groups[source->id.group].exited[i];
 		struct counts *counts = &delta->counts[i];
 
-		counts->count = sub_or_zero(source->last[i].count, shown->count);
-		counts->enabled = sub_or_zero(source->last[i].enabled, shown->enabled);
-		counts->running = sub_or_zero(source->last[i].running, shown->running);
+		counts->count = wide_sub_or_zero(source->last[i].count, shown->count);
+		counts->enabled = wide_sub_or_zero(source->last[i].enabled, shown->enabled);
+		counts->running = wide_sub_or_zero(source->last[i].running, shown->running);
 		counts->state = source->last[i].state;
 		counts->scaled = counts->count;
-		if (counts->running && counts->running < counts->enabled)
-			counts->scaled = saturate(counts_estimate(counts));
+		if (!wide_is_zero(counts->running) && !counts_are_whole(counts))
+			counts->scaled = wide_from_double(counts_estimate(counts));
 	}
+	reorder_queue_add(tracker->queue, delta);
 }
 
 static void tracker_take_end(void *data)
 {
 	struct delta_tracker *tracker = data;
-	const struct source *source;
+	struct source *source, *next;
 
-	for (source = tracker->sources.first; source; source = source->next) {
-		if (source_has_vanished(tracker, source))
-			tracker_add_closing(tracker, source, tracker_close_vanished);
+	/* A thread or cgroup that the final read lacks is gone. */
+	for (source = tracker->sources.first; source; source = next) {
+		next = source->next;
+		if (source->finished || !source->aggr.name || !source->wanted ||
+		    !tracker->groups[source->id.group].has_final)
+			continue;
+		tracker_end_vanished(tracker, source, TICK_FINAL, 1);
+		tracker->unseen = sub_or_zero(tracker->unseen, 1);
 	}
 	for (source = tracker->sources.first; source; source = source->next) {
-		if (source->kind == PERFGROUP_SOURCE_EXITED && source->finished)
-			tracker_add_closing(tracker, source, tracker_close_exited);
+		if (source->id.kind == PERFGROUP_SOURCE_EXITED && source->finished)
+			tracker_close_exited(tracker, source);
 	}
 	if (tracker->unseen)
 		ctx_note(
@@ -322,6 +371,8 @@ static void tracker_take_start(void *data, const struct record_start *start)
 const struct sample_ops delta_tracker_ops = {
 	.streamed = tracker_take_streamed,
 	.passed = tracker_take_passed,
+	.roll_call = tracker_take_roll_call,
+	.roll_call_end = tracker_take_roll_call_end,
 	.datagram_done = tracker_take_datagram_done,
 	.baseline = tracker_take_baseline,
 	.final = tracker_take_final,
@@ -358,8 +409,10 @@ struct delta_tracker *delta_tracker_new(struct context *ctx, const struct descri
 		.queue = queue,
 		.filter = cgroup_filter_new(ctx, desc),
 		.groups = ctx_alloc(ctx, desc->nr_groups * sizeof(*tracker->groups)),
+		.delta = ctx_alloc(ctx, sizeof(struct delta) +
+						PERFGROUP_MAX_MEMBERS * sizeof(struct counts)),
 	};
-	if (tracker->filter && tracker->groups)
+	if (tracker->filter && tracker->groups && tracker->delta)
 		return tracker;
 	delta_tracker_free(tracker);
 	return NULL;
@@ -375,5 +428,6 @@ void delta_tracker_free(struct delta_tracker *tracker)
 	sources_free(&tracker->sources);
 	cgroup_filter_free(tracker->filter);
 	ctx_release(tracker->groups);
+	ctx_release(tracker->delta);
 	ctx_release(tracker);
 }

@@ -13,9 +13,12 @@
 /* Without ticks, the last deltas of threads and cgroups are released this many at a time. */
 #define LAST_ROWS 256
 
+/* For how many ticks, times groups, the CPUs can be added up as they come. */
+#define NR_SUMS 4096
+
 /* An empty delta that joins every tick, so that its owner has rows while it is idle. */
 struct standing {
-	const void *owner;
+	size_t *handle; /* the owner's: the index of this, plus one */
 	struct delta *zero;
 };
 
@@ -36,16 +39,61 @@ struct reorder_queue {
 	uint64_t max_intervals; /* that the reader wants, or 0 */
 	struct interval_limit limit;
 	bool drained;
+	struct delta *sums[NR_SUMS]; /* some of @deltas, by queue_sum_slot() */
 	uint64_t passed[]; /* by group: the tick up to which it has sent everything */
 };
 
+static struct delta **queue_sum_slot(struct reorder_queue *queue, const struct delta *delta)
+{
+	return &queue->sums[(delta->tick * queue->desc->nr_groups + delta->group) % NR_SUMS];
+}
+
+/* Returns the queue's own copy, or NULL with the failure recorded. */
+static struct delta *queue_append(struct reorder_queue *queue, const struct delta *delta)
+{
+	struct delta *copy;
+
+	if (queue->nr >= queue->capacity) {
+		size_t capacity = 2 * queue->nr + 64;
+		struct delta **deltas =
+			ctx_realloc(queue->ctx, queue->deltas, capacity * sizeof(struct delta *));
+
+		if (!deltas)
+			return NULL;
+		queue->deltas = deltas;
+		queue->capacity = capacity;
+	}
+	copy = delta_copy(queue->ctx, delta);
+	if (copy)
+		queue->deltas[queue->nr++] = copy;
+	return copy;
+}
+
+/* Before a waiting delta is freed, or given another tick. */
+static void queue_forget_sum(struct reorder_queue *queue, const struct delta *delta)
+{
+	struct delta **slot = queue_sum_slot(queue, delta);
+
+	if (*slot == delta)
+		*slot = NULL;
+}
+
+static void queue_move(struct reorder_queue *queue, struct delta *delta, uint64_t tick)
+{
+	queue_forget_sum(queue, delta);
+	delta->tick = tick;
+}
+
 /**
- * reorder_queue_add() - queue a delta, and take it over
+ * reorder_queue_add() - queue a copy of a delta
  *
- * One whose tick has been released is flagged late, and joins the next.
+ * One whose tick has been released is flagged late, and joins the next. CPUs that share
+ * their rows are added up at once, so that a tick waits as one delta and not as one for each.
  */
 void reorder_queue_add(struct reorder_queue *queue, struct delta *delta)
 {
+	struct delta **slot;
+
 	if (delta->tick && delta->tick <= queue->released) {
 		delta->flags |= ROW_LATE;
 		if (queue->has_ticks)
@@ -53,55 +101,46 @@ void reorder_queue_add(struct reorder_queue *queue, struct delta *delta)
 	}
 	if (delta->tick != TICK_FINAL)
 		queue->newest = max_u64(queue->newest, delta->tick);
-	if (queue->nr >= queue->capacity) {
-		size_t capacity = 2 * queue->nr + 64;
-		struct delta **deltas =
-			ctx_realloc(queue->ctx, queue->deltas, capacity * sizeof(struct delta *));
-
-		if (!deltas) {
-			free(delta);
-			return;
-		}
-		queue->deltas = deltas;
-		queue->capacity = capacity;
-	}
-	queue->deltas[queue->nr++] = delta;
+	slot = delta->cpus && delta->aggr.cpu < 0 ? queue_sum_slot(queue, delta) : NULL;
+	if (!slot)
+		queue_append(queue, delta);
+	else if (!*slot || !delta_absorb(*slot, delta))
+		*slot = queue_append(queue, delta);
 }
 
 /**
- * reorder_queue_add_standing() - give @aggr a delta in every tick from @sample's on
- * @owner: the key for reorder_queue_remove_standing()
+ * reorder_queue_add_standing() - repeat the empty delta @zero in every tick from its own on
+ * @handle: zero so far; it is the queue's to write until reorder_queue_remove_standing()
  */
-void reorder_queue_add_standing(struct reorder_queue *queue, const void *owner,
-				const struct aggr_id *aggr, const struct perfgroup_sample *sample)
+void reorder_queue_add_standing(struct reorder_queue *queue, size_t *handle,
+				const struct delta *zero)
 {
-	struct delta *zero = delta_new(queue->ctx, aggr, sample->nr_values);
-	struct standing *standing = zero ? APPEND(queue->ctx, queue->standing, queue->nr_standing) :
+	struct delta *copy = delta_copy(queue->ctx, zero);
+	struct standing *standing = copy ? APPEND(queue->ctx, queue->standing, queue->nr_standing) :
 					   NULL;
 
 	if (!standing) {
-		free(zero);
+		free(copy);
 		return;
 	}
-	for (size_t i = 0; i < zero->nr; i++)
-		zero->counts[i] = (struct counts){ .event = sample->values[i].id };
-	zero->tick = sample->tick;
-	zero->is_perf_group = true;
-	*standing = (struct standing){ owner, zero };
+	*standing = (struct standing){ handle, copy };
+	*handle = queue->nr_standing;
 }
 
 /**
- * reorder_queue_remove_standing() - undo reorder_queue_add_standing(), if @owner has called it
+ * reorder_queue_remove_standing() - undo reorder_queue_add_standing(), if @handle has had it
  */
-void reorder_queue_remove_standing(struct reorder_queue *queue, const void *owner)
+void reorder_queue_remove_standing(struct reorder_queue *queue, size_t *handle)
 {
-	for (size_t i = 0; i < queue->nr_standing; i++) {
-		if (queue->standing[i].owner == owner) {
-			free(queue->standing[i].zero);
-			queue->standing[i] = queue->standing[--queue->nr_standing];
-			return;
-		}
-	}
+	struct standing *standing;
+
+	if (!*handle)
+		return;
+	standing = &queue->standing[*handle - 1];
+	free(standing->zero);
+	*standing = queue->standing[--queue->nr_standing];
+	*standing->handle = *handle;
+	*handle = 0;
 }
 
 static int compare_within_tick(const void *left, const void *right)
@@ -117,6 +156,50 @@ static int compare_ticks(const void *left, const void *right)
 	const struct delta *a = *(struct delta *const *)left, *b = *(struct delta *const *)right;
 
 	return compare_u64(a->tick, b->tick) ?: compare_within_tick(left, right);
+}
+
+static int compare_owners(const struct delta *a, const struct delta *b)
+{
+	return aggr_id_compare(&a->aggr, &b->aggr) ?: compare_u64(a->group, b->group);
+}
+
+static int compare_owners_and_ticks(const void *left, const void *right)
+{
+	const struct delta *a = *(struct delta *const *)left, *b = *(struct delta *const *)right;
+
+	return compare_owners(a, b) ?: compare_u64(a->tick, b->tick);
+}
+
+/* A cgroup's CPUs each end in a tick of their own. Their sum is gone only in the last. */
+static void queue_end_sums_once(struct reorder_queue *queue)
+{
+	struct delta **deltas = queue->deltas;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < queue->nr; i++) {
+		struct delta *delta = deltas[i];
+
+		if (delta->flags & ROW_GONE && delta->aggr.kind == AGGR_CGROUP) {
+			deltas[i] = deltas[nr];
+			deltas[nr++] = delta;
+		}
+	}
+	qsort(deltas, nr, sizeof(struct delta *), compare_owners_and_ticks);
+	for (size_t i = 1; i < nr; i++) {
+		if (!compare_owners(deltas[i - 1], deltas[i]))
+			deltas[i - 1]->flags &= ~ROW_GONE;
+	}
+}
+
+/* What comes from one CPU, or has been added up, is in order already. */
+static void queue_sort(struct reorder_queue *queue)
+{
+	for (size_t i = 1; i < queue->nr; i++) {
+		if (compare_ticks(&queue->deltas[i - 1], &queue->deltas[i]) > 0) {
+			qsort(queue->deltas, queue->nr, sizeof(struct delta *), compare_ticks);
+			return;
+		}
+	}
 }
 
 static void queue_pass_on_with_standing(struct reorder_queue *queue, struct tick_batch batch)
@@ -144,7 +227,7 @@ static void queue_pass_on(struct reorder_queue *queue, struct delta **deltas, si
 	if (reorder_queue_is_done(queue))
 		return;
 	if (batch.tick == TICK_FINAL)
-		batch.tick = queue->has_ticks ? queue->released + 1 : 0;
+		batch.tick = reorder_queue_next_tick(queue);
 	queue->released = max_u64(queue->released, batch.tick);
 	if (queue->has_ticks && queue->nr_standing)
 		queue_pass_on_with_standing(queue, batch);
@@ -161,15 +244,19 @@ static void queue_release_up_to(struct reorder_queue *queue, uint64_t last,
 
 	if (!queue->nr)
 		return;
-	qsort(queue->deltas, queue->nr, sizeof(struct delta *), compare_ticks);
+	if (queue->desc->per_cpu)
+		queue_end_sums_once(queue);
+	queue_sort(queue);
 	while (first < queue->nr && queue->deltas[first]->tick <= last) {
 		size_t end = first + 1;
 
 		while (end < queue->nr && queue->deltas[end]->tick == queue->deltas[first]->tick)
 			end++;
 		queue_pass_on(queue, queue->deltas + first, end - first, state);
-		while (first < end)
-			free(queue->deltas[first++]);
+		for (; first < end; first++) {
+			queue_forget_sum(queue, queue->deltas[first]);
+			free(queue->deltas[first]);
+		}
 	}
 	queue->nr -= first;
 	memmove(queue->deltas, queue->deltas + first, queue->nr * sizeof(struct delta *));
@@ -238,7 +325,7 @@ void reorder_queue_release_all(struct reorder_queue *queue, const struct stream_
 {
 	for (size_t i = 0; i < queue->nr; i++) {
 		if (queue->deltas[i]->tick >= queue->end)
-			queue->deltas[i]->tick = TICK_FINAL;
+			queue_move(queue, queue->deltas[i], TICK_FINAL);
 	}
 	queue_release_up_to(queue, TICK_FINAL, state);
 	queue->drained = true;
@@ -254,8 +341,17 @@ void reorder_queue_start(struct reorder_queue *queue, const struct record_start 
 	queue->released = start->baseline_tick;
 	/* Only baselines can be waiting, for a reader of totals. They join the first rows. */
 	for (size_t i = 0; i < queue->nr; i++)
-		queue->deltas[i]->tick = queue->has_ticks ? start->baseline_tick + 1 : TICK_FINAL;
+		queue_move(queue, queue->deltas[i],
+			   queue->has_ticks ? start->baseline_tick + 1 : TICK_FINAL);
 	queue->ops->start(queue->data, start);
+}
+
+/**
+ * reorder_queue_next_tick() - the first tick that a delta is not late for; 0 without ticks
+ */
+uint64_t reorder_queue_next_tick(const struct reorder_queue *queue)
+{
+	return queue->has_ticks ? queue->released + 1 : 0;
 }
 
 /**
@@ -290,15 +386,13 @@ struct reorder_queue *reorder_queue_new(struct context *ctx, const struct descri
 
 	if (!queue)
 		return NULL;
-	*queue = (struct reorder_queue){
-		.ctx = ctx,
-		.desc = desc,
-		.ops = ops,
-		.data = data,
-		.end = TICK_FINAL,
-		.max_intervals = max_intervals,
-		.limit = interval_limit_of(0, 0),
-	};
+	queue->ctx = ctx;
+	queue->desc = desc;
+	queue->ops = ops;
+	queue->data = data;
+	queue->end = TICK_FINAL;
+	queue->max_intervals = max_intervals;
+	queue->limit = interval_limit_of(0, 0);
 	return queue;
 }
 

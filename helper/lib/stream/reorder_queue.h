@@ -11,9 +11,10 @@
 
 /* What is known about a stream so far that belongs to no one delta. */
 struct stream_state {
-	size_t online_cpus; /* the deltas from CPUs that a tick should have */
+	struct census census; /* apart from the changes that deltas bring */
 	uint32_t flags; /* enum row_flag, for all rows from now on */
-	uint64_t lost; /* samples of sources that were never seen */
+	uint64_t lost; /* samples that no delta accounts for, and that rows may lack */
+	uint64_t lost_unwanted; /* samples that would have given no rows */
 };
 
 /* All the deltas of one tick, sorted by aggr_id. Valid only during the call that gets it. */
@@ -40,15 +41,16 @@ void reorder_queue_free(struct reorder_queue *queue);
 
 void reorder_queue_start(struct reorder_queue *queue, const struct record_start *start);
 void reorder_queue_add(struct reorder_queue *queue, struct delta *delta);
-void reorder_queue_add_standing(struct reorder_queue *queue, const void *owner,
-				const struct aggr_id *aggr, const struct perfgroup_sample *sample);
-void reorder_queue_remove_standing(struct reorder_queue *queue, const void *owner);
+void reorder_queue_add_standing(struct reorder_queue *queue, size_t *handle,
+				const struct delta *zero);
+void reorder_queue_remove_standing(struct reorder_queue *queue, size_t *handle);
 void reorder_queue_pass(struct reorder_queue *queue, size_t group, uint64_t tick);
 void reorder_queue_end_at(struct reorder_queue *queue, uint64_t tick);
 void reorder_queue_end_after(struct reorder_queue *queue, uint64_t tick);
 void reorder_queue_release(struct reorder_queue *queue, const struct stream_state *state);
 void reorder_queue_release_all(struct reorder_queue *queue, const struct stream_state *state);
 
+uint64_t reorder_queue_next_tick(const struct reorder_queue *queue);
 bool reorder_queue_has_ended(const struct reorder_queue *queue);
 bool reorder_queue_is_done(const struct reorder_queue *queue);
 

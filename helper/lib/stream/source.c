@@ -4,9 +4,9 @@
 
 #include "lib/stream/source.h"
 
-static int compare_sources(const void *left, const void *right)
+static inline int compare_sources(const void *left, const void *right)
 {
-	const struct source *a = left, *b = right;
+	const struct source_id *a = left, *b = right;
 
 	if (a->key != b->key)
 		return compare_u64(a->key, b->key);
@@ -24,17 +24,20 @@ static void free_source(void *data)
 }
 
 static struct source *sources_add(struct context *ctx, struct sources *sources,
-				  const struct source *key)
+				  const struct source_id *id, const struct perfgroup_sample *sample)
 {
-	struct source *source = calloc(1, sizeof(*source) + key->nr * sizeof(*source->last));
+	struct source *source =
+		calloc(1, sizeof(*source) + sample->nr_values * sizeof(*source->last));
 
 	if (source)
-		*source = *key;
+		*source = (struct source){ .id = *id, .nr = sample->nr_values };
 	if (!source || !tsearch(source, &sources->tree, compare_sources)) {
 		free(source);
 		ctx_out_of_memory(ctx);
 		return NULL;
 	}
+	for (size_t i = 0; i < source->nr; i++)
+		source->last[i].event = sample->values[i].id;
 	source->next = sources->first;
 	if (source->next)
 		source->next->prev = source;
@@ -50,22 +53,21 @@ static struct source *sources_add(struct context *ctx, struct sources *sources,
 struct source *sources_find(struct context *ctx, struct sources *sources, size_t group,
 			    const struct perfgroup_sample *sample, bool *is_new)
 {
-	struct source key = {
+	struct source_id id = {
+		.key = sample->flags & PERFGROUP_SAMPLE_OVERFLOW ? 0 : sample->key,
+		.cpu = sample->cpu,
 		.group = group,
 		.kind = sample->source,
-		.cpu = sample->cpu,
-		.key = sample->flags & PERFGROUP_SAMPLE_OVERFLOW ? 0 : sample->key,
-		.nr = sample->nr_values,
 	};
 	struct source *source = sources->recent, **found;
 
-	if (!source || compare_sources(source, &key)) {
-		found = tfind(&key, &sources->tree, compare_sources);
+	if (!source || compare_sources(source, &id)) {
+		found = tfind(&id, &sources->tree, compare_sources);
 		source = found ? *found : NULL;
 	}
 	*is_new = !source;
-	source = source ?: sources_add(ctx, sources, &key);
-	if (source && source->nr != key.nr) {
+	source = source ?: sources_add(ctx, sources, &id, sample);
+	if (source && source->nr != sample->nr_values) {
 		ctx_fail(ctx, -EBADMSG, "the samples are damaged");
 		return NULL;
 	}
@@ -114,86 +116,154 @@ bool source_update_name(struct context *ctx, struct source *source,
 	return source->aggr.name || !ctx_out_of_memory(ctx);
 }
 
-static uint32_t sample_row_flags(const struct perfgroup_sample *sample,
+static uint32_t source_row_flags(const struct source *source, const struct perfgroup_sample *sample,
 				 const struct record_start *start)
 {
-	bool is_command = sample->source == PERFGROUP_SOURCE_TASKS && start->flags & START_COMMAND;
-	uint32_t flags = 0;
+	static const struct {
+		uint32_t of_sample, of_row;
+	} meanings[] = {
+		{ PERFGROUP_SAMPLE_SPREAD, ROW_SPREAD },
+		{ PERFGROUP_SAMPLE_STALE, ROW_STALE },
+		{ PERFGROUP_SAMPLE_GONE, ROW_GONE },
+		{ PERFGROUP_SAMPLE_DETACHED, ROW_DETACHED },
+		{ PERFGROUP_SAMPLE_OVERFLOW, ROW_OVERFLOW },
+		{ PERFGROUP_SAMPLE_PARTIAL, ROW_OPENED_LATE },
+		{ PERFGROUP_SAMPLE_UNCOUNTED, ROW_UNCOUNTED },
+		{ PERFGROUP_SAMPLE_THROTTLED, ROW_THROTTLED },
+	};
+	uint32_t news = sample->flags & ~PERFGROUP_SAMPLE_TOGETHER;
+	uint32_t flags = sample->breaks != source->breaks ? ROW_GAP : 0;
 
-	if (sample->flags & PERFGROUP_SAMPLE_GONE && !is_command)
-		flags |= ROW_GONE;
-	if (sample->flags & PERFGROUP_SAMPLE_SPREAD)
-		flags |= ROW_SPREAD;
-	if (sample->flags & PERFGROUP_SAMPLE_STALE)
-		flags |= ROW_STALE;
-	if (sample->flags & PERFGROUP_SAMPLE_DETACHED)
-		flags |= ROW_DETACHED;
-	if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW)
-		flags |= ROW_OVERFLOW;
+	/* A late account's differences are whole, but the sum of all tasks may go on lacking some. */
+	if (source->id.kind != PERFGROUP_SOURCE_TASKS)
+		news &= ~(source->flags & PERFGROUP_SAMPLE_PARTIAL);
+	else if (start->flags & START_COMMAND)
+		news &= ~PERFGROUP_SAMPLE_GONE;
+	for (size_t i = 0; news && i < ARRAY_SIZE(meanings); i++)
+		flags |= news & meanings[i].of_sample ? meanings[i].of_row : 0;
 	return flags;
 }
 
-/**
- * source_delta() - what @sample adds to the source's previous one
- *
- * Return: a new delta without a tick, or NULL with the failure recorded.
- */
-struct delta *source_delta(struct context *ctx, const struct source *source,
-			   const struct perfgroup_sample *sample, const struct description *desc,
-			   const struct record_start *start)
+static struct census source_census(const struct perfgroup_sample *sample,
+				   const struct description *desc)
 {
-	struct delta *delta = delta_new(ctx, &source->aggr, source->nr);
+	uint32_t silent = PERFGROUP_SAMPLE_GONE | PERFGROUP_SAMPLE_QUIET;
 
-	if (!delta)
-		return NULL;
+	/* A read, which has no tick, does not say whether a split's CPU is quiet. */
+	return (struct census){
+		.ticking = sample->source == PERFGROUP_SOURCE_CPU && !(sample->flags & silent) &&
+			   (sample->tick || !desc->split),
+		.uncounted = !!(sample->flags & PERFGROUP_SAMPLE_UNCOUNTED),
+	};
+}
+
+/*
+ * Sets @total to a sample's figure, and returns by how much it has risen. @wraps is NULL if the
+ * sample does not say. A figure that is far lower has then passed 2^64, and one a little lower
+ * has fallen.
+ */
+static inline struct wide total_advance(struct wide *total, uint64_t figure, const __u16 *wraps)
+{
+	struct wide last = *total;
+
+	total->low = figure;
+	if (!wraps && figure >= last.low)
+		return (struct wide){ .low = figure - last.low };
+	total->high = wraps ? *wraps : last.high + (figure - last.low <= INT64_MAX);
+	return wide_sub_or_zero(*total, last);
+}
+
+static inline void counts_advance(struct counts *total, const struct perfgroup_value *value,
+				  const struct perfgroup_wraps *wraps, struct counts *rise)
+{
+	rise->count = total_advance(&total->count, value->count, wraps ? &wraps->count : NULL);
+	rise->enabled = total_advance(&total->enabled, value->enabled_ns,
+				      wraps ? &wraps->enabled_ns : NULL);
+	rise->running = total_advance(&total->running, value->running_ns,
+				      wraps ? &wraps->running_ns : NULL);
+	rise->scaled = total_advance(&total->scaled, value->scaled, wraps ? &wraps->scaled : NULL);
+	rise->state = value->state;
+	rise->event = value->id;
+	total->state = value->state;
+}
+
+static void source_advance_counts(struct counts *totals, const struct perfgroup_sample *sample,
+				  const struct description *desc, struct delta *delta)
+{
+	const struct perfgroup_wraps *end = (const void *)((const char *)sample + sample->size);
+	bool wrapped = sample->flags & PERFGROUP_SAMPLE_WRAPPED, whole = true;
+	size_t nr = sample->nr_values;
+
+	for (size_t i = 0; i < nr; i++) {
+		const struct perfgroup_value *value = &sample->values[i];
+		struct counts *rise = &delta->counts[i];
+
+		if (wrapped)
+			counts_advance(&totals[i], value, end - nr + i, rise);
+		else
+			counts_advance(&totals[i], value, NULL, rise);
+		whole &= wide_equal(rise->running, rise->enabled);
+		if (value->id < desc->nr_events && desc->events[value->id].level) {
+			rise->count = (struct wide){ .low = value->count };
+			rise->scaled = rise->count;
+			whole = false;
+		}
+	}
+	delta->is_whole = whole;
+}
+
+/**
+ * source_advance() - make @sample the source's latest, and say what it adds to the previous one
+ * @delta: the result, without a tick; it borrows the source's name
+ */
+void source_advance(struct source *source, const struct perfgroup_sample *sample,
+		    const struct description *desc, const struct record_start *start,
+		    struct delta *delta)
+{
+	struct census census = source_census(sample, desc);
+
+	delta->tick = 0;
+	delta->aggr = source->aggr;
 	delta->source = source;
 	delta->time = sample->time_ns;
 	delta->span = sub_or_zero(sample->time_ns, max_u64(source->time, start->time_ns));
 	delta->missed = sub_or_zero(sample->missed, source->missed);
-	delta->flags = sample_row_flags(sample, start) |
-		       (sample->breaks != source->breaks ? ROW_GAP : 0);
-	delta->from_cpu = source->kind == PERFGROUP_SOURCE_CPU;
+	delta->lost = 0;
+	delta->ip = sample->key;
+	delta->seq = sample->seq;
+	delta->change.ticking = census.ticking - source->census.ticking;
+	delta->change.uncounted = census.uncounted - source->census.uncounted;
+	delta->flags = source_row_flags(source, sample, start);
+	delta->group = source->id.group;
+	delta->cpus = source->id.kind == PERFGROUP_SOURCE_CPU;
 	delta->is_perf_group = sample->flags & PERFGROUP_SAMPLE_TOGETHER &&
-			       desc->groups[source->group].whole;
-	for (size_t i = 0; i < source->nr; i++) {
-		const struct perfgroup_value *value = &sample->values[i];
-		const struct counts *last = &source->last[i];
-		bool level = value->id < desc->nr_events && desc->events[value->id].level;
-
-		delta->counts[i] = (struct counts){
-			.count = level ? value->count : sub_or_zero(value->count, last->count),
-			.enabled = sub_or_zero(value->enabled_ns, last->enabled),
-			.running = sub_or_zero(value->running_ns, last->running),
-			.scaled = level ? value->count : sub_or_zero(value->scaled, last->scaled),
-			.state = value->state,
-			.event = value->id,
-		};
-	}
-	return delta;
-}
-
-/**
- * source_remember() - make @sample the one that the next is compared with
- */
-void source_remember(struct source *source, const struct perfgroup_sample *sample)
-{
+			       desc->groups[source->id.group].whole;
+	delta->nr = source->nr;
 	source->seq = sample->seq;
-	/* An overflow's row shows totals, so the next delta starts from the same base. */
-	if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW)
+	source->census = census;
+	if (sample->flags & PERFGROUP_SAMPLE_OVERFLOW) {
+		struct counts base[PERFGROUP_MAX_MEMBERS];
+
+		/* An overflow's row shows totals, so the next delta starts from the same base. */
+		memcpy(base, source->last, source->nr * sizeof(*base));
+		source_advance_counts(base, sample, desc, delta);
 		return;
+	}
+	source_advance_counts(source->last, sample, desc, delta);
 	source->missed = sample->missed;
 	source->time = sample->time_ns;
 	source->breaks = sample->breaks;
-	for (size_t i = 0; i < source->nr; i++) {
-		const struct perfgroup_value *value = &sample->values[i];
+	source->flags = sample->flags;
+}
 
-		source->last[i] = (struct counts){
-			.count = value->count,
-			.enabled = value->enabled_ns,
-			.running = value->running_ns,
-			.scaled = value->scaled,
-			.state = value->state,
-			.event = value->id,
-		};
-	}
+/**
+ * source_make_idle_delta() - the delta of a source that has counted nothing
+ * @delta: the result, without a tick; it borrows the source's name
+ */
+void source_make_idle_delta(const struct source *source, struct delta *delta)
+{
+	*delta =
+		(struct delta){ .aggr = source->aggr, .group = source->id.group, .nr = source->nr };
+	for (size_t i = 0; i < source->nr; i++)
+		delta->counts[i] = (struct counts){ .event = source->last[i].event };
 }

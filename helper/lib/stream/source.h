@@ -6,20 +6,26 @@
 #include "lib/stream/delta.h"
 #include "lib/stream/record.h"
 
+struct source_id {
+	uint64_t key;
+	int cpu;
+	uint32_t group; /* index in the description */
+	uint16_t kind; /* enum perfgroup_source */
+};
+
 /* A group's CPU, tasks, thread or cgroup, as of its last sample. */
 struct source {
-	/* These four identify it. */
-	size_t group; /* index in the description */
-	uint16_t kind;
-	int cpu;
-	uint64_t key;
-
+	struct source_id id; /* first, so that a source and an id compare alike */
 	struct source *prev, *next;
 
 	struct aggr_id aggr;
 	bool wanted; /* gets rows */
-	bool online; /* is a CPU, and has not gone */
 	bool finished; /* has had its final sample */
+	size_t standing; /* for reorder_queue_add_standing() */
+	uint32_t roll_call; /* the latest of its group's that it has answered */
+	uint64_t tick; /* the highest that it has had a delta in */
+	struct census census; /* what it adds to its stream's */
+	uint32_t flags; /* enum perfgroup_sample_flag */
 	uint64_t seq;
 	uint64_t missed;
 	uint64_t time;
@@ -43,9 +49,9 @@ void sources_free(struct sources *sources);
 
 bool source_update_name(struct context *ctx, struct source *source,
 			const struct perfgroup_sample *sample);
-struct delta *source_delta(struct context *ctx, const struct source *source,
-			   const struct perfgroup_sample *sample, const struct description *desc,
-			   const struct record_start *start);
-void source_remember(struct source *source, const struct perfgroup_sample *sample);
+void source_advance(struct source *source, const struct perfgroup_sample *sample,
+		    const struct description *desc, const struct record_start *start,
+		    struct delta *delta);
+void source_make_idle_delta(const struct source *source, struct delta *delta);
 
 #endif

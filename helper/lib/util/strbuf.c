@@ -117,6 +117,26 @@ void strbuf_decimal(struct strbuf *buf, uint64_t number, int decimals)
 }
 
 /**
+ * strbuf_wide() - append @number
+ */
+void strbuf_wide(struct strbuf *buf, struct wide number)
+{
+	char digits[24], *end = digits + sizeof(digits), *at = end;
+
+	/* Long division by ten, until 64 bits hold the rest. */
+	while (number.high) {
+		uint64_t middle = number.high % 10 << 32 | number.low >> 32;
+		uint64_t bottom = middle % 10 << 32 | (uint32_t)number.low;
+
+		number = (struct wide){ middle / 10 << 32 | bottom / 10, number.high / 10 };
+		*--at = (char)('0' + bottom % 10);
+	}
+	strbuf_u64(buf, number.low);
+	if (at < end)
+		strbuf_add(buf, at, end - at);
+}
+
+/**
  * strbuf_fixed() - append @number with two decimals, as perf prints
  */
 void strbuf_fixed(struct strbuf *buf, double number)

@@ -3,6 +3,7 @@
 #define LIB_UTIL_STRBUF_H
 
 #include "lib/context.h"
+#include "lib/util/wide.h"
 
 /* A growing buffer in a context's memory. What finds no memory is dropped, and the context fails. */
 struct strbuf {
@@ -32,6 +33,7 @@ char *strbuf_finish(struct strbuf *buf);
 __printf(2, 0) void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args);
 __printf(2, 3) void strbuf_printf(struct strbuf *buf, const char *format, ...);
 void strbuf_decimal(struct strbuf *buf, uint64_t number, int decimals);
+void strbuf_wide(struct strbuf *buf, struct wide number);
 void strbuf_fixed(struct strbuf *buf, double number);
 void strbuf_double(struct strbuf *buf, double number);
 void strbuf_escaped(struct strbuf *buf, const char *string, enum escape escape);
