@@ -13,6 +13,9 @@
 #include "cli/descendants.h"
 #include "lib/util/files.h"
 
+/* Those that we may not stop can go on forking for ever. */
+#define FREEZE_ROUNDS 8
+
 struct process {
 	pid_t pid;
 	pid_t parent;
@@ -167,12 +170,12 @@ static void descendants_mark(struct processes *all, pid_t command)
 	}
 }
 
-/* A stopped process acts on a signal only once it is continued. */
+/* A stopped process acts on SIGTERM only once it is continued. */
 static bool signal_and_continue(pid_t pid, int number)
 {
 	if (kill(pid, number))
 		return false;
-	if (number)
+	if (number == SIGTERM)
 		kill(pid, SIGCONT);
 	return true;
 }
@@ -200,4 +203,20 @@ size_t descendants_signal(pid_t command, int number)
 	processes_free(&at_last_signal);
 	at_last_signal = all;
 	return nr;
+}
+
+/**
+ * descendants_freeze() - stop the command and its descendants, so that none forks unseen
+ */
+void descendants_freeze(pid_t command)
+{
+	size_t known = SIZE_MAX;
+
+	for (int round = 0; round < FREEZE_ROUNDS; round++) {
+		size_t nr = descendants_signal(command, SIGSTOP);
+
+		if (nr == known)
+			break;
+		known = nr;
+	}
 }

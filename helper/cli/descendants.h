@@ -8,5 +8,6 @@
 void descendants_adopt(void);
 bool descendants_are_left(void);
 size_t descendants_signal(pid_t command, int number);
+void descendants_freeze(pid_t command);
 
 #endif

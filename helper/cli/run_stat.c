@@ -53,7 +53,7 @@ static void start_counting(struct session *session, const struct options *option
 		start->baseline_tick = start->tick;
 		start->time_ns += start->tick * desc->interval;
 	}
-	supervisor_count(desc, now_ns() - now + start->time_ns);
+	supervisor_count(desc, now_ns() - now + (start->time_ns ?: now));
 }
 
 /* Returns false if the count is over before it began. */

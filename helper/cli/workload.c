@@ -115,8 +115,9 @@ bool workload_terminate(struct workload *workload)
 	if (!workload->kill_at) {
 		workload->kill_at = now + GRACE_NS;
 		number = SIGTERM;
-	}
-	if (ended && (!descendants_are_left() || now >= workload->kill_at + GRACE_NS))
+		descendants_freeze(workload->pid);
+	} else if (ended && (!descendants_are_left() || now >= workload->kill_at + GRACE_NS)) {
 		return true;
+	}
 	return !descendants_signal(workload->pid, number) && ended;
 }

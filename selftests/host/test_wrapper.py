@@ -211,6 +211,12 @@ class Wrapper(Case):
         for name in "child", "orphan", "stubborn":
             self.assertEqual(state(self.pid(name)), "Z", name)
 
+    def test_a_time_out_misses_no_child_that_is_being_forked(self):
+        job = self.start("--timeout", "200", "--", "sh", "-c",
+                         "for i in $(seq 500); do sleep 60 & done; wait",
+                         before=["sh", "-c", 'sleep 60 & exec "$@"', "sh", *STAT])
+        self.assertNotIn("still running", self.ends(job, 124))
+
     def test_inherited_children_are_not_the_commands(self):
         shell = ["sh", "-c", 'sleep 60 & echo $! >other; exec "$@"', "sh", *STAT]
         job = self.start("--timeout", "1s", "--", "sh", "-c", "sleep 60 & echo $! >child; wait",

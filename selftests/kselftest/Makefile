@@ -5,7 +5,7 @@ CFLAGS += -O2 -Wall -Werror -Wno-unused-result -D_GNU_SOURCE= -pthread -I$(KSELF
 
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
 TEST_PROGS := $(wildcard *_test.sh)
-TEST_GEN_FILES := workload self_read torture meter
+TEST_GEN_FILES := workload self_read torture meter pod
 TEST_FILES := $(filter-out %_test.sh,$(wildcard *.sh))
 LOCAL_HDRS := $(wildcard *.h) $(OUTPUT)/include/linux/perfgroup.h
 
