@@ -69,6 +69,21 @@ refuses_without_perf() {
 	same "$(grep 'or later' "$WORK/log")" ""
 }
 
+# What a kernel's package runs when it is installed. The module is built for another kernel.
+autoinstalls() {
+	local release
+
+	mkdir -p "$WORK/modules"/{5.15.0,6.10.0,6.11.0}
+	ln -s "$KERNEL/build" "$WORK/modules/5.15.0/build"
+	ln -s "$WORK/headers" "$WORK/modules/6.10.0/build"
+	for release in 5.15.0 6.10.0; do
+		says "perfgroup needs" 0 bash "$WORK/dkms.sh" autoinstall --kernelver "$release"
+	done
+	# A kernel that suits is still tried. This one has no headers, so nothing is installed.
+	says "headers for kernel 6.11.0 cannot be found" 11 \
+		bash "$WORK/dkms.sh" autoinstall --kernelver 6.11.0
+}
+
 make_clone() { make -j"$JOBS" -C "$WORK/clone" KDIR="$KERNEL/build" CC="$WORK/cc" LIBPFM=0 "$@"; }
 make_in_dest() { make_clone DESTDIR="../$DEST_NAME" PREFIX=/opt/pg SYSCONFDIR=/etc/opt "$@"; }
 list_files() { (cd "$1" && find . ! -type d | sort); }
@@ -155,6 +170,7 @@ check "dkms builds for the kernel that it is given" builds
 check "the module from dkms loads and counts" counts "$WORK/dkms.ko"
 check "dkms skips kernels before 6.1, and says why" refuses_old_kernels
 check "dkms skips a kernel without perf events, and says why" refuses_without_perf
+check "a kernel that dkms skips can still be installed" autoinstalls
 check "make and make install take KDIR, CC and a relative DESTDIR with spaces" makes_and_installs
 check "the right files are installed below PREFIX" has_files
 check "the unit has the paths of this installation" has_paths_in_unit
