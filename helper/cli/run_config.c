@@ -68,6 +68,7 @@ int run_apply(struct context *ctx, const struct options *options)
 	if (!file_read(path, MAX_CONFIG, &text))
 		die(ctx, "cannot read %s: %m", path);
 	config_parse(ctx, &config, path, text.data, text.length);
+	kept_lock(ctx);
 	kept_list_all(ctx, &list);
 	candidates = ctx_alloc(ctx, config.nr * sizeof(*candidates));
 	die_if_failed(ctx);

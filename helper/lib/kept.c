@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Groups that stay in the kernel under a name. */
+#include "lib/clock.h"
 #include "lib/device.h"
 #include "lib/kept.h"
 
@@ -31,6 +32,22 @@ static int kept_check_readers(const struct plan *plan)
 }
 
 /**
+ * kept_lock() - wait until no other handle is changing kept groups, and keep it so until ctx_free()
+ *
+ * Return: 0 or a negative errno.
+ */
+int kept_lock(struct context *ctx)
+{
+	struct perfgroup_lock request = { .size = sizeof(request) };
+	int error = device_call(ctx, PERFGROUP_IOC_LOCK, &request);
+
+	/* The first module has no lock. Without the right to it, every change is refused anyway. */
+	if (error && error != -ENOTTY && error != -EPERM)
+		device_fail(ctx, error, "wait for other changes to the kept groups");
+	return ctx_error(ctx);
+}
+
+/**
  * kept_prepare() - make the groups for @spec->name, but do not name them yet
  * @readers: the gid that may read them, or NULL
  *
@@ -48,9 +65,9 @@ int kept_prepare(struct context *ctx, struct candidate *candidate, const struct 
 	uint32_t *ids;
 
 	if (kept_check_name(ctx, spec->name) || plan_init(ctx, plan, spec) ||
-	    (readers && kept_check_readers(plan)) || plan_create(plan))
+	    (readers && kept_check_readers(plan)) || kept_lock(ctx) || plan_create(plan))
 		return ctx_error(ctx);
-	desc->start = now_ns();
+	desc->start = clock_host_ns(ctx);
 	description_write(desc, &text);
 	if (text.length > PERFGROUP_MAX_DESCRIPTION || desc->nr_groups > PERFGROUP_MAX_KEPT_GROUPS)
 		return ctx_fail(
@@ -214,6 +231,6 @@ int kept_delete(struct context *ctx, const struct kept *kept)
 	int error;
 
 	memcpy(request.name, kept->name, strnlen(kept->name, sizeof(request.name) - 1));
-	error = device_call(ctx, PERFGROUP_IOC_DELETE, &request);
+	error = kept_lock(ctx) ?: device_call(ctx, PERFGROUP_IOC_DELETE, &request);
 	return error ? device_fail(ctx, error, "delete the group") : 0;
 }

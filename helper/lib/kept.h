@@ -11,6 +11,7 @@ struct candidate {
 	struct perfgroup_keep request;
 };
 
+int kept_lock(struct context *ctx);
 int kept_prepare(struct context *ctx, struct candidate *candidate, const struct plan_spec *spec,
 		 const uint32_t *readers);
 int kept_commit(struct candidate *candidate, bool replace, bool enable);

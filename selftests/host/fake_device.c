@@ -131,6 +131,8 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 		return fail(EPERM);
 	if (request == PERFGROUP_IOC_CREATE)
 		return create_group(argument);
+	if (request == PERFGROUP_IOC_LOCK)
+		return device_is("reasonless") ? fail(ENOTTY) : 0;
 	if (request == PERFGROUP_IOC_KEEP)
 		return log_text("{\"call\":\"keep\"}\n");
 	/* The other requests start as a struct perfgroup_ref does. A read finds no samples. */

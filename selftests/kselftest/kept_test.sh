@@ -7,6 +7,7 @@
 . "$(dirname "$0")/lib.sh"
 
 total() { perfgroup read "$1" --format csv >total && sum total raw; }
+lists() { [ "$(listed "$1" "$2")" = "$3" ]; }
 
 test_a_group_outlives_its_maker_and_describes_itself() {
 	keep st -a -e '{cpu-clock,faults/name=my faults/}'
@@ -120,6 +121,66 @@ test_apply_keeps_what_is_unchanged_and_is_all_or_nothing() {
 	printf 'st.a -a -e cs\nst.c -a -e cs\nst.b -C 200 -e cs\n' >conf
 	refused 'conf:3: .*CPU 200' apply conf
 	is "$(perfgroup export)" "$(cat before)"
+}
+
+test_changes_wait_for_an_apply() {
+	on_exit 'perfgroup delete st.a; perfgroup delete st.b; perfgroup delete st.c'
+	printf 'st.a -a -e cs\nst.b -e cs -G st.later\n' >first
+	printf 'st.a -a -e faults\nst.b -a -e faults\n' >second
+	keep st.old -a -e cs
+	# The first stops half way, at its note about the cgroup.
+	mkfifo pipe
+	exec 3<>pipe
+	head -c 65536 /dev/zero >&3
+	background perfgroup apply first 2>&3
+	eventually grep -q pipe "/proc/$job/wchan"
+	waiting=$job
+	for change in 'apply second' 'create st.c -a -e cs' 'delete st.old'; do
+		# shellcheck disable=SC2086 # several words
+		background perfgroup $change
+		waiting="$waiting $job"
+	done
+	# Without the right to change groups, nobody gets to the lock.
+	exits 125 workload user 65534 65534 exec perfgroup apply second
+	has err CAP_PERFMON
+	sleep 2
+	is "$(perfgroup export)" 'st.old -a -e cs'
+	head -c 65536 <&3 >/dev/null
+	for job in $waiting; do wait "$job"; done
+	is "$(perfgroup export | grep -v st.c)" "$(cat second)"
+	lists st.c state enabled
+}
+
+# Signals that the shell on the last CPU sends itself; only signal 23 is ignored by default.
+signal_on_last_cpu() { taskset -c $((CPUS - 1)) sh -c 'kill -23 $$; kill -23 $$; kill -0 $$'; }
+
+test_apply_restores_real_groups_after_hotplug() {
+	on_exit 'perfgroup delete st.real; perfgroup delete st.filter'
+	cat >conf <<-EOF
+		st.real -a --together -e {faults,cs}
+		st.filter -a -e signal:signal_generate --filter sig==23
+	EOF
+	perfgroup apply conf
+	signal_on_last_cpu
+	workload cpu $((CPUS - 1)) faults 3000
+	take_offline $((CPUS - 1))
+	online $((CPUS - 1)) 1
+	eventually lists st.real recreated true
+	eventually lists st.filter state gone
+	lists st.real state enabled
+	perfgroup list 2>err >out
+	has err "'st.real' is no longer together"
+	has err "'st.filter' has lost"
+	workload cpu $((CPUS - 1)) faults 3000
+	perfgroup apply conf 2>err
+	perfgroup list 2>>err >out
+	lacks err .
+	lists st.real recreated false
+	lists st.filter state enabled
+	signal_on_last_cpu
+	workload cpu $((CPUS - 1)) faults 3000
+	is "$(total st.filter)" 4
+	at_least "$(total st.real)" 9000
 }
 
 test_a_raw_file_replays_the_same_rows() {
