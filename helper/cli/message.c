@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Errors and notes, on standard error, with the advice that only the command line can give. */
-#include <stdio.h>
+#include <unistd.h>
 
 #include "cli/message.h"
+#include "cli/supervisor.h"
 #include "lib/util/strbuf.h"
 
 static const struct wording {
@@ -60,11 +61,14 @@ void message_print(void *unused, const struct message *message)
 	/* A context of its own, since the caller's may have failed already. */
 	struct context *own_ctx = ctx_new(NULL, NULL);
 	struct strbuf line = STRBUF(own_ctx);
+	const char *text;
+	ssize_t wrote;
 
 	if (own_ctx)
 		message_compose(&line, message);
-	fputs(own_ctx && !ctx_error(own_ctx) ? strbuf_finish(&line) : "perfgroup: out of memory\n",
-	      stderr);
+	text = own_ctx && !ctx_error(own_ctx) ? strbuf_finish(&line) : "perfgroup: out of memory\n";
+	while (*text && (wrote = supervisor_write(STDERR_FILENO, text, strlen(text))) >= 0)
+		text += wrote;
 	if (own_ctx)
 		ctx_free(own_ctx);
 }

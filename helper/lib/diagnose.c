@@ -9,6 +9,8 @@
 
 #define ENROLLING "enrol the key, as \"Secure Boot\" in perfgroup(1) describes"
 #define SIGNING "sign it and " ENROLLING
+#define CONTAINER \
+	"in a container, pass the device in, as \"Containers\" in docs/install.md describes"
 #define SIGNATURE_END "~Module signature appended~\n"
 #define SECURE_BOOT "firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
@@ -98,12 +100,13 @@ static const char *diagnose_unloaded(struct context *ctx)
 const char *diagnose_module(struct context *ctx, int open_error,
 			    const struct perfgroup_features *features)
 {
-	if (open_error == -EACCES || open_error == -EPERM)
+	if (open_error == -EPERM)
+		return "no permission to open " PERFGROUP_DEVICE ", by a device policy: " CONTAINER;
+	if (open_error == -EACCES)
 		return "no permission to open " PERFGROUP_DEVICE
 		       ": run as root, or give it mode 0666 as the udev rule does";
 	if (open_error == -ENOENT && file_exists(sysfs_path(ctx, "module/perfgroup")))
-		return "the module is loaded, but there is no " PERFGROUP_DEVICE
-		       ": in a container, pass the device in";
+		return "the module is loaded, but there is no " PERFGROUP_DEVICE ": " CONTAINER;
 	if (open_error == -ENOENT || open_error == -ENODEV || open_error == -ENXIO)
 		return diagnose_unloaded(ctx);
 	if (open_error == -ENOTTY || open_error == -E2BIG ||
