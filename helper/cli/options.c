@@ -260,6 +260,8 @@ static const struct known_option known_options[] = {
 	  "json; for counts also csv, prometheus, trace, raw", .take = take_format },
 	{ 0, "encode", NULL, TAKES_ENCODE, "show the counters behind an expression",
 	  .take = take_switch, FIELD(encode) },
+	{ 0, "verify", NULL, TAKES_VERIFY, "compare the module with perf on each PMU",
+	  .take = take_switch, FIELD(verify) },
 };
 
 static int option_key(const struct known_option *option)

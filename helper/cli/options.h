@@ -49,6 +49,7 @@ struct options {
 	const char *format;
 	const char *separator;
 	bool encode;
+	bool verify;
 };
 
 int options_parse(struct context *ctx, struct options *options, unsigned int takes, int argc,

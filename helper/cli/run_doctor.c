@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perfgroup doctor */
 #include "cli/subcommands.h"
+#include "cli/verify.h"
 #include "lib/device.h"
 #include "lib/diagnose.h"
 #include "lib/netlink.h"
@@ -50,6 +51,12 @@ static void findings_check_loaded(struct context *ctx, struct findings *findings
 				version),
 		"the module and the helper match");
 	findings_add(
+		findings, "extensions", false,
+		device_has(ctx, PERFGROUP_EXTENSION_RECREATE) ?
+			NULL :
+			"the module is an early one: real groups end at hotplug and suspend, and two 'apply' at once can mix; upgrade it",
+		"the module has all that this helper uses");
+	findings_add(
 		findings, "rights", true,
 		device_call(ctx, PERFGROUP_IOC_DESTROY, &none) != -EPERM ?
 			NULL :
@@ -77,13 +84,52 @@ static void findings_check_sample_rate(struct context *ctx, struct findings *fin
 			rate ?: ""));
 }
 
+static void findings_verify(struct context *ctx, struct findings *findings,
+			    struct verification *verification)
+{
+	const char *summary;
+	bool fatal;
+
+	if (findings->unusable) {
+		findings_add(findings, "verify", true, "nothing was compared: see the error above",
+			     NULL);
+		return;
+	}
+	verify_all_pmus(ctx, verification);
+	fatal = verification->disagreed || !verification->agreed;
+	summary = ctx_printf(ctx, "comparisons with perf: %u agree, %u disagree, %u unchecked",
+			     verification->agreed, verification->disagreed,
+			     verification->unchecked);
+	findings_add(findings, "verify", fatal, fatal || verification->unchecked ? summary : NULL,
+		     summary);
+}
+
+static void findings_print(struct context *ctx, struct findings *findings,
+			   struct verification *verification)
+{
+	const char *comparisons = verification ? strbuf_finish(&verification->text) : "";
+	struct strbuf text = STRBUF(ctx);
+
+	if (findings->json) {
+		strbuf_printf(&text, "{\"usable\":%s,\"checks\":[%s]",
+			      findings->unusable ? "false" : "true",
+			      strbuf_finish(&findings->text));
+		strbuf_printf(&text, verification ? ",\"comparisons\":[%s]}\n" : "%s}\n",
+			      comparisons);
+	} else {
+		strbuf_printf(&text, "%s%s%s", strbuf_finish(&findings->text),
+			      *comparisons ? "\n" : "", comparisons);
+	}
+	output_print(&text);
+}
+
 int run_doctor(struct context *ctx, const struct options *options)
 {
 	struct findings findings = { .text = STRBUF(ctx),
 				     .json = settings_want_json(ctx, options) };
 	const char *module, *lockdown = diagnose_lockdown(ctx);
 	struct perfgroup_features features = {};
-	struct strbuf text = STRBUF(ctx);
+	struct verification verification = { .text = STRBUF(ctx), .json = findings.json };
 
 	options_operand(ctx, options, NULL);
 	die_if_failed(ctx);
@@ -110,9 +156,8 @@ int run_doctor(struct context *ctx, const struct options *options)
 			     "cgroup v2 is not mounted, which -G and --for-each-cgroup need",
 		     "cgroup v2 is mounted");
 	findings_check_sample_rate(ctx, &findings);
-	if (findings.json)
-		strbuf_printf(&text, "{\"usable\":%s,\"checks\":[%s]}\n",
-			      findings.unusable ? "false" : "true", strbuf_finish(&findings.text));
-	output_print(findings.json ? &text : &findings.text);
+	if (options->verify)
+		findings_verify(ctx, &findings, &verification);
+	findings_print(ctx, &findings, options->verify ? &verification : NULL);
 	return findings.unusable ? EXIT_TROUBLE : 0;
 }

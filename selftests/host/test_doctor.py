@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """perfgroup doctor, on made-up machines. fake_device.c stands in for the module."""
+from pathlib import Path
+
 import sysfs
-from harness import TROUBLE, Case, strict_json
+from harness import TROUBLE, Case, pick, strict_json
 
 SECURE_BOOT = "firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
@@ -50,6 +52,10 @@ class Doctor(Case):
         sysfs.write(self.sys, {"module/perfgroup/version": "0.0.0"})
         self.finds("version", "warning", "0.0.0 does not match.*reload", usable=True)
 
+    def test_a_module_without_extensions(self):
+        for self.env["FAKE_DEVICE"], status in ("working", "ok"), ("reasonless", "warning"):
+            self.finds("extensions", status, "the module", usable=True)
+
     def test_missing_rights(self):
         self.env["FAKE_DEVICE"] = "denied"
         self.finds("module", "error", "no permission")
@@ -61,3 +67,17 @@ class Doctor(Case):
         self.finds("pmu", "warning", "no hardware PMU", usable=True)
         sysfs.server(self.sys)
         self.finds("pmu", "ok", "hardware counters", usable=True)
+
+    def test_the_sample_rate_is_shown(self):
+        self.env["FAKE_DEVICE"] = "working"
+        rate = Path("/proc/sys/kernel/perf_event_max_sample_rate")
+        found = ("ok", f"_rate is {int(rate.read_text())}:") if rate.exists() else ("warning", "read")
+        self.finds("sample-rate", *found, usable=True)
+
+    def test_verifying_nothing_is_no_pass(self):
+        sysfs.server(self.sys)
+        for self.env["FAKE_DEVICE"], pmus in ("unprivileged", 0), ("working", 6):
+            found = strict_json(self.call("doctor", "--verify", "--format=json", status=TROUBLE)[0])
+            self.assertEqual(pick(found["checks"][-1:], "check status"), [("verify", "error")])
+            self.assertEqual(pick(found["comparisons"], "status"), ["unchecked"] * pmus)
+        self.refused(["list", "--verify"], "not for this subcommand")

@@ -1,0 +1,79 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# doctor --verify, on this machine's PMUs and those of the test module.
+
+# shellcheck source=selftests/kselftest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+TEST_MODULE=${TEST_MODULE:-/lib/modules/perfgroup_test.ko}
+KNOBS=/sys/module/perfgroup_test/parameters
+skip_unless "needs the test module" insmod "$TEST_MODULE" awkward=1
+trap 'rmmod perfgroup_test' EXIT
+
+# says STATUS PMU CHECK...
+says() {
+	local status="$1" pmu="$2" check
+	shift 2
+	for check; do
+		grep -q "^$status  *$pmu  *$check " out || fail "not $status: $(grep " $pmu " out)"
+	done
+}
+
+# Hides all other PMUs from the command, to save time.
+only_pmus() {
+	local pmu devices=bus/event_source/devices
+
+	mkdir -p sys/$devices
+	for pmu; do
+		ln -s "/sys/$devices/$pmu" sys/$devices/
+	done
+	export SYSFS_PATH="$PWD/sys"
+}
+
+test_honest_pmus_agree() {
+	perfgroup doctor --verify >out || fail "$(grep disagree out)"
+	for pmu in software tracepoint pgtest_cpu; do
+		says agrees $pmu totals ticks attribution overflow
+	done
+	says agrees breakpoint totals
+	says agrees pgtest_big totals ticks attribution
+	says unchecked pgtest_big overflow
+	says agrees pgtest_box_0 totals ticks
+	lacks out 'pgtest_box_0  *attribution'
+	for pmu in /sys/bus/event_source/devices/*; do
+		has out "^[a-z]*  *${pmu##*/}  *totals"
+	done
+}
+
+test_a_busy_machine_is_no_disagreement() {
+	only_pmus software pgtest_cpu pgtest_card
+	for cpu in $(seq 0 $((CPUS - 1))); do
+		background workload cpu "$cpu" spin 600000
+	done
+	perfgroup doctor --verify >out || fail "$(grep disagree out)"
+	says agrees software totals
+}
+
+test_a_pmu_that_lies_fails() {
+	only_pmus software pgtest_cpu pgtest_box_0
+	on_exit "echo 0 >$KNOBS/lie"
+	echo 30 >$KNOBS/lie
+	exits 125 perfgroup doctor --verify --format json >json
+	has json '^{"usable":false.*"check":"verify","status":"error"'
+	tr '{' '\n' <json | awk -F '"' '$2 == "pmu" { print $12, $4, $8, $0 }' >out
+	says disagrees pgtest_cpu totals ticks attribution overflow
+	says disagrees pgtest_box_0 totals ticks
+	says agrees software totals
+}
+
+test_a_pmu_without_free_counters_is_no_pass() {
+	only_pmus pgtest_box_0
+	on_exit "echo 0 >$KNOBS/fail_add"
+	echo 1 >$KNOBS/fail_add
+	exits 125 perfgroup doctor --verify >out
+	has out '^error  *verify.* 0 agree, 0 disagree, 1 unchecked'
+	has out '^unchecked  *pgtest_box_0 .*free counters'
+}
+
+run_tests
