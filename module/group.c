@@ -22,8 +22,8 @@ static const struct pg_split_ops *const split_ops[] = {
 	[PERFGROUP_SPLIT_CGROUPS] = &pg_split_cgroups,
 };
 
-/* From the notice that the host is about to sleep until the one that it is awake. */
-static bool host_asleep;
+/* Counts the host's notices of sleeping and waking; odd from the one until the other. */
+static unsigned int sleep_epoch;
 
 /* Only its first event shows that a group is uncore, so this is asked again after that. */
 static void group_choose_target(struct pg_group *group)
@@ -72,6 +72,55 @@ static void group_service_target(struct pg_group *group)
 		group->target.ops->service(&group->target);
 }
 
+/**
+ * pg_groups_set_host_asleep() - have each group's next service pause it, or resume it
+ * @asleep: whether the host is about to sleep, or has woken
+ */
+void pg_groups_set_host_asleep(bool asleep)
+{
+	if (asleep != (sleep_epoch & 1))
+		WRITE_ONCE(sleep_epoch, sleep_epoch + 1);
+}
+
+/**
+ * pg_group_lags_sleep() - whether a group has yet to follow pg_groups_set_host_asleep()
+ * @group: the group, which need not be locked
+ *
+ * Return: true until its service has.
+ */
+bool pg_group_lags_sleep(struct pg_group *group)
+{
+	return READ_ONCE(group->sleep_epoch) != READ_ONCE(sleep_epoch);
+}
+
+/*
+ * Sleep resets the counters of the CPU that stays online, and x86 does not restore
+ * them: a running event would jump by half their range.
+ */
+static void group_suspend(struct pg_group *group)
+{
+	if (group->common.state != PG_STATE_ENABLED)
+		return;
+	pg_group_disable(group);
+	group_set_state(group, PG_STATE_SUSPENDED);
+}
+
+/* A group that was too late to pause gets at least the break. */
+static void group_follow_sleep(struct pg_group *group)
+{
+	unsigned int epoch = READ_ONCE(sleep_epoch);
+	struct pg_source *source;
+
+	group_suspend(group);
+	if (!(epoch & 1) && group->common.state == PG_STATE_SUSPENDED) {
+		group_set_state(group, PG_STATE_PAUSED);
+		pg_for_each_source(source, &group->sources)
+			pg_source_add_break(source);
+		pg_group_enable(group, 0, false);
+	}
+	WRITE_ONCE(group->sleep_epoch, epoch);
+}
+
 static void group_flush_job(struct pg_group *group)
 {
 	pg_worker_accept(&group->common.worker, PG_FLUSH);
@@ -88,6 +137,10 @@ static void group_service_job(struct pg_group *group)
 	pg_worker_accept(&common->worker, PG_SERVICE);
 	pg_group_prune_subscribers(group);
 	group_service_target(group);
+	if (pg_group_lags_sleep(group))
+		group_follow_sleep(group);
+	if (test_and_clear_bit(PG_WATCH_WRAPS, &common->worker.requests))
+		pg_group_watch_for_wraps(group);
 	if (common->spec.sample_limit && atomic_read(&group->sources.samples_left) <= 0) {
 		pg_group_disable(group);
 		group_set_state(group, PG_STATE_EXHAUSTED);
@@ -136,21 +189,13 @@ void pg_group_catch_up(struct pg_group *group)
 		group_run_locked(group, group_service_job);
 }
 
-/**
- * pg_group_run() - lock a group and, unless it is dead, run a job in its maker's name
- * @group: one that cannot be freed meanwhile
- * @job: the job
- */
-void pg_group_run(struct pg_group *group, void (*job)(struct pg_group *))
-{
-	mutex_lock(&group->common.lock);
-	group_run_locked(group, job);
-	pg_group_unlock(group);
-}
-
 static void group_service_work(struct work_struct *work)
 {
-	pg_group_run(container_of(work, struct pg_group, common.worker.service), group_service_job);
+	struct pg_group *group = container_of(work, struct pg_group, common.worker.service);
+
+	mutex_lock(&group->common.lock);
+	group_run_locked(group, group_service_job);
+	pg_group_unlock(group);
 }
 
 /* Groups share the flush's threads, and a lock's holder can be stalled by a counted task. */
@@ -203,8 +248,11 @@ static void group_enable_events(struct pg_group *group)
 	if (first && !spec->per_cpu && spec->flags & PERFGROUP_CREATE_ON_EXEC)
 		return;
 	pg_for_each_source(source, &group->sources) {
-		/* Members that joined a running leader may not run until it is scheduled anew. */
-		if (first && pg_spec_adopts(spec))
+		/*
+		 * Members that joined a running leader may not run until it is scheduled anew.
+		 * Perf switches on uncore events that it moves, and sleep may have reset them since.
+		 */
+		if ((first && pg_spec_adopts(spec)) || group->sources.uncore)
 			pg_events_disable(source);
 		pg_events_enable(source);
 	}
@@ -245,8 +293,8 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 		if (source->failed)
 			pg_events_disable(source);
 	}
-	if (READ_ONCE(host_asleep))
-		pg_group_suspend(group);
+	if (READ_ONCE(sleep_epoch) & 1)
+		group_suspend(group);
 	return 0;
 }
 
@@ -268,47 +316,6 @@ void pg_group_disable(struct pg_group *group)
 	pg_for_each_source(source, &group->sources)
 		pg_events_disable(source);
 	pg_group_flush(group, true);
-}
-
-/**
- * pg_groups_set_host_asleep() - have groups that are enabled from now on wait, or no longer
- * @asleep: whether pg_group_suspend() or pg_group_resume() is to follow for every group
- */
-void pg_groups_set_host_asleep(bool asleep)
-{
-	WRITE_ONCE(host_asleep, asleep);
-}
-
-/**
- * pg_group_suspend() - pause a group before the host sleeps
- * @group: locked
- *
- * Sleep resets the counters of the CPU that stays online, and x86 does not restore
- * them: a running event would jump by half their range.
- */
-void pg_group_suspend(struct pg_group *group)
-{
-	if (group->common.state != PG_STATE_ENABLED)
-		return;
-	pg_group_disable(group);
-	group_set_state(group, PG_STATE_SUSPENDED);
-}
-
-/**
- * pg_group_resume() - undo pg_group_suspend(), with a break in every source
- * @group: locked
- */
-void pg_group_resume(struct pg_group *group)
-{
-	struct pg_source *source;
-
-	if (group->common.state != PG_STATE_SUSPENDED)
-		return;
-	group_set_state(group, PG_STATE_PAUSED);
-	group_service_target(group);
-	pg_for_each_source(source, &group->sources)
-		pg_source_add_break(source);
-	pg_group_enable(group, 0, false);
 }
 
 /**
@@ -391,6 +398,7 @@ struct pg_group *pg_group_create(const struct perfgroup_create *request, struct 
 	refcount_set(&group->refs, 1);
 	spin_lock_init(&group->owner_lock);
 	group->owner = owner;
+	group->sleep_epoch = READ_ONCE(sleep_epoch);
 	group->readers = INVALID_GID;
 	group->cred = get_current_cred();
 	group->memcg = get_mem_cgroup_from_mm(current->mm);
@@ -407,12 +415,12 @@ struct pg_group *pg_group_create(const struct perfgroup_create *request, struct 
 }
 
 /**
- * pg_group_recheck_cpus() - notice hotplug that happened before callbacks could find a group
+ * pg_group_recheck_host() - notice hotplug or sleep that happened before callbacks could find a group
  * @group: one that cannot be destroyed meanwhile
  */
-void pg_group_recheck_cpus(struct pg_group *group)
+void pg_group_recheck_host(struct pg_group *group)
 {
-	if (group_lags_hotplug(group))
+	if (group_lags_hotplug(group) || pg_group_lags_sleep(group))
 		pg_worker_request(&group->common.worker, PG_SERVICE);
 }
 

@@ -32,6 +32,7 @@ struct pg_group {
 	kgid_t readers;
 	struct mem_cgroup *memcg; /* the maker's, which pays for what is made later */
 	const struct cred *cred; /* the maker's, which perf judges later events by */
+	unsigned int sleep_epoch; /* the last that it has followed */
 	u64 busy_ns; /* in the worker */
 	struct work_struct free_work;
 	struct rcu_head rcu;
@@ -43,9 +44,9 @@ void pg_group_destroy(struct pg_group *group);
 void pg_group_put(struct pg_group *group);
 int pg_group_lock(struct pg_group *group);
 size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room);
-void pg_group_recheck_cpus(struct pg_group *group);
+void pg_group_recheck_host(struct pg_group *group);
 void pg_groups_set_host_asleep(bool asleep);
-void pg_group_run(struct pg_group *group, void (*job)(struct pg_group *));
+bool pg_group_lags_sleep(struct pg_group *group);
 void pg_group_disown(struct pg_group *group, kgid_t readers);
 
 /* Under the group's lock. */
@@ -62,8 +63,6 @@ void pg_group_catch_up(struct pg_group *group);
 void pg_group_status(struct pg_group *group, struct perfgroup_status *status);
 void *pg_group_read(struct pg_group *group, size_t *size);
 void pg_group_watch_for_wraps(struct pg_group *group);
-void pg_group_suspend(struct pg_group *group);
-void pg_group_resume(struct pg_group *group);
 
 static inline void pg_group_unlock(struct pg_group *group)
 {

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "group.h"
+#include "source/events.h"
 #include "source/sample.h"
 #include "source/sync.h"
 #include "split/split.h"
@@ -67,14 +68,15 @@ void *pg_group_read(struct pg_group *group, size_t *size)
  * pg_group_watch_for_wraps() - read a group whose totals could rise by 2^63 unseen
  * @group: locked
  *
- * That takes a package's energy seven weeks, and the cycles of 512 CPUs ten. One
- * CPU's or one process's take years.
+ * A package's energy can do so in seven weeks, and a sum of cycles over 512 CPUs in
+ * ten. A single CPU's counts take years, so a group of plain CPUs is left alone.
  */
 void pg_group_watch_for_wraps(struct pg_group *group)
 {
 	size_t size;
 
-	if (group->common.state == PG_STATE_ENABLED && (group->split || group->sources.uncore))
+	if (group->common.state == PG_STATE_ENABLED &&
+	    (group->split || group->sources.uncore || !group->common.spec.per_cpu))
 		kvfree(pg_group_read(group, &size));
 }
 
@@ -110,6 +112,7 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 	if (pg_sources_task_flags(&group->sources) & PERFGROUP_SAMPLE_GONE)
 		status->flags |= PERFGROUP_STATUS_GONE;
 	pg_for_each_source(source, &group->sources) {
+		bool revoked = pg_events_any(source, pg_perf_is_revoked);
 		unsigned int dropped;
 
 		status->busy_ns += pg_tick_state(&source->tick).busy_ns;
@@ -118,7 +121,7 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 		status->samples += source->seq + dropped;
 		status->lost += source->lost + dropped;
 		status->missed += source->missed;
-		status->flags |= source->uncounted ? PERFGROUP_STATUS_UNCOUNTED : 0;
+		status->flags |= source->uncounted || revoked ? PERFGROUP_STATUS_UNCOUNTED : 0;
 		raw_spin_unlock_irq(&source->lock);
 	}
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the host asks of every group: CPU hotplug, sleep, and the passing of the days. */
 #include <linux/cpuhotplug.h>
+#include <linux/delay.h>
 #include <linux/suspend.h>
 
 #include "api/host.h"
@@ -8,20 +9,45 @@
 
 #define WRAP_WATCH_JIFFIES (24UL * 60 * 60 * HZ)
 
+/* A counted task can stall its group for as long as it likes, but not the host's sleep. */
+#define SLEEP_PATIENCE_JIFFIES (10 * HZ)
+
 static int hotplug_state;
+
+static bool request_service(struct pg_group *group)
+{
+	pg_worker_request(&group->common.worker, PG_SERVICE);
+	return false;
+}
+
+static bool request_wrap_watch(struct pg_group *group)
+{
+	set_bit(PG_WATCH_WRAPS, &group->common.worker.requests);
+	return request_service(group);
+}
 
 static int host_cpu_online(unsigned int cpu)
 {
 	pg_tick_cpu_online(cpu);
-	pg_registry_request_service();
+	pg_registry_any(request_service);
 	return 0;
 }
 
 static int host_cpu_offline(unsigned int cpu)
 {
 	pg_tick_cpu_offline(cpu);
-	pg_registry_request_service();
+	pg_registry_any(request_service);
 	return 0;
+}
+
+static void host_set_asleep(bool asleep)
+{
+	unsigned long end = jiffies + SLEEP_PATIENCE_JIFFIES;
+
+	pg_groups_set_host_asleep(asleep);
+	pg_registry_any(request_service);
+	while (pg_registry_any(pg_group_lags_sleep) && time_before(jiffies, end))
+		usleep_range(1000, 5000);
 }
 
 static int host_on_sleep(struct notifier_block *block, unsigned long event, void *data)
@@ -30,14 +56,12 @@ static int host_on_sleep(struct notifier_block *block, unsigned long event, void
 	case PM_SUSPEND_PREPARE:
 	case PM_HIBERNATION_PREPARE:
 	case PM_RESTORE_PREPARE:
-		pg_groups_set_host_asleep(true);
-		pg_registry_run_all(pg_group_suspend);
+		host_set_asleep(true);
 		break;
 	case PM_POST_SUSPEND:
 	case PM_POST_HIBERNATION:
 	case PM_POST_RESTORE:
-		pg_groups_set_host_asleep(false);
-		pg_registry_run_all(pg_group_resume);
+		host_set_asleep(false);
 		break;
 	}
 	return NOTIFY_DONE;
@@ -47,7 +71,7 @@ static struct notifier_block sleep_notifier = { .notifier_call = host_on_sleep }
 
 static void host_watch_for_wraps(struct work_struct *work)
 {
-	pg_registry_run_all(pg_group_watch_for_wraps);
+	pg_registry_any(request_wrap_watch);
 	queue_delayed_work(system_long_wq, to_delayed_work(work), WRAP_WATCH_JIFFIES);
 }
 

@@ -55,7 +55,7 @@ int pg_registry_reserve(u32 *id, struct pg_refusal *refusal)
  * pg_registry_cancel() - give an id back
  * @id: reserved or published
  *
- * Once this returns, pg_registry_request_service() has let go of its group.
+ * Once this returns, pg_registry_any() has let go of its group.
  */
 void pg_registry_cancel(u32 id)
 {
@@ -72,7 +72,7 @@ void pg_registry_publish(struct pg_group *group)
 	WRITE_ONCE(group->owner->has_made_groups, true);
 	mutex_lock(&registry_lock);
 	xa_store(&groups, group->common.id, group, PG_GFP_BRIEF);
-	pg_group_recheck_cpus(group);
+	pg_group_recheck_host(group);
 	mutex_unlock(&registry_lock);
 }
 
@@ -248,39 +248,22 @@ int pg_registry_keep(struct pg_owner *owner, const u32 *ids, unsigned int nr, kg
 }
 
 /**
- * pg_registry_run_all() - run a job on every group, by pg_group_run()
- * @job: the job
- */
-void pg_registry_run_all(void (*job)(struct pg_group *))
-{
-	struct pg_group *group;
-	unsigned long id;
-
-	rcu_read_lock();
-	xa_for_each(&groups, id, group) {
-		if (!refcount_inc_not_zero(&group->refs))
-			continue;
-		rcu_read_unlock();
-		pg_group_run(group, job);
-		pg_group_put(group);
-		cond_resched();
-		rcu_read_lock();
-	}
-	rcu_read_unlock();
-}
-
-/**
- * pg_registry_request_service() - ask for every group's service
+ * pg_registry_any() - go through the groups until one passes a test
+ * @test: gets each group unlocked, and must not sleep
  *
- * Context: hotplug callbacks. It takes no lock that is held while events are made.
+ * Context: also hotplug callbacks. It takes no lock that is held while events are made.
+ * Return: whether one did.
  */
-void pg_registry_request_service(void)
+bool pg_registry_any(bool (*test)(struct pg_group *))
 {
 	struct pg_group *group;
 	unsigned long id;
 
 	xa_lock(&groups);
-	xa_for_each(&groups, id, group)
-		pg_worker_request(&group->common.worker, PG_SERVICE);
+	xa_for_each(&groups, id, group) {
+		if (test(group))
+			break;
+	}
 	xa_unlock(&groups);
+	return group;
 }

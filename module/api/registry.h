@@ -25,7 +25,6 @@ int pg_registry_destroy(struct pg_owner *owner, u32 id);
 void pg_registry_destroy_all(struct pg_owner *owner);
 int pg_registry_keep(struct pg_owner *owner, const u32 *ids, unsigned int nr, kgid_t readers,
 		     struct pg_refusal *refusal);
-void pg_registry_run_all(void (*job)(struct pg_group *));
-void pg_registry_request_service(void);
+bool pg_registry_any(bool (*test)(struct pg_group *));
 
 #endif

@@ -5,6 +5,7 @@
  * and reads them, and changes nothing.
  */
 #include <linux/sched/clock.h>
+#include <linux/stringhash.h>
 
 #include "base/compat.h"
 #include "base/perf.h"
@@ -220,6 +221,7 @@ int pg_perf_traits(struct perf_event *event, struct pg_traits *traits)
 		const struct pmu *pmu = event->pmu;
 
 		traits->pmu = pmu;
+		traits->name_hash = hashlen_hash(hashlen_string(NULL, pmu->name ?: "")) | 1;
 		traits->software = pmu->task_ctx_nr == perf_sw_context;
 		traits->uncore = pmu->task_ctx_nr == perf_invalid_context;
 		traits->probe = pmu->name &&
@@ -243,6 +245,17 @@ int pg_perf_traits(struct perf_event *event, struct pg_traits *traits)
 bool pg_perf_is_attached(const struct perf_event *event)
 {
 	return READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT;
+}
+
+/**
+ * pg_perf_is_revoked() - whether an event's PMU has been unregistered under it
+ * @event: the event
+ *
+ * Return: true if so. Older kernels do not allow that.
+ */
+bool pg_perf_is_revoked(const struct perf_event *event)
+{
+	return READ_ONCE(event->state) < PERF_EVENT_STATE_EXIT;
 }
 
 /**

@@ -24,6 +24,7 @@ struct pg_reading {
 /* What kind of PMU an event turned out to be on. */
 struct pg_traits {
 	const void *pmu; /* only to compare */
+	u32 name_hash; /* never 0 */
 	bool software;
 	bool uncore;
 	bool probe; /* of the kprobe or uprobe PMU */
@@ -38,6 +39,7 @@ int pg_perf_snapshot_overflow(struct perf_event *const *events, unsigned int nr,
 void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out);
 int pg_perf_traits(struct perf_event *event, struct pg_traits *traits);
 bool pg_perf_is_attached(const struct perf_event *event);
+bool pg_perf_is_revoked(const struct perf_event *event);
 bool pg_perf_is_throttled(const struct perf_event *event);
 bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event *, void *),
 		       void *data);

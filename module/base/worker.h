@@ -17,6 +17,7 @@ enum pg_request {
 	PG_FLUSH, /* soon: there are samples to deliver */
 	PG_FLUSH_NOW, /* a piece is ready */
 	PG_FLUSH_DEFERRED, /* the flush found the group locked, and leaves it to the service */
+	PG_WATCH_WRAPS, /* a day has passed: the next service is to read the totals */
 };
 
 /* How code that must not wake anybody gets a group's work done. */

@@ -106,6 +106,14 @@ static int array_check_event(struct pg_source *source, struct pg_event_array *ar
 		return ret;
 	if (!first->pmu)
 		*first = traits;
+	/* A PMU that has been revoked leaves its number to the next that is registered. */
+	if (spec->members[index].user.type >= PERF_TYPE_MAX && spec->per_cpu) {
+		u32 *name = &source->sources->pmu_names[index];
+
+		*name = *name ?: traits.name_hash;
+		if (*name != traits.name_hash)
+			return pg_refuse(refusal, -ENODEV, MEMBER, "its type is now another PMU's");
+	}
 	if (traits.probe && !array->files[index])
 		return pg_refuse(refusal, -EOPNOTSUPP, MEMBER,
 				 "kprobes and uprobes need a named tracepoint");
@@ -156,6 +164,7 @@ int pg_event_array_add(struct pg_source *source, struct pg_event_array *array,
 		}
 	}
 	pg_source_use(source);
+	source->knows_absent = true;
 	for (unsigned int i = 0; source->cpu >= 0 && i < spec->nr_members; i++)
 		__assign_bit(i, source->absent, !array->events[i]);
 	if (source->cpu >= 0)
@@ -185,7 +194,7 @@ static bool member_may_be_absent(struct pg_source *source, unsigned int index)
 	const struct pg_spec *spec = &source->common->spec;
 
 	return source->came_later && spec->members[index].cpus &&
-	       (!source->used || test_bit(index, source->absent));
+	       (!source->knows_absent || test_bit(index, source->absent));
 }
 
 /* An event that has a member for each type of core must have got one of them. */
@@ -241,22 +250,23 @@ struct pg_event_array *pg_event_array_create(struct pg_source *source, struct ta
 }
 
 /**
- * pg_events_are_attached() - whether all of a CPU's events have survived hotplug
- * @source: the CPU's
+ * pg_events_any() - whether any of a source's events passes a test
+ * @source: the source
+ * @test: the test
  *
- * Return: as pg_perf_is_attached(), for whose context this is.
+ * Return: true if one does.
  */
-bool pg_events_are_attached(struct pg_source *source)
+bool pg_events_any(struct pg_source *source, bool (*test)(const struct perf_event *))
 {
 	struct pg_event_array *array;
 
 	list_for_each_entry(array, &source->arrays, node) {
 		for (unsigned int i = 0; i < source->nr_members; i++) {
-			if (array->events[i] && !pg_perf_is_attached(array->events[i]))
-				return false;
+			if (array->events[i] && test(array->events[i]))
+				return true;
 		}
 	}
-	return true;
+	return false;
 }
 
 /**

@@ -20,7 +20,7 @@ void pg_event_array_free(struct pg_source *source, struct pg_event_array *array)
 struct pg_event_array *pg_event_array_create(struct pg_source *source, struct task_struct *task,
 					     const unsigned long *skip, struct pg_refusal *refusal);
 
-bool pg_events_are_attached(struct pg_source *source);
+bool pg_events_any(struct pg_source *source, bool (*test)(const struct perf_event *));
 void pg_events_release(struct pg_source *source);
 void pg_events_enable(struct pg_source *source);
 void pg_events_disable(struct pg_source *source);

@@ -18,6 +18,7 @@ struct pg_sources {
 	struct list_head list;
 	struct pg_source **by_cpu; /* NULL if the one source is the target's tasks */
 	struct pg_reading *readings; /* scratch for sleeping reads */
+	u32 pmu_names[PERFGROUP_MAX_MEMBERS]; /* hashed, of each member's first event */
 	bool has_events;
 	bool uncore; /* the events are of a package or device; known from the first on */
 	bool is_perf_group; /* each event array is one perf group */
@@ -40,7 +41,7 @@ struct pg_sources {
 struct pg_counter {
 	struct perf_event *event; /* for the fast path; NULL if the member is absent */
 	u64 tstamp; /* likewise: see pg_perf_count_running() */
-	struct pg_count uncounted; /* perf's figures less the totals, modulo 2^64 */
+	struct pg_count offset; /* perf's figures less the totals, modulo 2^64 */
 	u64 queued_count; /* in the last sample or step */
 	struct pg_value value;
 };
@@ -96,6 +97,7 @@ struct pg_source {
 	u64 datagram; /* that its last sample was in */
 	int package; /* of @cpu, likewise */
 	DECLARE_BITMAP(absent, PERFGROUP_MAX_MEMBERS); /* the members that @cpu does not have */
+	bool knows_absent; /* @absent is from events, and not only from the members' masks */
 	bool came_later; /* @cpu has come online since the group was made */
 	bool used; /* it has had events; a CPU that is possible but never comes has not */
 	bool synced;

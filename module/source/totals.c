@@ -85,15 +85,15 @@ static struct pg_count counter_update(struct pg_source *source, struct pg_counte
 	if (unlikely(reading->state != PG_EVENT_ON || counter->value.error_state))
 		value_note_state(source, &counter->value, reading->state);
 	if (unlikely(!source->counting)) {
-		counter->uncounted = reading->raw;
-		pg_count_subtract(&counter->uncounted, total);
+		counter->offset = reading->raw;
+		pg_count_subtract(&counter->offset, total);
 	}
-	pg_count_subtract(&now, &counter->uncounted);
+	pg_count_subtract(&now, &counter->offset);
 	/* Whoever opened an adopted event has reset it: the counts just before are lost. */
 	if (unlikely((s64)(now.count - total->count) < 0) && !counter->value.level &&
 	    pg_spec_adopts(&source->common->spec)) {
 		source->breaks++;
-		counter->uncounted.count = -total->count;
+		counter->offset.count = -total->count;
 		now.count = total->count + reading->raw.count;
 	}
 	more.count = rise(now.count, total->count);

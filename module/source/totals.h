@@ -36,7 +36,7 @@ static __always_inline bool pg_totals_update_fast(struct pg_source *source)
 		if (likely(counter->event)) {
 			if (!pg_perf_count_running(counter->event, counter->tstamp, cpu, &count))
 				goto slow;
-			more.count = count - counter->uncounted.count - counter->value.total.count;
+			more.count = count - counter->offset.count - counter->value.total.count;
 			if (unlikely((s64)more.count < 0))
 				goto slow;
 			pg_count_add(&counter->value.total, &more);

@@ -123,6 +123,7 @@ static void account_publish(struct pg_split *split, struct pg_account *account,
 			    const struct pg_account_request *request)
 {
 	account->key = request->key;
+	account->id = request->id;
 	account->cpu = request->cpu;
 	account->source = request->source;
 	account->limited = request->limited;
@@ -231,10 +232,10 @@ void pg_account_free(struct pg_split *split, struct pg_account *account)
 	kfree_rcu(account, rcu);
 }
 
-/* IRQs off. Without ticks nothing is streamed, and a read looks at every account anyway. */
+/* IRQs off. */
 static void account_list_deposited(struct pg_split *split, struct pg_account *account)
 {
-	if (!READ_ONCE(split->sources->ticking) || !list_empty(&account->deposited_node))
+	if (!list_empty(&account->deposited_node))
 		return;
 	raw_spin_lock(&split->lock);
 	if (list_empty(&account->deposited_node))

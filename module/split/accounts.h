@@ -12,7 +12,8 @@
 /* The totals of one thread or cgroup, or one of the sums that a split keeps. */
 struct pg_account {
 	struct hlist_node hash;
-	u64 key;
+	u64 key; /* to find it by: a cgroup's id, or the address of a thread's task */
+	u64 id; /* the key in its samples */
 	int cpu; /* -1 unless the split keeps CPUs apart */
 	u16 source;
 	bool limited; /* counts against max_threads or max_cgroups */
@@ -51,6 +52,7 @@ enum pg_opening {
 /* What a new account is to be. */
 struct pg_account_request {
 	u64 key;
+	u64 id;
 	int cpu;
 	u16 source;
 	u32 tid;
@@ -71,24 +73,19 @@ u64 pg_account_withdraw(struct pg_split *split, struct pg_account *account, u64 
 void pg_accounts_restock(struct pg_split *split);
 void pg_accounts_free_spares(struct pg_split *split);
 
-/* The accounts that may have @key, ended ones included. Under RCU or the group's lock. */
-#define pg_for_each_possible_account(account, split, hashed) \
-	hash_for_each_possible_rcu((split)->accounts, account, hash, hashed, true)
-
-/* A thread is hashed by its pid alone, which is the low bits of its key. */
-#define PG_KEY_PID_BITS 22
-
 static inline u64 pg_account_hashed(u64 key, int cpu)
 {
-	return (key & GENMASK_ULL(PG_KEY_PID_BITS - 1, 0)) | (u64)cpu << PG_KEY_PID_BITS;
+	return key + ((u64)cpu << 24);
 }
 
+/* Under RCU or the group's lock. On recent kernels a probe is not under RCU by itself. */
 static inline struct pg_account *pg_account_find(struct pg_split *split, u64 key, int cpu,
 						 bool even_ended)
 {
 	struct pg_account *account;
 
-	pg_for_each_possible_account(account, split, pg_account_hashed(key, cpu)) {
+	hash_for_each_possible_rcu(split->accounts, account, hash, pg_account_hashed(key, cpu),
+				   lockdep_is_held(&split->common->lock)) {
 		if (account->key == key && account->cpu == cpu &&
 		    (even_ended || !READ_ONCE(account->ended)))
 			return account;

@@ -20,6 +20,7 @@ struct pg_cgroups {
 	size_t root_length; /* of its path in the tracepoints */
 	unsigned int copies; /* accounts for each cgroup: one, or one for each CPU */
 	bool rescan; /* a named cgroup may lack its account */
+	u64 rescan_after; /* memory ran out, so not before this time */
 	char path[PATH_MAX]; /* scratch, under the group's lock */
 };
 
@@ -84,6 +85,7 @@ static struct pg_account *cgroup_open(struct pg_split *split, struct pg_account_
 	struct pg_account *account;
 
 	request->key = cgroup_id(request->cgroup);
+	request->id = request->key;
 	request->source = PERFGROUP_SOURCE_CGROUP;
 	request->limit =
 		min_t(u64, (u64)READ_ONCE(pg_max_cgroups) * split->cgroups->copies, UINT_MAX);
@@ -112,9 +114,9 @@ static bool cgroup_open_all(struct pg_split *split, struct cgroup *cgroup, const
 			.subtree = naming == NAMED_WITH_DESCENDANTS || (above && above->subtree),
 			.partial = late,
 		};
-		/* A CPU that comes online later opens the accounts of descendants as they run. */
+		/* A CPU that is added later opens the accounts of descendants as they run. */
 		bool wanted = naming != NOT_NAMED ||
-			      (request.subtree && (lane < 0 || cpu_online(cpu)));
+			      (request.subtree && (lane < 0 || cpu_present(cpu)));
 
 		if (wanted && !pg_account_find(split, cgroup_id(cgroup), lane, true) &&
 		    IS_ERR(cgroup_open(split, &request, how)) && naming != NOT_NAMED)
@@ -158,7 +160,8 @@ static void cgroups_resolve(struct pg_split *split, struct task_struct *task, in
 			.cpu = lane,
 			.limited = true,
 			.subtree = true,
-			.partial = READ_ONCE(split->has_refused),
+			.partial = READ_ONCE(split->has_refused) ||
+				   (lane >= 0 && split->sources->by_cpu[cpu]->came_later),
 		};
 		struct pg_account *account = cgroup_open(split, &request, PG_OPEN_AT_SWITCH);
 
@@ -297,15 +300,20 @@ static bool cgroups_scan(struct pg_split *split, bool late)
 
 static void cgroups_on_flush(struct pg_split *split, struct pg_batch *batch)
 {
-	if (!READ_ONCE(split->cgroups->rescan))
-		return;
-	/* Cleared first: a cgroup that the scan comes too early for sets it again. */
-	smp_store_mb(split->cgroups->rescan, false);
-	if (!cgroups_scan(split, true)) {
-		WRITE_ONCE(split->cgroups->rescan, true);
-		pg_worker_flush_after(&split->common->worker, NSEC_PER_SEC);
+	struct pg_cgroups *cgroups = split->cgroups;
+
+	if (READ_ONCE(cgroups->rescan) && batch->now >= cgroups->rescan_after) {
+		/* Cleared first: a cgroup that the scan comes too early for sets it again. */
+		smp_store_mb(cgroups->rescan, false);
+		if (!cgroups_scan(split, true)) {
+			WRITE_ONCE(cgroups->rescan, true);
+			cgroups->rescan_after = batch->now + NSEC_PER_SEC;
+		}
+		pg_slices_release_accounts(split);
 	}
-	pg_slices_release_accounts(split);
+	/* A flush that is set for later would hold up those of the ticks. */
+	if (READ_ONCE(cgroups->rescan) && !split->sources->ticking)
+		pg_worker_flush_after(&split->common->worker, NSEC_PER_SEC);
 }
 
 static int cgroups_init(struct pg_split *split, struct pg_refusal *refusal)

@@ -59,8 +59,8 @@ static struct perfgroup_sample *account_fill(struct pg_split *split, struct pg_a
 		.cpu = account->cpu,
 		.time_ns = now,
 		.seq = account->seq,
-		.key = account->key,
-		.tid = account->tid,
+		.key = account->id,
+		.tid = READ_ONCE(account->tid),
 	};
 	if (account->key) {
 		size_t length = split->ops->name(split, account, name);

@@ -94,7 +94,8 @@ static __always_inline struct pg_charge *slices_choose(struct pg_slices *slices,
 	slices->key = key;
 	if (key == PG_KEY_NOBODY)
 		return NULL;
-	if (unlikely(charge->key != key))
+	/* A new thread can have the key of one that has ended. */
+	if (unlikely(charge->key != key || (charge->account && READ_ONCE(charge->account->ended))))
 		slices_replace(slices, index, task, key);
 	if (!charge->account)
 		return NULL;
@@ -308,7 +309,8 @@ int pg_slices_alloc(struct pg_split *split, struct pg_refusal *refusal)
 	struct pg_account *other = NULL;
 	struct pg_source *source;
 
-	split->slices = alloc_percpu_gfp(struct pg_slices, PG_GFP);
+	/* Of the flags that hold off the OOM killer, this allocator passes on only NORETRY. */
+	split->slices = alloc_percpu_gfp(struct pg_slices, PG_GFP | __GFP_NORETRY);
 	if (!split->slices)
 		return -ENOMEM;
 	pg_for_each_source(source, split->sources) {

@@ -3,19 +3,35 @@
 #include <linux/binfmts.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
 #include "base/compat.h"
 #include "split/slices.h"
 
-static_assert(PID_MAX_LIMIT <= 1 << PG_KEY_PID_BITS);
+#define PID_BITS 22
+#define KEY_IDLE 1
 
-/* Unlike its pid, this is not reused. All the idle tasks share one. */
+static_assert(PID_MAX_LIMIT <= 1 << PID_BITS);
+
+/* Unlike its pid, this stays the same through an exec. All the idle tasks share one. */
 static u64 thread_key(const struct task_struct *task)
 {
-	return (task->pid ? task->start_time : 1) << PG_KEY_PID_BITS | task->pid;
+	return task->pid ? (unsigned long)task : KEY_IDLE;
+}
+
+/* For readers: it is not reused, is the same in every group, and sorts by age. */
+static u64 thread_id(const struct task_struct *task)
+{
+	return (task->pid ? task->start_time : 1) << PID_BITS | task->pid;
+}
+
+/* As the group's maker sees it. An exiting thread keeps only its global one. */
+static u32 thread_tid(struct pg_split *split, struct task_struct *task)
+{
+	struct pid_namespace *ns = split->common->spec.pid_ns;
+
+	return ns == &init_pid_ns ? task->pid : task_pid_nr_ns(task, ns);
 }
 
 static u64 threads_key_of(struct pg_split *split, struct task_struct *task)
@@ -28,12 +44,12 @@ static struct pg_account *thread_open(struct pg_split *split, struct task_struct
 				      enum pg_opening how)
 {
 	static const char idle_comm[TASK_COMM_LEN] = "swapper";
-	struct pid_namespace *ns = split->common->spec.pid_ns;
 	struct pg_account_request request = {
 		.key = thread_key(task),
+		.id = thread_id(task),
 		.cpu = -1,
 		.source = PERFGROUP_SOURCE_THREAD,
-		.tid = ns == &init_pid_ns ? task->pid : task_pid_nr_ns(task, ns),
+		.tid = thread_tid(split, task),
 		.comm = task->pid ? task->comm : idle_comm,
 		.limited = true,
 		.limit = READ_ONCE(pg_max_threads),
@@ -54,7 +70,7 @@ static void threads_resolve(struct pg_split *split, struct task_struct *task, in
 	else if (account)
 		charge->account = account;
 	else
-		charge->refused = true;
+		*charge = (struct pg_charge){ .refused = true };
 }
 
 static void threads_end(struct pg_split *split, struct task_struct *task)
@@ -84,29 +100,26 @@ static void threads_on_fork(void *data, struct task_struct *child, pg_clone_flag
 /* The task_rename probe; atomic. */
 static void threads_on_rename(void *data, struct task_struct *task, const char *comm)
 {
-	struct pg_account *account = pg_account_find(data, thread_key(task), -1, false);
+	struct pg_account *account;
 
+	rcu_read_lock();
+	account = pg_account_find(data, thread_key(task), -1, false);
 	if (account && task->pid)
 		strscpy_pad(account->comm, comm, TASK_COMM_LEN);
+	rcu_read_unlock();
 }
 
-/*
- * The sched_process_exec probe; atomic. A thread that execs takes over its leader's
- * pid and start time, so its own account ends without a last switch.
- */
+/* The sched_process_exec probe; atomic. A thread that execs takes over its leader's tid. */
 static void threads_on_exec(void *data, struct task_struct *task, pid_t old_pid,
 			    struct linux_binprm *bprm)
 {
-	struct pg_split *split = data;
 	struct pg_account *account;
 
-	if (old_pid == task->pid)
-		return;
-	pg_slices_rekey(split);
-	pg_for_each_possible_account(account, split, pg_account_hashed(old_pid, -1)) {
-		if (pg_account_hashed(account->key, -1) == pg_account_hashed(old_pid, -1))
-			pg_account_end(split, account);
-	}
+	rcu_read_lock();
+	account = pg_account_find(data, thread_key(task), -1, false);
+	if (account)
+		WRITE_ONCE(account->tid, thread_tid(data, task));
+	rcu_read_unlock();
 }
 
 /* A read measures its samples before it writes them, so a name's length must not change. */

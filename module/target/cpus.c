@@ -91,6 +91,7 @@ void pg_cpu_reopen(struct pg_source *source)
 	struct pg_common *common = source->common;
 	bool adopts = pg_spec_adopts(&common->spec);
 	bool recreates = common->spec.options & PERFGROUP_OPTION_RECREATE;
+	u32 state = adopts ? PERFGROUP_STATE_GONE : PERFGROUP_STATE_UNSUPPORTED;
 	int ret = -ENODEV;
 
 	source->came_later = true;
@@ -107,11 +108,13 @@ void pg_cpu_reopen(struct pg_source *source)
 	pr_notice_ratelimited("group %u cannot count on CPU %d: %pe\n", common->id, source->cpu,
 			      ERR_PTR(ret));
 	pg_source_use(source);
-	/* Readers that do not know PERFGROUP_SAMPLE_UNCOUNTED would take accounts for whole. */
-	pg_cpu_announce(source,
-			adopts && (recreates || !common->spec.split) ? PERFGROUP_STATE_GONE :
-								       PERFGROUP_STATE_UNSUPPORTED,
-			true);
+	/*
+	 * A split's accounts lack this CPU from now on. A maker that asked for stand-ins
+	 * knows the flag that says so; for others, the accounts must show an error.
+	 */
+	if (common->spec.split && !recreates)
+		state = PERFGROUP_STATE_UNSUPPORTED;
+	pg_cpu_announce(source, state, true);
 }
 
 static void cpus_track(struct pg_target *target)

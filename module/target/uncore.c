@@ -21,26 +21,34 @@ static bool package_is_online(int package)
 	return false;
 }
 
+static bool event_is_lost(const struct perf_event *event)
+{
+	return !pg_perf_is_attached(event);
+}
+
 static void uncore_track(struct pg_source *source)
 {
-	bool lost, online, running;
+	bool lost, cpu_is_back, package_runs;
 
 	/* The hotplug callback asks for this before the driver has moved anything. */
 	cpus_read_lock();
-	lost = !pg_events_are_attached(source);
+	lost = pg_events_any(source, event_is_lost);
 	source->epoch = pg_tick_cpu_epoch(source->cpu);
-	online = pg_epoch_is_online(source->epoch);
-	running = package_is_online(source->package);
+	cpu_is_back = pg_epoch_is_online(source->epoch);
+	package_runs = source->used && package_is_online(source->package);
 	cpus_read_unlock();
 
-	if (lost)
+	if (lost) {
 		pg_cpu_close(source);
+		pg_cpu_announce(source, PERFGROUP_STATE_GONE, false);
+	}
 	if (!list_empty(&source->arrays))
 		return;
-	if (lost || (!online && running != source->uncounted))
-		pg_cpu_announce(source, PERFGROUP_STATE_GONE, running && !online);
-	if (online)
+	/* Another CPU of the package will not do: a PMU may count for less than a package. */
+	if (cpu_is_back)
 		pg_cpu_reopen(source);
+	else if (package_runs != source->uncounted)
+		pg_cpu_announce(source, PERFGROUP_STATE_GONE, package_runs);
 }
 
 /* Not &pg_target_ops.track_cpus, since it waits for hotplug to end. */
@@ -53,11 +61,8 @@ static void uncore_service(struct pg_target *target)
 	if (epoch == target->host_epoch || pg_awaits_adoption(common))
 		return;
 	target->host_epoch = epoch;
-	pg_for_each_source(source, target->sources) {
-		/* A CPU that was offline all along may share its package with another source. */
-		if (source->used)
-			uncore_track(source);
-	}
+	pg_for_each_source(source, target->sources)
+		uncore_track(source);
 }
 
 const struct pg_target_ops pg_target_uncore = {

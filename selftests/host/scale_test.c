@@ -98,8 +98,9 @@ TEST(saturates)
 {
 	struct pg_scale scale = {};
 
-	EXPECT_EQ(U64_MAX, pg_add_sat(U64_MAX - 1, 2));
-	EXPECT_EQ(U64_MAX - 1, pg_add_sat(U64_MAX - 2, 1));
+	/* Totals wrap, and only an estimate that is out of all range saturates. */
+	EXPECT_EQ(1, pg_add_estimate(U64_MAX - 1, 3));
+	EXPECT_EQ(U64_MAX, pg_add_estimate(5, U64_MAX));
 	EXPECT_EQ(U64_MAX, update(&scale, 1ULL << 60, 1ULL << 40, 1));
 	EXPECT_EQ(U64_MAX, update(&scale, 1ULL << 61, 1ULL << 41, 2));
 }
