@@ -2,9 +2,9 @@
 /* RFC 4180. */
 #include "format/fields.h"
 
-static void csv_separator(struct strbuf *text, size_t index)
+static void csv_separator(struct strbuf *text, enum field field)
 {
-	if (index)
+	if (field)
 		strbuf_char(text, ',');
 }
 
@@ -25,26 +25,20 @@ static void csv_string(struct strbuf *text, const char *string)
 
 static void csv_begin(struct output *output)
 {
-	fields_begin(output);
+	static const struct field_writer writer = { csv_separator, csv_string, "", "\r\n" };
+
+	fields_begin(output, &writer);
 	for (size_t i = 0; i < NR_FIELDS; i++) {
 		csv_separator(&output->text, i);
 		strbuf_string(&output->text, field_names[i]);
 	}
-	strbuf_string(&output->text, "\r\n");
-}
-
-static void csv_row(struct output *output, const struct row *row)
-{
-	static const struct field_writer writer = { csv_separator, csv_string, "" };
-
-	fields_write(output, row, &writer);
-	strbuf_string(&output->text, "\r\n");
+	strbuf_string(&output->text, writer.end);
 }
 
 const struct format format_csv = {
 	.name = "csv",
-	.state_size = sizeof(struct fields_state),
+	.state_size = sizeof(struct fields),
 	.takes_repeats = true,
 	.begin = csv_begin,
-	.row = csv_row,
+	.row = fields_row,
 };

@@ -1,95 +1,157 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The rows of json and csv. Most of a row repeats an earlier one, and is kept as text. */
 #include <inttypes.h>
 
 #include "format/fields.h"
 
-/* Released keys keep their places. New ones go at the end. */
 const char *const field_names[NR_FIELDS] = {
 	"time_ns", "tick",     "group",	 "cpu",	 "tid",	  "comm",	"cgroup",
 	"ip",	   "event",    "value",	 "unit", "raw",	  "enabled_ns", "running_ns",
 	"status",  "together", "missed", "lost", "flags", "run",	"statistic",
 };
 
-/* Where in a row's fields the writing is. */
-struct pen {
-	struct strbuf *text;
-	const struct field_writer *writer;
-	size_t index;
+/* The text that one event's or metric's rows share. */
+struct event_fields {
+	struct strbuf name; /* with the value's key */
+	struct strbuf unit; /* with the raw count's key */
+	struct strbuf outcome; /* from the status on */
+	struct row outcome_of;
 };
 
-/* Begins the next field, and returns whether its value is still to be written. */
-static bool pen_next(struct pen *pen, bool present)
+/* Appends a key, and returns whether its value is still to be written. */
+static inline bool fields_key(const struct fields *fields, struct strbuf *text, enum field field,
+			      bool present)
 {
-	pen->writer->begin(pen->text, pen->index++);
-	if (!present)
-		strbuf_string(pen->text, pen->writer->absent);
+	strbuf_append(text, present ? &fields->keys[field] : &fields->absent[field]);
 	return present;
 }
 
-static void pen_number(struct pen *pen, bool present, uint64_t value)
+static inline void fields_number(const struct fields *fields, struct strbuf *text, enum field field,
+				 bool present, uint64_t number)
 {
-	if (pen_next(pen, present))
-		strbuf_u64(pen->text, value);
+	if (fields_key(fields, text, field, present))
+		strbuf_u64(text, number);
 }
 
-static void pen_wide(struct pen *pen, bool present, struct wide value)
+static inline void fields_string(const struct fields *fields, struct strbuf *text, enum field field,
+				 const char *string)
 {
-	if (pen_next(pen, present))
-		strbuf_wide(pen->text, value);
+	if (fields_key(fields, text, field, string))
+		fields->writer->string(text, string);
 }
 
-static void pen_string(struct pen *pen, const char *value)
+static void fields_update_place(struct fields *fields, const struct row *row)
 {
-	if (pen_next(pen, value))
-		pen->writer->string(pen->text, value);
-}
+	struct strbuf *when = strbuf_reset(&fields->when), *who = strbuf_reset(&fields->who);
+	struct strbuf *ip = strbuf_reset(&fields->scratch);
 
-/**
- * fields_begin() - set up an output's struct fields_state
- */
-void fields_begin(struct output *output)
-{
-	struct fields_state *state = output->state;
-
-	state->scratch = STRBUF(output->ctx);
-}
-
-/**
- * fields_write() - append the fields of a row, in the order of field_names
- */
-void fields_write(struct output *output, const struct row *row, const struct field_writer *writer)
-{
-	struct fields_state *state = output->state;
-	struct pen pen = { &output->text, writer, 0 };
-	struct strbuf *scratch = &state->scratch;
-
-	pen_number(&pen, !row->statistic, row->time_ns);
-	pen_number(&pen, row->tick, row->tick);
-	pen_number(&pen, row->event, row->event ? row->event->group : 0);
-	pen_number(&pen, row->aggr->cpu >= 0, row->aggr->cpu);
-	pen_number(&pen, row->aggr->kind == AGGR_THREAD, row->aggr->tid);
-	pen_string(&pen, row->comm);
-	pen_string(&pen, row->cgroup);
+	fields_number(fields, when, FIELD_TIME, !row->statistic, row->time_ns);
+	fields_number(fields, when, FIELD_TICK, row->tick, row->tick);
+	fields_key(fields, when, FIELD_GROUP, true);
+	fields_number(fields, who, FIELD_CPU, row->aggr->cpu >= 0, row->aggr->cpu);
+	fields_number(fields, who, FIELD_TID, row->aggr->kind == AGGR_THREAD, row->aggr->tid);
+	fields_string(fields, who, FIELD_COMM, row->comm);
+	fields_string(fields, who, FIELD_CGROUP, row->cgroup);
 	/* The ip is a string, since a kernel address does not survive as a JSON number. */
-	scratch->length = 0;
 	if (row->flags & ROW_OVERFLOW)
-		strbuf_printf(scratch, "0x%" PRIx64, row->ip);
-	pen_string(&pen, scratch->length ? scratch->data : NULL);
-	pen_string(&pen, row->name);
-	if (pen_next(&pen, row->has_value))
-		row_value(pen.text, row, strbuf_double);
-	pen_string(&pen, row->event && *row->event->unit ? row->event->unit : NULL);
-	pen_wide(&pen, row->event && !row->statistic, row->sum.count);
-	pen_wide(&pen, row->event, row->sum.enabled);
-	pen_wide(&pen, row->event, row->sum.running);
-	pen_string(&pen, row_status(row));
-	pen_next(&pen, true);
-	strbuf_string(pen.text, row->together ? "true" : "false");
-	pen_number(&pen, true, row->missed);
-	pen_number(&pen, true, row->lost);
-	scratch->length = 0;
-	row_flags(scratch, row->flags);
-	pen_string(&pen, scratch->length ? strbuf_finish(scratch) : NULL);
-	pen_number(&pen, row->run, row->run);
-	pen_string(&pen, row->statistic);
+		strbuf_printf(ip, "0x%" PRIx64, row->ip);
+	fields_string(fields, who, FIELD_IP, ip->length ? ip->data : NULL);
+}
+
+static void fields_describe_event(const struct fields *fields, struct event_fields *event,
+				  const struct row *row)
+{
+	fields_string(fields, &event->name, FIELD_EVENT, row->name);
+	fields_key(fields, &event->name, FIELD_VALUE, true);
+	fields_string(fields, &event->unit, FIELD_UNIT,
+		      row->event && *row->event->unit ? row->event->unit : NULL);
+	fields_key(fields, &event->unit, FIELD_RAW, true);
+}
+
+static bool outcomes_are_equal(const struct row *a, const struct row *b)
+{
+	return a->status == b->status && a->together == b->together && a->missed == b->missed &&
+	       a->lost == b->lost && a->flags == b->flags && a->run == b->run &&
+	       a->statistic == b->statistic;
+}
+
+static void fields_update_outcome(struct fields *fields, struct event_fields *event,
+				  const struct row *row)
+{
+	struct strbuf *text = strbuf_reset(&event->outcome), *flags = &fields->scratch;
+
+	event->outcome_of = *row;
+	fields_string(fields, text, FIELD_STATUS, row_status(row));
+	fields_key(fields, text, FIELD_TOGETHER, true);
+	strbuf_string(text, row->together ? "true" : "false");
+	fields_number(fields, text, FIELD_MISSED, true, row->missed);
+	fields_number(fields, text, FIELD_LOST, true, row->lost);
+	row_flags(strbuf_reset(flags), row->flags);
+	fields_string(fields, text, FIELD_FLAGS, flags->length ? strbuf_finish(flags) : NULL);
+	fields_number(fields, text, FIELD_RUN, row->run, row->run);
+	fields_string(fields, text, FIELD_STATISTIC, row->statistic);
+	strbuf_string(text, fields->writer->end);
+}
+
+/**
+ * fields_begin() - set up an output's struct fields
+ */
+void fields_begin(struct output *output, const struct field_writer *writer)
+{
+	size_t nr = output->desc->nr_events + output->metrics.nr;
+	struct strbuf empty = STRBUF(output->ctx);
+	struct fields *fields = output->state;
+
+	*fields =
+		(struct fields){ .writer = writer, .when = empty, .who = empty, .scratch = empty };
+	for (size_t i = 0; i < NR_FIELDS; i++) {
+		fields->keys[i] = empty;
+		fields->absent[i] = empty;
+		writer->key(&fields->keys[i], i);
+		writer->key(&fields->absent[i], i);
+		strbuf_string(&fields->absent[i], writer->absent);
+	}
+	fields->events = ctx_alloc(output->ctx, nr * sizeof(*fields->events));
+	for (size_t i = 0; fields->events && i < nr; i++)
+		fields->events[i] =
+			(struct event_fields){ .name = empty, .unit = empty, .outcome = empty };
+}
+
+/**
+ * fields_row() - append a row, with its fields in the order of enum field
+ */
+void fields_row(struct output *output, const struct row *row)
+{
+	struct fields *fields = output->state;
+	struct event_fields *event = &fields->events[row->index];
+	struct strbuf *text = &output->text;
+
+	if (!row->follows)
+		fields_update_place(fields, row);
+	if (!event->name.length)
+		fields_describe_event(fields, event, row);
+	if (!event->outcome.length || !outcomes_are_equal(row, &event->outcome_of))
+		fields_update_outcome(fields, event, row);
+
+	strbuf_append(text, &fields->when);
+	if (row->event)
+		strbuf_u64(text, row->event->group);
+	else
+		strbuf_string(text, fields->writer->absent);
+	strbuf_append(text, &fields->who);
+	strbuf_append(text, &event->name);
+	if (row->has_value)
+		row_value(text, row, strbuf_double);
+	else
+		strbuf_string(text, fields->writer->absent);
+	strbuf_append(text, &event->unit);
+	if (row->event && !row->statistic)
+		strbuf_wide(text, row->sum.count);
+	else
+		strbuf_string(text, fields->writer->absent);
+	if (fields_key(fields, text, FIELD_ENABLED, row->event))
+		strbuf_wide(text, row->sum.enabled);
+	if (fields_key(fields, text, FIELD_RUNNING, row->event))
+		strbuf_wide(text, row->sum.running);
+	strbuf_append(text, &event->outcome);
 }

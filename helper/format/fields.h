@@ -4,23 +4,54 @@
 
 #include "format/format.h"
 
-#define NR_FIELDS 21
+/* Released keys keep their places. New ones go at the end. */
+enum field {
+	FIELD_TIME,
+	FIELD_TICK,
+	FIELD_GROUP,
+	FIELD_CPU,
+	FIELD_TID,
+	FIELD_COMM,
+	FIELD_CGROUP,
+	FIELD_IP,
+	FIELD_EVENT,
+	FIELD_VALUE,
+	FIELD_UNIT,
+	FIELD_RAW,
+	FIELD_ENABLED,
+	FIELD_RUNNING,
+	FIELD_STATUS,
+	FIELD_TOGETHER,
+	FIELD_MISSED,
+	FIELD_LOST,
+	FIELD_FLAGS,
+	FIELD_RUN,
+	FIELD_STATISTIC,
+	NR_FIELDS
+};
 
 /* How json or csv writes the keys that they share. */
 struct field_writer {
-	void (*begin)(struct strbuf *text, size_t index);
+	void (*key)(struct strbuf *text, enum field field);
 	void (*string)(struct strbuf *text, const char *string);
 	const char *absent;
+	const char *end; /* of a row */
 };
 
 /* The state of both formats. */
-struct fields_state {
+struct fields {
+	const struct field_writer *writer;
+	struct strbuf keys[NR_FIELDS];
+	struct strbuf absent[NR_FIELDS]; /* each key, with no value */
+	struct strbuf when; /* up to the group's number, for one aggr_id in one tick */
+	struct strbuf who; /* likewise, from there up to the event */
+	struct event_fields *events; /* by event or metric */
 	struct strbuf scratch;
 };
 
 extern const char *const field_names[NR_FIELDS];
 
-void fields_begin(struct output *output);
-void fields_write(struct output *output, const struct row *row, const struct field_writer *writer);
+void fields_begin(struct output *output, const struct field_writer *writer);
+void fields_row(struct output *output, const struct row *row);
 
 #endif

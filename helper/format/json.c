@@ -2,25 +2,22 @@
 /* An object a line. */
 #include "format/fields.h"
 
-static void json_key(struct strbuf *text, size_t index)
+static void json_key(struct strbuf *text, enum field field)
 {
-	strbuf_string(text, index ? ",\"" : "{\"");
-	strbuf_string(text, field_names[index]);
-	strbuf_string(text, "\":");
+	strbuf_printf(text, "%c\"%s\":", field ? ',' : '{', field_names[field]);
 }
 
-static void json_row(struct output *output, const struct row *row)
+static void json_begin(struct output *output)
 {
-	static const struct field_writer writer = { json_key, strbuf_json, "null" };
+	static const struct field_writer writer = { json_key, strbuf_json, "null", "}\n" };
 
-	fields_write(output, row, &writer);
-	strbuf_string(&output->text, "}\n");
+	fields_begin(output, &writer);
 }
 
 const struct format format_json = {
 	.name = "json",
-	.state_size = sizeof(struct fields_state),
+	.state_size = sizeof(struct fields),
 	.takes_repeats = true,
-	.begin = fields_begin,
-	.row = json_row,
+	.begin = json_begin,
+	.row = fields_row,
 };

@@ -5,7 +5,7 @@
 struct perf_csv {
 	struct strbuf *event_texts; /* by event: the columns after the value */
 	struct strbuf prefix; /* the columns before it */
-	const struct aggr_id *aggr; /* that @prefix is for */
+	struct strbuf cgroup; /* its column, if there is one */
 	struct strbuf remarks;
 	struct strbuf scratch;
 };
@@ -31,11 +31,11 @@ static void perf_csv_begin(struct output *output)
 	const struct description *desc = output->desc;
 
 	csv->prefix = STRBUF(output->ctx);
+	csv->cgroup = STRBUF(output->ctx);
 	csv->remarks = STRBUF(output->ctx);
 	csv->scratch = STRBUF(output->ctx);
-	csv->event_texts = ctx_alloc(output->ctx, desc->nr_events * sizeof(*csv->event_texts));
+	csv->event_texts = format_texts_new(output);
 	for (size_t i = 0; csv->event_texts && i < desc->nr_events; i++) {
-		csv->event_texts[i] = STRBUF(output->ctx);
 		perf_csv_separate(&csv->event_texts[i], output->config.separator);
 		perf_csv_field(&csv->event_texts[i], desc->events[i].unit,
 			       output->config.separator);
@@ -44,16 +44,16 @@ static void perf_csv_begin(struct output *output)
 	}
 }
 
-/* What precedes the value is the same in all of an aggr_id's rows within a tick. */
+/* These columns are the same in all of an aggr_id's rows within a tick. */
 static void perf_csv_update_prefix(struct output *output, const struct row *row)
 {
 	struct perf_csv *csv = output->state;
 	struct strbuf *text = &csv->prefix;
 	struct row who;
 
-	if (row->aggr == csv->aggr)
-		return;
-	csv->aggr = row->aggr;
+	csv->cgroup.length = 0;
+	if (row->cgroup)
+		perf_csv_field(&csv->cgroup, row->cgroup, output->config.separator);
 	text->length = 0;
 	if (output->timed) {
 		strbuf_decimal(text, row->time_ns, 9);
@@ -68,13 +68,6 @@ static void perf_csv_update_prefix(struct output *output, const struct row *row)
 	perf_csv_field(text, strbuf_finish(&csv->scratch), output->config.separator);
 }
 
-static void perf_csv_end_tick(struct output *output)
-{
-	struct perf_csv *csv = output->state;
-
-	csv->aggr = NULL;
-}
-
 static void perf_csv_event_fields(struct output *output, const struct row *row)
 {
 	struct perf_csv *csv = output->state;
@@ -87,14 +80,10 @@ static void perf_csv_event_fields(struct output *output, const struct row *row)
 	else
 		strbuf_field(text, row_no_value(row), separator);
 	strbuf_add(text, event->data, event->length);
-	if (row->cgroup)
-		perf_csv_field(text, row->cgroup, separator);
+	strbuf_append(text, &csv->cgroup);
 	strbuf_wide(text, row->sum.running);
 	perf_csv_separate(text, separator);
-	if (row->status == STATUS_OK)
-		strbuf_string(text, "100.00");
-	else
-		strbuf_fixed(text, 100 * row_share(row));
+	row_percent(text, row);
 	perf_csv_separate(text, separator);
 	perf_csv_separate(text, separator);
 }
@@ -107,8 +96,8 @@ static const char *perf_csv_metric_fields(struct output *output, const struct ro
 	struct strbuf *text = &output->text;
 
 	for (int column = 0; column < 5; column++) {
-		if (column == 3 && row->cgroup)
-			perf_csv_field(text, row->cgroup, output->config.separator);
+		if (column == 3)
+			strbuf_append(text, &csv->cgroup);
 		perf_csv_separate(text, output->config.separator);
 	}
 	if (row->has_value)
@@ -124,9 +113,9 @@ static void perf_csv_row(struct output *output, const struct row *row)
 	struct perf_csv *csv = output->state;
 	const char *remarks = row_remarks(&csv->remarks, row);
 
-	perf_csv_update_prefix(output, row);
-	if (csv->prefix.length)
-		strbuf_add(&output->text, csv->prefix.data, csv->prefix.length);
+	if (!row->follows)
+		perf_csv_update_prefix(output, row);
+	strbuf_append(&output->text, &csv->prefix);
 	if (row->event)
 		perf_csv_event_fields(output, row);
 	else
@@ -142,5 +131,4 @@ const struct format format_perf_csv = {
 	.takes_repeats = true,
 	.begin = perf_csv_begin,
 	.row = perf_csv_row,
-	.end_tick = perf_csv_end_tick,
 };

@@ -3,54 +3,42 @@
 #include "format/format.h"
 
 struct perf_json {
-	struct strbuf remarks;
+	struct strbuf *event_texts; /* by event: the keys between the value and the running time */
+	struct strbuf prefix; /* the keys before the value, for one aggr_id in one tick */
+	struct strbuf cgroup; /* likewise, its key if there is one */
 	struct strbuf scratch;
 };
 
-static void perf_json_begin(struct output *output)
-{
-	struct perf_json *json = output->state;
-
-	json->remarks = STRBUF(output->ctx);
-	json->scratch = STRBUF(output->ctx);
-}
-
 static void perf_json_key(struct strbuf *text, const char *name, const char *string)
 {
-	strbuf_printf(text, "\"%s\" : ", name);
+	strbuf_char(text, '"');
+	strbuf_string(text, name);
+	strbuf_string(text, "\" : ");
 	strbuf_json(text, string);
 	strbuf_string(text, ", ");
 }
 
-static void perf_json_event_keys(struct output *output, const struct row *row)
+static void perf_json_begin(struct output *output)
 {
 	struct perf_json *json = output->state;
-	struct strbuf *text = &output->text, *scratch = &json->scratch;
+	const struct description *desc = output->desc;
 
-	scratch->length = 0;
-	if (!row->has_value) {
-		strbuf_string(scratch, row_no_value(row));
-	} else if (row->is_integer) {
-		strbuf_wide(scratch, row->sum.scaled);
-		strbuf_string(scratch, ".000000");
-	} else {
-		strbuf_printf(scratch, "%f", row->value);
+	json->prefix = STRBUF(output->ctx);
+	json->cgroup = STRBUF(output->ctx);
+	json->scratch = STRBUF(output->ctx);
+	json->event_texts = format_texts_new(output);
+	for (size_t i = 0; json->event_texts && i < desc->nr_events; i++) {
+		strbuf_string(&json->event_texts[i], "\", ");
+		perf_json_key(&json->event_texts[i], "unit", desc->events[i].unit);
+		perf_json_key(&json->event_texts[i], "event", desc->events[i].name);
+		strbuf_string(&json->event_texts[i], "\"event-runtime\" : ");
 	}
-	perf_json_key(text, "counter-value", strbuf_finish(scratch));
-	perf_json_key(text, "unit", row->event->unit);
-	perf_json_key(text, "event", row->name);
-	strbuf_string(text, "\"event-runtime\" : ");
-	strbuf_wide(text, row->sum.running);
-	strbuf_string(text, ", \"pcnt-running\" : ");
-	strbuf_fixed(text, 100 * row_share(row));
-	strbuf_string(text, ", ");
 }
 
-static void perf_json_row(struct output *output, const struct row *row)
+static void perf_json_update_prefix(struct output *output, const struct row *row)
 {
 	struct perf_json *json = output->state;
-	struct strbuf *text = &output->text;
-	const char *remarks = row_remarks(&json->remarks, row);
+	struct strbuf *text = strbuf_reset(&json->prefix);
 
 	strbuf_char(text, '{');
 	if (output->timed) {
@@ -58,27 +46,70 @@ static void perf_json_row(struct output *output, const struct row *row)
 		strbuf_decimal(text, row->time_ns, 9);
 		strbuf_string(text, ", ");
 	}
-	if (row->aggr->cpu >= 0)
-		strbuf_printf(text, "\"cpu\" : \"%d\", ", row->aggr->cpu);
+	if (row->aggr->cpu >= 0) {
+		strbuf_string(text, "\"cpu\" : \"");
+		strbuf_u64(text, row->aggr->cpu);
+		strbuf_string(text, "\", ");
+	}
 	if (row->comm) {
-		json->scratch.length = 0;
-		row_who(&json->scratch, row);
+		row_who(strbuf_reset(&json->scratch), row);
 		perf_json_key(text, "thread", strbuf_finish(&json->scratch));
 	}
-	if (row->event)
-		perf_json_event_keys(output, row);
+	json->cgroup.length = 0;
 	if (row->cgroup)
-		perf_json_key(text, "cgroup", row->cgroup);
-	if (*remarks)
-		perf_json_key(text, "remarks", remarks);
+		perf_json_key(&json->cgroup, "cgroup", row->cgroup);
+}
+
+static void perf_json_event_keys(struct output *output, const struct row *row)
+{
+	struct perf_json *json = output->state;
+	struct strbuf *text = &output->text;
+
+	strbuf_string(text, "\"counter-value\" : \"");
+	if (row->has_value)
+		row_value(text, row, strbuf_six_decimals);
+	else
+		strbuf_string(text, row_no_value(row));
+	if (row->has_value && row->is_integer)
+		strbuf_string(text, ".000000");
+	strbuf_append(text, &json->event_texts[row->index]);
+	strbuf_wide(text, row->sum.running);
+	strbuf_string(text, ", \"pcnt-running\" : ");
+	row_percent(text, row);
+	strbuf_string(text, ", ");
+}
+
+static void perf_json_metric_keys(struct strbuf *text, const struct row *row)
+{
 	strbuf_string(text, "\"metric-value\" : ");
-	if (!row->event && row->has_value)
+	if (row->has_value)
 		strbuf_double(text, row->value);
 	else
 		strbuf_string(text, "null");
 	strbuf_string(text, ", \"metric-unit\" : ");
-	strbuf_json(text, row->event ? "" : row->name);
+	strbuf_json(text, row->name);
 	strbuf_string(text, "}\n");
+}
+
+static void perf_json_row(struct output *output, const struct row *row)
+{
+	struct perf_json *json = output->state;
+	struct strbuf *text = &output->text;
+	const char *remarks;
+
+	if (!row->follows)
+		perf_json_update_prefix(output, row);
+	strbuf_append(text, &json->prefix);
+	if (row->event)
+		perf_json_event_keys(output, row);
+	strbuf_append(text, &json->cgroup);
+	remarks = row_remarks(&json->scratch, row);
+	if (*remarks)
+		perf_json_key(text, "remarks", remarks);
+	if (row->event)
+		strbuf_string(text, "\"metric-value\" : null, \"metric-unit\" : \"\"}\n");
+	else
+		perf_json_metric_keys(text, row);
 }
 
 const struct format format_perf_json = {

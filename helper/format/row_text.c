@@ -114,15 +114,3 @@ void row_who(struct strbuf *text, const struct row *row)
 		strbuf_u64(text, row->aggr->tid);
 	}
 }
-
-/**
- * row_value() - append a row's value, using @inexact unless it is an integer
- */
-void row_value(struct strbuf *text, const struct row *row,
-	       void (*inexact)(struct strbuf *text, double number))
-{
-	if (row->is_integer)
-		strbuf_wide(text, row->sum.scaled);
-	else
-		inexact(text, row->value);
-}

@@ -11,6 +11,8 @@ struct table {
 	int name_width;
 	bool has_heading;
 	uint32_t run; /* that the last heading was for */
+	struct strbuf prefix; /* the cells before the value, for one aggr_id in one tick */
+	struct strbuf *names; /* by event or metric: its unit and name */
 	struct strbuf remarks;
 	struct strbuf scratch;
 };
@@ -31,6 +33,13 @@ static void table_cell(struct strbuf *text, const char *string, int width)
 	strbuf_char(text, ' ');
 }
 
+/* For text that is plain ASCII. It is aligned to the right. */
+static inline void table_number(struct strbuf *text, const struct strbuf *number, size_t width)
+{
+	strbuf_pad(text, number->length, width);
+	strbuf_append(text, number);
+}
+
 static void table_begin(struct output *output)
 {
 	const struct description *desc = output->desc;
@@ -46,6 +55,8 @@ static void table_begin(struct output *output)
 		.who_width = table_who_width(output),
 		.unit_width = (int)unit,
 		.name_width = (int)name,
+		.prefix = STRBUF(output->ctx),
+		.names = format_texts_new(output),
 		.remarks = STRBUF(output->ctx),
 		.scratch = STRBUF(output->ctx),
 	};
@@ -73,28 +84,41 @@ static void table_heading(struct output *output, const struct row *row)
 	strbuf_string(text, "counted\n");
 }
 
-static void table_row(struct output *output, const struct row *row)
+static void table_update_prefix(struct output *output, const struct row *row)
 {
 	struct table *table = output->state;
-	struct strbuf *text = &output->text, *scratch = &table->scratch;
-	const char *remarks = row_remarks(&table->remarks, row);
-	size_t start;
+	struct strbuf *text = strbuf_reset(&table->prefix), *scratch = &table->scratch;
 
 	if (!table->has_heading || row->run != table->run)
 		table_heading(output, row);
 	table->has_heading = true;
 	table->run = row->run;
 	if (output->timed) {
-		start = text->length;
-		strbuf_decimal(text, row->time_ns / 1000, 6);
-		strbuf_align(text, start, TIME_WIDTH);
+		strbuf_decimal(strbuf_reset(scratch), row->time_ns / 1000, 6);
+		table_number(text, scratch, TIME_WIDTH);
 		strbuf_char(text, ' ');
 	}
 	if (table->who_width) {
-		scratch->length = 0;
-		row_who(scratch, row);
+		row_who(strbuf_reset(scratch), row);
 		table_cell(text, strbuf_finish(scratch), -table->who_width);
 	}
+}
+
+static void table_row(struct output *output, const struct row *row)
+{
+	struct table *table = output->state;
+	struct strbuf *text = &output->text, *scratch = &table->scratch;
+	struct strbuf *names = &table->names[row->index];
+	const char *remarks = row_remarks(&table->remarks, row);
+
+	if (!row->follows)
+		table_update_prefix(output, row);
+	if (!names->length) {
+		strbuf_char(names, ' ');
+		table_cell(names, row->event ? row->event->unit : "", -table->unit_width);
+		table_cell(names, row->name, -table->name_width);
+	}
+	strbuf_append(text, &table->prefix);
 	scratch->length = 0;
 	if (!row->has_value)
 		strbuf_string(scratch, row_no_value(row));
@@ -103,19 +127,20 @@ static void table_row(struct output *output, const struct row *row)
 	else
 		strbuf_printf(scratch, row->value > -1000 && row->value < 1000 ? "%.4g" : "%.0f",
 			      row->value);
-	table_cell(text, strbuf_finish(scratch), VALUE_WIDTH);
-	table_cell(text, row->event ? row->event->unit : "", -table->unit_width);
-	table_cell(text, row->name, -table->name_width);
-	start = text->length;
+	table_number(text, scratch, VALUE_WIDTH);
+	strbuf_append(text, names);
+	scratch->length = 0;
 	if (row->event) {
-		strbuf_fixed(text, 100 * row_share(row));
-		strbuf_char(text, '%');
+		row_percent(scratch, row);
+		strbuf_char(scratch, '%');
 	} else if (row->status == STATUS_SCALED) {
-		strbuf_string(text, "scaled");
+		strbuf_string(scratch, "scaled");
 	}
-	strbuf_align(text, start, strlen("counted"));
-	if (*remarks)
-		strbuf_printf(text, "  # %s", remarks);
+	table_number(text, scratch, strlen("counted"));
+	if (*remarks) {
+		strbuf_string(text, "  # ");
+		strbuf_string(text, remarks);
+	}
 	while (strbuf_ends_with(text, ' '))
 		text->length--;
 	strbuf_char(text, '\n');

@@ -5,17 +5,19 @@
 
 struct trace {
 	struct series_table series; /* the threads or cgroups that had rows in the previous tick */
-	struct strbuf name;
+	struct strbuf *names; /* by event or metric: the end of a track's name */
+	struct strbuf *units; /* likewise: what is between the time and the value */
+	struct strbuf who; /* up to the event's name, for one aggr_id in one tick */
+	struct strbuf time; /* likewise */
+	struct strbuf scratch;
 };
 
-static void trace_point(struct output *output, const struct row *row, uint64_t time_ns, bool zero)
+static void trace_describe_event(struct output *output, const struct row *row)
 {
 	struct trace *trace = output->state;
-	struct strbuf *text = &output->text, *name = &trace->name;
+	struct strbuf *name = &trace->names[row->index], *unit = &trace->units[row->index];
 
-	name->length = 0;
-	row_who(name, row);
-	strbuf_printf(name, name->length ? " %s" : "%s", row->name);
+	strbuf_escaped(name, row->name, ESCAPE_JSON);
 	/* The same event may be counted twice. */
 	for (size_t i = 0; row->event && i < row->index; i++) {
 		if (streq(output->desc->events[i].name, row->name)) {
@@ -23,13 +25,35 @@ static void trace_point(struct output *output, const struct row *row, uint64_t t
 			break;
 		}
 	}
-	strbuf_string(text, ",\n{\"ph\":\"C\",\"pid\":1,\"name\":");
-	strbuf_json(text, strbuf_finish(name));
-	strbuf_string(text, ",\"ts\":");
-	strbuf_decimal(text, time_ns, 3);
-	strbuf_string(text, ",\"args\":{");
-	strbuf_json(text, row->event && *row->event->unit ? row->event->unit : "value");
-	strbuf_char(text, ':');
+	strbuf_string(name, "\",\"ts\":");
+	strbuf_string(unit, ",\"args\":{");
+	strbuf_json(unit, row->event && *row->event->unit ? row->event->unit : "value");
+	strbuf_char(unit, ':');
+}
+
+static void trace_move_to(struct trace *trace, const struct row *row, uint64_t time_ns)
+{
+	row_who(strbuf_reset(&trace->scratch), row);
+	strbuf_string(strbuf_reset(&trace->who), ",\n{\"ph\":\"C\",\"pid\":1,\"name\":\"");
+	if (trace->scratch.length) {
+		strbuf_escaped(&trace->who, strbuf_finish(&trace->scratch), ESCAPE_JSON);
+		strbuf_char(&trace->who, ' ');
+	}
+	strbuf_decimal(strbuf_reset(&trace->time), time_ns, 3);
+}
+
+/* At the place and time of trace_move_to(). */
+static void trace_point(struct output *output, const struct row *row, bool zero)
+{
+	struct trace *trace = output->state;
+	struct strbuf *text = &output->text;
+
+	if (!trace->names[row->index].length)
+		trace_describe_event(output, row);
+	strbuf_append(text, &trace->who);
+	strbuf_append(text, &trace->names[row->index]);
+	strbuf_append(text, &trace->time);
+	strbuf_append(text, &trace->units[row->index]);
 	if (zero)
 		strbuf_char(text, '0');
 	else
@@ -41,7 +65,11 @@ static void trace_begin(struct output *output)
 {
 	struct trace *trace = output->state;
 
-	trace->name = STRBUF(output->ctx);
+	trace->names = format_texts_new(output);
+	trace->units = format_texts_new(output);
+	trace->who = STRBUF(output->ctx);
+	trace->time = STRBUF(output->ctx);
+	trace->scratch = STRBUF(output->ctx);
 	strbuf_string(&output->text,
 		      "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 		      "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":");
@@ -54,9 +82,11 @@ static void trace_row(struct output *output, const struct row *row)
 	struct trace *trace = output->state;
 	struct series *series;
 
+	if (!row->follows)
+		trace_move_to(trace, row, row->time_ns);
 	if (!row->has_value)
 		return;
-	trace_point(output, row, row->time_ns, false);
+	trace_point(output, row, false);
 	series = output->desc->split ? series_update(output->ctx, &trace->series, row, 0) : NULL;
 	if (series)
 		series->tick = output->ticks;
@@ -69,8 +99,10 @@ static bool trace_end_if_idle(void *data, struct series *series)
 
 	if (series->tick == output->ticks)
 		return false;
-	if (output->timed)
-		trace_point(output, &series->row, output->time_ns, true);
+	if (output->timed) {
+		trace_move_to(output->state, &series->row, output->time_ns);
+		trace_point(output, &series->row, true);
+	}
 	return true;
 }
 

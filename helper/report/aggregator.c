@@ -123,6 +123,7 @@ static void aggregator_emit_events(struct aggregator *agg, struct row *row)
 		if (cell->has_hole && row->has_value && !row->tick)
 			row->flags |= ROW_PARTIAL;
 		agg->ops->row(agg->data, row);
+		row->follows = true;
 	}
 	row->flags = flags;
 }
@@ -168,6 +169,7 @@ static void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
 		if (row->flags & ROW_GONE)
 			row->status = STATUS_GONE;
 		agg->ops->row(agg->data, row);
+		row->follows = true;
 	}
 }
 

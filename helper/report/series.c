@@ -84,6 +84,7 @@ struct series *series_update(struct context *ctx, struct series_table *table, co
 	series->aggr = *row->aggr;
 	series->aggr.name = own;
 	series->row = *row;
+	series->row.follows = false;
 	series->row.aggr = &series->aggr;
 	if (row->event) {
 		series->event = *row->event;

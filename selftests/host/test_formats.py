@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import random
 import re
 import subprocess
 
@@ -72,6 +73,19 @@ class Formats(Case):
             [(0.001, "0", "1.500000", "msec", "clock", MS, 100),
              (0.001, "0", "40.000000", "", "b", MS // 4, 25),
              (0.001, "0", "<not counted>", "", "c", 0, 0)])
+
+    def test_numbers_print_as_printf_has_them(self):
+        rng = random.Random(1)
+        counts = [rng.randrange(10**digits) * 10**zeroes
+                  for digits in range(17) for zeroes in (0, 1, 3) for _ in range(5)]
+        counts += [10**digits - less for digits in range(20) for less in (0, 1)]
+        for scale in 1e-6, 1e-3, 1e-9, 2**-32, 2.5:
+            raw = totals([event("a", scale=scale)], *([value(count)] for count in counts))
+            rows = read_csv(self.report(raw, "-A", "--format", "csv"))[1:]
+            self.assertEqual([(row[9], row[11]) for row in rows],
+                             [(f"{count * scale:.15g}", str(count)) for count in counts])
+            self.assertEqual(pick(json_lines(self.report(raw, "-A", "-j")), "counter-value"),
+                             [f"{count * scale:f}" for count in counts])
 
     def test_table(self):
         text = self.report(totals(EVENTS[:2], [value(1500000), value(9, 10**6, 10**6 - 1)]))

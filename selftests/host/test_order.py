@@ -32,6 +32,28 @@ def interleaved(rng, loss):
     return raw.end(), counts
 
 
+def with_runs(rng, as_steps):
+    """Runs of samples that steps can express. The first of each has news of some kind."""
+    raw = Raw("a", r.event("b", level=int(rng.random() < 0.2))).start(tick=3)
+    ticks, counts = [0] * CPUS, [2**64 - 2**33] * CPUS
+    while waiting := [cpu for cpu in range(CPUS) if ticks[cpu] < TICKS]:
+        cpu = rng.choice(waiting)
+        ticks[cpu] += rng.choice([0, 0, 2])
+        off = ticks[cpu] * rng.choice([0, 0, 100])
+        news = dict(flags=rng.choice([0, 0, r.TOGETHER, r.STALE, r.UNCOUNTED, r.WRAPPED]),
+                    breaks=ticks[cpu] // 20, missed=ticks[cpu] // 10)
+        run, each = [], []
+        for _ in range(rng.randint(1, 9)):
+            each.append((MS, MS, rng.randrange(2**30), 1))
+            ticks[cpu] += 1
+            counts[cpu] += each[-1][2]
+            run.append(sample([r.value(count, ticks[cpu] * MS + off, ticks[cpu] * MS)
+                               for count in (counts[cpu], ticks[cpu])], ticks[cpu], cpu=cpu, **news))
+        raw.send(*([run[0], steps(*each[1:])] if as_steps else run),
+                 passed=min(ticks) + rng.choice([0, 0, 0, 3]))
+    return raw.end()
+
+
 class Order(Case):
     def test_any_interleaving_prints_in_time_order(self):
         for seed in range(15):
@@ -71,6 +93,14 @@ class Order(Case):
             sample([5, 6], 1), steps((MS, MS, 1, 2**32 - 1), (MS, MS, 3, 0))).end()
         self.assertEqual(pick(self.rows(short), "value"), [5, 6, 1, 2**32 - 1, 3, 0])
         self.assertEqual(self.rows(short), self.rows(whole))
+
+    def test_steps_give_the_rows_of_whole_samples_whatever_came_before(self):
+        for seed in range(12):
+            whole, short = (with_runs(random.Random(seed), as_steps) for as_steps in (False, True))
+            for args in [], ["-A"]:
+                rows = self.rows(whole, "--metric", "m=a/seconds", *args)
+                self.assertGreater(len(rows), TICKS)
+                self.assertEqual(self.rows(short, "--metric", "m=a/seconds", *args), rows, seed)
 
     def test_overflows_merge_by_time(self):
         def overflow(cpu, seq, time, ip):

@@ -42,21 +42,19 @@ static bool attribute_is_sound(const struct nlattr *attr)
 static int decode_steps(struct decoder *decoder, uint32_t id, struct perfgroup_sample *sample,
 			const struct nlattr *attr)
 {
-	size_t size = sizeof(struct perfgroup_step) + sample->nr_values * sizeof(uint32_t);
+	size_t size = step_size(sample->nr_values);
 	size_t nr = mnl_attr_get_payload_len(attr) / size;
 	const char *steps = mnl_attr_get_payload(attr);
 
 	if (nr * size != mnl_attr_get_payload_len(attr))
 		return decoder_fail(decoder);
-	if (decoder->ops->steps) {
-		decoder->ops->steps(decoder->data, nr);
-		return 0;
-	}
 	/* The wraps are as of the sample, and a step may pass 2^64 again. */
 	sample->flags &= ~PERFGROUP_SAMPLE_WRAPPED;
 	for (size_t n = 0; n < nr; n++) {
 		const struct perfgroup_step *step = (const void *)(steps + n * size);
 
+		if (decoder->ops->steps && decoder->ops->steps(decoder->data, step, nr - n))
+			break;
 		sample->tick++;
 		sample->seq++;
 		sample->time_ns += step->time_ns;
@@ -102,6 +100,7 @@ static int decode_datagram(struct decoder *decoder, const void *data, size_t siz
 		} else if (type == PERFGROUP_A_STEPS && sample) {
 			if (decode_steps(decoder, id, sample, attr))
 				break;
+			sample = NULL;
 		} else if (type == PERFGROUP_A_PASSED) {
 			decoder->ops->passed(decoder->data, id, mnl_attr_get_u64(attr));
 		} else if (type == PERFGROUP_A_ROLL_CALL && decoder->ops->roll_call) {

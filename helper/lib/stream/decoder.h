@@ -12,7 +12,8 @@ typedef void sample_handler(void *data, uint32_t id, const struct perfgroup_samp
 struct sample_ops {
 	sample_handler *streamed;
 	void (*passed)(void *data, uint32_t id, uint64_t tick); /* see PERFGROUP_A_PASSED */
-	void (*steps)(void *data, size_t nr); /* if set, instead of a sample for each step */
+	/* Offers the steps that follow the latest sample. If it says no, the next comes as a sample. */
+	bool (*steps)(void *data, const void *steps, size_t nr);
 	void (*roll_call)(void *data, uint32_t id);
 	void (*roll_call_end)(void *data, uint32_t id, uint32_t lost);
 	void (*datagram_done)(void *data);
@@ -29,6 +30,11 @@ struct decoder {
 	void *data;
 	struct strbuf sample; /* a copy, since netlink aligns too little for 64-bit fields */
 };
+
+static inline size_t step_size(size_t nr_values)
+{
+	return sizeof(struct perfgroup_step) + nr_values * sizeof(uint32_t);
+}
 
 void decoder_init(struct context *ctx, struct decoder *decoder, const struct sample_ops *ops,
 		  void *data);

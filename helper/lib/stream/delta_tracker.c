@@ -25,6 +25,7 @@ struct delta_tracker {
 	struct sources sources;
 	struct tracked_group *groups;
 	size_t recent_group;
+	struct source *steady; /* that of the latest sample, if source_step() can follow it */
 	struct delta *delta; /* the one in the making, with room for any group's members */
 	uint64_t unseen; /* cgroups whose only sample was lost */
 };
@@ -137,6 +138,15 @@ static void tracker_retire(struct delta_tracker *tracker, struct source *source)
 	sources_remove(&tracker->sources, source);
 }
 
+static void tracker_note_tick(struct delta_tracker *tracker, struct source *source, uint64_t tick)
+{
+	struct tracked_group *group = &tracker->groups[source->id.group];
+
+	source->tick = max_u64(source->tick, tick);
+	if (source->id.kind == PERFGROUP_SOURCE_CPU)
+		group->cpu_tick = max_u64(group->cpu_tick, tick);
+}
+
 static void tracker_take_streamed(void *data, uint32_t id, const struct perfgroup_sample *sample)
 {
 	struct delta_tracker *tracker = data;
@@ -147,6 +157,7 @@ static void tracker_take_streamed(void *data, uint32_t id, const struct perfgrou
 	struct delta *delta;
 	uint64_t lost;
 
+	tracker->steady = NULL;
 	if (!source)
 		return;
 	group = &tracker->groups[source->id.group];
@@ -162,9 +173,7 @@ static void tracker_take_streamed(void *data, uint32_t id, const struct perfgrou
 	if (sample->flags & PERFGROUP_SAMPLE_GONE && sample->source == PERFGROUP_SOURCE_TASKS &&
 	    ticks && !(start->flags & START_COMMAND))
 		reorder_queue_end_at(tracker->queue, sample->tick);
-	if (sample->source == PERFGROUP_SOURCE_CPU)
-		group->cpu_tick = max_u64(group->cpu_tick, sample->tick);
-	source->tick = max_u64(source->tick, sample->tick);
+	tracker_note_tick(tracker, source, sample->tick);
 	lost = sample->seq - source->seq - 1;
 	delta = tracker_advance(tracker, source, sample);
 	delta->lost = lost;
@@ -177,6 +186,29 @@ static void tracker_take_streamed(void *data, uint32_t id, const struct perfgrou
 					   tracker->config.totals));
 	if (sample->flags & PERFGROUP_SAMPLE_GONE && source->aggr.name)
 		tracker_retire(tracker, source);
+	else if (source->wanted && delta->is_whole && ticks &&
+		 sample->tick > start->baseline_tick && sample->tick == source->tick &&
+		 !(sample->flags & ~PERFGROUP_SAMPLE_TOGETHER))
+		tracker->steady = source;
+}
+
+/* After a sample without news, steps change nothing but the tick, the time and the counts. */
+static bool tracker_take_steps(void *data, const void *steps, size_t nr)
+{
+	struct delta_tracker *tracker = data;
+	struct source *source = tracker->steady;
+	struct delta *delta = tracker->delta;
+
+	if (!source)
+		return false;
+	for (size_t n = 0; n < nr; n++) {
+		source_step(source, (const void *)((const char *)steps + n * step_size(source->nr)),
+			    &tracker->start, delta);
+		delta->tick = ++source->tick;
+		reorder_queue_add(tracker->queue, delta);
+	}
+	tracker_note_tick(tracker, source, source->tick);
+	return true;
 }
 
 static void tracker_take_passed(void *data, uint32_t id, uint64_t tick)
@@ -370,6 +402,7 @@ static void tracker_take_start(void *data, const struct record_start *start)
 
 const struct sample_ops delta_tracker_ops = {
 	.streamed = tracker_take_streamed,
+	.steps = tracker_take_steps,
 	.passed = tracker_take_passed,
 	.roll_call = tracker_take_roll_call,
 	.roll_call_end = tracker_take_roll_call_end,

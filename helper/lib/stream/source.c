@@ -257,6 +257,34 @@ void source_advance(struct source *source, const struct perfgroup_sample *sample
 }
 
 /**
+ * source_step() - source_advance() for a step, which is a difference already
+ * @delta: the source's previous one, which has to be whole, and its sample without news
+ */
+void source_step(struct source *source, const struct perfgroup_step *step,
+		 const struct record_start *start, struct delta *delta)
+{
+	struct wide running = { .low = step->running_ns };
+
+	delta->time = source->time + step->time_ns;
+	delta->span = sub_or_zero(delta->time, max_u64(source->time, start->time_ns));
+	delta->seq = ++source->seq;
+	delta->missed = 0;
+	delta->lost = 0;
+	delta->change = (struct census){};
+	delta->flags = 0;
+	source->time = delta->time;
+	for (size_t i = 0, nr = source->nr; i < nr; i++) {
+		struct counts *rise = &delta->counts[i];
+
+		rise->count = (struct wide){ .low = step->counts[i] };
+		rise->scaled = rise->count;
+		rise->enabled = running;
+		rise->running = running;
+		counts_add(&source->last[i], rise);
+	}
+}
+
+/**
  * source_make_idle_delta() - the delta of a source that has counted nothing
  * @delta: the result, without a tick; it borrows the source's name
  */

@@ -52,6 +52,8 @@ bool source_update_name(struct context *ctx, struct source *source,
 void source_advance(struct source *source, const struct perfgroup_sample *sample,
 		    const struct description *desc, const struct record_start *start,
 		    struct delta *delta);
+void source_step(struct source *source, const struct perfgroup_step *step,
+		 const struct record_start *start, struct delta *delta);
 void source_make_idle_delta(const struct source *source, struct delta *delta);
 
 #endif

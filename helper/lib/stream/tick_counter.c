@@ -23,12 +23,13 @@ static void tick_counter_sample(void *data, uint32_t id, const struct perfgroup_
 	tick_counter_count(counter, 1);
 }
 
-static void tick_counter_steps(void *data, size_t nr)
+static bool tick_counter_steps(void *data, const void *steps, size_t nr)
 {
 	struct tick_counter *counter = data;
 
 	counter->tick += nr;
 	tick_counter_count(counter, nr);
+	return true;
 }
 
 static void tick_counter_passed(void *data, uint32_t id, uint64_t tick)

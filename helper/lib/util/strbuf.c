@@ -20,6 +20,20 @@ bool strbuf_grow(struct strbuf *buf, size_t more)
 }
 
 /**
+ * strbufs_new() - an array of empty buffers
+ *
+ * Return: the array, or NULL with the failure recorded.
+ */
+struct strbuf *strbufs_new(struct context *ctx, size_t nr)
+{
+	struct strbuf *bufs = ctx_alloc(ctx, nr * sizeof(*bufs));
+
+	for (size_t i = 0; bufs && i < nr; i++)
+		bufs[i].ctx = ctx;
+	return bufs;
+}
+
+/**
  * strbuf_release() - free a buffer's memory early, and leave it empty
  */
 void strbuf_release(struct strbuf *buf)
@@ -98,30 +112,40 @@ char *ctx_strdup(struct context *ctx, const char *string)
 	return ctx_strndup(ctx, string, strlen(string));
 }
 
-/**
- * strbuf_decimal() - append @number, with a point before its last @decimals digits
- */
-void strbuf_decimal(struct strbuf *buf, uint64_t number, int decimals)
-{
-	char digits[32], *end = digits + sizeof(digits), *at = end;
+/* More than the digits of any struct wide. */
+#define MAX_DIGITS 48
 
-	for (int i = 0; i < decimals; i++, number /= 10)
-		*--at = (char)('0' + number % 10);
-	if (decimals)
-		*--at = '.';
-	do {
-		*--at = (char)('0' + number % 10);
-		number /= 10;
-	} while (number);
-	strbuf_add(buf, at, end - at);
+/* Writes @number so that it ends at @at, and returns its start. */
+static inline char *put_digits(char *at, uint64_t number)
+{
+#define TEN(tens) \
+	tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+	static const char pairs[] = TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6")
+		TEN("7") TEN("8") TEN("9");
+
+	for (; number >= 100; number /= 100) {
+		at -= 2;
+		memcpy(at, &pairs[number % 100 * 2], 2);
+	}
+	memcpy(at - 2, &pairs[number * 2], 2);
+	return at - 1 - (number >= 10);
+}
+
+/* A copy of a fixed size is a few moves and no call, so MAX_DIGITS bytes at @start are read. */
+static inline void strbuf_add_digits(struct strbuf *buf, const char *start, size_t length)
+{
+	if (!strbuf_reserve(buf, MAX_DIGITS))
+		return;
+	buf->length += length;
+	memcpy(buf->data + buf->length - length, start, MAX_DIGITS);
 }
 
 /**
- * strbuf_wide() - append @number
+ * strbuf_digits() - the slow half of strbuf_wide()
  */
-void strbuf_wide(struct strbuf *buf, struct wide number)
+void strbuf_digits(struct strbuf *buf, struct wide number)
 {
-	char digits[24], *end = digits + sizeof(digits), *at = end;
+	char digits[2 * MAX_DIGITS], *end = digits + MAX_DIGITS, *at = end;
 
 	/* Long division by ten, until 64 bits hold the rest. */
 	while (number.high) {
@@ -131,9 +155,26 @@ void strbuf_wide(struct strbuf *buf, struct wide number)
 		number = (struct wide){ middle / 10 << 32 | bottom / 10, number.high / 10 };
 		*--at = (char)('0' + bottom % 10);
 	}
-	strbuf_u64(buf, number.low);
-	if (at < end)
-		strbuf_add(buf, at, end - at);
+	at = put_digits(at, number.low);
+	strbuf_add_digits(buf, at, end - at);
+}
+
+/**
+ * strbuf_decimal() - append @number, with a point before its last @decimals digits
+ * @decimals: 1 to 9
+ */
+void strbuf_decimal(struct strbuf *buf, uint64_t number, int decimals)
+{
+	static const uint32_t units[] = { 1,	  10,	   100,	     1000,	10000,
+					  100000, 1000000, 10000000, 100000000, 1000000000 };
+	char digits[2 * MAX_DIGITS], *end = digits + MAX_DIGITS, *at;
+	uint32_t unit = units[decimals];
+
+	/* The added unit keeps the leading zeroes, and its 1 becomes the point. */
+	at = put_digits(end, number % unit + unit);
+	*at = '.';
+	at = put_digits(at, number / unit);
+	strbuf_add_digits(buf, at, end - at);
 }
 
 /**
@@ -147,14 +188,50 @@ void strbuf_fixed(struct strbuf *buf, double number)
 		strbuf_printf(buf, "%.2f", number);
 }
 
+/*
+ * @number in millionths, as times in milliseconds are, or 0 if it is not so close to a whole
+ * number of them that the two agree in 15 significant digits.
+ */
+static uint64_t to_millionths(double number)
+{
+	double exact = number * 1e6;
+	int64_t whole;
+
+	if (!(exact >= 100 && exact < 9e14))
+		return 0;
+	whole = (int64_t)(exact + 0.5); /* NOLINT: not negative */
+	return __builtin_fabs(exact - (double)whole) <= exact * 3e-16 ? whole : 0;
+}
+
+/**
+ * strbuf_six_decimals() - append @number as "%f" does
+ */
+void strbuf_six_decimals(struct strbuf *buf, double number)
+{
+	uint64_t millionths = to_millionths(number);
+
+	if (millionths)
+		strbuf_decimal(buf, millionths, 6);
+	else
+		strbuf_printf(buf, "%f", number);
+}
+
 /**
  * strbuf_double() - append @number with up to 15 significant digits
  */
 void strbuf_double(struct strbuf *buf, double number)
 {
+	uint64_t millionths = to_millionths(number);
 	char digits[32];
 
-	strbuf_add(buf, digits, snprintf(digits, sizeof(digits), "%.15g", number));
+	if (!millionths) {
+		strbuf_add(buf, digits, snprintf(digits, sizeof(digits), "%.15g", number));
+		return;
+	}
+	strbuf_decimal(buf, millionths, 6);
+	while (strbuf_ends_with(buf, '0'))
+		buf->length--;
+	buf->length -= strbuf_ends_with(buf, '.');
 }
 
 /* The length of the valid UTF-8 character at @s, or 0. */
@@ -274,6 +351,17 @@ size_t string_columns(const char *string, size_t length)
 }
 
 /**
+ * strbuf_pad() - append the spaces that @columns of text lack to @width
+ */
+void strbuf_pad(struct strbuf *buf, size_t columns, size_t width)
+{
+	if (columns >= width || !strbuf_reserve(buf, width))
+		return;
+	memset(buf->data + buf->length, ' ', width - columns);
+	buf->length += width - columns;
+}
+
+/**
  * strbuf_align() - pad what was added since @start to @width columns
  * @width: negative to pad on the right
  */
@@ -281,13 +369,11 @@ void strbuf_align(struct strbuf *buf, size_t start, int width)
 {
 	size_t length = buf->length - start;
 	size_t columns = length ? string_columns(buf->data + start, length) : 0;
-	size_t pad = (size_t)abs(width) > columns ? abs(width) - columns : 0;
+	size_t pad;
 
-	if (!pad || !strbuf_reserve(buf, pad))
-		return;
-	memset(buf->data + buf->length, ' ', pad);
-	buf->length += pad;
-	if (width > 0) {
+	strbuf_pad(buf, columns, abs(width));
+	pad = buf->length - start - length;
+	if (pad && width > 0) {
 		memmove(buf->data + start + pad, buf->data + start, length);
 		memset(buf->data + start, ' ', pad);
 	}

@@ -27,18 +27,21 @@ char *ctx_strndup(struct context *ctx, const char *string, size_t length);
 char *ctx_strdup(struct context *ctx, const char *string);
 __printf(2, 3) char *ctx_printf(struct context *ctx, const char *format, ...);
 
+struct strbuf *strbufs_new(struct context *ctx, size_t nr);
 void strbuf_release(struct strbuf *buf);
 bool strbuf_grow(struct strbuf *buf, size_t more);
 char *strbuf_finish(struct strbuf *buf);
 __printf(2, 0) void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args);
 __printf(2, 3) void strbuf_printf(struct strbuf *buf, const char *format, ...);
 void strbuf_decimal(struct strbuf *buf, uint64_t number, int decimals);
-void strbuf_wide(struct strbuf *buf, struct wide number);
+void strbuf_digits(struct strbuf *buf, struct wide number);
 void strbuf_fixed(struct strbuf *buf, double number);
+void strbuf_six_decimals(struct strbuf *buf, double number);
 void strbuf_double(struct strbuf *buf, double number);
 void strbuf_escaped(struct strbuf *buf, const char *string, enum escape escape);
 void strbuf_json(struct strbuf *buf, const char *string);
 void strbuf_field(struct strbuf *buf, const char *string, const char *separator);
+void strbuf_pad(struct strbuf *buf, size_t columns, size_t width);
 void strbuf_align(struct strbuf *buf, size_t start, int width);
 size_t string_columns(const char *string, size_t length);
 
@@ -52,8 +55,8 @@ static inline void strbuf_add(struct strbuf *buf, const void *data, size_t lengt
 {
 	if (!strbuf_reserve(buf, length))
 		return;
-	memcpy(buf->data + buf->length, data, length);
 	buf->length += length;
+	memcpy(buf->data + buf->length - length, data, length);
 }
 
 /* Empties the buffer, and returns it. */
@@ -78,9 +81,23 @@ static inline void strbuf_string(struct strbuf *buf, const char *string)
 	strbuf_add(buf, string, strlen(string));
 }
 
+static inline void strbuf_append(struct strbuf *buf, const struct strbuf *more)
+{
+	if (more->length)
+		strbuf_add(buf, more->data, more->length);
+}
+
+static inline void strbuf_wide(struct strbuf *buf, struct wide number)
+{
+	if (number.low < 10 && !number.high)
+		strbuf_char(buf, (char)('0' + number.low));
+	else
+		strbuf_digits(buf, number);
+}
+
 static inline void strbuf_u64(struct strbuf *buf, uint64_t number)
 {
-	strbuf_decimal(buf, number, 0);
+	strbuf_wide(buf, (struct wide){ .low = number });
 }
 
 #endif
