@@ -26,8 +26,13 @@ OBJECTS := $(patsubst %.c,%.o,$(wildcard */*.c lib/*/*.c))
 perfgroup: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) $(PFM_LIBS) -Wl,--as-needed -lm -lrt $(LDLIBS)
 
+# What runs only once, before or instead of counting, is compiled for size.
+ONCE := $(filter-out cli/session.o cli/supervisor.o cli/replay.o,$(filter cli/%,$(OBJECTS))) \
+	$(filter lib/event/% lib/plan/%,$(OBJECTS)) lib/description.o lib/diagnose.o lib/kept.o
+$(ONCE): FOR_SIZE := $(if $(filter -O2,$(CFLAGS)),-Os)
+
 %.o: %.c .flags
-	$(COMPILE) -MMD -MP -c -o $@ $<
+	$(COMPILE) $(FOR_SIZE) -MMD -MP -c -o $@ $<
 
 # Another compiler or other flags rebuild everything.
 .flags: FORCE
