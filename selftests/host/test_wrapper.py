@@ -214,7 +214,10 @@ class Wrapper(Case):
     def test_a_time_out_misses_no_child_that_is_being_forked(self):
         job = self.start("--timeout", "200", "--", "sh", "-c",
                          "for i in $(seq 500); do sleep 60 & done; wait",
-                         before=["sh", "-c", 'sleep 60 & exec "$@"', "sh", *STAT])
+                         before=["sh", "-c", 'sleep 60 >&- & exec "$@"', "sh", *STAT],
+                         stdout=subprocess.PIPE)
+        # The pipe ends only when all that hold it have.
+        job.communicate(timeout=20)
         self.assertNotIn("still running", self.ends(job, 124))
 
     def test_inherited_children_are_not_the_commands(self):
