@@ -68,6 +68,22 @@ static void fields_describe_event(const struct fields *fields, struct event_fiel
 	fields_key(fields, &event->unit, FIELD_RAW, true);
 }
 
+static void fields_append_times(struct fields *fields, struct strbuf *text,
+				const struct counts *sum)
+{
+	struct strbuf *times = &fields->times;
+
+	if (!times->length || !wide_equal(sum->enabled, fields->times_of.enabled) ||
+	    !wide_equal(sum->running, fields->times_of.running)) {
+		fields->times_of = *sum;
+		fields_key(fields, strbuf_reset(times), FIELD_ENABLED, true);
+		strbuf_wide(times, sum->enabled);
+		fields_key(fields, times, FIELD_RUNNING, true);
+		strbuf_wide(times, sum->running);
+	}
+	strbuf_append(text, times);
+}
+
 static bool outcomes_are_equal(const struct row *a, const struct row *b)
 {
 	return a->status == b->status && a->together == b->together && a->missed == b->missed &&
@@ -102,8 +118,9 @@ void fields_begin(struct output *output, const struct field_writer *writer)
 	struct strbuf empty = STRBUF(output->ctx);
 	struct fields *fields = output->state;
 
-	*fields =
-		(struct fields){ .writer = writer, .when = empty, .who = empty, .scratch = empty };
+	*fields = (struct fields){
+		.writer = writer, .when = empty, .who = empty, .times = empty, .scratch = empty
+	};
 	for (size_t i = 0; i < NR_FIELDS; i++) {
 		fields->keys[i] = empty;
 		fields->absent[i] = empty;
@@ -149,9 +166,11 @@ void fields_row(struct output *output, const struct row *row)
 		strbuf_wide(text, row->sum.count);
 	else
 		strbuf_string(text, fields->writer->absent);
-	if (fields_key(fields, text, FIELD_ENABLED, row->event))
-		strbuf_wide(text, row->sum.enabled);
-	if (fields_key(fields, text, FIELD_RUNNING, row->event))
-		strbuf_wide(text, row->sum.running);
+	if (row->event) {
+		fields_append_times(fields, text, &row->sum);
+	} else {
+		fields_key(fields, text, FIELD_ENABLED, false);
+		fields_key(fields, text, FIELD_RUNNING, false);
+	}
 	strbuf_append(text, &event->outcome);
 }

@@ -45,6 +45,8 @@ struct fields {
 	struct strbuf absent[NR_FIELDS]; /* each key, with no value */
 	struct strbuf when; /* up to the group's number, for one aggr_id in one tick */
 	struct strbuf who; /* likewise, from there up to the event */
+	struct strbuf times; /* enabled and running, which a group's members mostly share */
+	struct counts times_of;
 	struct event_fields *events; /* by event or metric */
 	struct strbuf scratch;
 };

@@ -4,9 +4,6 @@
 
 #include "format/row_text.h"
 
-/* The flags that say something went wrong, rather than how the counting is done. */
-#define TROUBLE (ROW_GAP | ROW_PARTIAL | ROW_LATE | ROW_STALE | ROW_DETACHED | ROW_THROTTLED)
-
 /**
  * row_status() - the name of a row's status
  */
@@ -66,20 +63,18 @@ void row_flags(struct strbuf *text, uint32_t flags)
 }
 
 /**
- * row_remarks() - all that is unusual about a row, for formats without keys for it
- *
- * Return: a string in @text, whose contents it replaces.
+ * row_list_remarks() - the slow half of row_remarks()
  */
-const char *row_remarks(struct strbuf *text, const struct row *row)
+const char *row_list_remarks(struct strbuf *text, const struct row *row)
 {
 	strbuf_reset(text);
-	if (row->flags & TROUBLE)
-		row_flags(text, row->flags & TROUBLE);
+	if (row->flags & ROW_TROUBLE)
+		row_flags(text, row->flags & ROW_TROUBLE);
 	if (row->statistic)
 		add_word(text, 0, row->statistic);
 	if (row->status == STATUS_GONE)
 		add_word(text, 0, "gone");
-	if (row->event && row->event->braced && !row->together && row->has_value)
+	if (row_is_apart(row))
 		add_word(text, 0, "not-together");
 	if (row->missed) {
 		add_word(text, 0, "missed=");

@@ -4,12 +4,29 @@
 
 #include "report/row.h"
 
+/* The flags that say something went wrong, rather than how the counting is done. */
+#define ROW_TROUBLE (ROW_GAP | ROW_PARTIAL | ROW_LATE | ROW_STALE | ROW_DETACHED | ROW_THROTTLED)
+
 const char *row_status(const struct row *row);
 const char *row_no_value(const struct row *row);
 double row_share(const struct row *row);
 void row_flags(struct strbuf *text, uint32_t flags);
-const char *row_remarks(struct strbuf *text, const struct row *row);
+const char *row_list_remarks(struct strbuf *text, const struct row *row);
 void row_who(struct strbuf *text, const struct row *row);
+
+static inline bool row_is_apart(const struct row *row)
+{
+	return !row->together && row->event && row->event->braced && row->has_value;
+}
+
+/* All that is unusual about a row, for formats without keys for it. It may be put in @text. */
+static inline const char *row_remarks(struct strbuf *text, const struct row *row)
+{
+	if (row->flags & (ROW_TROUBLE | ROW_OVERFLOW) || row->statistic || row->missed ||
+	    row->lost || row->status == STATUS_GONE || row_is_apart(row))
+		return row_list_remarks(text, row);
+	return "";
+}
 
 /* Appends a row's value, using @inexact unless it is an integer. */
 static inline void row_value(struct strbuf *text, const struct row *row,

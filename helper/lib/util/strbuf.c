@@ -123,9 +123,12 @@ static inline char *put_digits(char *at, uint64_t number)
 	static const char pairs[] = TEN("0") TEN("1") TEN("2") TEN("3") TEN("4") TEN("5") TEN("6")
 		TEN("7") TEN("8") TEN("9");
 
-	for (; number >= 100; number /= 100) {
+	while (number >= 100) {
+		uint64_t rest = number / 100;
+
 		at -= 2;
-		memcpy(at, &pairs[number % 100 * 2], 2);
+		memcpy(at, &pairs[2 * (size_t)((uint32_t)number - (uint32_t)rest * 100)], 2);
+		number = rest;
 	}
 	memcpy(at - 2, &pairs[number * 2], 2);
 	return at - 1 - (number >= 10);
