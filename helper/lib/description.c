@@ -43,8 +43,11 @@ void description_write(const struct description *desc, struct strbuf *text)
 		strvec_quote(text, event->name);
 		strbuf_char(text, ' ');
 		strvec_quote(text, event->unit);
-		strbuf_printf(text, " %.17g %u %d %d%s\n", event->scale, event->group,
-			      event->braced, event->level, event->absent ? " 1" : "");
+		strbuf_printf(text, " %.17g %u %d %d", event->scale, event->group, event->braced,
+			      event->level);
+		if (event->absent || event->host_only)
+			strbuf_printf(text, " %d %d", event->absent, event->host_only);
+		strbuf_char(text, '\n');
 	}
 	for (size_t i = 0; i < desc->nr_groups; i++) {
 		const struct description_group *group = &desc->groups[i];
@@ -88,6 +91,7 @@ static void parse_event(struct context *ctx, struct description *desc, const str
 	event->braced = line_number(ctx, line, 5, 1);
 	event->level = line_number(ctx, line, 6, 1);
 	event->absent = line->nr > 7 && line_number(ctx, line, 7, 1);
+	event->host_only = line->nr > 8 && line_number(ctx, line, 8, 1);
 }
 
 static void parse_group(struct context *ctx, struct description *desc, const struct strvec *line)

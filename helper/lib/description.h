@@ -14,6 +14,7 @@ struct description_event {
 	bool braced;
 	bool level;
 	bool absent; /* none of the counted CPUs has it */
+	bool host_only; /* its PMU demanded exclude_guest */
 };
 
 /* A group in the kernel. Its members' ids are indexes of events. */

@@ -34,6 +34,12 @@ class PerCpu(Reader):
         self.assertEqual(pick(self.rows(raw, "-A"), "tick cpu value status"),
                          [(1, 0, 5, "ok"), (1, 1, 6, "ok"), (2, 0, 1, "gone"), (3, 1, 3, "gone")])
 
+    def test_a_removed_cgroup_has_one_total_over_many_cpus(self):
+        raw = cgroups("per-cpu 1", interval=0).start(r.STREAMED)
+        for cpu in range(300):
+            raw.send(cgroup(b"a", 7, 1, cpu=cpu, seq=1, flags=r.GONE))
+        self.assertEqual(pick(self.rows(raw.end()), "value status"), [(300, "gone")])
+
     def test_a_group_for_each_cpu_still_opens(self):
         raw = cgroups(groups=["1 0 0 0", "2 1 0 0"]).start()
         raw.send(cgroup(b"a", 7, 5, 1)).send(cgroup(b"a", 7, 6, 1), group=2).end()

@@ -382,6 +382,10 @@ static void tracker_take_datagram_done(void *data)
 {
 	struct delta_tracker *tracker = data;
 
+	/* Without ticks, only the end shows that all CPUs of a removed cgroup have come. */
+	if (tracker->desc->per_cpu && !tracker->config.per_cpu &&
+	    !(tracker->start.flags & START_DELTAS))
+		return;
 	reorder_queue_release(tracker->queue, &tracker->state);
 }
 
