@@ -32,7 +32,7 @@ definitions:
     type: flags
     name-prefix: perfgroup-sample-
     entries: [together, spread, stale, gone, detached, overflow, partial, limit, no-memory, quiet,
-              uncounted, throttled, wrapped]
+              uncounted, throttled, wrapped, spreads]
 
   - name: perfgroup-sample
     type: struct

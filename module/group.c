@@ -153,6 +153,23 @@ static void group_service_job(struct pg_group *group)
 		group_flush_job(group);
 }
 
+static void group_watch_job(struct pg_group *group)
+{
+	struct pg_stopwatch stopwatch = pg_stopwatch_start();
+	enum pg_multiplexing found;
+
+	if (group->common.state != PG_STATE_ENABLED)
+		return;
+	found = pg_multiplex_look(&group->multiplex, &group->sources);
+	if (found != PG_NOT_MULTIPLEXED && group->split) {
+		pg_group_flush(group, true);
+		pg_split_observe(group->split, found);
+	}
+	/* Attaching the rotors' probes is slow, but says nothing about the looks to come. */
+	pg_multiplex_look_again(&group->multiplex, &group->common,
+				found == PG_ROTATION_BEGINS ? 0 : pg_stopwatch_read(&stopwatch));
+}
+
 /* Runs @job on a locked group, unless that is dead, in the name of its maker. */
 static void group_run_locked(struct pg_group *group, void (*job)(struct pg_group *))
 {
@@ -189,13 +206,21 @@ void pg_group_catch_up(struct pg_group *group)
 		group_run_locked(group, group_service_job);
 }
 
+static void group_run(struct pg_group *group, void (*job)(struct pg_group *))
+{
+	mutex_lock(&group->common.lock);
+	group_run_locked(group, job);
+	pg_group_unlock(group);
+}
+
 static void group_service_work(struct work_struct *work)
 {
-	struct pg_group *group = container_of(work, struct pg_group, common.worker.service);
+	group_run(container_of(work, struct pg_group, common.worker.service), group_service_job);
+}
 
-	mutex_lock(&group->common.lock);
-	group_run_locked(group, group_service_job);
-	pg_group_unlock(group);
+static void group_watch_work(struct work_struct *work)
+{
+	group_run(container_of(work, struct pg_group, common.worker.watch.work), group_watch_job);
 }
 
 /* Groups share the flush's threads, and a lock's holder can be stalled by a counted task. */
@@ -278,6 +303,7 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 	if (common->state == PG_STATE_ENABLED || common->state == PG_STATE_SUSPENDED)
 		return 0;
 	group_track_cpus(group);
+	pg_multiplex_start(&group->multiplex, common);
 	group_enable_events(group);
 	/* Members start one by one. A baseline after the last makes them cover the same time. */
 	pg_sources_sync(&group->sources, PG_SYNC_START);
@@ -311,6 +337,7 @@ void pg_group_disable(struct pg_group *group)
 	if (group->common.state != PG_STATE_ENABLED)
 		return;
 	group_set_state(group, PG_STATE_PAUSED);
+	pg_rotor_stop(&group->multiplex.rotor);
 	pg_stream_update_ticks(&group->stream);
 	pg_sources_sync(&group->sources, PG_SYNC_STOP);
 	pg_for_each_source(source, &group->sources)
@@ -343,14 +370,14 @@ static int group_reserve_rate(struct pg_group *group, struct pg_refusal *refusal
 	const struct pg_spec *spec = &group->common.spec;
 	u64 interval = spec->interval ?: pg_overflow_interval(spec);
 	u64 cpus = spec->per_cpu ? cpumask_weight_and(spec->cpus, cpu_present_mask) : 1;
+	u64 rate = interval ? div64_u64(NSEC_PER_SEC, interval) : 0;
 
-	if (!interval)
-		return 0;
-	if (interval < PERFGROUP_MIN_INTERVAL_NS)
+	if (interval && interval < PERFGROUP_MIN_INTERVAL_NS)
 		return pg_refuse(refusal, -ERANGE, RANGE, "a clock's period must be %d ns or more",
 				 PERFGROUP_MIN_INTERVAL_NS);
-	return pg_budget_take(&group->common.budget, PG_RATE,
-			      cpus * div64_u64(NSEC_PER_SEC, interval), refusal);
+	if (spec->rotate_ns)
+		rate += div64_u64(NSEC_PER_SEC, pg_spec_rotation(spec));
+	return pg_budget_take(&group->common.budget, PG_RATE, cpus * rate, refusal);
 }
 
 static int group_build(struct pg_group *group, const struct perfgroup_create *request,
@@ -361,6 +388,7 @@ static int group_build(struct pg_group *group, const struct perfgroup_create *re
 
 	group_choose_target(group);
 	ret = ret ?: group_reserve_rate(group, refusal);
+	ret = ret ?: pg_multiplex_init(&group->multiplex, spec);
 	ret = ret ?: pg_sources_alloc(&group->sources, refusal);
 	ret = ret ?: group->target.ops->open(&group->target, refusal);
 	if (ret)
@@ -391,7 +419,7 @@ struct pg_group *pg_group_create(const struct perfgroup_create *request, struct 
 	mutex_init(&group->common.lock);
 	group->common.id = request->id;
 	pg_worker_setup(&group->common.worker, request->interval_ns, group_service_work,
-			group_flush_work);
+			group_flush_work, group_watch_work);
 	pg_sources_setup(&group->sources, &group->common);
 	pg_stream_setup(&group->stream, &group->sources);
 	group->target.sources = &group->sources;
@@ -455,6 +483,7 @@ static void group_free(struct pg_group *group)
 
 	if (group->split)
 		pg_split_free(group->split);
+	pg_multiplex_free(&group->multiplex);
 	pg_sources_free(&group->sources);
 	pg_spec_free(&common->spec);
 	pg_budget_release(&common->budget, PG_MEMORY);
@@ -482,6 +511,7 @@ void pg_group_destroy(struct pg_group *group)
 	mutex_lock(&common->lock);
 	group_set_state(group, PG_STATE_DEAD);
 	pg_subscribers_prune(&group->stream);
+	pg_rotor_stop(&group->multiplex.rotor);
 	pg_group_unlock(group);
 
 	pg_for_each_source(source, &group->sources)

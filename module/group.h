@@ -6,6 +6,7 @@
 #include <linux/uidgid.h>
 #include <linux/wait.h>
 
+#include "source/multiplex.h"
 #include "stream/subscribers.h"
 #include "target/target.h"
 
@@ -24,6 +25,7 @@ struct pg_group {
 	struct pg_target target;
 	struct pg_split *split; /* or NULL */
 	struct pg_stream stream;
+	struct pg_multiplex multiplex;
 
 	refcount_t refs;
 	spinlock_t owner_lock; /* changing @owner, and @counted_exhausted */

@@ -20,7 +20,7 @@ size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room)
 {
 	struct perfgroup_sample *sample = buffer;
 
-	if (pg_sample_max_size(group->common.spec.nr_members) > room || group->split ||
+	if (pg_sample_max_size(&group->common.spec) > room || group->split ||
 	    !list_is_singular(&group->sources.list))
 		return 0;
 	return pg_source_read_local(pg_sources_first(&group->sources), sample) ? sample->size : 0;
@@ -46,7 +46,7 @@ void *pg_group_read(struct pg_group *group, size_t *size)
 		room = pg_split_read(group->split, NULL);
 	}
 	pg_for_each_source(source, &group->sources)
-		room += source->used ? pg_sample_max_size(source->nr_members) : 0;
+		room += source->used ? pg_sample_max_size(&group->common.spec) : 0;
 	samples = kvmalloc(room, PG_GFP_BRIEF);
 	if (!samples)
 		return NULL;
@@ -105,6 +105,10 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 		status->flags |= PERFGROUP_STATUS_ENABLED;
 	if (common->state == PG_STATE_EXHAUSTED)
 		status->flags |= PERFGROUP_STATUS_EXHAUSTED;
+	if (group->multiplex.rotor.running)
+		status->flags |= PERFGROUP_STATUS_ROTATING;
+	if (common->spec.rotate_ns && (!pg_rotors_are_allowed() || group->multiplex.failed))
+		status->flags |= PERFGROUP_STATUS_CANNOT_ROTATE;
 	if (group->sources.nr_recreated)
 		status->flags |= PERFGROUP_STATUS_RECREATED;
 	if (pg_subscribers_are_owed(&group->stream))

@@ -5,6 +5,7 @@
 #include "api/device.h"
 #include "api/host.h"
 #include "api/netlink.h"
+#include "base/rotor.h"
 #include "stream/batch.h"
 #include "stream/subscribers.h"
 
@@ -51,6 +52,7 @@ static void __exit perfgroup_exit(void)
 	pg_subscribers_exit();
 	pg_host_exit();
 	pg_worker_exit();
+	pg_rotors_exit();
 }
 
 module_init(perfgroup_init);

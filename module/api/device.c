@@ -14,7 +14,7 @@
 #define SMALL_READ_BYTES 544
 
 static_assert(sizeof(struct perfgroup_member) == 56);
-static_assert(sizeof(struct perfgroup_create) == 232);
+static_assert(sizeof(struct perfgroup_create) == 240);
 static_assert(sizeof(struct perfgroup_adopt) == 160);
 static_assert(sizeof(struct perfgroup_keep) == 240);
 static_assert(sizeof(struct perfgroup_status) == 72);
@@ -65,7 +65,7 @@ static long ioctl_features(struct call *call)
 	features->nr_cpus = nr_cpu_ids;
 	features->extensions = PERFGROUP_EXTENSION_REASONS | PERFGROUP_EXTENSION_IPIS |
 			       PERFGROUP_EXTENSION_OPTIONS | PERFGROUP_EXTENSION_RESEND |
-			       PERFGROUP_EXTENSION_RECREATE;
+			       PERFGROUP_EXTENSION_RECREATE | PERFGROUP_EXTENSION_ROTATE;
 	return call_respond(call);
 }
 

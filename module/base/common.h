@@ -7,12 +7,13 @@
  *
  * Lock order:
  *
- *   pg_kept_lock -> registry_lock -> common->lock -> perf's mutexes, cpus_read_lock()
+ *   pg_kept_lock -> registry_lock -> common->lock -> rotors_lock or perf's mutexes
+ *   -> cpus_read_lock()
  *   runqueue lock -> a CPU's timer lock -> source->lock -> perf's ctx->lock, an account's
  *   lock or a split's lock, none of which is held with another
  *
  * Hotplug callbacks, timers, overflows and task switches take only the spinlocks
- * of the second line. Whoever waits for an IPI holds only the mutexes of the first.
+ * of the second chain. Whoever waits for an IPI holds only the mutexes of the first.
  */
 
 #include <linux/mutex.h>

@@ -64,6 +64,26 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define pg_perf_allow_cpu(attr) perf_allow_cpu(attr)
 #endif
 
+/* What holds the timer by which perf rotates a PMU's events on a CPU. */
+#if !defined(PG_HAVE_MUX_TIMER) || !defined(CONFIG_TRACEPOINTS)
+/* Rotation stays on perf's grid, and groups that ask for more are told so. */
+#elif defined(PG_HAVE_CPU_CONTEXT)
+#define pg_mux_context perf_cpu_context
+#define pg_mux_context_of(pmu, cpu) per_cpu_ptr((pmu)->pmu_cpu_context, cpu)
+#elif defined(PG_HAVE_CPU_PMU_CONTEXT)
+#define pg_mux_context perf_cpu_pmu_context
+#define pg_mux_context_of(pmu, cpu) per_cpu_ptr((pmu)->cpu_pmu_context, cpu)
+#elif defined(PG_HAVE_CPU_PMU_POINTER)
+#define pg_mux_context perf_cpu_pmu_context
+#define pg_mux_context_of(pmu, cpu) (*per_cpu_ptr((pmu)->cpu_pmu_context, cpu))
+#endif
+
+#ifdef PG_HAVE_EXPIRY_TIME_POINTER
+#define pg_expiry_time ktime_t *
+#else
+#define pg_expiry_time ktime_t
+#endif
+
 #ifdef PG_HAVE_TASK_CTX_ARRAY
 #define PG_TASK_CONTEXTS perf_nr_task_contexts
 #define pg_task_ctx(task, n) READ_ONCE((task)->perf_event_ctxp[n])

@@ -10,5 +10,10 @@ pg-compat := $(call pg-has,linux/hrtimer.h,void hrtimer_setup\b,HRTIMER_SETUP) \
 	$(call pg-has,linux/sched.h,perf_event_ctxp\[,TASK_CTX_ARRAY) \
 	$(call pg-has,trace/events/task.h,u64 clone_flags,WIDE_CLONE_FLAGS) \
 	$(call pg-has,linux/perf_event.h,perf_allow_kernel.void,BARE_PERF_ALLOW) \
+	$(call pg-has,trace/events/timer.h,ktime_t \*now,EXPIRY_TIME_POINTER) \
+	$(call pg-has,linux/perf_event.h,hrtimer_interval;,MUX_TIMER) \
+	$(call pg-has,linux/perf_event.h,\*pmu_cpu_context;,CPU_CONTEXT) \
+	$(call pg-has,linux/perf_event.h,_context __percpu \*cpu_pmu_context;,CPU_PMU_CONTEXT) \
+	$(call pg-has,linux/perf_event.h,(\* __percpu |__percpu \*)\*cpu_pmu_context;,CPU_PMU_POINTER) \
 	$(call pg-exports,perf_allow_kernel,PERF_ALLOW_KERNEL) \
 	$(call pg-exports,perf_allow_cpu,PERF_ALLOW_CPU)

@@ -27,8 +27,13 @@ PG_LIMIT(max_threads, "Live threads that a group tells apart");
 PG_LIMIT(max_cgroups, "Cgroups that a group tells apart");
 PG_LIMIT(max_overflow_rate, "Overflow samples a second of a group on a CPU");
 PG_LIMIT(max_memory_mb, "MiB held by all groups (default: a quarter of RAM)");
-PG_LIMIT(max_rate, "Ticks a second over all groups and CPUs (default: a million per CPU)");
+PG_LIMIT(max_rate,
+	 "Ticks and rotations a second over all groups and CPUs (default: a million per CPU)");
 PG_LIMIT(max_split_members, "Members that a task switch may have to read, over all groups");
+
+bool pg_allow_rotation = true;
+module_param_named(allow_rotation, pg_allow_rotation, bool, 0644);
+MODULE_PARM_DESC(allow_rotation, "Let groups have perf rotate multiplexed events at random times");
 
 static const struct {
 	const unsigned int *parameter;

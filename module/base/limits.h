@@ -16,6 +16,7 @@
 
 extern unsigned int pg_max_members, pg_max_groups, pg_max_subscribers;
 extern unsigned int pg_max_threads, pg_max_cgroups, pg_max_overflow_rate;
+extern bool pg_allow_rotation;
 
 /* What all groups draw on together, each up to a module parameter. */
 enum pg_resource {

@@ -2,7 +2,7 @@
 /*
  * Reading perf events. perf_event_read_local() is not exported, so this file
  * does its work, and is the only one that knows about perf's contexts. It locks
- * and reads them, and changes nothing.
+ * and reads them. All that it ever changes is when perf next rotates.
  */
 #include <linux/sched/clock.h>
 #include <linux/stringhash.h>
@@ -190,6 +190,13 @@ void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out)
 		out->state = PG_EVENT_ERROR;
 }
 
+/* A PMU that is being revoked first ends its events, under their context's lock. */
+static bool event_has_pmu(const struct perf_event *event)
+{
+	return event->state > PERF_EVENT_STATE_EXIT ||
+	       (event->state == PERF_EVENT_STATE_EXIT && event->pmu);
+}
+
 static bool event_has_filter(const struct perf_event *event)
 {
 #ifdef CONFIG_EVENT_TRACING
@@ -204,9 +211,6 @@ static bool event_has_filter(const struct perf_event *event)
  * @event: the event
  * @traits: the result
  *
- * A PMU that is being revoked first ends its events under the context's lock, so
- * holding that lock keeps the PMU valid.
- *
  * Return: 0, or -ESRCH if the PMU is gone.
  */
 int pg_perf_traits(struct perf_event *event, struct pg_traits *traits)
@@ -216,8 +220,7 @@ int pg_perf_traits(struct perf_event *event, struct pg_traits *traits)
 
 	local_irq_disable();
 	lock_ctx(event, &ctx, false);
-	if (event->state > PERF_EVENT_STATE_EXIT ||
-	    (event->state == PERF_EVENT_STATE_EXIT && event->pmu)) {
+	if (event_has_pmu(event)) {
 		const struct pmu *pmu = event->pmu;
 
 		traits->pmu = pmu;
@@ -299,4 +302,111 @@ bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event
 	}
 	rcu_read_unlock();
 	return any;
+}
+
+#ifdef pg_mux_context
+/* Perf's handler for rotations, once a timer of its has been seen. */
+static enum hrtimer_restart (*rotation_handler)(struct hrtimer *timer);
+
+static void find_rotation(struct pmu *pmu, int cpu, u64 since, struct cpumask *cpus)
+{
+	struct hrtimer *timer = &pg_mux_context_of(pmu, cpu)->hrtimer;
+
+	WRITE_ONCE(rotation_handler, ACCESS_PRIVATE(timer, function));
+	/* Read without its lock: a torn figure costs one needless look at the counters. */
+	if (data_race(hrtimer_get_expires(timer)) > (s64)since)
+		cpumask_set_cpu(cpu, cpus);
+}
+
+/**
+ * pg_perf_find_rotations() - find the CPUs on which an event's PMU has lacked counters
+ * @event: the event; one on a task stands for every CPU
+ * @since: CLOCK_MONOTONIC
+ * @cpus: gets those added on which perf has had a rotation due after @since
+ *
+ * It interrupts none of them.
+ */
+void pg_perf_find_rotations(struct perf_event *event, u64 since, struct cpumask *cpus)
+{
+	struct perf_event_context *ctx;
+	int cpu;
+
+	local_irq_disable();
+	lock_ctx(event, &ctx, false);
+	cpu = READ_ONCE(event->cpu);
+	if (event_has_pmu(event) && cpu >= 0) {
+		find_rotation(event->pmu, cpu, since, cpus);
+	} else if (event_has_pmu(event)) {
+		for_each_online_cpu(cpu)
+			find_rotation(event->pmu, cpu, since, cpus);
+	}
+	raw_spin_unlock_irq(&ctx->lock);
+}
+
+/**
+ * pg_perf_is_rotation_timer() - whether a timer is one by which perf rotates events
+ * @timer: one whose handler is about to run
+ *
+ * Return: true if so.
+ */
+bool pg_perf_is_rotation_timer(struct hrtimer *timer)
+{
+	return ACCESS_PRIVATE(timer, function) == READ_ONCE(rotation_handler);
+}
+
+/**
+ * pg_perf_rotation_interval() - the time that perf itself leaves between rotations
+ * @timer: a rotation timer
+ *
+ * Return: nanoseconds.
+ */
+u64 pg_perf_rotation_interval(struct hrtimer *timer)
+{
+	return container_of(timer, struct pg_mux_context, hrtimer)->hrtimer_interval;
+}
+#else
+void pg_perf_find_rotations(struct perf_event *event, u64 since, struct cpumask *cpus)
+{
+}
+
+bool pg_perf_is_rotation_timer(struct hrtimer *timer)
+{
+	return false;
+}
+
+u64 pg_perf_rotation_interval(struct hrtimer *timer)
+{
+	return TICK_NSEC;
+}
+#endif
+
+/**
+ * pg_perf_can_rotate() - whether this kernel's rotation timers were found at build time
+ *
+ * Return: true if so.
+ */
+bool pg_perf_can_rotate(void)
+{
+#ifdef pg_mux_context
+	return true;
+#else
+	return false;
+#endif
+}
+
+/**
+ * pg_perf_set_next_rotation() - move perf's next rotation
+ * @timer: a rotation timer whose handler has just returned
+ * @time: CLOCK_MONOTONIC
+ *
+ * The timer is in no queue until the interrupt goes on, and only this CPU starts it,
+ * so this is as if the handler had chosen @time. If it has stopped for lack of
+ * anything to rotate, perf later starts it a whole number of intervals after @time.
+ * Nothing has to be put back: the next expiry is perf's own again.
+ *
+ * Context: the timer's interrupt.
+ */
+void pg_perf_set_next_rotation(struct hrtimer *timer, u64 time)
+{
+	hrtimer_set_expires(timer, time);
 }

@@ -41,6 +41,13 @@ int pg_perf_traits(struct perf_event *event, struct pg_traits *traits);
 bool pg_perf_is_attached(const struct perf_event *event);
 bool pg_perf_is_revoked(const struct perf_event *event);
 bool pg_perf_is_throttled(const struct perf_event *event);
+
+bool pg_perf_can_rotate(void);
+void pg_perf_find_rotations(struct perf_event *event, u64 since, struct cpumask *cpus);
+bool pg_perf_is_rotation_timer(struct hrtimer *timer);
+u64 pg_perf_rotation_interval(struct hrtimer *timer);
+void pg_perf_set_next_rotation(struct hrtimer *timer, u64 time);
+
 bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event *, void *),
 		       void *data);
 

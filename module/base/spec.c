@@ -20,7 +20,8 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 	unsigned int max = min_t(unsigned int, READ_ONCE(pg_max_members), PERFGROUP_MAX_MEMBERS);
 	bool cpus = request->target == PERFGROUP_TARGET_CPUS;
 
-	if (request->flags & ~CREATE_FLAGS || request->options & ~OPTIONS || request->pad)
+	if (request->flags & ~CREATE_FLAGS || request->options & ~OPTIONS || request->pad ||
+	    request->pad2)
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "unknown flags, or padding that is not zero");
 	if (request->target > PERFGROUP_TARGET_PROCESSES ||
@@ -59,6 +60,11 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 	if (request->cgroups_size > PERFGROUP_MAX_CGROUPS_SIZE)
 		return pg_refuse(refusal, -E2BIG, RANGE, "more than %d bytes of cgroup paths",
 				 PERFGROUP_MAX_CGROUPS_SIZE);
+	if (request->rotate_ns && request->rotate_ns != PERFGROUP_ROTATE_AS_PERF &&
+	    (request->rotate_ns < PERFGROUP_MIN_ROTATE_NS ||
+	     request->rotate_ns > PERFGROUP_MAX_ROTATE_NS))
+		return pg_refuse(refusal, -ERANGE, RANGE,
+				 "rotations must be from 100 us to a second apart");
 	if (request->split && !IS_ENABLED(CONFIG_TRACEPOINTS))
 		return pg_refuse(refusal, -EOPNOTSUPP, KERNEL,
 				 "splits need a kernel with CONFIG_TRACEPOINTS");
@@ -119,6 +125,8 @@ static int spec_copy_member(struct pg_spec *spec, unsigned int index,
 		user->flags |= PERFGROUP_MEMBER_PINNED;
 	if (user->flags & PERFGROUP_MEMBER_PINNED && !spec->per_cpu)
 		spec->nr_events = spec->nr_members + 1;
+	if (pg_type_has_counters(user->type) && !(user->flags & PERFGROUP_MEMBER_PINNED))
+		spec->rotate_ns = request->rotate_ns;
 	if (!user->cpus)
 		return 0;
 	spec->hybrid = !spec->per_cpu;

@@ -19,6 +19,7 @@ struct pg_spec {
 	u32 split;
 	u32 sample_limit;
 	u32 options;
+	u32 rotate_ns; /* 0 too if no member can be multiplexed */
 	char *cgroups; /* as in the request, and never empty with a cgroup split */
 	u32 cgroups_size;
 	int cgroup_fd; /* valid only during the request */
@@ -46,6 +47,19 @@ bool pg_spec_has_live_task(const struct pg_spec *spec);
 static inline u64 pg_spec_period(const struct pg_spec *spec)
 {
 	return spec->members[0].user.period;
+}
+
+/* The mean time between rotations. Perf's own is a jiffy, unless sysfs has changed it. */
+static inline u64 pg_spec_rotation(const struct pg_spec *spec)
+{
+	return spec->rotate_ns == PERFGROUP_ROTATE_AS_PERF ? TICK_NSEC : spec->rotate_ns;
+}
+
+/* Whether events of this type share a PMU's counters, and so can be multiplexed. */
+static inline bool pg_type_has_counters(u32 type)
+{
+	return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
+	       type != PERF_TYPE_BREAKPOINT;
 }
 
 static inline bool pg_spec_adopts(const struct pg_spec *spec)

@@ -239,6 +239,26 @@ void pg_tick_charge(struct pg_tick *tick, u64 ns)
 }
 
 /**
+ * pg_tick_charge_cpu() - count another interrupt against this CPU's half of the time
+ * @began: when it began
+ * @ns: how long it took
+ *
+ * Context: hard IRQ.
+ * Return: the time before which the next must not come.
+ */
+u64 pg_tick_charge_cpu(u64 began, u64 ns)
+{
+	struct pg_timer *timer = this_cpu_ptr(&pg_timers);
+	u64 rest_until;
+
+	raw_spin_lock(&timer->lock);
+	timer_charge(timer, began, ns);
+	rest_until = max(began + 2 * ns, timer->paid_until);
+	raw_spin_unlock(&timer->lock);
+	return rest_until;
+}
+
+/**
  * pg_tick_stop() - stop a tick, and wait until it is not firing
  * @tick: running or not
  */

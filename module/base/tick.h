@@ -31,6 +31,7 @@ void pg_tick_charge(struct pg_tick *tick, u64 ns);
 void pg_tick_stop(struct pg_tick *tick);
 struct pg_tick_state pg_tick_state(struct pg_tick *tick);
 
+u64 pg_tick_charge_cpu(u64 began, u64 ns);
 void pg_tick_init(void);
 void pg_tick_cpu_online(unsigned int cpu);
 void pg_tick_cpu_offline(unsigned int cpu);

@@ -24,14 +24,17 @@ static void worker_dispatch(struct irq_work *irq)
  * @interval: the group's, in ns
  * @service: what PG_SERVICE runs
  * @flush: what PG_FLUSH and PG_FLUSH_NOW run
+ * @watch: what pg_worker_watch_after() runs
  */
-void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush)
+void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush,
+		     work_func_t watch)
 {
 	/* Slow ticks have nothing to be batched with but the same tick on other CPUs. */
 	worker->flush_delay = interval > PG_BATCH_NS ? 1 : nsecs_to_jiffies(PG_BATCH_NS);
 	worker->irq = IRQ_WORK_INIT_HARD(worker_dispatch);
 	INIT_WORK(&worker->service, service);
 	INIT_DELAYED_WORK(&worker->flush, flush);
+	INIT_DELAYED_WORK(&worker->watch, watch);
 }
 
 /**
@@ -71,6 +74,21 @@ void pg_worker_flush_after(struct pg_worker *worker, u64 ns)
 }
 
 /**
+ * pg_worker_watch_after() - have the watch for multiplexing run
+ * @worker: that of a locked group which is not dead
+ * @ns: after how long; a long wait ends when the CPU wakes for other timers anyway
+ */
+void pg_worker_watch_after(struct pg_worker *worker, u64 ns)
+{
+	unsigned long delay = nsecs_to_jiffies(ns);
+
+	mod_delayed_work(service_queue, &worker->watch,
+			 delay > HZ ? round_jiffies_relative(delay) :
+			 delay	    ?:
+				      !!ns);
+}
+
+/**
  * pg_worker_queue() - run work that may sleep, before the module is unloaded
  * @work: the work
  */
@@ -86,6 +104,7 @@ void pg_worker_queue(struct work_struct *work)
 void pg_worker_cancel(struct pg_worker *worker)
 {
 	irq_work_sync(&worker->irq);
+	cancel_delayed_work_sync(&worker->watch);
 	cancel_delayed_work_sync(&worker->flush);
 	cancel_work_sync(&worker->service);
 }

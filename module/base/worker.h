@@ -27,15 +27,17 @@ struct pg_worker {
 	struct irq_work irq;
 	struct work_struct service;
 	struct delayed_work flush;
+	struct delayed_work watch; /* for multiplexing; it may wait like the service */
 };
 
 int pg_worker_init(void);
 void pg_worker_exit(void);
-void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service,
-		     work_func_t flush);
+void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush,
+		     work_func_t watch);
 void pg_worker_accept(struct pg_worker *worker, enum pg_request request);
 void pg_worker_defer_flush(struct pg_worker *worker);
 void pg_worker_flush_after(struct pg_worker *worker, u64 ns);
+void pg_worker_watch_after(struct pg_worker *worker, u64 ns);
 void pg_worker_queue(struct work_struct *work);
 void pg_worker_cancel(struct pg_worker *worker);
 

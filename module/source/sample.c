@@ -10,6 +10,9 @@
  */
 #define PIECE_BYTES (12 * SZ_1K)
 
+#define FLAGS_OF_VALUES \
+	(PERFGROUP_SAMPLE_TOGETHER | PERFGROUP_SAMPLE_WRAPPED | PERFGROUP_SAMPLE_SPREADS)
+
 /**
  * pg_source_snapshot_slow() - pg_source_snapshot() for events in any state
  * @source: the source, locked
@@ -32,7 +35,7 @@ int pg_source_snapshot_slow(struct pg_source *source, int *elsewhere)
 	return 0;
 }
 
-/* All the flags of a sample that do not follow from its values. */
+/* All the flags of a sample but FLAGS_OF_VALUES. */
 static __always_inline u32 source_flags(const struct pg_source *source)
 {
 	u32 flags = source->flags;
@@ -60,7 +63,8 @@ static void source_fill(struct pg_source *source, struct perfgroup_sample *sampl
 		.missed = source->missed,
 		.breaks = source->breaks,
 	};
-	pg_sample_fill_values(sample, &source->counters->value, sizeof(*source->counters));
+	pg_sample_fill_values(sample, &source->counters->value, sizeof(*source->counters),
+			      source->spreads);
 	if (source->sources->is_perf_group && !source->recreated)
 		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
 }
@@ -119,8 +123,7 @@ static __always_inline bool source_push_step(struct pg_source *source)
 	u32 *counts;
 
 	if (!step || !run || run->sample.breaks != source->breaks ||
-	    (run->sample.flags & ~(PERFGROUP_SAMPLE_TOGETHER | PERFGROUP_SAMPLE_WRAPPED)) !=
-		    source_flags(source))
+	    (run->sample.flags & ~FLAGS_OF_VALUES) != source_flags(source))
 		return false;
 	counts = step->counts;
 	for (const struct pg_counter *end = counter + source->nr_members; counter < end;

@@ -32,7 +32,7 @@ static __always_inline int pg_source_snapshot(struct pg_source *source, int *els
 static inline struct pg_run *pg_source_room_for_run(const struct pg_source *source)
 {
 	return pg_queue_room(&source->queue, offsetof(struct pg_run, sample) +
-						     pg_sample_max_size(source->nr_members));
+						     pg_sample_max_size(&source->common->spec));
 }
 
 static inline struct pg_run *pg_run_next(struct pg_run *run)

@@ -14,7 +14,7 @@
 
 static u32 queue_size(const struct pg_spec *spec)
 {
-	u64 bytes = offsetof(struct pg_run, sample) + pg_sample_max_size(spec->nr_members);
+	u64 bytes = offsetof(struct pg_run, sample) + pg_sample_max_size(spec);
 
 	if (!spec->interval)
 		return pg_spec_period(spec) ? QUEUE_OVERFLOW_BYTES : 0;
@@ -45,8 +45,9 @@ static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *
 	const struct pg_spec *spec = &sources->common->spec;
 	unsigned int nr = spec->nr_events;
 	struct pg_source *source;
-	size_t size =
-		sizeof(*source) + nr * (sizeof(*source->counters) + sizeof(*source->readings));
+	size_t size = sizeof(*source) +
+		      nr * (sizeof(*source->counters) + sizeof(*source->readings)) +
+		      pg_nr_spreads(spec) * sizeof(*source->spreads);
 	int ret = pg_budget_take(&sources->common->budget, PG_MEMORY, size, refusal);
 
 	if (ret)
@@ -55,6 +56,7 @@ static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *
 	if (!source)
 		return -ENOMEM;
 	source->readings = (void *)(source->counters + nr);
+	source->spreads = pg_nr_spreads(spec) ? (void *)(source->readings + nr) : NULL;
 	for (unsigned int i = 0; i < spec->nr_members; i++) {
 		source->counters[i].value.level = spec->members[i].user.flags &
 						  PERFGROUP_MEMBER_LEVEL;

@@ -75,6 +75,7 @@ struct pg_source {
 	u64 missed;
 	u64 lost;
 	struct pg_reading *readings; /* scratch for snapshots */
+	struct pg_spread *spreads; /* for each member, if the group rotates */
 	u64 allowance_until; /* the end of the time that @allowance is for */
 	unsigned int allowance; /* overflow samples that max_overflow_rate still allows */
 	struct pg_run *run; /* the last in @queue, if a step can follow it */
@@ -95,6 +96,7 @@ struct pg_source {
 	int last_cpu; /* where its events last ran, or -1; the tick sets it too */
 	unsigned int epoch; /* of @cpu, when the events were made */
 	u64 datagram; /* that its last sample was in */
+	u64 off_time; /* of all members, when rotation was last looked into */
 	int package; /* of @cpu, likewise */
 	DECLARE_BITMAP(absent, PERFGROUP_MAX_MEMBERS); /* the members that @cpu does not have */
 	bool knows_absent; /* @absent is from events, and not only from the members' masks */

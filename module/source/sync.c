@@ -12,6 +12,7 @@
 struct sync_request {
 	struct pg_sources *sources;
 	struct pg_source *source; /* NULL for that of each CPU that is called */
+	const struct cpumask *cpus; /* to call, if there is no @source */
 	enum pg_sync why;
 	int cpu; /* where @source is to be found, or -1 */
 };
@@ -92,7 +93,24 @@ static bool sync_wants_cpu(int cpu, void *data)
 {
 	struct sync_request *request = data;
 
-	return request->sources->by_cpu[cpu]->events;
+	return request->sources->by_cpu[cpu]->events && cpumask_test_cpu(cpu, request->cpus);
+}
+
+static void sync_sources(struct pg_sources *sources, const struct cpumask *cpus, enum pg_sync why)
+{
+	struct sync_request request = { .sources = sources, .cpus = cpus, .why = why };
+	struct pg_source *source;
+
+	/* The events of tasks and of uncore move, so they may be on any of @cpus. */
+	pg_for_each_source(source, sources)
+		source->synced = source->cpu >= 0 && source->events &&
+				 !cpumask_test_cpu(source->cpu, cpus);
+	if (sources->by_cpu)
+		pg_ipi_call_many(sources->common, sync_wants_cpu, sync_here, &request);
+	pg_for_each_source(source, sources) {
+		if (!source->synced)
+			pg_source_sync(source, why);
+	}
 }
 
 /**
@@ -106,15 +124,15 @@ static bool sync_wants_cpu(int cpu, void *data)
  */
 void pg_sources_sync(struct pg_sources *sources, enum pg_sync why)
 {
-	struct sync_request request = { .sources = sources, .why = why };
-	struct pg_source *source;
+	sync_sources(sources, cpu_possible_mask, why);
+}
 
-	pg_for_each_source(source, sources)
-		source->synced = false;
-	if (sources->by_cpu)
-		pg_ipi_call_many(sources->common, sync_wants_cpu, sync_here, &request);
-	pg_for_each_source(source, sources) {
-		if (!source->synced)
-			pg_source_sync(source, why);
-	}
+/**
+ * pg_sources_sync_cpus() - bring the totals of what counts on some CPUs up to date
+ * @sources: those of a locked group
+ * @cpus: the CPUs
+ */
+void pg_sources_sync_cpus(struct pg_sources *sources, const struct cpumask *cpus)
+{
+	sync_sources(sources, cpus, PG_SYNC_READ);
 }

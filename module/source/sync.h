@@ -14,5 +14,6 @@ enum pg_sync {
 
 void pg_source_sync(struct pg_source *source, enum pg_sync why);
 void pg_sources_sync(struct pg_sources *sources, enum pg_sync why);
+void pg_sources_sync_cpus(struct pg_sources *sources, const struct cpumask *cpus);
 
 #endif

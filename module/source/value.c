@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From totals to the values of a sample, with their scaled counts, states and wraps. */
+/* From totals to the values of a sample, with their scaled counts, states, spreads and wraps. */
 #include "source/value.h"
 
 /* Right as long as a figure is looked at before it has risen by 2^63. */
@@ -53,17 +53,38 @@ static noinline void sample_add_wraps(struct perfgroup_sample *sample, const str
 	sample->flags |= PERFGROUP_SAMPLE_WRAPPED;
 }
 
+static noinline void sample_add_spreads(struct perfgroup_sample *sample,
+					const struct pg_value *value, size_t stride,
+					const struct pg_spread *spreads)
+{
+	struct perfgroup_spread *out = (void *)sample + sample->size;
+	bool any = false;
+
+	for (unsigned int i = 0; i < sample->nr_values; i++, value = (const void *)value + stride) {
+		bool known = pg_spread_is_known(&spreads[i], &value->total);
+
+		out[i] = known ? spreads[i].sums : (struct perfgroup_spread){};
+		any |= known;
+	}
+	if (!any)
+		return;
+	sample->size += sample->nr_values * sizeof(*out);
+	sample->flags |= PERFGROUP_SAMPLE_SPREADS;
+}
+
 /**
  * pg_sample_fill_values() - scale some totals, and write them as a sample's values
- * @sample: complete but for its values, with room for wraps after it
+ * @sample: complete but for its values, with room for spreads and wraps after it
  * @values: the first member's totals
  * @stride: bytes from there to the next member's
+ * @spreads: for each member, or NULL
  *
  * The sample becomes PERFGROUP_SAMPLE_TOGETHER if every member has counted all the time.
  *
  * Context: any.
  */
-void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *values, size_t stride)
+void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *values, size_t stride,
+			   const struct pg_spread *spreads)
 {
 	bool whole = !(sample->flags & PERFGROUP_SAMPLE_THROTTLED), wrapped = false;
 	struct perfgroup_value *out = sample->values, *end = out + sample->nr_values;
@@ -77,6 +98,8 @@ void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *val
 	}
 	if (whole)
 		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
+	else if (spreads)
+		sample_add_spreads(sample, values, stride, spreads);
 	if (unlikely(wrapped))
 		sample_add_wraps(sample, values, stride);
 }

@@ -2,8 +2,8 @@
 #ifndef PG_SOURCE_VALUE_H
 #define PG_SOURCE_VALUE_H
 
-#include "base/scale.h"
-#include "uapi/perfgroup.h"
+#include "base/spec.h"
+#include "base/spread.h"
 
 /* What is known of one member of one source. */
 struct pg_value {
@@ -20,12 +20,21 @@ static inline size_t pg_sample_size(unsigned int nr_values)
 	return sizeof(struct perfgroup_sample) + nr_values * sizeof(struct perfgroup_value);
 }
 
-/* With room for its wraps. */
-static inline size_t pg_sample_max_size(unsigned int nr_values)
+/* How many struct pg_spread each source and account has. */
+static inline unsigned int pg_nr_spreads(const struct pg_spec *spec)
 {
-	return pg_sample_size(nr_values) + nr_values * sizeof(struct perfgroup_wraps);
+	return spec->rotate_ns ? spec->nr_members : 0;
 }
 
-void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *values, size_t stride);
+/* With room for its spreads and wraps, but not for a name. */
+static inline size_t pg_sample_max_size(const struct pg_spec *spec)
+{
+	return pg_sample_size(spec->nr_members) +
+	       pg_nr_spreads(spec) * sizeof(struct perfgroup_spread) +
+	       spec->nr_members * sizeof(struct perfgroup_wraps);
+}
+
+void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *values, size_t stride,
+			   const struct pg_spread *spreads);
 
 #endif

@@ -24,13 +24,28 @@ static size_t account_size(const struct pg_split *split)
 {
 	return sizeof(struct pg_account) +
 	       nr_members(split) *
-		       (sizeof(struct pg_value) + PG_NR_DEPOSITS * sizeof(struct pg_count));
+		       (sizeof(struct pg_value) + PG_NR_DEPOSITS * sizeof(struct pg_count)) +
+	       pg_nr_spreads(&split->common->spec) * sizeof(struct pg_spread);
 }
 
 static struct pg_count *account_deposit(const struct pg_split *split, struct pg_account *account,
 					int index)
 {
 	return (struct pg_count *)&account->values[nr_members(split)] + index * nr_members(split);
+}
+
+/**
+ * pg_account_spreads() - find an account's spreads
+ * @split: the split
+ * @account: the account
+ *
+ * Return: one for each member, or NULL if the group does not rotate.
+ */
+struct pg_spread *pg_account_spreads(const struct pg_split *split, struct pg_account *account)
+{
+	return pg_nr_spreads(&split->common->spec) ?
+		       (void *)account_deposit(split, account, PG_NR_DEPOSITS) :
+		       NULL;
 }
 
 static struct pg_account *account_alloc(struct pg_split *split, gfp_t gfp)

@@ -39,7 +39,7 @@ struct pg_account {
 	u64 latest_tick;
 	u64 datagram; /* that its last sample was in */
 	struct rcu_head rcu;
-	struct pg_value values[]; /* and then each deposit's struct pg_count for each member */
+	struct pg_value values[]; /* then each deposit's counts, and any spreads, for each member */
 };
 
 /* How an account is opened, which decides where its memory can come from. */
@@ -70,6 +70,7 @@ void pg_account_deposit(struct pg_split *split, struct pg_account *account, u64 
 			const struct pg_count *counts);
 u64 pg_account_withdraw(struct pg_split *split, struct pg_account *account, u64 last_tick,
 			struct pg_count *counts, u32 *merged_ticks);
+struct pg_spread *pg_account_spreads(const struct pg_split *split, struct pg_account *account);
 void pg_accounts_restock(struct pg_split *split);
 void pg_accounts_free_spares(struct pg_split *split);
 

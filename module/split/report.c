@@ -70,7 +70,8 @@ static struct perfgroup_sample *account_fill(struct pg_split *split, struct pg_a
 	}
 	for (unsigned int i = 0; i < nr; i++)
 		account->values[i].error_state = split->error_states[i];
-	pg_sample_fill_values(sample, account->values, sizeof(*account->values));
+	pg_sample_fill_values(sample, account->values, sizeof(*account->values),
+			      pg_account_spreads(split, account));
 	if (split->sources->is_perf_group && !split->sources->nr_recreated)
 		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
 	return sample;

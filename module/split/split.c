@@ -165,6 +165,24 @@ void pg_split_flush(struct pg_split *split, struct pg_batch *batch, u64 passed, 
 }
 
 /**
+ * pg_split_observe() - keep the accounts' spreads
+ * @split: the split, just settled by pg_split_flush()
+ * @found: from pg_multiplex_look()
+ */
+void pg_split_observe(struct pg_split *split, enum pg_multiplexing found)
+{
+	struct pg_account *account;
+
+	list_for_each_entry(account, &split->all, node) {
+		struct pg_spread *spreads = pg_account_spreads(split, account);
+
+		for (unsigned int i = 0; i < split->common->spec.nr_members; i++)
+			pg_spread_observe(&spreads[i], &account->values[i].total, found);
+		cond_resched();
+	}
+}
+
+/**
  * pg_split_service() - do what a split has asked the service for
  * @split: the split
  */
@@ -192,7 +210,7 @@ int pg_split_create(struct pg_split **result, const struct pg_split_ops *ops,
 {
 	struct pg_common *common = sources->common;
 	unsigned int nr = common->spec.nr_members;
-	size_t sample_size = pg_sample_max_size(nr) + PATH_MAX;
+	size_t sample_size = pg_sample_max_size(&common->spec) + PATH_MAX;
 	struct pg_split *split;
 	size_t size = sizeof(*split) + sample_size + nr * sizeof(*split->counts);
 	int ret;

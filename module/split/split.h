@@ -19,6 +19,7 @@
 #include <linux/llist.h>
 
 #include "base/tracepoints.h"
+#include "source/multiplex.h"
 #include "stream/batch.h"
 
 #define PG_KEY_NOBODY 0ULL /* a task that is not counted */
@@ -91,6 +92,7 @@ void pg_split_service(struct pg_split *split);
 void pg_split_flush(struct pg_split *split, struct pg_batch *batch, u64 passed, bool settle);
 void pg_split_catch_up(struct pg_split *split, struct pg_stream *stream,
 		       struct pg_subscriber *subscriber);
+void pg_split_observe(struct pg_split *split, enum pg_multiplexing found);
 size_t pg_split_read(struct pg_split *split, void *buffer);
 int pg_slices_open_logs(struct pg_split *split);
 void pg_slices_close_logs(struct pg_split *split);

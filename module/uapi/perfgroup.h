@@ -38,6 +38,9 @@
 #define PERFGROUP_MIN_INTERVAL_NS 10000
 #define PERFGROUP_MIN_SLEEPING_INTERVAL_NS 1000000
 #define PERFGROUP_MAX_INTERVAL_NS 86400000000000ULL
+#define PERFGROUP_MIN_ROTATE_NS 100000
+#define PERFGROUP_MAX_ROTATE_NS 1000000000
+#define PERFGROUP_ROTATE_AS_PERF 0xffffffff /* at random, as often as perf would */
 
 /**
  * struct perfgroup_error - why a request was refused; all out
@@ -111,6 +114,7 @@ enum perfgroup_extension {
 	PERFGROUP_EXTENSION_OPTIONS = 1 << 2, /* &perfgroup_create.options and .cgroups */
 	PERFGROUP_EXTENSION_RESEND = 1 << 3, /* subscribers catch up after a loss */
 	PERFGROUP_EXTENSION_RECREATE = 1 << 4, /* PERFGROUP_OPTION_RECREATE, and late adoption */
+	PERFGROUP_EXTENSION_ROTATE = 1 << 5, /* &perfgroup_create.rotate_ns, and spreads */
 };
 
 /**
@@ -221,6 +225,8 @@ enum perfgroup_option {
  *	@cgroup_fd, one after another. "a/b" is that cgroup and "" the root. With a
  *	slash after it, a path also stands for each of its descendants. They need
  *	not exist yet, and only those descendants count against max_cgroups.
+ * @rotate_ns: while members are multiplexed, have perf rotate them at random times
+ *	this far apart on average, and measure their spreads; 0 leaves perf's fixed grid
  */
 struct perfgroup_create {
 	__u32 size;
@@ -245,6 +251,8 @@ struct perfgroup_create {
 	__u32 options;
 	__u32 cgroups_size;
 	__aligned_u64 cgroups;
+	__u32 rotate_ns;
+	__u32 pad2;
 };
 
 /**
@@ -337,6 +345,8 @@ enum perfgroup_status_flag {
 	PERFGROUP_STATUS_BACKLOG = 1 << 3, /* more is sent once a subscriber has room */
 	PERFGROUP_STATUS_RECREATED = 1 << 4, /* some CPU has members in place of adopted events */
 	PERFGROUP_STATUS_UNCOUNTED = 1 << 5, /* some source is PERFGROUP_SAMPLE_UNCOUNTED */
+	PERFGROUP_STATUS_ROTATING = 1 << 6, /* members are multiplexed, and rotate at random */
+	PERFGROUP_STATUS_CANNOT_ROTATE = 1 << 7, /* the kernel, or allow_rotation, rules it out */
 };
 
 /**
@@ -468,6 +478,25 @@ struct perfgroup_value {
 };
 
 /**
+ * struct perfgroup_spread - how much a multiplexed member's rate varies; all zero if
+ * that is unknown. Its running time is cut into batches, and each batch's count is
+ * compared with the one before. The figures only rise, so differences between two
+ * samples are about the time between them.
+ * @squares: the sum of the squared differences: the low 64 bits
+ * @squares_high: the high 64 bits
+ * @weight_ns: what to divide that by for v, the variance of a nanosecond's count.
+ *	A scaled count has the variance v * (enabled - running) * enabled / running.
+ * @batches: the number of comparisons; wraps
+ */
+struct perfgroup_spread {
+	__aligned_u64 squares;
+	__aligned_u64 squares_high;
+	__aligned_u64 weight_ns;
+	__u32 batches;
+	__u32 pad;
+};
+
+/**
  * struct perfgroup_wraps - how often each figure of a value has passed 2^64, as of
  * the sample that has it; steps do not say
  * @count: for &perfgroup_value.count
@@ -505,6 +534,7 @@ enum perfgroup_sample_flag {
 	PERFGROUP_SAMPLE_UNCOUNTED = 1 << 10, /* it runs, but has lost events for good */
 	PERFGROUP_SAMPLE_THROTTLED = 1 << 11, /* perf has stopped the trigger for a while */
 	PERFGROUP_SAMPLE_WRAPPED = 1 << 12, /* it ends with a struct perfgroup_wraps per value */
+	PERFGROUP_SAMPLE_SPREADS = 1 << 13, /* likewise a struct perfgroup_spread, before those */
 };
 
 /**
@@ -522,7 +552,7 @@ enum perfgroup_sample_flag {
  * @tid: a thread's id in the pid namespace of the group's maker
  * @breaks: grows when counts go missing: hotplug, suspend, or an adopted event reset
  * @values: one per member. For threads and cgroups a NUL-terminated name or
- *	path follows. Later versions may add fields after that, but before any wraps.
+ *	path follows. Later versions may add fields after that, but before any spreads or wraps.
  */
 struct perfgroup_sample {
 	__u32 size;

@@ -10,7 +10,7 @@ TEST_F(device, features)
 	ASSERT_EQ(0, pg_call(self->fd, PERFGROUP_IOC_FEATURES, &features));
 	EXPECT_EQ(PERFGROUP_ABI, features.abi);
 	EXPECT_EQ(31, features.features);
-	EXPECT_EQ((PERFGROUP_EXTENSION_RECREATE << 1) - 1, features.extensions);
+	EXPECT_EQ((PERFGROUP_EXTENSION_ROTATE << 1) - 1, features.extensions);
 	EXPECT_EQ(64, features.max_members);
 	EXPECT_GE(features.nr_cpus, sysconf(_SC_NPROCESSORS_ONLN));
 }
