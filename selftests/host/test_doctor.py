@@ -71,8 +71,10 @@ class Doctor(Case):
     def test_the_sample_rate_is_shown(self):
         self.env["FAKE_DEVICE"] = "working"
         rate = Path("/proc/sys/kernel/perf_event_max_sample_rate")
-        found = ("ok", f"_rate is {int(rate.read_text())}:") if rate.exists() else ("warning", "read")
-        self.finds("sample-rate", *found, usable=True)
+        if rate.exists():
+            self.finds("sample-rate", "ok", f"_rate is {int(rate.read_text())}:", usable=True)
+        else:
+            self.finds("sample-rate", "warning", "cannot read", usable=True)
 
     def test_verifying_nothing_is_no_pass(self):
         sysfs.server(self.sys)

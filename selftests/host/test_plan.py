@@ -239,7 +239,7 @@ class Hybrid(Planning):
 
     def test_cpus_of_the_other_type(self):
         self.machine("0-1", "2-3", "0-3")
-        self.assertEqual(self.masks("-C 0 -e cycles,{cpu_atom/cycles/}"), [[0b0011]])
+        self.assertEqual(self.masks("-C 0 -e cycles,{cpu_atom/cycles/}"), [[0b1100, 0b0011]])
         self.fails("-C 0 -e cpu_atom/cycles/",
                    "cannot count cpu_atom/cycles/ on CPUs 0: the CPUs of cpu_atom are '2-3'")
         self.fails("-C 0 -e cs,{cpu_atom/cycles,period=9/,cs}:S", "cannot count "

@@ -30,7 +30,7 @@ test_only_one_type_needs_slots() {
 test_a_cpu_that_was_offline_is_counted_when_it_comes() {
 	take_offline 1
 	keep st -a -e work
-	keep st.real -a --together -e '{work,cs}'
+	keep st.real -C 0-$((CPUS - 1)) --together -e '{work,cs}'
 	online 1 1
 	for name in st st.real; do
 		eventually counts_on $name 1

@@ -59,9 +59,9 @@ test_a_pmu_that_lies_fails() {
 	only_pmus software pgtest_cpu pgtest_box_0
 	on_exit "echo 0 >$KNOBS/lie"
 	echo 30 >$KNOBS/lie
-	exits 125 perfgroup doctor --verify --format json >json
-	has json '^{"usable":false.*"check":"verify","status":"error"'
-	tr '{' '\n' <json | awk -F '"' '$2 == "pmu" { print $12, $4, $8, $0 }' >out
+	exits 125 perfgroup doctor --verify --format json >found
+	has found '^{"usable":false.*"check":"verify","status":"error"'
+	tr '{' '\n' <found | awk -F '"' '$2 == "pmu" { print $12, $4, $8, $0 }' >out
 	says disagrees pgtest_cpu totals ticks attribution overflow
 	says disagrees pgtest_box_0 totals ticks
 	says agrees software totals

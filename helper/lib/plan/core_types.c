@@ -32,10 +32,10 @@ static bool plan_keep_counted_cpus(const struct plan *plan, struct cpus *cpus)
 	return cpus_and(cpus, plan->spec.cpu_list ? &plan->cpus : cpus);
 }
 
-/* Leaves the event only the counters that can count, now or once a CPU comes online. */
+/* Drops the counters of types that have no CPU, and marks an event that no counted CPU has. */
 static void event_fit(const struct plan *plan, struct event *event)
 {
-	bool on_cpus = plan_counts_on_cpus(plan), counts_now = false;
+	bool on_cpus = plan_counts_on_cpus(plan), counts_now = false, can_count = false;
 	size_t nr = 0;
 
 	for (size_t i = 0; i < event->nr_counters; i++) {
@@ -44,17 +44,21 @@ static void event_fit(const struct plan *plan, struct event *event)
 
 		cpus_parse(&listed, counter->cpus);
 		counts_now |= plan_keep_counted_cpus(plan, &listed);
-		core_type_cpus(plan->ctx, counter, &cpus);
 		/* On a task, x86 refuses an event of a type that has no CPU online. */
-		if (on_cpus ? plan_keep_counted_cpus(plan, &cpus) : *counter->cpus)
+		if (on_cpus)
+			core_type_cpus(plan->ctx, counter, &cpus);
+		else
+			cpus = listed;
+		if (cpus_next(&cpus, 0) >= 0)
 			event->counters[nr++] = *counter;
 		else if (!on_cpus)
 			ctx_note(plan->ctx, "no CPU of %s is online, so %s will not count on one",
 				 counter->pmu, event->name);
+		can_count |= plan_keep_counted_cpus(plan, &cpus);
 	}
-	event->absent = !nr;
+	event->absent = !can_count;
 	event->nr_counters = nr ?: event->nr_counters;
-	if (nr && !counts_now)
+	if (can_count && !counts_now)
 		ctx_note(plan->ctx, "%s is counted only once a CPU of its type is online",
 			 event->name);
 	if (nr == 1 && !on_cpus)
