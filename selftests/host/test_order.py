@@ -48,7 +48,8 @@ def with_runs(rng, as_steps):
             ticks[cpu] += 1
             counts[cpu] += each[-1][2]
             run.append(sample([r.value(count, ticks[cpu] * MS + off, ticks[cpu] * MS)
-                               for count in (counts[cpu], ticks[cpu])], ticks[cpu], cpu=cpu, **news))
+                               for count in (counts[cpu], ticks[cpu])],
+                              ticks[cpu], cpu=cpu, **news))
         raw.send(*([run[0], steps(*each[1:])] if as_steps else run),
                  passed=min(ticks) + rng.choice([0, 0, 0, 3]))
     return raw.end()

@@ -127,7 +127,8 @@ class Short(Reader):
         raw = Raw(event("a", braced=1), event("b", braced=1), interval=0, groups=["1 -1 1 1"])
         raw.start(r.STREAMED).send(
             sample([value(5)] * 2, seq=1, time=T0 + 1, flags=r.OVERFLOW | r.TOGETHER),
-            sample([value(10), value(20)], seq=2, time=T0 + 2, flags=r.OVERFLOW | r.THROTTLED)).end()
+            sample([value(10), value(20)], seq=2, time=T0 + 2, flags=r.OVERFLOW | r.THROTTLED))
+        raw.end()
         self.assertEqual(pick(self.rows(raw, "--metric", "m=b/a"), "flags together"), [
             *[(None, True)] * 3, ("partial throttled", False), ("throttled", False),
             ("partial throttled", False)])
@@ -154,6 +155,11 @@ class Recovery(Reader):
         self.one_note("5 samples lost")
         self.assertEqual(self.series(raw, "events_total"), [("idle", 5), ("busy", 9)])
         self.assertEqual(self.series(raw, "lost_samples_total"), [(None, 5)])
+
+    def test_steps_of_a_source_that_a_roll_call_has_ended(self):
+        raw = cgroups().start().send(cgroup(b"a", 7, 5, 1), roll_call(), roll_call(1),
+                                     steps((MS, 1, 1))).end()
+        self.assertEqual(pick(self.rows(raw), "tick status"), [(1, "gone"), (2, "ok")])
 
     def test_one_series_for_a_path_in_either_order(self):
         for old_tick, new_tick in (1, 2), (2, 1), (1, 1):

@@ -136,6 +136,7 @@ static void tracker_retire(struct delta_tracker *tracker, struct source *source)
 		tracker_add_exited(tracker, source);
 	reorder_queue_remove_standing(tracker->queue, &source->standing);
 	sources_remove(&tracker->sources, source);
+	tracker->steady = NULL;
 }
 
 static void tracker_note_tick(struct delta_tracker *tracker, struct source *source, uint64_t tick)
