@@ -93,10 +93,8 @@ static bool member_must_exclude_guests(const struct plan *plan, const struct gro
 		member_works_alone(plan, group, index, PERFGROUP_MEMBER_EXCLUDE_GUEST));
 }
 
-/**
- * plan_exclude_guests() - leave guests out of all the events on @pmu, unless they ask for guests
- */
-void plan_exclude_guests(struct plan *plan, const char *pmu)
+/* Leaves guests out of all the events on @pmu, unless they ask for guests. */
+static void plan_exclude_guests(struct plan *plan, const char *pmu)
 {
 	for (size_t i = 0; i < plan->events.nr; i++) {
 		struct event *event = &plan->events.event[i];
@@ -311,6 +309,7 @@ static void plan_describe_events(struct plan *plan)
 			.braced = event->braced,
 			.level = event->counters->level,
 			.absent = event->absent,
+			.host_only = event->flags & PERFGROUP_MEMBER_EXCLUDE_GUEST,
 		};
 
 		PUSH(plan->ctx, plan->desc.events, plan->desc.nr_events, described);

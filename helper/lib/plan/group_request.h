@@ -30,7 +30,6 @@ struct refusal {
 };
 
 int plan_cut_groups(struct plan *plan);
-void plan_exclude_guests(struct plan *plan, const char *pmu);
 int group_request_adopt(const struct plan *plan, const struct group_request *group, uint32_t id,
 			struct refusal *refusal);
 int group_request_readopt(const struct plan *plan, const struct group_request *group, uint32_t id,

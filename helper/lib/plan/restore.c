@@ -3,7 +3,7 @@
 #include "lib/device.h"
 #include "lib/plan/group_request.h"
 
-/* Drops the default events that were left out at first. Returns whether the rest are @made's. */
+/* Makes the changes to the events that creation made. Returns whether they are then @made's. */
 static bool plan_match_events(struct plan *plan, const struct description *made)
 {
 	struct events *events = &plan->events;
@@ -12,6 +12,8 @@ static bool plan_match_events(struct plan *plan, const struct description *made)
 	for (size_t i = 0; i < events->nr; i++) {
 		if (nr < made->nr_events && streq(events->event[i].name, made->events[nr].name)) {
 			events->event[i].absent = made->events[nr].absent;
+			if (made->events[nr].host_only)
+				events->event[i].flags |= PERFGROUP_MEMBER_EXCLUDE_GUEST;
 			events->event[nr++] = events->event[i];
 		}
 	}
@@ -41,7 +43,7 @@ static int plan_fail_changed(const struct plan *plan)
 	return ctx_fail(plan->ctx, -ESTALE, "its events stand for other counters now");
 }
 
-static int group_restore(struct plan *plan, size_t index, uint32_t id)
+static int group_restore(const struct plan *plan, size_t index, uint32_t id)
 {
 	struct perfgroup_status status;
 	struct refusal refusal;
@@ -52,18 +54,7 @@ static int group_restore(struct plan *plan, size_t index, uint32_t id)
 		return ctx_error(plan->ctx);
 	if (!group_matches(plan->ctx, &plan->groups[index], id))
 		return plan_fail_changed(plan);
-	while ((ret = group_request_readopt(plan, &plan->groups[index], id, &refusal))) {
-		const struct planned_member *member;
-
-		if (ret != -EOPNOTSUPP || refusal.reason != PERFGROUP_REASON_PERF)
-			break;
-		member = &plan->groups[index].members[refusal.details.member];
-		if ((member->event->flags | member->event->named) & PERFGROUP_MEMBER_EXCLUDE_GUEST)
-			break;
-		plan_exclude_guests(plan, member->counter->pmu);
-		if (plan_cut_groups(plan))
-			break;
-	}
+	ret = group_request_readopt(plan, &plan->groups[index], id, &refusal);
 	if (ret)
 		ctx_fail(plan->ctx, ret, "%s (%s)",
 			 *refusal.details.text ? refusal.details.text : "the module refused",
