@@ -222,10 +222,12 @@ class Hybrid(Planning):
         self.assertEqual(pick(self.calls("open"), "config leads"),
                          [(0x400, 1), (0xc2, 1), (0x8000, 0)])
 
-    def test_an_offline_cpu_may_be_of_any_type_unless_one_lists_it(self):
+    def test_an_offline_cpu_may_be_of_any_type(self):
         self.machine("0", "2", "0,2")
         self.assertEqual(self.masks("-e cycles"), [[0b1110, 0b1011]])
         self.machine("0-1", "2-3", "0,2")
+        self.assertEqual(self.masks("-e cycles"), [[0b1110, 0b1011]])
+        self.env["FAKE_DEVICE"] = "reasonless"
         self.assertEqual(self.masks("-e cycles"), [[0b1100, 0b0011]])
 
     def test_a_type_that_is_all_offline(self):

@@ -1,20 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which CPUs have an event, on a machine with several types of core. */
+#include "lib/device.h"
 #include "lib/event/pmu.h"
 #include "lib/plan/core_types.h"
 
-/**
- * core_type_cpus() - the CPUs that are, or may turn out to be, of @counter's type
- *
- * Intel lists a CPU under its type only while it is online, and so does Arm with ACPI until the
- * CPU first starts. Both refuse an event on another type's CPU with ENOENT, which the
- * module takes to mean that the CPU lacks it.
+/*
+ * The CPUs that are, or may turn out to be, of @counter's type. Intel lists a CPU under its type
+ * only while it is online, and Arm with ACPI only once it has started. Both refuse an event on
+ * another type's CPU with ENOENT, which the module takes to mean that the CPU lacks it.
  */
-void core_type_cpus(struct context *ctx, const struct counter *counter, struct cpus *cpus)
+static void core_type_cpus(struct context *ctx, const struct counter *counter, struct cpus *cpus)
+{
+	cpus_offline(ctx, cpus);
+	cpus_parse(cpus, counter->cpus);
+}
+
+/**
+ * core_type_mask() - fill in &perfgroup_member.cpus for a counter of one type of core
+ */
+void core_type_mask(struct context *ctx, const struct counter *counter, struct cpus *cpus)
 {
 	struct strvec types = {};
 
-	if (!cpus_offline(ctx, cpus) && cpus_next(cpus, 0) >= 0)
+	core_type_cpus(ctx, counter, cpus);
+	/* The first module gives up a CPU that refuses a member, so spare it where types are known. */
+	if (!device_has(ctx, PERFGROUP_EXTENSION_RECREATE))
 		types = pmu_list_cores(ctx);
 	for (size_t i = 0; i < types.nr; i++) {
 		struct cpus listed = {};

@@ -4,7 +4,7 @@
 
 #include "lib/plan/plan.h"
 
-void core_type_cpus(struct context *ctx, const struct counter *counter, struct cpus *cpus);
+void core_type_mask(struct context *ctx, const struct counter *counter, struct cpus *cpus);
 int plan_fit_core_types(struct plan *plan);
 
 #endif

@@ -161,7 +161,7 @@ static void group_fill_uapi(const struct plan *plan, struct group_request *group
 			struct cpus *cpus = ctx_alloc(plan->ctx, sizeof(*cpus));
 
 			if (cpus)
-				core_type_cpus(plan->ctx, counter, cpus);
+				core_type_mask(plan->ctx, counter, cpus);
 			member->cpus = (uintptr_t)cpus;
 		}
 	}
