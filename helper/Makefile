@@ -28,7 +28,8 @@ perfgroup: $(OBJECTS)
 
 # What runs only once, before or instead of counting, is compiled for size.
 ONCE := $(filter-out cli/session.o cli/supervisor.o cli/replay.o,$(filter cli/%,$(OBJECTS))) \
-	$(filter lib/event/% lib/plan/%,$(OBJECTS)) lib/description.o lib/diagnose.o lib/kept.o
+	$(filter lib/event/% lib/plan/%,$(OBJECTS)) lib/description.o lib/diagnose.o lib/kept.o \
+	lib/rotation.o
 $(ONCE): FOR_SIZE := $(if $(filter -O2,$(CFLAGS)),-Os)
 
 %.o: %.c .flags

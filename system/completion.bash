@@ -40,6 +40,7 @@ _perfgroup_value() {
 	-G | --cgroup) _perfgroup_list "$cur" < <(_perfgroup_cgroups) ;;
 	-p | --pid | -t | --tid) _perfgroup_list "$cur" < <(cd /proc && printf '%s\n' [0-9]*) ;;
 	-o | --output) _filedir ;;
+	--rotate) _perfgroup_offer '' "$cur" <<<off ;;
 	--readers) _perfgroup_offer '' "$cur" < <(compgen -g) ;;
 	--format)
 		[[ $subcommand == @(list|doctor) ]] || formats+=(table csv prometheus trace)

@@ -5,6 +5,7 @@
 #include "cli/keep.h"
 #include "cli/message.h"
 #include "cli/settings.h"
+#include "lib/rotation.h"
 
 static uint32_t keep_find_gid(struct context *ctx, const char *name)
 {
@@ -23,6 +24,7 @@ static struct plan_spec keep_spec(struct context *ctx, const char *name,
 
 	spec.name = name;
 	spec.default_interval = NS_PER_SEC;
+	spec.default_rotate = options->rotate_off ? 0 : PERFGROUP_ROTATE_AS_PERF;
 	return spec;
 }
 
@@ -36,6 +38,8 @@ void keep_prepare(struct context *ctx, struct candidate *candidate, const char *
 	uint32_t readers = options->readers ? keep_find_gid(ctx, options->readers) : 0;
 
 	kept_prepare(ctx, candidate, &spec, options->readers ? &readers : NULL);
+	if (!ctx_error(ctx) && options->rotate)
+		rotation_note_if_denied(ctx, &candidate->plan.desc, true);
 	die_if_failed(ctx);
 }
 

@@ -36,6 +36,7 @@ static const struct wording {
 	[MSG_NOT_PER_CPU] = { .opening = "-A " },
 	[MSG_NOT_TOGETHER] = { .advice = ": use --together" },
 	[MSG_DETACHED] = { .advice = "; -a counts through that" },
+	[MSG_NO_ROTATION] = { .advice = ", or drop --rotate" },
 };
 
 static void message_compose(struct strbuf *line, const struct message *message)

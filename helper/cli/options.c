@@ -98,6 +98,23 @@ static void take_interval(const struct option_use *use)
 			 PERFGROUP_MAX_INTERVAL_NS / NS_PER_SEC);
 }
 
+static void take_rotate(const struct option_use *use)
+{
+	bool off = streq(use->value, "off");
+	uint64_t ns = 0;
+
+	if (!off && !strspn(use->value, "0123456789."))
+		ctx_fail(use->ctx, -EINVAL, "--rotate needs a time such as 1ms, or off, not '%s'",
+			 use->value);
+	if (!off)
+		ns = parse_time(use, PERFGROUP_MIN_ROTATE_NS);
+	if (ns > PERFGROUP_MAX_ROTATE_NS)
+		ctx_fail(use->ctx, -EINVAL, "--rotate %s is out of range: the most is 1s",
+			 use->value);
+	use->options->rotate = ns;
+	use->options->rotate_off = off;
+}
+
 static void take_event(const struct option_use *use)
 {
 	strvec_add(use->ctx, &use->options->expressions, use->value);
@@ -236,6 +253,8 @@ static const struct known_option known_options[] = {
 	  .take = take_interval },
 	{ 0, "samples", "N", COUNTING, "stop after N samples of a :S group", .take = take_count,
 	  FIELD(samples), .bound = INT32_MAX },
+	{ 0, "rotate", "TIME", COUNTING, "mean time between rotations, or off",
+	  .take = take_rotate },
 	{ 'D', "delay", "TIME", TAKES_RUN, "wait before counting", .take = take_time,
 	  FIELD(delay) },
 	{ 0, "timeout", "TIME", TAKES_RUN, "stop after counting this long", .take = take_time,

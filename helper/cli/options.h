@@ -34,6 +34,8 @@ struct options {
 	bool together;
 	uint64_t interval;
 	uint64_t samples;
+	uint32_t rotate;
+	bool rotate_off;
 	const char *readers;
 	struct strvec canonical; /* the IS_EXPORTED options, in one spelling */
 	bool disabled;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perfgroup doctor */
+#include <linux/perf_event.h>
+
 #include "cli/subcommands.h"
 #include "cli/verify.h"
 #include "lib/device.h"
@@ -84,6 +86,45 @@ static void findings_check_sample_rate(struct context *ctx, struct findings *fin
 			rate ?: ""));
 }
 
+/* Only a group's status tells whether the module has found this kernel's rotation timers. */
+static bool kernel_denies_rotation(struct context *ctx)
+{
+	struct perfgroup_member member = { .type = PERF_TYPE_HARDWARE };
+	struct perfgroup_create request = {
+		.size = sizeof(request),
+		.flags = PERFGROUP_CREATE_ADOPT, /* so that no event is opened */
+		.members = (uintptr_t)&member,
+		.nr_members = 1,
+		.member_size = sizeof(member),
+		.rotate_ns = PERFGROUP_MAX_ROTATE_NS,
+	};
+	struct perfgroup_status status;
+
+	if (device_call(ctx, PERFGROUP_IOC_CREATE, &request))
+		return false;
+	device_status(ctx, request.id, &status);
+	device_destroy(ctx, request.id);
+	return status.flags & PERFGROUP_STATUS_CANNOT_ROTATE;
+}
+
+static void findings_check_rotation(struct context *ctx, struct findings *findings)
+{
+	const char *path = sysfs_path(ctx, "module/perfgroup/parameters/allow_rotation");
+	const char *why = NULL;
+
+	if (!device_has(ctx, PERFGROUP_EXTENSION_ROTATE))
+		why = "the module lacks rotation; upgrade it";
+	else if (streq(file_value(ctx, path), "N"))
+		why = "set the module's allow_rotation to Y";
+	else if (kernel_denies_rotation(ctx))
+		why = "the module cannot reach this kernel's rotation timers";
+	findings_add(findings, "rotation", false,
+		     why ? ctx_printf(ctx, "multiplexed events stay on perf's fixed grid: %s",
+				      why) :
+			   NULL,
+		     "rotation at random times is allowed");
+}
+
 static void findings_verify(struct context *ctx, struct findings *findings,
 			    struct verification *verification)
 {
@@ -156,6 +197,8 @@ int run_doctor(struct context *ctx, const struct options *options)
 			     "cgroup v2 is not mounted, which -G and --for-each-cgroup need",
 		     "cgroup v2 is mounted");
 	findings_check_sample_rate(ctx, &findings);
+	if (!module)
+		findings_check_rotation(ctx, &findings);
 	if (options->verify)
 		findings_verify(ctx, &findings, &verification);
 	findings_print(ctx, &findings, options->verify ? &verification : NULL);

@@ -4,6 +4,7 @@
 #include "cli/session.h"
 #include "cli/subcommands.h"
 #include "lib/clock.h"
+#include "lib/rotation.h"
 
 static struct kept look_up(struct context *ctx, const struct options *options)
 {
@@ -54,6 +55,7 @@ int run_read(struct context *ctx, const struct options *options)
 	session.start.lost = kept_status(ctx, &kept).lost;
 	session_start(&session);
 	session_close(&session, true);
+	rotation_note_if_denied(ctx, &desc, false);
 	return output_close(&output) ? 0 : EXIT_TROUBLE;
 }
 
@@ -85,6 +87,7 @@ int run_watch(struct context *ctx, const struct options *options)
 	session_start(&session);
 	session_run(&session);
 	session_close(&session, session_target_is_gone(&session));
+	rotation_note_if_denied(ctx, &desc, false);
 	if (!output_close(&output))
 		return EXIT_TROUBLE;
 	if (session.deleted)

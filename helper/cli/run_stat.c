@@ -4,6 +4,7 @@
 #include "cli/subcommands.h"
 #include "lib/clock.h"
 #include "lib/device.h"
+#include "lib/rotation.h"
 
 /* Up to this interval, nobody notices the wait for the next multiple of it. */
 #define COMMON_GRID_NS (10 * NS_PER_MS)
@@ -93,6 +94,7 @@ static int run_once(struct plan *plan, const struct options *options,
 		    bool *stop)
 {
 	const struct description *desc = &plan->desc;
+	static bool said_rotation;
 	struct session session;
 	enum ending ending;
 	bool timed;
@@ -117,6 +119,8 @@ static int run_once(struct plan *plan, const struct options *options,
 	/* Without any counts, the file of -o stays as it was. */
 	output->closed |= !ending && run <= 1 && config->path;
 	output_flush(output);
+	if (!said_rotation)
+		said_rotation = rotation_note_if_denied(plan->ctx, desc, options->rotate);
 	plan_destroy(plan);
 	die_if_failed(plan->ctx);
 	status = supervisor_finish(ending, session.start.flags & START_COMMAND &&

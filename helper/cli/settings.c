@@ -52,6 +52,8 @@ struct plan_spec settings_for_plan(struct context *ctx, const struct options *op
 		.interval = options->interval,
 		.sample_limit = options->samples,
 		.totals_only = options->repeat,
+		.rotate = options->rotate,
+		.default_rotate = options->rotate_off ? 0 : NS_PER_MS,
 		.arguments = options->canonical,
 	};
 

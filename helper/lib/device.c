@@ -191,3 +191,35 @@ int device_read(struct context *ctx, uint32_t id, struct strbuf *samples)
 	samples->length += ret;
 	return ctx_error(ctx);
 }
+
+/**
+ * device_read_states() - the states that a group's members are in, over all its sources
+ * @members: NULL, or PERFGROUP_MAX_MEMBERS masks, to which each member's states are added
+ *
+ * A group that cannot be read has no states, and that is not recorded as a failure.
+ *
+ * Return: a mask, with a bit for each enum perfgroup_state.
+ */
+uint32_t device_read_states(struct context *ctx, uint32_t id, uint32_t *members)
+{
+	struct strbuf samples = STRBUF(ctx);
+	const struct perfgroup_sample *sample;
+	uint32_t all = 0;
+
+	if (ctx_error(ctx))
+		return 0;
+	if (device_read(ctx, id, &samples) && ctx_error(ctx) != -ENOMEM)
+		ctx_clear_error(ctx);
+	for (size_t at = 0; at < samples.length; at += sample->size) {
+		sample = (const void *)(samples.data + at);
+		for (size_t i = 0; i < sample->nr_values; i++) {
+			uint32_t state = 1U << sample->values[i].state % 32;
+
+			all |= state;
+			if (members)
+				members[i] |= state;
+		}
+	}
+	strbuf_release(&samples);
+	return all;
+}

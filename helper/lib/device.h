@@ -7,6 +7,9 @@
 /* Some CPU no longer counts as it was asked to. */
 #define STATUS_DEGRADED (PERFGROUP_STATUS_RECREATED | PERFGROUP_STATUS_UNCOUNTED)
 
+/* In what device_read_states() gives: the member has been off the PMU. */
+#define STATES_MULTIPLEXED (1U << PERFGROUP_STATE_SCALED | 1U << PERFGROUP_STATE_NOT_COUNTED)
+
 int device_try_open(struct context *ctx, struct perfgroup_features *features);
 int device_open(struct context *ctx);
 int device_call(struct context *ctx, unsigned int request, void *argument);
@@ -18,5 +21,6 @@ int device_disable(struct context *ctx, uint32_t id);
 int device_destroy(struct context *ctx, uint32_t id);
 bool device_status(struct context *ctx, uint32_t id, struct perfgroup_status *status);
 int device_read(struct context *ctx, uint32_t id, struct strbuf *samples);
+uint32_t device_read_states(struct context *ctx, uint32_t id, uint32_t *members);
 
 #endif

@@ -7,6 +7,8 @@
  *	working, or reasonless (working, as the first release did)
  * FAKE_REFUSE: "TYPE CONFIG ERRNO REASON FLAGS UNLESS": refuse members of this type and config,
  *	if they have all of FLAGS and none of UNLESS. A TYPE of -1 refuses the group and blames no member.
+ * FAKE_MAX_RATE: if set, max_rate has no room for rotations
+ * FAKE_CANNOT_ROTATE: if set, groups that want to rotate have that status
  * FAKE_LOG: a file that gets a line of JSON for each request that succeeds
  * FAKE_NO_MEMORY: the number of the one allocation that fails
  */
@@ -21,6 +23,11 @@
 
 static int device = -1;
 static uint32_t last_id;
+
+/* By id. */
+static struct group {
+	bool rotates;
+} groups[1024];
 
 static bool device_is(const char *state)
 {
@@ -77,14 +84,21 @@ static int create_group(struct perfgroup_create *request)
 	const uint32_t *cpus = (void *)(uintptr_t)request->cpus;
 	const char *cgroups = (void *)(uintptr_t)request->cgroups;
 
-	if (device_is("reasonless") && (request->options || request->cgroups))
+	if (device_is("reasonless") && (request->options || request->cgroups || request->rotate_ns))
 		return fail(E2BIG);
+	if (getenv("FAKE_MAX_RATE") && request->rotate_ns) {
+		request->error = (struct perfgroup_error){ -1, -1, "the module's words" };
+		request->reason = PERFGROUP_REASON_MAX_RATE;
+		return fail(EDQUOT);
+	}
 	if (refuse(request, members))
 		return -1;
 	request->id = ++last_id;
+	groups[last_id].rotates = request->rotate_ns;
 	log_text("{\"call\":\"create\",\"id\":%u,\"flags\":%u,\"target\":%u,\"split\":%u,",
 		 request->id, request->flags, request->target, request->split);
-	log_text("\"options\":%u,\"cgroups\":[", request->options);
+	log_text("\"rotate\":%u,\"options\":%u,\"cgroups\":[", request->rotate_ns,
+		 request->options);
 	for (size_t at = 0; at < request->cgroups_size; at += strlen(cgroups + at) + 1)
 		log_text("%s\"%s\"", at ? "," : "", cgroups + at);
 	log_text("],\"cpus\":%u,\"members\":[", cpus ? *cpus : 0);
@@ -138,6 +152,9 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 	/* The other requests start as a struct perfgroup_ref does. A read finds no samples. */
 	if (!ref->id || ref->id > last_id)
 		return fail(ENOENT);
+	if (request == PERFGROUP_IOC_STATUS && groups[ref->id].rotates &&
+	    getenv("FAKE_CANNOT_ROTATE"))
+		((struct perfgroup_status *)argument)->flags = PERFGROUP_STATUS_CANNOT_ROTATE;
 	if (request == PERFGROUP_IOC_DESTROY)
 		return log_text("{\"call\":\"destroy\",\"id\":%u}\n", ref->id);
 	return 0;

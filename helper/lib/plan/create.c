@@ -168,6 +168,11 @@ static int plan_handle_refusal(struct plan *plan, const struct group_request *gr
 
 	if (ctx_error(plan->ctx))
 		return ctx_error(plan->ctx);
+	if (refusal->reason == PERFGROUP_REASON_MAX_RATE && plan->request.rotate_ns &&
+	    !plan->spec.rotate) {
+		plan->rate_is_short = true;
+		return PLAN_CHANGED;
+	}
 	if (error == -EAGAIN && group->adopt && !plan->request.split) {
 		ctx_note(plan->ctx,
 			 "its threads could not each be given a real group: trying attribution");
@@ -268,9 +273,22 @@ static void plan_choose_options(struct plan *plan)
 	request->cgroups_size = scope.length;
 }
 
+static int plan_choose_rotation(struct plan *plan)
+{
+	const struct plan_spec *spec = &plan->spec;
+	bool able = device_has(plan->ctx, PERFGROUP_EXTENSION_ROTATE);
+
+	if (spec->rotate && !able)
+		return ctx_fail_as(plan->ctx, -EOPNOTSUPP, MSG_NO_ROTATION,
+				   "the loaded module lacks rotation at random times: upgrade it");
+	plan->request.rotate_ns = spec->rotate ?:
+					  (able && !plan->rate_is_short ? spec->default_rotate : 0);
+	return ctx_error(plan->ctx);
+}
+
 static int plan_create_groups(struct plan *plan, struct strbuf *dropped)
 {
-	int ret = plan_cut_groups(plan);
+	int ret = plan_cut_groups(plan) ?: plan_choose_rotation(plan);
 
 	plan_choose_options(plan);
 	for (size_t i = 0; !ret && i < plan->nr_groups; i++) {
@@ -336,6 +354,10 @@ int plan_create(struct plan *plan)
 		return ctx_error(plan->ctx);
 	if (dropped.length)
 		ctx_note(plan->ctx, "not supported here, so left out: %s", dropped.data);
+	if (plan->rate_is_short && is_first_time)
+		ctx_note(
+			plan->ctx,
+			"the module's max_rate has no room for rotations, so multiplexed events stay on perf's fixed grid");
 	if (plan->spec.cpu_list && is_first_time)
 		plan_note_offline_cpus(plan);
 	plan->desc.split = plan->request.split;

@@ -29,6 +29,9 @@ struct plan_spec {
 	uint32_t sample_limit;
 	bool totals_only; /* refuse sampled events */
 
+	uint32_t rotate; /* as &perfgroup_create.rotate_ns; a module without it is refused */
+	uint32_t default_rotate; /* without @rotate, if the module has it and max_rate has room */
+
 	const char *name; /* if the groups are to be kept */
 	struct strvec arguments; /* only stored in the description */
 };
@@ -41,6 +44,7 @@ struct plan {
 	int32_t command_pid; /* with spec.command, the caller sets it before plan_create() */
 	struct events events;
 	struct perfgroup_create request; /* what all the groups share */
+	bool rate_is_short; /* spec.default_rotate has been given up for max_rate */
 	struct group_request *groups;
 	size_t nr_groups;
 	struct description desc; /* complete after plan_create() */

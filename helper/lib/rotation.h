@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef LIB_ROTATION_H
+#define LIB_ROTATION_H
+
+#include "lib/description.h"
+
+bool rotation_note_if_denied(struct context *ctx, const struct description *desc, bool asked);
+
+#endif
