@@ -4,16 +4,6 @@
  *
  * Every ioctl takes a struct that starts with its own size. Structs grow at
  * the end, where zero always means the older behaviour. Unknown flags and
- * non-zero padding are refused with EINVAL. A "reserved" field is like the bytes
- * past the end: anything but zero is refused with E2BIG. Pointers travel as
- * 64-bit integers, so each struct has one layout. Fields are the caller's to
- * write unless marked "out".
- */
-/*
- * The interface of /dev/perfgroup and of the generic netlink family.
- *
- * Every ioctl takes a struct that starts with its own size. Structs grow at
- * the end, where zero always means the older behaviour. Unknown flags and
  * non-zero padding are refused with EINVAL. A "reserved" field is treated like
  * bytes past the end: anything but zero is refused with E2BIG. Pointers travel as
  * 64-bit integers, so each struct has one layout. Fields are the caller's to
