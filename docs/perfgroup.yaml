@@ -38,7 +38,8 @@ definitions:
     type: struct
     doc: >-
       One source's totals at one time. Followed by nr-values of perfgroup-value
-      and, for a thread or cgroup, by a NUL-terminated name.
+      and, for a thread or cgroup, by a NUL-terminated name. As its flags say, it
+      ends with nr-values of perfgroup-spread, and then of perfgroup-wraps.
     members:
       - {name: size, type: u32, doc: "Bytes, with all that follows; a multiple of 8."}
       - {name: source, type: u16, enum: source}
@@ -62,6 +63,23 @@ definitions:
       - {name: scaled, type: u64, doc: "The count, plus an estimate for time off the PMU."}
       - {name: state, type: u32, enum: state}
       - {name: id, type: u32, doc: As given when the group was made.}
+  - name: perfgroup-spread
+    type: struct
+    doc: How much a multiplexed member's rate varies; all zero if that is unknown.
+    members:
+      - {name: squares, type: u64, doc: The sum of the squared differences between batches.}
+      - {name: squares-high, type: u64, doc: Its high 64 bits.}
+      - {name: weight-ns, type: u64, doc: "Divides it, for the variance of a nanosecond's count."}
+      - {name: batches, type: u32, doc: The number of differences.}
+      - {name: pad, type: u32}
+  - name: perfgroup-wraps
+    type: struct
+    doc: How often each figure of a value has passed 2^64.
+    members:
+      - {name: count, type: u16}
+      - {name: enabled-ns, type: u16}
+      - {name: running-ns, type: u16}
+      - {name: scaled, type: u16}
   - name: perfgroup-step
     type: struct
     doc: >-
