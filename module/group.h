@@ -40,8 +40,11 @@ struct pg_group {
 	struct rcu_head rcu;
 };
 
+extern unsigned int pg_sleep_epoch;
+
 struct pg_group *pg_group_create(const struct perfgroup_create *request, struct pg_owner *owner,
 				 struct pg_refusal *refusal);
+void pg_group_setup_jobs(struct pg_group *group, u64 interval);
 void pg_group_destroy(struct pg_group *group);
 void pg_group_put(struct pg_group *group);
 int pg_group_lock(struct pg_group *group);
@@ -54,6 +57,8 @@ void pg_group_disown(struct pg_group *group, kgid_t readers);
 /* Under the group's lock. */
 int pg_group_adopt(struct pg_group *group, const struct perfgroup_adopt *request, const s32 *fds,
 		   struct pg_refusal *refusal);
+void pg_group_set_state(struct pg_group *group, enum pg_state state);
+void pg_group_follow_sleep(struct pg_group *group);
 int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now);
 void pg_group_disable(struct pg_group *group);
 int pg_group_refresh(struct pg_group *group, u32 samples);

@@ -23,7 +23,7 @@
 #include "base/worker.h"
 
 /*
- * A group's states. Only group.c changes them.
+ * A group's states. Only pg_group_set_state() changes them.
  *
  *                   SUSPENDED  --------------+
  *          host sleeps ^   | host wakes      | DISABLE

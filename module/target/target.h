@@ -39,4 +39,17 @@ extern const struct pg_target_ops pg_target_threads, pg_target_processes;
 int pg_target_adopt(struct pg_target *target, const struct perfgroup_adopt *request, const s32 *fds,
 		    struct pg_refusal *refusal);
 
+static inline void pg_target_track_cpus(struct pg_target *target)
+{
+	if (target->ops->track_cpus)
+		target->ops->track_cpus(target);
+}
+
+static inline void pg_target_service(struct pg_target *target)
+{
+	pg_target_track_cpus(target);
+	if (target->ops->service)
+		target->ops->service(target);
+}
+
 #endif
