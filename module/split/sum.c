@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One account for all the target's tasks: a process can then tick without sleeping reads. */
+#include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
 #include "split/report.h"
