@@ -26,15 +26,32 @@ static bool event_is_lost(const struct perf_event *event)
 	return !pg_perf_is_attached(event);
 }
 
+static bool package_has_a_source(struct pg_sources *sources, int package)
+{
+	struct pg_source *source;
+
+	pg_for_each_source(source, sources) {
+		if (source->used && source->package == package)
+			return true;
+	}
+	return false;
+}
+
 static void uncore_track(struct pg_source *source)
 {
 	bool lost, cpu_is_back, package_runs;
+	unsigned int epoch = source->epoch;
 
 	/* The hotplug callback asks for this before the driver has moved anything. */
 	cpus_read_lock();
 	lost = pg_events_any(source, event_is_lost);
 	source->epoch = pg_tick_cpu_epoch(source->cpu);
 	cpu_is_back = pg_epoch_is_online(source->epoch);
+	/* A CPU that has never counted may only bring a package of its own, or that counts twice. */
+	if (cpu_is_back && !source->used)
+		cpu_is_back = epoch != source->epoch &&
+			      !package_has_a_source(source->sources,
+						    topology_physical_package_id(source->cpu));
 	package_runs = source->used && package_is_online(source->package);
 	cpus_read_unlock();
 
