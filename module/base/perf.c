@@ -312,6 +312,9 @@ static void find_rotation(struct pmu *pmu, int cpu, u64 since, struct cpumask *c
 {
 	struct hrtimer *timer = &pg_mux_context_of(pmu, cpu)->hrtimer;
 
+	/* Linux 6.1 sets no timer up for a PMU that counts in the software context, such as msr. */
+	if (!ACCESS_PRIVATE(timer, function))
+		return;
 	WRITE_ONCE(rotation_handler, ACCESS_PRIVATE(timer, function));
 	/* Read without its lock: a torn figure costs one needless look at the counters. */
 	if (data_race(hrtimer_get_expires(timer)) > (s64)since)
@@ -402,7 +405,9 @@ bool pg_perf_can_rotate(void)
  * The timer is in no queue until the interrupt goes on, and only this CPU starts it,
  * so this is as if the handler had chosen @time. If it has stopped for lack of
  * anything to rotate, perf later starts it a whole number of intervals after @time.
- * Nothing has to be put back: the next expiry is perf's own again.
+ *
+ * Perf never cancels the timer. It relies on its having fired by the time that a CPU
+ * is back from hotplug or a PMU is freed, so @time must be within two of perf's intervals.
  *
  * Context: the timer's interrupt.
  */

@@ -52,21 +52,21 @@ static void rotor_before_timer(void *data, struct hrtimer *timer, pg_expiry_time
 static noinline void rotor_choose_next(struct rotor_cpu *cpu, struct hrtimer *timer)
 {
 	u64 own = pg_perf_rotation_interval(timer), mean = READ_ONCE(cpu->mean_ns);
-	u64 now = ktime_get_ns(), next;
+	u64 now = ktime_get_ns(), next, rested;
 
 	cpu->firing = NULL;
 	cpu->idle_rotations =
 		is_idle_task(current) ? min(cpu->idle_rotations + 1, IDLE_ROTATIONS + 0U) : 0;
-	if (!mean || mean == PERFGROUP_ROTATE_AS_PERF)
+	/* No group may slow the rotation of perf's other users. */
+	if (!mean || mean > own || cpu->idle_rotations == IDLE_ROTATIONS)
 		mean = own;
-	else if (cpu->idle_rotations == IDLE_ROTATIONS)
-		mean = max(mean, own);
 	/* Evenly from a tenth of the mean to 1.9 times it. */
 	next = now + mul_u64_u32_shr(mean,
 				     SZ_1M / 10 + prandom_u32_state(&cpu->random) % (SZ_1M * 9 / 5),
 				     20);
-	pg_perf_set_next_rotation(
-		timer, max(next, pg_tick_charge_cpu(cpu->began, now - cpu->began + ENTRY_NS)));
+	/* A CPU that has to rest does so for perf's own interval at most. */
+	rested = min(pg_tick_charge_cpu(cpu->began, now - cpu->began + ENTRY_NS), now + own);
+	pg_perf_set_next_rotation(timer, max(next, rested));
 }
 
 /* The hrtimer_expire_exit probe. Any other timer may have been freed by its handler. */

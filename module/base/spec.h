@@ -52,7 +52,7 @@ static inline u64 pg_spec_period(const struct pg_spec *spec)
 /* The mean time between rotations. Perf's own is a jiffy, unless sysfs has changed it. */
 static inline u64 pg_spec_rotation(const struct pg_spec *spec)
 {
-	return spec->rotate_ns == PERFGROUP_ROTATE_AS_PERF ? TICK_NSEC : spec->rotate_ns;
+	return min_t(u64, spec->rotate_ns, TICK_NSEC);
 }
 
 /* Whether events of this type share a PMU's counters, and so can be multiplexed. */

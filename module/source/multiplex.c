@@ -126,8 +126,8 @@ static void multiplex_find(struct pg_multiplex *multiplex, struct pg_sources *so
  */
 enum pg_multiplexing pg_multiplex_look(struct pg_multiplex *multiplex, struct pg_sources *sources)
 {
-	enum pg_multiplexing found = multiplex->rotor.running ? PG_ROTATING : PG_ROTATION_BEGINS;
 	u64 since = multiplex->looked;
+	enum pg_multiplexing found;
 	struct pg_source *source;
 
 	multiplex->looked = ktime_get_ns();
@@ -142,6 +142,9 @@ enum pg_multiplexing pg_multiplex_look(struct pg_multiplex *multiplex, struct pg
 		return PG_NOT_MULTIPLEXED;
 	}
 	multiplex->seen = multiplex->looked;
+	/* On a CPU that joins the rotor now, the open batches have been on perf's grid. */
+	found = cpumask_subset(multiplex->contended, multiplex->rotor.cpus) ? PG_ROTATING :
+									      PG_ROTATION_BEGINS;
 	multiplex->failed = pg_rotor_start(&multiplex->rotor, multiplex->contended);
 	if (multiplex->failed)
 		return PG_NOT_MULTIPLEXED;

@@ -216,7 +216,8 @@ enum perfgroup_option {
  *	slash after it, a path also stands for each of its descendants. They need
  *	not exist yet, and only those descendants count against max_cgroups.
  * @rotate_ns: while members are multiplexed, have perf rotate them at random times
- *	this far apart on average, and measure their spreads; 0 leaves perf's fixed grid
+ *	this far apart on average, but no further than its own interval, and measure their
+ *	spreads; 0 leaves perf's fixed grid
  */
 struct perfgroup_create {
 	__u32 size;
