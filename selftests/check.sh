@@ -19,10 +19,12 @@ jobs_of() {
 	torture) echo debug:torture ;;
 	torture-short) echo debug:torture-short arm64:torture-short ;;
 	# The debug kernel takes minutes for each file of the command's tests.
-	debug-short) echo debug:module ;;
+	debug-short) echo debug:{module,drivers} ;;
 	# Its instrumentation takes longer than the intervals that are timed.
-	debug) echo debug:{module,stat,split} ;;
-	*) target "$1" && echo "$1":{storm,module,stat,split,icount} ;;
+	debug) echo debug:{module,stat,split,pmu,drivers} ;;
+	# The kernels that are built here have no memory cgroups and no NO_HZ_FULL.
+	busy) echo {x86,x86-6.12,x86-rt}:{busy,stall,quiet} ;;
+	*) target "$1" && echo "$1":{split,stat,storm,module,pmu,drivers,icount} ;;
 	esac
 }
 
@@ -30,16 +32,27 @@ jobs_of() {
 programs_of() {
 	case $1 in
 	module)
-		echo {ioctl,read,stream,access,random}_test
+		echo {ioctl,read,stream,access,random,property}_test
 		[ "$KERNEL_ARCH" != x86 ] || echo ioctl32_test
 		[ "$TARGET" != debug ] || echo fault_test
 		;;
 	stat)
-		echo {stat,pmu}_test.sh
+		echo {stat,wrapper}_test.sh
 		if [ "$KERNEL_ARCH" = x86 ]; then echo peer_test.sh; else echo cycles_test.sh; fi
 		;;
-	split) echo {tasks,cgroups,kept}_test.sh ;;
-	storm) echo storm_test.sh ;;
+	split)
+		echo {tasks,cgroups,kept}_test.sh
+		# Its kernel has no time namespaces.
+		[ "$TARGET" = armv7 ] || echo container_test.sh
+		;;
+	pmu) echo {pmu,hybrid,lasting,verify}_test.sh ;;
+	drivers)
+		echo {hotplug,overflow,wrap}_test
+		# QEMU's Arm machine has no deep sleep, and the kernels that are built here no suspend.
+		[[ $TARGET != x86* ]] || echo suspend_test
+		[ "$TARGET" != newest ] || echo revoke_test
+		;;
+	storm | busy | stall | quiet) echo "$1_test.sh" ;;
 	icount)
 		echo timing_test.sh
 		[ "$TARGET" != arm64 ] || echo multiplex_test.sh
@@ -67,7 +80,12 @@ guest() {
 	"$VM/build.sh" "$TARGET" >&2
 	export TARGET SMP=4 ICOUNT=0 PARALLEL=0 TIMEOUT=1800
 	[ "$TARGET" != debug ] || TIMEOUT=5400
-	[[ $2 != icount && $2 != storm ]] || SMP=1 ICOUNT=1
+	case $2 in
+	icount | storm | busy | stall) SMP=1 ICOUNT=1 ;;
+	quiet) export CMDLINE='isolcpus=2,3 nohz_full=2,3' ;;
+	# On x86 the second package of the test PMU is a real one too.
+	pmu | drivers) [ "$KERNEL_ARCH" != x86 ] || export SMP=2 QEMU_FLAGS='-smp sockets=2' ;;
+	esac
 	case $2 in
 	torture) PARALLEL=1 TIMEOUT=7200 torture 1000000 20000 500 200 ;;
 	torture-short) TIMEOUT=900 torture 20000 500 10 5 ;;

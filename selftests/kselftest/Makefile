@@ -2,6 +2,7 @@
 
 MNL_LIBS ?= -lmnl
 CFLAGS += -O2 -Wall -Werror -Wno-unused-result -D_GNU_SOURCE= -pthread -I$(KSELFTEST) -I$(OUTPUT)/include $(MNL_CFLAGS)
+LDLIBS += -Wl,--as-needed $(MNL_LIBS)
 
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
 TEST_PROGS := $(wildcard *_test.sh)
@@ -17,7 +18,6 @@ endif
 include $(KSELFTEST)/lib.mk
 
 $(OUTPUT)/workload: CFLAGS += -no-pie
-$(addprefix $(OUTPUT)/,stream_test access_test fault_test random_test property_test torture): LDLIBS += $(MNL_LIBS)
 
 # As it is installed.
 $(OUTPUT)/include/linux/perfgroup.h: ../../module/uapi/perfgroup.h

@@ -197,6 +197,7 @@ static inline struct perf_event_attr perf_attr(const struct perfgroup_member *me
 		.size = sizeof(struct perf_event_attr),
 		.type = member->type,
 		.config = member->config,
+		.config1 = member->config1,
 		.sample_period = member->period,
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,

@@ -7,6 +7,7 @@ PATH=$HERE:$PATH
 CGROUPS=/sys/fs/cgroup
 PARAMETERS=/sys/module/perfgroup/parameters
 CPUS=$(nproc)
+KNOBS=/sys/module/perfgroup_test/parameters
 export CGROUPS PARAMETERS CPUS
 # shellcheck disable=SC1091 # the kernel's, installed beside the tests
 . "$HERE/../kselftest/ktap_helpers.sh"
@@ -139,6 +140,18 @@ skip_unless() {
 	ktap_print_header
 	ktap_skip_all "$reason"
 	exit "$KSFT_SKIP"
+}
+
+# use_test_pmus [awkward=1]: for a whole file.
+use_test_pmus() {
+	skip_unless "needs the test module" insmod "${TEST_MODULE:-/lib/modules/perfgroup_test.ko}" "$@"
+	trap 'rmmod perfgroup_test' EXIT
+}
+
+# set_knob NAME VALUE: of the test PMUs, until the test ends.
+set_knob() {
+	on_exit "echo $(cat "$KNOBS/$1") >$KNOBS/$1"
+	echo "$2" >"$KNOBS/$1"
 }
 
 run_one() {

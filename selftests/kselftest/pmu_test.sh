@@ -6,10 +6,8 @@
 # shellcheck source=selftests/kselftest/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-TEST_MODULE=${TEST_MODULE:-/lib/modules/perfgroup_test.ko}
-KNOBS=/sys/module/perfgroup_test/parameters
-skip_unless "needs the test module" insmod "$TEST_MODULE"
-trap 'rmmod perfgroup_test' EXIT
+# shellcheck disable=SC2119 # only the usual ones
+use_test_pmus
 
 # The test events count once a microsecond.
 PER_US='value * 1000 > enabled * 0.93 && value * 1000 < enabled * 1.07'
@@ -43,15 +41,14 @@ test_a_stalled_target_holds_up_no_other_group() {
 	done
 	background sleep 1000
 	start_stat -p "$job" -I 20 -e cs
-	on_exit "echo 0 >$KNOBS/stall_forks"
-	echo 1 >$KNOBS/stall_forks
+	set_knob stall_forks 1
 	echo >go
 	sleep 2
 	eventually has_lines out $(($(wc -l <out) + 20))
 	before=$(wc -l <out1)
 	eventually has_lines out $(($(wc -l <out) + 20))
 	is "$(wc -l <out1)" "$before"
-	echo 0 >$KNOBS/stall_forks
+	set_knob stall_forks 0
 	eventually has_lines out1 $((before + 5))
 	kill "$target"
 	for job in $stalled; do wait "$job"; done
@@ -67,10 +64,9 @@ test_scales_units_and_levels() {
 	stat_csv -a -I 50 --interval-count 3 -e pgtest_box_0/lines/,pgtest_box_1/occupancy/
 	every out 'unit == "MiB" && raw > 0 && value * 16384 > raw - 1 && value * 16384 < raw + 1' 'event ~ /lines/'
 	every out 'raw == 1000 && value == 4000' 'event ~ /occupancy/'
-	on_exit "echo 1000 >$KNOBS/level"
 	start_stat -a -I 20 -e pgtest_box_1/occupancy/
 	eventually has_lines out 3
-	echo 10 >$KNOBS/level
+	set_knob level 10
 	eventually grep -q ',40,' out
 	stop_stat
 	every out 'status == "ok" && (value == 40 || value == 4000)'
@@ -108,8 +104,7 @@ test_surplus_pinned_events_are_errors() {
 }
 
 test_never_on_the_pmu() {
-	on_exit "echo 0 >$KNOBS/fail_add"
-	echo 1 >$KNOBS/fail_add
+	set_knob fail_add 1
 	stat_csv -a -e "$TICKS" -e cs --metric "m=cs/$TICKS" --timeout 100
 	every out 'status == "not-counted" && value == ""' 'event != "cs"'
 	has err 'NMI watchdog'
@@ -118,8 +113,7 @@ test_never_on_the_pmu() {
 test_refusals_name_the_event() {
 	refused 'cannot exclude' stat -a -e "${TICKS}u" --timeout 10
 	refused 'cannot sample' stat -e '{pgtest_big/work,period=100/,cs}:S' -C 0 --timeout 10
-	on_exit "echo 0 >$KNOBS/fail_init"
-	echo 16 >$KNOBS/fail_init
+	set_knob fail_init 16
 	refused "cannot count $TICKS.*busy" stat -a -e "cs,$TICKS" --timeout 10
 }
 

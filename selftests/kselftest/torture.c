@@ -4,6 +4,7 @@
  *
  * Everything at once, until all four numbers are reached. Each round loads the
  * module, has threads share one descriptor and a table of groups, and unloads it.
+ * Some groups sample a test PMU, whose overflows come in snapshots and task switches.
  * The guest's runner adds the kernel's own verdict: warnings, hangs and leaks.
  */
 #include <pthread.h>
@@ -11,6 +12,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "awkward.h"
 #include "kinds.h"
 #include "kselftest.h"
 #include "socket.h"
@@ -26,7 +28,8 @@ static struct {
 } shared;
 
 static long reads, remote_reads, visits, cycles, made, streamed, audits;
-static long falls, unaccounted, surprises;
+static long restored, backlogs;
+static long falls, unaccounted, surprises, stuck;
 static long read_goal, remote_goal, cycle_goal;
 static int nr_cpus;
 
@@ -44,38 +47,85 @@ static int expect(int ret, const char *what)
 	return ret;
 }
 
-static int make_adopted(struct spec *spec, int cpu)
+static int adopt(int id, int cpu)
 {
-	int fds[2], id;
+	struct spec spec;
+	int fds[2], ret;
 
-	spec_init(spec, 2);
-	spec_on_cpu(spec, cpu);
-	spec->create.flags = PERFGROUP_CREATE_ADOPT;
-	spec->create.interval_ns = 20 * MS;
-	id = expect(pg_create(shared.fd, spec), "create");
-	fds[0] = perf_open(&spec->members[0], cpu, -1);
-	fds[1] = perf_open(&spec->members[1], cpu, fds[0]);
-	pg_adopt(shared.fd, id, cpu, fds);
+	spec_init(&spec, 2);
+	fds[0] = perf_open(&spec.members[0], cpu, -1);
+	fds[1] = perf_open(&spec.members[1], cpu, fds[0]);
+	ret = pg_adopt(shared.fd, id, cpu, fds);
 	close(fds[0]);
 	close(fds[1]);
+	return ret;
+}
+
+static int make_adopted(int cpu, bool recreate)
+{
+	struct spec spec;
+	int id;
+
+	spec_init(&spec, 2);
+	spec_on_cpu(&spec, cpu);
+	spec.create.flags = PERFGROUP_CREATE_ADOPT;
+	spec.create.options = recreate ? PERFGROUP_OPTION_RECREATE : 0;
+	spec.create.interval_ns = 20 * MS;
+	id = expect(pg_create(shared.fd, &spec), "create");
+	adopt(id, cpu);
 	return id;
+}
+
+static void vary_split(struct spec *spec, unsigned int *seed)
+{
+	static const char paths[] = "torture0\0torture1/\0torture2/never";
+
+	if (spec->create.split && rand_r(seed) % 2)
+		spec->create.options |= PERFGROUP_OPTION_QUIET;
+	if (spec->create.split != PERFGROUP_SPLIT_CGROUPS)
+		return;
+	if (rand_r(seed) % 2)
+		spec->create.options |= PERFGROUP_OPTION_PER_CPU;
+	if (rand_r(seed) % 2) {
+		spec->create.cgroups = (uintptr_t)paths;
+		spec->create.cgroups_size = sizeof(paths);
+	}
 }
 
 static int make_group(unsigned int *seed)
 {
-	int kind = rand_r(seed) % (NR_KINDS + 2), cpu = rand_r(seed) % nr_cpus;
+	enum {
+		ADOPTED = NR_KINDS,
+		AT_CLOCK,
+		AT_POKE,
+		MORE_CGROUPS,
+		NR_CHOICES
+	};
+	int kind = rand_r(seed) % NR_CHOICES, cpu = rand_r(seed) % nr_cpus;
+	uint64_t interval = (10 + rand_r(seed) % 40) * MS;
 	struct spec spec;
 
-	if (kind == NR_KINDS)
-		return make_adopted(&spec, cpu);
-	spec_of_kind(&spec, kind > NR_KINDS ? AT_OVERFLOW : kind, shared.storm,
-		     (10 + rand_r(seed) % 40) * MS);
-	if (kind > NR_KINDS) {
+	switch (kind) {
+	case ADOPTED:
+		return make_adopted(cpu, rand_r(seed) % 4);
+	case AT_CLOCK:
+		spec_of_kind(&spec, AT_OVERFLOW, 0, 0);
 		spec.members[0].config = PERF_COUNT_SW_CPU_CLOCK;
 		spec.members[0].period = 20 * MS;
 		spec.create.sample_limit = rand_r(seed) % 20;
+		break;
+	case AT_POKE:
+		spec_sample_pokes(&spec);
+		spec.create.sample_limit = rand_r(seed) % 2 * 20;
+		if (rand_r(seed) % 2)
+			spec_on_task(&spec, PERFGROUP_TARGET_THREADS, shared.storm, 0);
+		break;
+	default:
+		spec_of_kind(&spec, kind == MORE_CGROUPS ? BY_CGROUP : kind, shared.storm,
+			     interval);
+		vary_split(&spec, seed);
 	}
-	if (!spec.create.nr_pids && rand_r(seed) % 2)
+	if (!spec.create.nr_pids && (kind == AT_POKE || rand_r(seed) % 2))
 		spec_on_cpu(&spec, cpu);
 	return expect(pg_create(shared.fd, &spec), "create");
 }
@@ -213,11 +263,13 @@ static void *auditor(void *data)
 	unsigned int seed = (uintptr_t)data;
 
 	while (!GET(shared.stop)) {
-		int kind = rand_r(&seed) % 2 ? ON_CPUS : AT_OVERFLOW, id;
+		int choice = rand_r(&seed) % 3, id;
 		struct perfgroup_status status;
 		struct spec spec;
 
-		spec_of_kind(&spec, kind, 0, 5 * MS);
+		spec_of_kind(&spec, choice ? AT_OVERFLOW : ON_CPUS, 0, 5 * MS);
+		if (choice == 2)
+			spec_sample_pokes(&spec);
 		memset(stream, 0, sizeof(*stream));
 		id = expect(pg_create(shared.fd, &spec), "create");
 		link_open(link, 0);
@@ -242,19 +294,75 @@ static void *auditor(void *data)
 	return NULL;
 }
 
-static void *plugger(void *data)
+static bool has_backlog(int id)
 {
+	return pg_status(shared.fd, id).flags & PERFGROUP_STATUS_BACKLOG;
+}
+
+/* A split of its own, whose subscriber stops until it is owed something, and must then get it. */
+static void *laggard(void *data)
+{
+	struct stream *stream = malloc(sizeof(*stream));
+	struct link *link = malloc(sizeof(*link));
 	unsigned int seed = (uintptr_t)data;
 
 	while (!GET(shared.stop)) {
-		int cpu = 1 + rand_r(&seed) % (nr_cpus - 1);
+		struct spec spec;
+		int id, patience = 60;
+
+		spec_of_kind(&spec, rand_r(&seed) % 2 ? BY_THREAD : BY_CGROUP, 0, 20 * MS);
+		vary_split(&spec, &seed);
+		memset(stream, 0, sizeof(*stream));
+		id = expect(pg_start(shared.fd, &spec), "start");
+		link_open(link, 0);
+		link_set_buffer(link, 4096);
+		link_subscribe(link, id);
+		ADD(backlogs, eventually(has_backlog(id)));
+		usleep(rand_r(&seed) % 300000);
+		/* The others leave while they are owed something. */
+		if (rand_r(&seed) % 4) {
+			pg_disable(shared.fd, id);
+			while (has_backlog(id) && patience)
+				patience -= !stream_receive(stream, link, 500);
+		}
+		ADD(stuck, !patience);
+		ADD(falls, stream->faults);
+		mnl_socket_close(link->socket);
+		pg_destroy(shared.fd, id);
+		usleep(200000);
+	}
+	free(link);
+	free(stream);
+	return NULL;
+}
+
+/* A CPU that returns is offered new events for every group. One of its own must take them. */
+static void *plugger(void *data)
+{
+	struct totals *totals = calloc(2, sizeof(*totals));
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		int cpu = 1 + rand_r(&seed) % (nr_cpus - 1), id;
 
 		usleep(rand_r(&seed) % 100000);
-		if (GET(cycles) >= GET(cycle_goal) || !load_set_online(cpu, false))
+		if (GET(cycles) >= GET(cycle_goal))
 			continue;
-		usleep(rand_r(&seed) % 50000);
-		ADD(cycles, load_set_online(cpu, true));
+		id = make_adopted(cpu, true);
+		pg_enable(shared.fd, id);
+		totals[0].size = 0;
+		read_once(id, &totals[0], &totals[1]);
+		if (load_set_online(cpu, false)) {
+			usleep(rand_r(&seed) % 50000);
+			ADD(cycles, load_set_online(cpu, true));
+			ADD(restored, !adopt(id, cpu));
+			for (int slot = 0; slot < SLOTS; slot++)
+				adopt(GET(shared.ids[slot]), cpu);
+		}
+		read_once(id, &totals[0], &totals[1]);
+		pg_destroy(shared.fd, id);
 	}
+	free(totals);
 	return NULL;
 }
 
@@ -337,8 +445,8 @@ static bool load(void)
 
 static void run_round(unsigned int seed)
 {
-	void *(*const jobs[])(void *) = { changer, changer, subscriber, subscriber,
-					  auditor, plugger, outsider,	remote_reader };
+	void *(*const jobs[])(void *) = { changer, changer,  subscriber,    subscriber, auditor,
+					  plugger, outsider, remote_reader, laggard };
 	pthread_t threads[ARRAY_SIZE(jobs) + READERS];
 	unsigned long long least = load_now() + 500 * MS;
 
@@ -368,7 +476,9 @@ int main(int argc, char **argv)
 		ksft_exit_fail_msg(
 			"usage: torture SEED READS REMOTE_READS HOTPLUG_CYCLES RELOADS, on four CPUs or more\n");
 	ksft_print_header();
-	ksft_set_plan(5);
+	ksft_set_plan(8);
+	if (!awkward_load() || !load_write(KNOBS "poke_in", "%d", POKE_IN_READ | POKE_IN_SWITCH))
+		ksft_exit_fail_msg("cannot load the test module\n");
 	shared.storm = fork();
 	if (!shared.storm)
 		storm(seed);
@@ -385,8 +495,13 @@ int main(int argc, char **argv)
 				audits);
 	}
 	kill(shared.storm, SIGKILL);
+	ksft_print_msg("%lld overflows of the test PMU, %ld late adoptions, %ld backlogs\n",
+		       load_read(KNOBS "overflows"), restored, backlogs);
 	ksft_test_result(reloads == rounds, "the module unloads and loads\n");
 	ksft_test_result(made && streamed && audits, "groups were made, streamed and audited\n");
+	ksft_test_result(load_read(KNOBS "overflows") > 0, "the test PMU overflowed\n");
+	ksft_test_result(restored == cycles, "each CPU that returned took adopted events\n");
+	ksft_test_result(backlogs && !stuck, "slow subscribers to splits caught up\n");
 	ksft_test_result(!falls, "no total fell and no sample was out of order\n");
 	ksft_test_result(!unaccounted, "every loss was counted\n");
 	ksft_test_result(!surprises, "no request failed without reason\n");

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Groups of every kind across suspend and hibernation, which reset the boot CPU's counters. */
+#include "outage.h"
+
+/* Everything but the firmware's part: tasks freeze, CPUs go offline, and syscore resumes. */
+static bool enter_state(const char *state)
+{
+	bool done = load_write("/sys/power/pm_test", "core") &&
+		    load_write("/sys/power/state", "%s", state);
+
+	return load_write("/sys/power/pm_test", "none") && done;
+}
+
+static bool suspend(void)
+{
+	return load_write("/sys/module/suspend/parameters/pm_test_delay", "0") &&
+	       load_write("/sys/power/mem_sleep", "deep") && enter_state("mem");
+}
+
+/* It waits for five seconds, which only the newest kernels let one shorten. */
+static bool hibernate(void)
+{
+	return enter_state("disk");
+}
+
+TEST_F_TIMEOUT(awkward, groups_outlast_suspend, 120)
+{
+	check_outage(_metadata, self->fd, lots[0], suspend, true);
+}
+
+TEST_F_TIMEOUT(awkward, so_do_splits_and_adopted_packages, 120)
+{
+	check_outage(_metadata, self->fd, lots[1], suspend, true);
+}
+
+TEST_F_TIMEOUT(awkward, groups_outlast_hibernation, 120)
+{
+	check_outage(_metadata, self->fd, lots[0], hibernate, true);
+}
+
+/* Perf's own event shows that the reset happened. The task's is on the boot CPU then, too. */
+TEST_F(awkward, the_reset_makes_no_total_jump)
+{
+	struct subject on_cpu = { "CPU", "cpu" };
+	uint64_t perf[4];
+	int fd, on_task;
+
+	awkward_member(&self->spec.members[0], "cpu", RATE);
+	spec_on_task(&self->spec, PERFGROUP_TARGET_THREADS, 0, 0);
+	fd = perf_open(&self->spec.members[0], 0, -1);
+	on_task = pg_start(self->fd, &self->spec);
+	ASSERT_GT(on_task, 0);
+	ASSERT_EQ(0, subject_start(self->fd, &on_cpu));
+	ASSERT_TRUE(suspend());
+	ASSERT_EQ(sizeof(perf), read(fd, perf, sizeof(perf)));
+	ASSERT_GT(perf[3], 1ULL << 46);
+	EXPECT_TRUE(subject_counts(self->fd, &on_cpu, 0));
+	load_spin(100 * MS);
+	EXPECT_GT(read_cpu(self->fd, on_task, -1)->values[0].count, 0);
+	EXPECT_TRUE(counted_at(&read_cpu(self->fd, on_task, -1)->values[0], 1));
+}
+
+TEST_F(awkward, suspend_does_not_enable_a_disabled_group)
+{
+	struct subject subject = { "disabled", "cpu" };
+	uint64_t count;
+
+	ASSERT_EQ(0, subject_start(self->fd, &subject));
+	ASSERT_EQ(0, pg_disable(self->fd, subject.id));
+	count = read_cpu(self->fd, subject.id, 0)->values[0].count;
+	ASSERT_TRUE(suspend());
+	usleep(50000);
+	EXPECT_EQ(count, read_cpu(self->fd, subject.id, 0)->values[0].count);
+	ASSERT_EQ(0, pg_enable(self->fd, subject.id));
+	EXPECT_TRUE(subject_counts(self->fd, &subject, 0));
+	EXPECT_TRUE(subject_counts(self->fd, &subject, last_cpu));
+}
+
+/* To open this device calls the notifiers as for a restore, while tasks still run. */
+TEST_F(awkward, a_group_made_after_the_notifier_counts)
+{
+	struct subject subject = { "late", "cpu" };
+	int fd = open("/dev/snapshot", O_WRONLY);
+
+	ASSERT_GE(fd, 0);
+	ASSERT_EQ(0, subject_start(self->fd, &subject));
+	close(fd);
+	EXPECT_TRUE(subject_counts(self->fd, &subject, 0));
+	EXPECT_TRUE(subject_counts(self->fd, &subject, last_cpu));
+}
+
+TEST_HARNESS_MAIN
