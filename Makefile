@@ -100,7 +100,7 @@ check-host:
 	@selftests/check.sh host
 
 check-all:
-	@selftests/check.sh $(ALL_TARGETS) host tools
+	@selftests/check.sh $(ALL_TARGETS) busy host tools
 
 check-compat:
 	@selftests/check.sh compat

@@ -41,7 +41,7 @@ programs_of() {
 		if [ "$KERNEL_ARCH" = x86 ]; then echo peer_test.sh; else echo cycles_test.sh; fi
 		;;
 	split)
-		echo {tasks,cgroups,kept}_test.sh
+		echo {tasks,cgroups,kept,repeat}_test.sh
 		# Its kernel has no time namespaces.
 		[ "$TARGET" = armv7 ] || echo container_test.sh
 		;;

@@ -194,11 +194,12 @@ static inline void churn_mkdir(struct subject *parent)
 	if (parent && strlen(parent->path) > 20)
 		return;
 	cgroup = subjects_add(&churn.cgroups, 0);
-	if (parent)
-		snprintf(cgroup->path, sizeof(cgroup->path), "%.20s/%d", parent->path,
-			 churn.cgroups.nr);
-	else
+	if (parent) {
+		strcpy(path, parent->path);
+		snprintf(cgroup->path, sizeof(cgroup->path), "%.20s/%d", path, churn.cgroups.nr);
+	} else {
 		strcpy(cgroup->path, CHURN_TOP);
+	}
 	snprintf(path, sizeof(path), CGROUP_ROOT "%s", cgroup->path);
 	if (mkdir(path, 0755) || stat(path, &status))
 		err(1, "%s", path);

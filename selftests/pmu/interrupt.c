@@ -53,7 +53,7 @@ static void interrupt_irq(struct irq_work *work)
 		handle(get_irq_regs());
 }
 
-static DEFINE_PER_CPU(struct irq_work, work) = IRQ_WORK_INIT_HARD(interrupt_irq);
+static DEFINE_PER_CPU(struct irq_work, work);
 
 void interrupt_raise(void)
 {
@@ -62,7 +62,11 @@ void interrupt_raise(void)
 
 int interrupt_init(void (*handler)(struct pt_regs *regs))
 {
+	int cpu;
+
 	handle = handler;
+	for_each_possible_cpu(cpu)
+		per_cpu(work, cpu) = IRQ_WORK_INIT_HARD(interrupt_irq);
 	return 0;
 }
 
