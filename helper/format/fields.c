@@ -5,16 +5,16 @@
 #include "format/fields.h"
 
 const char *const field_names[NR_FIELDS] = {
-	"time_ns", "tick",     "group",	 "cpu",	 "tid",	  "comm",	"cgroup",
-	"ip",	   "event",    "value",	 "unit", "raw",	  "enabled_ns", "running_ns",
-	"status",  "together", "missed", "lost", "flags", "run",	"statistic",
+	"time_ns", "tick",  "group", "cpu", "tid",	  "comm",	"cgroup", "ip",
+	"event",   "value", "unit",  "raw", "enabled_ns", "running_ns", "status", "together",
+	"missed",  "lost",  "flags", "run", "statistic",  "margin",
 };
 
 /* The text that one event's or metric's rows share. */
 struct event_fields {
 	struct strbuf name; /* with the value's key */
 	struct strbuf unit; /* with the raw count's key */
-	struct strbuf outcome; /* from the status on */
+	struct strbuf outcome; /* from the status on; without the margin, unless that is 0 */
 	struct row outcome_of;
 };
 
@@ -88,7 +88,7 @@ static bool outcomes_are_equal(const struct row *a, const struct row *b)
 {
 	return a->status == b->status && a->together == b->together && a->missed == b->missed &&
 	       a->lost == b->lost && a->flags == b->flags && a->run == b->run &&
-	       a->statistic == b->statistic;
+	       a->statistic == b->statistic && !a->margin == !b->margin;
 }
 
 static void fields_update_outcome(struct fields *fields, struct event_fields *event,
@@ -106,6 +106,21 @@ static void fields_update_outcome(struct fields *fields, struct event_fields *ev
 	fields_string(fields, text, FIELD_FLAGS, flags->length ? strbuf_finish(flags) : NULL);
 	fields_number(fields, text, FIELD_RUN, row->run, row->run);
 	fields_string(fields, text, FIELD_STATISTIC, row->statistic);
+	fields_key(fields, text, FIELD_MARGIN, true);
+	if (!row->margin) {
+		strbuf_char(text, '0');
+		strbuf_string(text, fields->writer->end);
+	}
+}
+
+static void fields_end_with_margin(const struct fields *fields, struct strbuf *text, double margin)
+{
+	if (!isfinite(margin))
+		strbuf_string(text, fields->writer->absent);
+	else if (margin >= 100)
+		strbuf_wide(text, wide_from_double(margin + 0.5));
+	else
+		strbuf_printf(text, "%.3g", margin);
 	strbuf_string(text, fields->writer->end);
 }
 
@@ -173,4 +188,6 @@ void fields_row(struct output *output, const struct row *row)
 		fields_key(fields, text, FIELD_RUNNING, false);
 	}
 	strbuf_append(text, &event->outcome);
+	if (row->margin)
+		fields_end_with_margin(fields, text, row->margin);
 }

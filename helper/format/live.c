@@ -10,6 +10,7 @@
 #define REDRAW_NS (60 * NS_PER_MS)
 #define VALUE_WIDTH 14
 #define SHARE_WIDTH 5
+#define MARGIN_WIDTH 8
 
 struct live {
 	struct series_table series; /* data: the last HISTORY values, by tick */
@@ -19,6 +20,7 @@ struct live {
 	uint64_t ticks_shown;
 	uint64_t drawn_at;
 	bool colour;
+	bool has_margins; /* some row has been an estimate, so they get a column */
 };
 
 static void live_begin(struct output *output)
@@ -38,6 +40,7 @@ static void live_row(struct output *output, const struct row *row)
 
 	if (!series)
 		return;
+	live->has_margins |= row_is_estimate(row);
 	series->tick = output->ticks;
 	series->data[output->ticks % HISTORY] = row->has_value ? row->value : NO_VALUE;
 }
@@ -133,6 +136,10 @@ static void live_draw_series(struct output *output, const struct series *series,
 	strbuf_align(text, start, SHARE_WIDTH);
 	strbuf_char(text, ' ');
 	live_sparkline(output, series, spark);
+	if (row_is_estimate(row) && series->tick + 1 == output->ticks) {
+		strbuf_char(text, ' ');
+		row_margin(text, row);
+	}
 }
 
 static void live_end_line(struct output *output)
@@ -174,7 +181,8 @@ static void live_draw(struct output *output)
 		names = max_u64(names, string_columns(name, strlen(name)));
 	}
 	names = min_u64(names, columns * 2 / 5);
-	spark = min_u64(columns - names - VALUE_WIDTH - SHARE_WIDTH - 2, HISTORY);
+	spark = columns - names - VALUE_WIDTH - SHARE_WIDTH - 2;
+	spark = min_u64(sub_or_zero(spark, live->has_margins ? MARGIN_WIDTH : 0), HISTORY);
 
 	/* Wrapping is off meanwhile, so that a wide character cannot add a line. */
 	strbuf_string(&output->text, "\033[?7l\r");

@@ -6,6 +6,7 @@
 /* A series' data. Counts are added as integers, since a double would stop taking small ones. */
 struct totals {
 	struct counts sum;
+	struct total_margin margin;
 	bool has_value;
 	bool is_short; /* for good */
 	bool has_heir; /* a later thread or cgroup has the same labels */
@@ -46,6 +47,8 @@ static void prometheus_row(struct output *output, const struct row *row)
 	if (!row->has_value)
 		more.scaled = (struct wide){};
 	counts_add(&totals->sum, &more);
+	if (row->event)
+		total_margin_add(&totals->margin, row->total);
 	totals->is_short |= !!(row->flags & ROW_SHORT);
 	if (row->has_value || row->status >= STATUS_NOT_SUPPORTED)
 		totals->has_value = row->has_value;
@@ -162,7 +165,10 @@ static void prometheus_sample(struct output *output, const char *family, struct 
 		text->length--;
 	else
 		strbuf_char(text, '}');
-	strbuf_printf(text, " %.17g\n", value);
+	if (isnan(value))
+		strbuf_string(text, " NaN\n");
+	else
+		strbuf_printf(text, " %.17g\n", value);
 }
 
 static void prometheus_describe(struct output *output, const char *family, const char *help)
@@ -229,6 +235,44 @@ static void prometheus_write_partial(struct output *output)
 	}
 }
 
+static double prometheus_margin(struct series *series)
+{
+	const struct totals *totals = totals_of(series);
+	const struct row *row = &series->row;
+
+	if (!row->event || row->event->level)
+		return row->margin;
+	if (totals->margin.unknown || totals->is_short)
+		return MARGIN_UNKNOWN;
+	return margin_of(totals->margin.square, wide_to_double(totals->sum.scaled),
+			 wide_to_double(totals->sum.count)) *
+	       fabs(row->event->scale);
+}
+
+/* Only estimates have the series, so a host that does not multiplex stores nothing more. */
+static void prometheus_write_margins(struct output *output)
+{
+	struct prometheus *prom = output->state;
+	size_t nr = 0;
+
+	for (size_t i = 0; i < prom->series.nr; i++) {
+		struct series *series = prom->series.series[i];
+		const struct totals *totals = totals_of(series);
+		const struct row *row = &series->row;
+		double margin = prometheus_margin(series);
+
+		if (!totals->has_value ||
+		    (row->event && !row->event->level ? counts_are_whole(&totals->sum) :
+							!row_is_estimate(row)))
+			continue;
+		if (!nr++)
+			prometheus_describe(
+				output, "margin",
+				"Half the width of a 95% interval round the estimate with these labels.");
+		prometheus_sample(output, "margin", series, margin);
+	}
+}
+
 static void prometheus_write_one(struct output *output, const char *family, const char *help,
 				 double value)
 {
@@ -245,6 +289,7 @@ static void prometheus_write_all(struct output *output)
 	prometheus_write_values(output, "metric", "Metrics over the last interval.");
 	prometheus_write_ratios(output);
 	prometheus_write_partial(output);
+	prometheus_write_margins(output);
 	prometheus_write_one(output, "missed_ticks_total", "Ticks that were not taken.",
 			     (double)output->missed);
 	prometheus_write_one(output, "lost_samples_total", "Samples that were not delivered.",

@@ -38,6 +38,22 @@ double row_share(const struct row *row)
 	return share < 0.9999 ? share : 0.9999;
 }
 
+/**
+ * row_margin() - append a row's margin as a share of its value, such as "± 1.2%" or "± ?"
+ */
+void row_margin(struct strbuf *text, const struct row *row)
+{
+	double percent = 100 * row->margin / fabs(row->value);
+
+	if (!isfinite(percent))
+		strbuf_string(text, "± ?");
+	else if (percent > 999)
+		strbuf_string(text, "± >999%");
+	else
+		strbuf_printf(text, percent < 9.95 ? "± %.1f%%" : "± %.0f%%",
+			      percent < 0.1 ? 0.1 : percent);
+}
+
 static void add_word(struct strbuf *text, size_t start, const char *word)
 {
 	if (text->length > start)
@@ -50,10 +66,9 @@ static void add_word(struct strbuf *text, size_t start, const char *word)
  */
 void row_flags(struct strbuf *text, uint32_t flags)
 {
-	static const char *const names[] = {
-		"gap",	  "partial",	"late",	 "stale",  "detached",
-		"spread", "attributed", "other", "exited", "throttled"
-	};
+	static const char *const names[] = { "gap",	 "partial",   "late",	     "stale",
+					     "detached", "spread",    "attributed",  "other",
+					     "exited",	 "throttled", "interpolated" };
 	size_t start = text->length;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {

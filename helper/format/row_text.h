@@ -4,12 +4,15 @@
 
 #include "report/row.h"
 
-/* The flags that say something went wrong, rather than how the counting is done. */
-#define ROW_TROUBLE (ROW_GAP | ROW_PARTIAL | ROW_LATE | ROW_STALE | ROW_DETACHED | ROW_THROTTLED)
+/* The flags that warn about a value, rather than how the counting is done. */
+#define ROW_TROUBLE                                                                    \
+	(ROW_GAP | ROW_PARTIAL | ROW_LATE | ROW_STALE | ROW_DETACHED | ROW_THROTTLED | \
+	 ROW_INTERPOLATED)
 
 const char *row_status(const struct row *row);
 const char *row_no_value(const struct row *row);
 double row_share(const struct row *row);
+void row_margin(struct strbuf *text, const struct row *row);
 void row_flags(struct strbuf *text, uint32_t flags);
 const char *row_list_remarks(struct strbuf *text, const struct row *row);
 void row_who(struct strbuf *text, const struct row *row);
@@ -17,6 +20,13 @@ void row_who(struct strbuf *text, const struct row *row);
 static inline bool row_is_apart(const struct row *row)
 {
 	return !row->together && row->event && row->event->braced && row->has_value;
+}
+
+/* Whether people are shown its margin. A sum that is only partial has a remark instead. */
+static inline bool row_is_estimate(const struct row *row)
+{
+	return row->margin && row->has_value &&
+	       (row->status == STATUS_SCALED || !(row->flags & ROW_PARTIAL));
 }
 
 /* All that is unusual about a row, for formats without keys for it. It may be put in @text. */

@@ -137,6 +137,10 @@ static void table_row(struct output *output, const struct row *row)
 		strbuf_string(scratch, "scaled");
 	}
 	table_number(text, scratch, strlen("counted"));
+	if (row_is_estimate(row)) {
+		strbuf_string(text, "  ");
+		row_margin(text, row);
+	}
 	if (*remarks) {
 		strbuf_string(text, "  # ");
 		strbuf_string(text, remarks);

@@ -1,15 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/aggregator.h"
 
+/*
+ * The members of a real group miss the same time, so their errors go mostly the same way, and
+ * cancel in a ratio. Samples do not say how closely: this is the correlation that is assumed.
+ */
+#define GROUP_CORRELATION 0.9
+
+/* The share of its margin by which an event is moved, to see how a metric follows it. */
+#define NUDGE 0.001
+
 /* The sum for one event of one aggr_id. */
 struct cell {
 	struct counts sum;
 	unsigned int nr; /* of counts in the sum */
 	unsigned int gone; /* how many of those are gone */
 	uint32_t flags; /* enum row_flag, for this event alone */
-	bool has_hole; /* some source was enabled and never ran */
+	bool has_hole; /* some source was enabled, and has neither run nor been filled in */
+	bool is_filled; /* some source has a value from the time round this tick */
 	bool apart; /* some source did not cover the same time as the rest of its group */
-	double own; /* scaled by this tick's times alone, whereas sum.scaled can catch up on earlier ones */
+	double own; /* of this tick's time alone, whereas a module's sum.scaled can catch up */
+	double square; /* of its margin */
+	struct total_margin total;
 };
 
 struct aggregator {
@@ -27,18 +39,35 @@ struct aggregator {
 	struct cell cells[]; /* by event */
 };
 
+static void cell_add_estimate(struct cell *cell, const struct counts *counts,
+			      const struct delta *delta)
+{
+	const struct estimate *estimate =
+		delta->estimates ? &delta->estimates[counts - delta->counts] :
+				   &(struct estimate){ .value = counts_estimate(counts),
+						       .square = MARGIN_UNKNOWN,
+						       .total.unknown = 1 };
+
+	cell->own += estimate->value;
+	cell->square += estimate->square;
+	total_margin_add(&cell->total, estimate->total);
+	if (counts_are_whole(counts))
+		return;
+	cell->is_filled |= estimate->is_filled;
+	cell->has_hole |= wide_is_zero(counts->running) && !estimate->is_filled;
+	cell->apart |= !delta->is_perf_group;
+}
+
 static void cell_add(struct cell *cell, const struct counts *counts, const struct delta *delta,
 		     bool for_metrics)
 {
 	cell->nr++;
 	/* Add the scaled values, rather than scale the sum: each source has its own times. */
 	counts_add(&cell->sum, counts);
-	if (for_metrics)
-		cell->own += counts_estimate(counts);
-	if (!counts_are_whole(counts)) {
-		cell->has_hole |= wide_is_zero(counts->running);
-		cell->apart |= !delta->is_perf_group;
-	}
+	if (delta->estimates || !counts_are_whole(counts))
+		cell_add_estimate(cell, counts, delta);
+	else if (for_metrics)
+		cell->own += wide_to_double(counts->count);
 	if (counts->state > PERFGROUP_STATE_GONE) {
 		cell->sum.state = max_u64(cell->sum.state, counts->state);
 		cell->apart = true;
@@ -58,7 +87,23 @@ static void cell_add(struct cell *cell, const struct counts *counts, const struc
 static bool cell_has_value(const struct cell *cell)
 {
 	return cell->nr && !cell->sum.state &&
-	       (!wide_is_zero(cell->sum.running) || wide_is_zero(cell->sum.enabled));
+	       (!wide_is_zero(cell->sum.running) || wide_is_zero(cell->sum.enabled) ||
+		cell->is_filled);
+}
+
+static uint32_t cell_flags(const struct cell *cell)
+{
+	return (cell->flags & ~ROW_ABSENT) |
+	       (cell->is_filled && wide_is_zero(cell->sum.running) ? ROW_INTERPOLATED : 0);
+}
+
+/* In the event's unit. A level is not scaled. */
+static double cell_margin(const struct cell *cell, const struct description_event *event)
+{
+	if (!cell->square || event->level)
+		return 0;
+	return margin_of(cell->square, cell->own, wide_to_double(cell->sum.count)) *
+	       fabs(event->scale);
 }
 
 static enum status cell_status(const struct cell *cell)
@@ -118,10 +163,13 @@ static void aggregator_emit_events(struct aggregator *agg, struct row *row)
 		row->sum = cell->sum;
 		row->value = wide_to_double(cell->sum.scaled) * row->event->scale;
 		row->status = cell_status(cell);
-		row->flags = flags | (cell->nr ? cell->flags & ~ROW_ABSENT : ROW_ABSENT);
-		/* Flag only totals as partial: a stream carries uncounted time into its next row. */
-		if (cell->has_hole && row->has_value && !row->tick)
+		row->flags = flags | (cell->nr ? cell_flags(cell) : ROW_ABSENT);
+		if (cell->has_hole && row->has_value)
 			row->flags |= ROW_PARTIAL;
+		row->margin = row->has_value && !(row->flags & ROW_PARTIAL) ?
+				      cell_margin(cell, row->event) :
+				      MARGIN_UNKNOWN;
+		row->total = cell->total;
 		agg->ops->row(agg->data, row);
 		row->follows = true;
 	}
@@ -131,6 +179,9 @@ static void aggregator_emit_events(struct aggregator *agg, struct row *row)
 struct metric_reading {
 	const struct aggregator *agg;
 	struct row *row;
+	const struct metric *metric;
+	size_t nudged; /* the event that reads too high */
+	double nudge;
 };
 
 /* Metrics take this tick's own estimate: a ratio of values that catch up would be nonsense. */
@@ -140,18 +191,56 @@ static bool metric_value(void *data, size_t event, double *value)
 	const struct description_event *info = &reading->agg->desc->events[event];
 	const struct cell *cell = &reading->agg->cells[event];
 
-	if (!counts_are_whole(&cell->sum))
+	if (!counts_are_whole(&cell->sum)) {
 		reading->row->status = STATUS_SCALED;
+		reading->row->together &= reading->metric->has_one_group;
+	}
 	reading->row->together &= !cell->apart;
-	reading->row->flags |= cell->flags & ~ROW_ABSENT;
+	reading->row->flags |= cell_flags(cell);
 	*value = (info->level ? wide_to_double(cell->sum.count) : cell->own) * info->scale;
+	if (event == reading->nudged)
+		*value += reading->nudge;
 	return cell_has_value(cell) && !cell->has_hole;
+}
+
+static bool metric_read(struct metric_reading *reading, double *value)
+{
+	return metric_evaluate(reading->metric, metric_value, reading,
+			       (double)reading->row->span_ns / 1e9, value);
+}
+
+/*
+ * Events that take turns on the PMU are not independent either: a burst that one of them misses
+ * is seen by another. So unless they are together, their effects are added at their worst.
+ */
+static double metric_margin(struct metric_reading reading)
+{
+	double sum = 0, squares = 0, worst = 0;
+
+	for (size_t i = 0; i < reading.metric->nr_events; i++) {
+		size_t event = reading.metric->events[i];
+		double effect;
+
+		reading.nudged = event;
+		reading.nudge = NUDGE * cell_margin(&reading.agg->cells[event],
+						    &reading.agg->desc->events[event]);
+		if (!metric_read(&reading, &effect))
+			return MARGIN_UNKNOWN;
+		effect = (effect - reading.row->value) / NUDGE;
+		sum += effect;
+		squares += effect * effect;
+		worst += fabs(effect);
+	}
+	if (reading.row->together)
+		worst = __builtin_sqrt(GROUP_CORRELATION * sum * sum +
+				       (1 - GROUP_CORRELATION) * squares);
+	return isfinite(worst) ? worst : MARGIN_UNKNOWN;
 }
 
 static void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
 {
 	const struct metrics *metrics = agg->metrics;
-	struct metric_reading reading = { agg, row };
+	struct metric_reading reading = { .agg = agg, .row = row };
 	uint32_t flags = row->flags;
 
 	for (size_t i = 0; i < metrics->nr; i++) {
@@ -162,10 +251,16 @@ static void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
 		row->status = STATUS_OK;
 		row->together = true;
 		row->flags = flags;
-		row->has_value = metric_evaluate(&metrics->metric[i], metric_value, &reading,
-						 (double)row->span_ns / 1e9, &row->value);
-		if (!row->has_value)
+		reading.metric = &metrics->metric[i];
+		row->has_value = metric_read(&reading, &row->value);
+		if (!row->has_value || row->flags & ROW_PARTIAL)
+			row->margin = MARGIN_UNKNOWN;
+		else
+			row->margin = row->status == STATUS_SCALED ? metric_margin(reading) : 0;
+		if (!row->has_value) {
 			row->status = STATUS_NOT_COUNTED;
+			row->flags &= ~ROW_INTERPOLATED;
+		}
 		if (row->flags & ROW_GONE)
 			row->status = STATUS_GONE;
 		agg->ops->row(agg->data, row);

@@ -6,7 +6,7 @@
 #include "report/metric.h"
 #include "report/row.h"
 
-/* The fourth stage: adds up each tick's deltas by aggr_id, and makes rows of the sums. */
+/* The fifth stage: adds up each tick's deltas by aggr_id, and makes rows of the sums. */
 struct aggregator;
 
 extern const struct tick_ops aggregator_ops;

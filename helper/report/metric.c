@@ -128,6 +128,54 @@ static void parse_sum(struct parser *parser)
 	parse_chain(parser, "+-", parse_product);
 }
 
+/* The first event called @name from @first on that is in the same group, or SIZE_MAX. */
+static size_t find_in_group(const struct description *desc, size_t first, const char *name)
+{
+	for (size_t i = first;
+	     i < desc->nr_events && desc->events[i].group == desc->events[first].group; i++) {
+		if (streq(desc->events[i].name, name))
+			return i;
+	}
+	return SIZE_MAX;
+}
+
+/* Takes all events from the group that starts at @first, if it has them. */
+static bool metric_move_to_group(struct metric *metric, const struct description *desc,
+				 size_t first)
+{
+	struct metric_step *step, *end = metric->steps + metric->nr_steps;
+
+	for (step = metric->steps; step < end; step++) {
+		if (step->op == 'e' &&
+		    find_in_group(desc, first, desc->events[step->event].name) == SIZE_MAX)
+			return false;
+	}
+	for (step = metric->steps; step < end; step++) {
+		if (step->op == 'e')
+			step->event = find_in_group(desc, first, desc->events[step->event].name);
+	}
+	return true;
+}
+
+/* A name can be in several groups, and only the members of one cover the same time. */
+static void metric_choose_events(struct context *ctx, struct metric *metric,
+				 const struct description *desc)
+{
+	for (size_t i = 0; i < desc->nr_events && !metric->has_one_group; i++) {
+		if (!i || desc->events[i].group != desc->events[i - 1].group)
+			metric->has_one_group = metric_move_to_group(metric, desc, i);
+	}
+	for (size_t n = 0; n < metric->nr_steps; n++) {
+		const struct metric_step *step = &metric->steps[n];
+		bool is_new = step->op == 'e';
+
+		for (size_t i = 0; is_new && i < metric->nr_events; i++)
+			is_new = metric->events[i] != step->event;
+		if (is_new)
+			PUSH(ctx, metric->events, metric->nr_events, step->event);
+	}
+}
+
 /**
  * metric_parse() - compile "NAME=EXPRESSION" against the events of @desc
  *
@@ -153,6 +201,8 @@ int metric_parse(struct context *ctx, struct metric *metric, const char *definit
 	parse_sum(&parser);
 	if (parser_peek(&parser))
 		return cursor_fail(&parser.cursor, parser.cursor.at, "expected + - * / or the end");
+	if (!ctx_error(ctx))
+		metric_choose_events(ctx, metric, desc);
 	return ctx_error(ctx);
 }
 

@@ -8,6 +8,9 @@ struct metric {
 	const char *name;
 	struct metric_step *steps; /* in postfix order */
 	size_t nr_steps;
+	size_t *events; /* that the steps read, each once */
+	size_t nr_events;
+	bool has_one_group; /* all of those are in one group, as the user wrote them */
 };
 
 struct metrics {

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "lib/stream/interpolator.h"
 #include "report/pipeline.h"
 
 struct pipeline {
+	struct context *ctx;
 	struct decoder decoder;
 	struct delta_tracker *tracker;
 	struct reorder_queue *queue;
+	struct interpolator *interpolator;
 	struct aggregator *aggregator;
 };
 
@@ -21,9 +24,16 @@ struct pipeline *pipeline_new(struct context *ctx, const struct description *des
 
 	if (!pipeline)
 		return NULL;
+	pipeline->ctx = ctx;
 	pipeline->aggregator = aggregator_new(ctx, desc, config->metrics, ops, data);
-	pipeline->queue = reorder_queue_new(ctx, desc, config->max_intervals, &aggregator_ops,
-					    pipeline->aggregator);
+	pipeline->interpolator = interpolator_new(ctx, desc, &aggregator_ops, pipeline->aggregator);
+	/* A kept group's totals stay the module's, or they could fall when another reader goes on. */
+	if (config->deltas.totals && desc->name)
+		pipeline->queue = reorder_queue_new(ctx, desc, config->max_intervals,
+						    &aggregator_ops, pipeline->aggregator);
+	else
+		pipeline->queue = reorder_queue_new(ctx, desc, config->max_intervals,
+						    &interpolator_ops, pipeline->interpolator);
 	pipeline->tracker = delta_tracker_new(ctx, desc, &config->deltas, pipeline->queue);
 	decoder_init(ctx, &pipeline->decoder, &delta_tracker_ops, pipeline->tracker);
 	if (!ctx_error(ctx))
@@ -39,7 +49,19 @@ struct pipeline *pipeline_new(struct context *ctx, const struct description *des
  */
 int pipeline_feed(struct pipeline *pipeline, enum record_type type, const void *data, size_t size)
 {
-	return decoder_feed(&pipeline->decoder, type, data, size);
+	if (!decoder_feed(&pipeline->decoder, type, data, size) && pipeline_is_done(pipeline))
+		pipeline_flush(pipeline);
+	return ctx_error(pipeline->ctx);
+}
+
+/**
+ * pipeline_flush() - pass on the rows that only wait for later rates
+ *
+ * If no record has come for PIPELINE_SILENCE_NS, that changes none of them.
+ */
+void pipeline_flush(struct pipeline *pipeline)
+{
+	interpolator_flush(pipeline->interpolator);
 }
 
 /**
@@ -48,6 +70,7 @@ int pipeline_feed(struct pipeline *pipeline, enum record_type type, const void *
 void pipeline_cut_short(struct pipeline *pipeline)
 {
 	delta_tracker_cut_short(pipeline->tracker);
+	pipeline_flush(pipeline);
 }
 
 /**
@@ -76,6 +99,7 @@ void pipeline_free(struct pipeline *pipeline)
 	decoder_release(&pipeline->decoder);
 	delta_tracker_free(pipeline->tracker);
 	reorder_queue_free(pipeline->queue);
+	interpolator_free(pipeline->interpolator);
 	aggregator_free(pipeline->aggregator);
 	ctx_release(pipeline);
 }

@@ -5,19 +5,23 @@
 #include "lib/stream/delta_tracker.h"
 #include "report/aggregator.h"
 
+/* Well beyond the time that rows wait for later rates, and that the module gathers samples. */
+#define PIPELINE_SILENCE_NS NS_PER_SEC
+
 struct pipeline_config {
 	struct delta_tracker_config deltas;
 	uint64_t max_intervals; /* or 0 */
 	const struct metrics *metrics;
 };
 
-/* The stages from records to rows, chained: decode, subtract, reorder, aggregate. */
+/* The stages from records to rows, chained: decode, subtract, reorder, interpolate, aggregate. */
 struct pipeline;
 
 struct pipeline *pipeline_new(struct context *ctx, const struct description *desc,
 			      const struct pipeline_config *config, const struct row_ops *ops,
 			      void *data);
 int pipeline_feed(struct pipeline *pipeline, enum record_type type, const void *data, size_t size);
+void pipeline_flush(struct pipeline *pipeline);
 void pipeline_cut_short(struct pipeline *pipeline);
 bool pipeline_has_ended(const struct pipeline *pipeline);
 bool pipeline_is_done(const struct pipeline *pipeline);

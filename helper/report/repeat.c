@@ -15,6 +15,7 @@ enum {
 	RUNNING,
 	APART,
 	PARTIAL,
+	MARGIN_SQUARES,
 	LATEST, /* the value of the latest run, which is not yet in the statistics */
 	HAS_LATEST,
 	NR_SUMS
@@ -62,9 +63,19 @@ void repeat_add(struct context *ctx, struct series_table *runs, const struct row
 	sums[PARTIAL] += !!(row->flags & ROW_PARTIAL);
 	if (!row->has_value)
 		return;
+	sums[MARGIN_SQUARES] += row->margin * row->margin;
 	/* A cgroup that is made again within a run has several rows in it. */
 	sums[LATEST] = row->value + (row->event && !row->event->level ? sums[LATEST] : 0);
 	sums[HAS_LATEST] = true;
+}
+
+/* This is about scaling alone. How much the runs differ is what the deviation says. */
+static double repeat_margin(const double *sums, const struct row *row, size_t statistic)
+{
+	if (!row->has_value || row->flags & ROW_PARTIAL ||
+	    (statistic != MEAN && sums[MARGIN_SQUARES]))
+		return MARGIN_UNKNOWN;
+	return __builtin_sqrt(sums[MARGIN_SQUARES]) / sums[COUNTED];
 }
 
 /**
@@ -100,6 +111,7 @@ void repeat_summarise(struct series_table *table, const struct row_ops *ops, voi
 				     !row.has_value	    ? STATUS_NOT_COUNTED :
 				     sums[SCALED]	    ? STATUS_SCALED :
 							      STATUS_OK;
+			row.margin = repeat_margin(sums, &row, statistic);
 			ops->row(data, &row);
 		}
 	}

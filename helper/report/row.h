@@ -4,6 +4,7 @@
 
 #include "lib/description.h"
 #include "lib/stream/delta.h"
+#include "lib/stream/margin.h"
 
 enum status {
 	STATUS_OK,
@@ -31,6 +32,8 @@ struct row {
 	bool is_integer; /* @value is exactly @sum.scaled */
 	struct counts sum; /* its @scaled has an estimate for the time off the PMU */
 	double value; /* in the event's unit */
+	double margin; /* of @value: 0 if it is exact, or MARGIN_UNKNOWN */
+	struct total_margin total; /* what this row changes, in counts */
 	enum status status;
 	bool together;
 	uint64_t missed;

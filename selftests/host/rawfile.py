@@ -11,6 +11,7 @@ CPU, TASKS, THREAD, CGROUP, OTHER, EXITED = range(6)
 OK, SCALED, NOT_COUNTED, ABSENT, STATE_GONE, UNSUPPORTED, ERROR = range(7)
 TOGETHER, SPREAD, STALE, GONE, DETACHED, OVERFLOW = (1 << bit for bit in range(6))
 PARTIAL, LIMIT, NO_MEMORY, QUIET, UNCOUNTED, THROTTLED, WRAPPED = (1 << bit for bit in range(6, 13))
+SPREADS = 1 << 13
 SPLIT_THREADS, SPLIT_CGROUPS = 2, 3
 DELTAS, STREAMED = 1, 2
 
@@ -35,12 +36,19 @@ def value(count, enabled=MS, running=None, scaled=None, state=OK):
 
 
 def sample(values, tick=0, *, source=CPU, cpu=None, seq=None, time=None, flags=0, missed=0,
-           key=0, tid=0, breaks=0, name=None, first_id=0):
-    """A plain number among the values is a count that ran for all of the ticks so far."""
+           key=0, tid=0, breaks=0, name=None, first_id=0, spreads=None):
+    """A plain number among the values is a count that ran for all of the ticks so far.
+
+    Each of the spreads is (squares, weight, batches).
+    """
     values = [value(one, tick * MS) if isinstance(one, int) else one for one in values]
     body = b"".join(struct.pack("=4Q2I", *(figure % 2**64 for figure in one), index)
                     for index, one in enumerate(values, first_id))
     body += b"" if name is None else padded(name + b"\0", 8)
+    if spreads:
+        flags |= SPREADS
+        body += b"".join(struct.pack("=3Q2I", squares % 2**64, squares >> 64, weight, batches, 0)
+                         for squares, weight, batches in spreads)
     if flags & WRAPPED:
         body += b"".join(struct.pack("=4H", *(figure >> 64 for figure in one[:4]))
                          for one in values)

@@ -18,6 +18,8 @@ static bool sample_is_sound(const struct perfgroup_sample *sample, size_t room)
 		return false;
 	if (sample->flags & PERFGROUP_SAMPLE_WRAPPED)
 		each += sizeof(struct perfgroup_wraps);
+	if (sample->flags & PERFGROUP_SAMPLE_SPREADS)
+		each += sizeof(struct perfgroup_spread);
 	return sample->size <= room && !(sample->size % 8) &&
 	       sample->nr_values <= PERFGROUP_MAX_MEMBERS &&
 	       sample->size >= sizeof(*sample) + sample->nr_values * each;
@@ -49,6 +51,8 @@ static int decode_steps(struct decoder *decoder, uint32_t id, struct perfgroup_s
 	if (nr * size != mnl_attr_get_payload_len(attr))
 		return decoder_fail(decoder);
 	/* The wraps are as of the sample, and a step may pass 2^64 again. */
+	if (sample->flags & PERFGROUP_SAMPLE_WRAPPED)
+		sample->size -= sample->nr_values * sizeof(struct perfgroup_wraps);
 	sample->flags &= ~PERFGROUP_SAMPLE_WRAPPED;
 	for (size_t n = 0; n < nr; n++) {
 		const struct perfgroup_step *step = (const void *)(steps + n * size);

@@ -2,7 +2,7 @@
 #include "lib/stream/delta.h"
 
 /**
- * delta_copy() - copy a delta, with its name
+ * delta_copy() - copy a delta, with its estimates and its name
  *
  * Return: the copy, for free(), or NULL with the failure recorded.
  */
@@ -10,15 +10,19 @@ struct delta *delta_copy(struct context *ctx, const struct delta *delta)
 {
 	size_t size = sizeof(*delta) + delta->nr * sizeof(*delta->counts);
 	size_t name_size = delta->aggr.name ? strlen(delta->aggr.name) + 1 : 0;
-	struct delta *copy = malloc(size + name_size);
+	size_t estimates_size = delta->estimates ? delta->nr * sizeof(*delta->estimates) : 0;
+	struct delta *copy = malloc(size + estimates_size + name_size);
 
 	if (!copy) {
 		ctx_out_of_memory(ctx);
 		return NULL;
 	}
 	memcpy(copy, delta, size);
+	if (delta->estimates)
+		copy->estimates = memcpy((char *)copy + size, delta->estimates, estimates_size);
 	if (name_size)
-		copy->aggr.name = memcpy(&copy->counts[copy->nr], delta->aggr.name, name_size);
+		copy->aggr.name =
+			memcpy((char *)copy + size + estimates_size, delta->aggr.name, name_size);
 	return copy;
 }
 

@@ -36,18 +36,19 @@ enum row_flag {
 	ROW_OTHER = 1 << 7,
 	ROW_EXITED = 1 << 8,
 	ROW_THROTTLED = 1 << 9,
-	ROW_GONE = 1 << 10, /* prints as the status */
-	ROW_OVERFLOW = 1 << 11, /* prints as the ip */
+	ROW_INTERPOLATED = 1 << 10,
+	ROW_GONE = 1 << 11, /* prints as the status */
+	ROW_OVERFLOW = 1 << 12, /* prints as the ip */
 
 	/* These print as "partial", and say why the counts will not come in a later row. */
-	ROW_OPENED_LATE = 1 << 12, /* earlier counts of the thread or cgroup are in "other" */
-	ROW_UNCOUNTED = 1 << 13, /* a CPU or package runs, and is not counted */
-	ROW_CUT = 1 << 14, /* its last sample was lost, or it is a throttled trigger */
+	ROW_OPENED_LATE = 1 << 13, /* earlier counts of the thread or cgroup are in "other" */
+	ROW_UNCOUNTED = 1 << 14, /* a CPU or package runs, and is not counted */
+	ROW_CUT = 1 << 15, /* its last sample was lost, or it is a throttled trigger */
 
 	/* These are only for the notes. */
-	ROW_OVER_LIMIT = 1 << 15, /* "other" has taken counts for this reason */
-	ROW_NO_MEMORY = 1 << 16, /* likewise */
-	ROW_ABSENT = 1 << 17, /* none of the counted CPUs has the event */
+	ROW_OVER_LIMIT = 1 << 16, /* "other" has taken counts for this reason */
+	ROW_NO_MEMORY = 1 << 17, /* likewise */
+	ROW_ABSENT = 1 << 18, /* none of the counted CPUs has the event */
 };
 
 #define ROW_SHORT (ROW_OPENED_LATE | ROW_UNCOUNTED | ROW_CUT)
@@ -62,6 +63,28 @@ struct counts {
 	uint32_t event; /* index in the description */
 };
 
+/* So many counts in so many nanoseconds on the PMU. */
+struct rate {
+	double count;
+	double running;
+};
+
+/* The margin of a sum of totals since their groups were made, or a change in it. */
+struct total_margin {
+	double square; /* of the parts that have one */
+	int unknown; /* the number of parts that have none */
+};
+
+/* What goes with the counts of a member of a multiplexed source. See margin.h. */
+struct estimate {
+	struct rate rate; /* of its own running time and some round it */
+	double noise;
+	double value; /* of this delta's time alone */
+	double square; /* of the margin of @value */
+	struct total_margin total;
+	bool is_filled; /* @value is by @rate, and so is the scaled count */
+};
+
 /* Numbers of sources, or a change in them. */
 struct census {
 	int ticking; /* CPUs that should have a delta in each tick */
@@ -72,7 +95,8 @@ struct census {
 struct delta {
 	uint64_t tick; /* for overflows, the time */
 	struct aggr_id aggr;
-	const void *source; /* only to be compared */
+	uint64_t source; /* a number that no other source has had; 0 in an idle delta */
+	struct estimate *estimates; /* by member; NULL unless the source is multiplexed */
 	uint64_t time;
 	uint64_t span;
 	uint64_t missed;
@@ -84,9 +108,9 @@ struct delta {
 	uint32_t group; /* index in the description */
 	uint32_t cpus; /* whose samples it is from; 0 for other sources */
 	bool is_perf_group; /* its members were on the PMU together */
-	bool is_whole; /* each member ran all the time, and none is a level */
+	bool is_whole; /* each member ran all the time, none is a level, and it has no estimates */
 	uint16_t nr;
-	struct counts counts[]; /* and then, in a copy, the name of @aggr */
+	struct counts counts[]; /* and then, in a copy, @estimates and the name of @aggr */
 };
 
 struct delta *delta_copy(struct context *ctx, const struct delta *delta);
@@ -110,7 +134,23 @@ static inline bool counts_are_idle(const struct counts *counts)
 	return wide_is_zero(counts->count) && wide_is_zero(counts->enabled);
 }
 
-/* The count, extended to all of the enabled time. The only place in the helper that scales. */
+static inline double counts_off_ns(const struct counts *counts)
+{
+	return wide_to_double(wide_sub_or_zero(counts->enabled, counts->running));
+}
+
+static inline struct rate counts_rate(const struct counts *counts)
+{
+	return (struct rate){ wide_to_double(counts->count), wide_to_double(counts->running) };
+}
+
+static inline void total_margin_add(struct total_margin *sum, struct total_margin more)
+{
+	sum->square += more.square;
+	sum->unknown += more.unknown;
+}
+
+/* The count, extended to all of the enabled time at its own rate. */
 static inline double counts_estimate(const struct counts *counts)
 {
 	if (counts_are_whole(counts))

@@ -105,7 +105,8 @@ static struct source *tracker_source_of(struct delta_tracker *tracker, uint32_t 
 static struct delta *tracker_advance(struct delta_tracker *tracker, struct source *source,
 				     const struct perfgroup_sample *sample)
 {
-	source_advance(source, sample, tracker->desc, &tracker->start, tracker->delta);
+	source_advance(tracker->ctx, source, sample, tracker->desc, &tracker->start,
+		       tracker->delta);
 	return tracker->delta;
 }
 

@@ -2,6 +2,7 @@
 /* From cumulative samples to deltas. A lost sample only makes its source's next delta longer. */
 #include <search.h>
 
+#include "lib/stream/estimator.h"
 #include "lib/stream/source.h"
 
 static inline int compare_sources(const void *left, const void *right)
@@ -20,6 +21,7 @@ static void free_source(void *data)
 	struct source *source = data;
 
 	free((char *)source->aggr.name);
+	free(source->estimator);
 	free(source);
 }
 
@@ -38,6 +40,7 @@ static struct source *sources_add(struct context *ctx, struct sources *sources,
 	}
 	for (size_t i = 0; i < source->nr; i++)
 		source->last[i].event = sample->values[i].id;
+	source->number = ++sources->nr_added;
 	source->next = sources->first;
 	if (source->next)
 		source->next->prev = source;
@@ -187,11 +190,12 @@ static inline void counts_advance(struct counts *total, const struct perfgroup_v
 	total->state = value->state;
 }
 
-static void source_advance_counts(struct counts *totals, const struct perfgroup_sample *sample,
+/* Returns whether a member has been off the PMU. */
+static bool source_advance_counts(struct counts *totals, const struct perfgroup_sample *sample,
 				  const struct description *desc, struct delta *delta)
 {
 	const struct perfgroup_wraps *end = (const void *)((const char *)sample + sample->size);
-	bool wrapped = sample->flags & PERFGROUP_SAMPLE_WRAPPED, whole = true;
+	bool wrapped = sample->flags & PERFGROUP_SAMPLE_WRAPPED, whole = true, has_level = false;
 	size_t nr = sample->nr_values;
 
 	for (size_t i = 0; i < nr; i++) {
@@ -206,25 +210,37 @@ static void source_advance_counts(struct counts *totals, const struct perfgroup_
 		if (value->id < desc->nr_events && desc->events[value->id].level) {
 			rise->count = (struct wide){ .low = value->count };
 			rise->scaled = rise->count;
-			whole = false;
+			has_level = true;
 		}
 	}
-	delta->is_whole = whole;
+	delta->is_whole = whole && !has_level;
+	return !whole;
+}
+
+static void source_take_counts(struct context *ctx, struct source *source, struct counts *totals,
+			       const struct perfgroup_sample *sample,
+			       const struct description *desc, struct delta *delta)
+{
+	if (source_advance_counts(totals, sample, desc, delta) && !source->estimator)
+		source->estimator = estimator_new(ctx, source->nr);
+	delta->estimates = NULL;
+	if (source->estimator)
+		estimator_update(source->estimator, sample, totals, desc->interval, delta);
 }
 
 /**
  * source_advance() - make @sample the source's latest, and say what it adds to the previous one
- * @delta: the result, without a tick; it borrows the source's name
+ * @delta: the result, without a tick; it borrows the source's name and estimates
  */
-void source_advance(struct source *source, const struct perfgroup_sample *sample,
-		    const struct description *desc, const struct record_start *start,
-		    struct delta *delta)
+void source_advance(struct context *ctx, struct source *source,
+		    const struct perfgroup_sample *sample, const struct description *desc,
+		    const struct record_start *start, struct delta *delta)
 {
 	struct census census = source_census(sample, desc);
 
 	delta->tick = 0;
 	delta->aggr = source->aggr;
-	delta->source = source;
+	delta->source = source->number;
 	delta->time = sample->time_ns;
 	delta->span = sub_or_zero(sample->time_ns, max_u64(source->time, start->time_ns));
 	delta->missed = sub_or_zero(sample->missed, source->missed);
@@ -246,10 +262,10 @@ void source_advance(struct source *source, const struct perfgroup_sample *sample
 
 		/* An overflow's row shows totals, so the next delta starts from the same base. */
 		memcpy(base, source->last, source->nr * sizeof(*base));
-		source_advance_counts(base, sample, desc, delta);
+		source_take_counts(ctx, source, base, sample, desc, delta);
 		return;
 	}
-	source_advance_counts(source->last, sample, desc, delta);
+	source_take_counts(ctx, source, source->last, sample, desc, delta);
 	source->missed = sample->missed;
 	source->time = sample->time_ns;
 	source->breaks = sample->breaks;

@@ -18,6 +18,8 @@ struct source {
 	struct source_id id; /* first, so that a source and an id compare alike */
 	struct source *prev, *next;
 
+	uint64_t number; /* from 1, in the order of arrival */
+	struct estimator *estimator; /* NULL until a member has been off the PMU */
 	struct aggr_id aggr;
 	bool wanted; /* gets rows */
 	bool finished; /* has had its final sample */
@@ -39,6 +41,7 @@ struct sources {
 	void *tree; /* for tsearch() */
 	struct source *first; /* of a list of the same, in no order */
 	struct source *recent;
+	uint64_t nr_added;
 };
 
 struct source *sources_find(struct context *ctx, struct sources *sources, size_t group,
@@ -49,9 +52,9 @@ void sources_free(struct sources *sources);
 
 bool source_update_name(struct context *ctx, struct source *source,
 			const struct perfgroup_sample *sample);
-void source_advance(struct source *source, const struct perfgroup_sample *sample,
-		    const struct description *desc, const struct record_start *start,
-		    struct delta *delta);
+void source_advance(struct context *ctx, struct source *source,
+		    const struct perfgroup_sample *sample, const struct description *desc,
+		    const struct record_start *start, struct delta *delta);
 void source_step(struct source *source, const struct perfgroup_step *step,
 		 const struct record_start *start, struct delta *delta);
 void source_make_idle_delta(const struct source *source, struct delta *delta);

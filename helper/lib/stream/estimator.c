@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a multiplexed source's past says about its latest delta. Other sources never come here. */
+#include "lib/stream/estimator.h"
+#include "lib/stream/margin.h"
+
+/* An interval with fewer batches than this also uses up to twice as many earlier ones. */
+#define RECENT_BATCHES 32
+
+/* When no batch has ended for the time of this many, rotation is no longer random. */
+#define OVERDUE_BATCHES 16
+
+struct member_history {
+	struct rate recent, older; /* of the last two half windows */
+	double off_ns; /* since it last ran */
+	struct perfgroup_spread spread; /* the latest */
+	struct perfgroup_spread recent_spread, older_spread; /* earlier ones, to subtract */
+	double unbatched_ns; /* running time in shared intervals since @spread last grew */
+	struct total_margin total; /* what the deltas so far add up to */
+};
+
+struct estimator {
+	uint64_t shared_at; /* the last time that a member had been off the PMU */
+	struct estimate *estimates; /* those of the latest delta */
+	struct member_history members[];
+};
+
+/**
+ * estimator_new() - make the estimator of a source
+ *
+ * Return: the estimator, for free(), or NULL with the failure recorded.
+ */
+struct estimator *estimator_new(struct context *ctx, size_t nr_members)
+{
+	size_t each = sizeof(struct member_history) + sizeof(struct estimate);
+	struct estimator *estimator = calloc(1, sizeof(*estimator) + nr_members * each);
+
+	if (estimator)
+		estimator->estimates = (void *)&estimator->members[nr_members];
+	else
+		ctx_out_of_memory(ctx);
+	return estimator;
+}
+
+static struct perfgroup_spread sample_spread(const struct perfgroup_sample *sample, size_t member)
+{
+	const char *end = (const char *)sample + sample->size;
+
+	if (!(sample->flags & PERFGROUP_SAMPLE_SPREADS))
+		return (struct perfgroup_spread){};
+	if (sample->flags & PERFGROUP_SAMPLE_WRAPPED)
+		end -= sample->nr_values * sizeof(struct perfgroup_wraps);
+	return ((const struct perfgroup_spread *)end - sample->nr_values)[member];
+}
+
+static double noise_between(const struct perfgroup_spread *from, const struct perfgroup_spread *to)
+{
+	struct wide squares = wide_sub_or_zero((struct wide){ to->squares, to->squares_high },
+					       (struct wide){ from->squares, from->squares_high });
+
+	return margin_noise(wide_to_double(squares),
+			    (double)sub_or_zero(to->weight_ns, from->weight_ns),
+			    to->batches - from->batches);
+}
+
+/* Returns the noise of the interval that ends with @spread. */
+static double history_take_spread(struct member_history *history,
+				  const struct perfgroup_spread *spread, const struct counts *rise)
+{
+	uint32_t own = spread->batches - history->spread.batches;
+	double noise;
+
+	if (!spread->weight_ns)
+		return MARGIN_UNKNOWN;
+	if (own >= RECENT_BATCHES) {
+		history->older_spread = history->spread;
+		history->recent_spread = *spread;
+	} else if (spread->batches - history->recent_spread.batches >= RECENT_BATCHES) {
+		history->older_spread = history->recent_spread;
+		history->recent_spread = *spread;
+	}
+	noise = noise_between(&history->older_spread, spread);
+	history->spread = *spread;
+	if (own)
+		history->unbatched_ns = 0;
+	else if (!counts_are_whole(rise))
+		history->unbatched_ns += wide_to_double(rise->running);
+	/* A comparison's weight is half of a batch's running time. */
+	if (history->unbatched_ns * spread->batches >
+	    OVERDUE_BATCHES * 2 * (double)spread->weight_ns)
+		return MARGIN_UNKNOWN;
+	return noise;
+}
+
+static double square_by_own_rate(double noise, const struct counts *counts)
+{
+	return margin_square(noise, counts_off_ns(counts), wide_to_double(counts->count),
+			     wide_to_double(counts->running));
+}
+
+/* Adds the time before @rise to @rate, as far as its window has room. */
+static void history_lend_rate(struct member_history *history, const struct counts *rise,
+			      const struct counts *total, uint64_t interval, struct rate *rate)
+{
+	double wanted = estimate_shortfall(rise, interval);
+
+	history->off_ns += counts_off_ns(rise);
+	if (history->off_ns > ESTIMATE_REACH_NS) {
+		history->recent = history->older = (struct rate){};
+		return;
+	}
+	wanted -= rate_add(rate, history->recent, wanted);
+	rate_add(rate, history->older, wanted);
+	/* The mean of all time is a last resort, so any later rate outweighs it. */
+	if (!rate->running)
+		rate_add(rate, counts_rate(total), 1);
+}
+
+static void history_take_rate(struct member_history *history, const struct counts *rise,
+			      uint64_t interval)
+{
+	double half = estimate_window(interval) / 2;
+
+	if (wide_is_zero(rise->running))
+		return;
+	history->off_ns = 0;
+	rate_add(&history->recent, counts_rate(rise), half);
+	if (history->recent.running >= half) {
+		history->older = history->recent;
+		history->recent = (struct rate){};
+	}
+}
+
+/* Returns by how much the margin of a member's total differs from the one that rows have had. */
+static struct total_margin history_take_total(struct member_history *history, double square,
+					      bool is_overflow)
+{
+	struct total_margin now = { isnan(square) ? 0 : square, !!isnan(square) };
+	struct total_margin change = { now.square - history->total.square,
+				       now.unknown - history->total.unknown };
+
+	if (!is_overflow)
+		history->total = now;
+	return change;
+}
+
+/**
+ * estimator_update() - take a source's next delta, and give it estimates if it needs any
+ * @totals: the source's, as of @sample
+ * @interval: between ticks, or 0 if rows are totals
+ * @delta: borrows its estimates until the next call
+ */
+void estimator_update(struct estimator *estimator, const struct perfgroup_sample *sample,
+		      const struct counts *totals, uint64_t interval, struct delta *delta)
+{
+	bool is_calm;
+
+	if (!delta->is_whole)
+		estimator->shared_at = sample->time_ns;
+	/* The whole deltas that follow a shared one may still have to lend it their rate. */
+	is_calm = sample->time_ns - estimator->shared_at > ESTIMATE_REACH_NS;
+	for (size_t i = 0; i < delta->nr; i++) {
+		struct member_history *history = &estimator->members[i];
+		struct perfgroup_spread spread = sample_spread(sample, i);
+		double noise = noise_between(&(struct perfgroup_spread){}, &spread);
+		struct estimate *estimate = &estimator->estimates[i];
+		const struct counts *rise = &delta->counts[i];
+
+		if (is_calm) {
+			history->recent = history->older = (struct rate){};
+			continue;
+		}
+		*estimate = (struct estimate){
+			.rate = counts_rate(rise),
+			.value = counts_estimate(rise),
+			.noise = interval ? history_take_spread(history, &spread, rise) : noise,
+			.total = history_take_total(history, square_by_own_rate(noise, &totals[i]),
+						    delta->flags & ROW_OVERFLOW),
+		};
+		estimate->square = square_by_own_rate(estimate->noise, rise);
+		if (!interval)
+			continue;
+		history_lend_rate(history, rise, &totals[i], interval, &estimate->rate);
+		history_take_rate(history, rise, interval);
+	}
+	if (!is_calm) {
+		delta->estimates = estimator->estimates;
+		delta->is_whole = false;
+	}
+}

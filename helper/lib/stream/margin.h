@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef LIB_STREAM_MARGIN_H
+#define LIB_STREAM_MARGIN_H
+
+/*
+ * The arithmetic of margins: half the width of a 95% interval. Margins travel as their squares,
+ * which add up over sources. An unknown one is a NaN, so any sum that has it is unknown too.
+ */
+
+#include <math.h>
+
+#include "lib/util/base.h"
+
+#define MARGIN_UNKNOWN ((double)NAN)
+
+/* Fewer comparisons between batches than this say too little. */
+#define MARGIN_MIN_BATCHES 4
+
+/*
+ * The least margin, as a share of what was filled in. The PMU stands still for some microseconds
+ * at each rotation, and perf books that as running time. This shifts all batches alike, so
+ * their spread does not show it.
+ */
+#define MARGIN_FLOOR 0.005
+
+/* The 97.5% point of Student's t, to within 1% from three degrees of freedom on. */
+static inline double student_t(double freedom)
+{
+	return 1.96 + (2.372 + (2.823 + 2.556 / freedom) / freedom) / freedom;
+}
+
+/* The variance of a nanosecond's count, times t squared. See struct perfgroup_spread. */
+static inline double margin_noise(double squares, double weight_ns, double batches)
+{
+	double t;
+
+	if (batches < MARGIN_MIN_BATCHES || weight_ns <= 0)
+		return MARGIN_UNKNOWN;
+	/* Neighbouring comparisons share a batch, so three are worth about two. */
+	t = student_t(2 * batches * batches / (3 * batches - 1));
+	return t * t * squares / weight_ns;
+}
+
+/* The squared margin of @off_ns that is filled in at the rate of @count in @running_ns. */
+static inline double margin_square(double noise, double off_ns, double count, double running_ns)
+{
+	double least;
+
+	if (off_ns <= 0)
+		return 0;
+	if (running_ns <= 0)
+		return MARGIN_UNKNOWN;
+	/* Batches of a rare event can agree by chance, so take it to be as noisy as random arrivals. */
+	least = 4 * (count + 1) / running_ns;
+	return (noise < least ? least : noise) * off_ns * (off_ns + running_ns) / running_ns;
+}
+
+/* The margin of an estimate of @value, of which @count was counted. */
+static inline double margin_of(double square, double value, double count)
+{
+	double least = MARGIN_FLOOR * (value - count);
+
+	/* A sample with nothing in it does not say how large the bursts are that it missed. */
+	return value > 0 ? __builtin_sqrt(square + least * least) : MARGIN_UNKNOWN;
+}
+
+#endif
