@@ -4,13 +4,16 @@
 #include "lib/diagnose.h"
 #include "report/warnings.h"
 
+/* In this time perf gives a few dozen events their turn on the PMU. */
+#define ROUND_NS (100 * NS_PER_MS)
+
 struct warnings {
 	struct context *ctx;
 	const struct description *desc;
 	uint32_t flags;
 	bool apart;
 	struct {
-		bool enabled;
+		uint64_t enabled_ns; /* over all rows */
 		bool ran;
 		bool absent;
 		enum status worst;
@@ -46,7 +49,7 @@ void warnings_add(struct warnings *warnings, const struct row *row)
 	}
 	warnings->apart |= !row->together && row->event->braced && !(row->flags & ROW_THROTTLED) &&
 			   row->status < STATUS_NOT_SUPPORTED;
-	warnings->events[row->index].enabled |= !wide_is_zero(row->sum.enabled);
+	warnings->events[row->index].enabled_ns += row->sum.enabled.low;
 	warnings->events[row->index].ran |= !wide_is_zero(row->sum.running);
 	if (row->status > warnings->events[row->index].worst)
 		warnings->events[row->index].worst = row->status;
@@ -81,6 +84,14 @@ static void warnings_say_other(const struct warnings *warnings)
 			what, cgroups ? "" : "they are of another pid namespace, or else ");
 }
 
+/* Waiting longer helps only an event whose turn had not come. */
+static const char *warnings_advise_starved(const struct warnings *warnings, size_t event)
+{
+	if (warnings->events[event].enabled_ns < ROUND_NS)
+		return "count fewer events at once, rotate them more often, or count for longer";
+	return "count fewer events at once, use smaller groups, pin fewer, or rotate at random times";
+}
+
 /**
  * warnings_say() - give a note for each kind of trouble
  *
@@ -106,13 +117,11 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 				ctx,
 				"%s could not be counted on a CPU that came online; dmesg has the reason",
 				name);
-		else if (warnings->events[i].enabled && !warnings->events[i].ran)
-			ctx_note(
-				ctx,
-				"%s never got on the PMU: count for longer, or use smaller groups; %s",
-				name,
-				diagnose_watchdog(ctx) ?:
-					"other tools or the NMI watchdog may hold counters");
+		else if (warnings->events[i].enabled_ns && !warnings->events[i].ran)
+			ctx_note(ctx, "%s never got on the PMU: %s; %s", name,
+				 warnings_advise_starved(warnings, i),
+				 diagnose_watchdog(ctx) ?:
+					 "other tools or the NMI watchdog may hold counters");
 		good &= worst < STATUS_NOT_SUPPORTED;
 	}
 	if (warnings->apart)

@@ -11,15 +11,16 @@ class Values(Case):
         self.assertEqual(pick(rows, "value status"), [(None, "not-counted"), (0, "ok")])
         self.assertRegex(self.notes, "a never got on the PMU.*NMI watchdog")
 
-    def test_no_spike_after_not_counted(self):
+    def test_no_spike_after_time_off_the_pmu(self):
         rows = self.rows(stream("a", [value(0, 5000, 0)], [value(100, 10000, 5000, 200)],
                                 [value(200, 15000, 10000, 300)]))
         self.assertEqual(pick(rows, "value raw status"),
-                         [(None, 0, "not-counted"), (200, 100, "scaled"), (100, 100, "ok")])
+                         [(100, 0, "scaled"), (100, 100, "ok"), (100, 100, "ok")])
 
     def test_no_delta_wraps(self):
-        rows = self.rows(stream("a", [value(100, 2, 1, 200)], [value(100, 3, 2, 200)],
-                                [value(90, 4, 3, 150)]))
+        rows = self.rows(stream("a", [value(100, 40 * MS, 20 * MS, 200)],
+                                [value(100, 41 * MS, 21 * MS, 200)],
+                                [value(90, 42 * MS, 22 * MS, 150)]))
         self.assertEqual(pick(rows, "value"), [200, 0, 0])
 
     def test_each_part_is_scaled_before_the_sum(self):

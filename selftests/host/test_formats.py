@@ -18,8 +18,8 @@ KEYS = ("time_ns tick group cpu tid comm cgroup ip event value unit raw enabled_
 FORMATS = [[], ["-x,"], ["-j"], *(["--format", name] for name in
                                   ("json", "csv", "prometheus", "trace"))]
 EVENTS = [event("clock", "msec", 1e-6), event("b", group=1), event("c", group=2)]
-STREAM = stream(EVENTS, [1500000, value(10, MS, MS // 4, 40), value(0, MS, 0)],
-                [2750000, value(30, 2 * MS, MS // 2, 120), value(0, 2 * MS, 0)])
+STREAM = stream(EVENTS, [1500000, value(20, MS, MS // 4, 80), value(0, MS, 0)],
+                [2750000, value(40, 2 * MS, MS // 2, 160), value(0, 2 * MS, 0)])
 AWKWARD = [b"a,b", b'say "hi"', b"back\\slash\\", "é€😀".encode(), b"two\nlines\r",
            b"\x1b[2J\x07", b"\xff\xc0\x80\xed\xa0\x80", "\x9b\u202e".encode(), b"a}b{=%s"]
 
@@ -60,7 +60,7 @@ class Formats(Case):
     def test_perf_columns(self):
         self.assertEqual(self.report(STREAM, "-x;", "-A").splitlines()[:3], [
             "0.001000000;CPU0;1.50;msec;clock;1000000;100.00;;",
-            "0.001000000;CPU0;40;;b;250000;25.00;;",
+            "0.001000000;CPU0;80;;b;250000;25.00;;",
             "0.001000000;CPU0;<not counted>;;c;0;0.00;;"])
         self.assertEqual(self.report(named(b"w"), "-x,"), "7,w,w,w,1000000,100.00,,\n")
         self.assertEqual(self.report(named(b"w", r.THREAD), "-x\\t"),
@@ -92,19 +92,19 @@ class Formats(Case):
         self.assertEqual(text.splitlines()[3:], [
             "             value unit event counted",
             "              1.50 msec clock 100.00%",
-            "                 9      b      99.99%",
+            "                 9      b      99.99%  ± ?",
             "", " 2.000000 seconds elapsed", ""])
 
     def test_trace(self):
         points = strict_json(self.report(STREAM, "--format", "trace"))["traceEvents"]
         self.assertEqual(pick([one for one in points if one["ph"] == "C"], "ts name args"), [
-            (1000, "clock", {"msec": 1.5}), (1000, "b", {"value": 40}),
+            (1000, "clock", {"msec": 1.5}), (1000, "b", {"value": 80}),
             (2000, "clock", {"msec": 1.25}), (2000, "b", {"value": 80})])
 
     def test_prometheus(self):
         text = self.report(STREAM, "--format", "prometheus")
         for name, expected in {
-            "events_total": {"clock": 2.75, "b": 120},
+            "events_total": {"clock": 2.75, "b": 160},
             "running_ratio": {"clock": 1, "b": 0.25, "c": 0},
             "lost_samples_total": {None: 0},
             "last_update_timestamp_seconds": {None: r.WALL + 0.002},

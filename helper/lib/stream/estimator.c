@@ -93,8 +93,7 @@ static double history_take_spread(struct member_history *history,
 
 static double square_by_own_rate(double noise, const struct counts *counts)
 {
-	return margin_square(noise, counts_off_ns(counts), wide_to_double(counts->count),
-			     wide_to_double(counts->running));
+	return margin_square(noise, counts, counts_rate(counts));
 }
 
 /* Adds the time before @rise to @rate, as far as its window has room. */
@@ -120,9 +119,6 @@ static void history_take_rate(struct member_history *history, const struct count
 {
 	double half = estimate_window(interval) / 2;
 
-	if (wide_is_zero(rise->running))
-		return;
-	history->off_ns = 0;
 	rate_add(&history->recent, counts_rate(rise), half);
 	if (history->recent.running >= half) {
 		history->older = history->recent;
@@ -180,7 +176,11 @@ void estimator_update(struct estimator *estimator, const struct perfgroup_sample
 		if (!interval)
 			continue;
 		history_lend_rate(history, rise, &totals[i], interval, &estimate->rate);
-		history_take_rate(history, rise, interval);
+		if (!wide_is_zero(rise->running))
+			history->off_ns = 0;
+		/* A baseline, which has no tick, spans all time so far: its rate is not recent. */
+		if (sample->tick)
+			history_take_rate(history, rise, interval);
 	}
 	if (!is_calm) {
 		delta->estimates = estimator->estimates;

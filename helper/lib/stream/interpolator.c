@@ -119,7 +119,7 @@ static void delta_fill(struct delta *delta, size_t member)
 	missed = off * rate->count / rate->running;
 	wide_add(&counts->scaled, wide_from_double(missed + delta_dither(delta)));
 	estimate->value = wide_to_double(counts->count) + missed;
-	estimate->square = margin_square(estimate->noise, off, rate->count, rate->running);
+	estimate->square = margin_square(estimate->noise, counts, *rate);
 	estimate->is_filled = true;
 }
 

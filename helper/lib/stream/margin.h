@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-#include "lib/util/base.h"
+#include "lib/stream/delta.h"
 
 #define MARGIN_UNKNOWN ((double)NAN)
 
@@ -22,6 +22,13 @@
  * their spread does not show it.
  */
 #define MARGIN_FLOOR 0.005
+
+/*
+ * Only the time off the PMU is in doubt if a load varies at random. But a periodic load puts the
+ * same into each batch, so all of its spread is error. Samples do not tell the two apart, so all
+ * the enabled time is held in doubt, up to this many times the time off the PMU.
+ */
+#define MARGIN_MAX_DOUBT 6
 
 /* The 97.5% point of Student's t, to within 1% from three degrees of freedom on. */
 static inline double student_t(double freedom)
@@ -41,18 +48,21 @@ static inline double margin_noise(double squares, double weight_ns, double batch
 	return t * t * squares / weight_ns;
 }
 
-/* The squared margin of @off_ns that is filled in at the rate of @count in @running_ns. */
-static inline double margin_square(double noise, double off_ns, double count, double running_ns)
+/* The squared margin of @counts, if their time off the PMU is filled in at @rate. */
+static inline double margin_square(double noise, const struct counts *counts, struct rate rate)
 {
-	double least;
+	double off = counts_off_ns(counts), least, doubt;
 
-	if (off_ns <= 0)
+	if (!off)
 		return 0;
-	if (running_ns <= 0)
+	if (!rate.running)
 		return MARGIN_UNKNOWN;
 	/* Batches of a rare event can agree by chance, so take it to be as noisy as random arrivals. */
-	least = 4 * (count + 1) / running_ns;
-	return (noise < least ? least : noise) * off_ns * (off_ns + running_ns) / running_ns;
+	least = 4 * (rate.count + 1) / rate.running;
+	doubt = wide_to_double(counts->enabled);
+	if (doubt > MARGIN_MAX_DOUBT * off)
+		doubt = MARGIN_MAX_DOUBT * off;
+	return (noise < least ? least : noise) * doubt * (off + rate.running) / rate.running;
 }
 
 /* The margin of an estimate of @value, of which @count was counted. */
