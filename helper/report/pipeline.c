@@ -2,6 +2,9 @@
 #include "lib/stream/interpolator.h"
 #include "report/pipeline.h"
 
+/* Well beyond ESTIMATE_REACH_NS, and the time for which the module gathers samples. */
+#define SILENCE_NS NS_PER_SEC
+
 struct pipeline {
 	struct context *ctx;
 	struct decoder decoder;
@@ -55,9 +58,19 @@ int pipeline_feed(struct pipeline *pipeline, enum record_type type, const void *
 }
 
 /**
+ * pipeline_flush_time() - when to call pipeline_flush(), if no record comes after @now
+ *
+ * Return: the time, or UINT64_MAX if no row waits.
+ */
+uint64_t pipeline_flush_time(const struct pipeline *pipeline, uint64_t now)
+{
+	return interpolator_is_waiting(pipeline->interpolator) ? now + SILENCE_NS : UINT64_MAX;
+}
+
+/**
  * pipeline_flush() - pass on the rows that only wait for later rates
  *
- * If no record has come for PIPELINE_SILENCE_NS, that changes none of them.
+ * By pipeline_flush_time() any later tick is out of their reach, so this changes none of them.
  */
 void pipeline_flush(struct pipeline *pipeline)
 {

@@ -5,9 +5,6 @@
 #include "lib/stream/delta_tracker.h"
 #include "report/aggregator.h"
 
-/* Well beyond the time that rows wait for later rates, and that the module gathers samples. */
-#define PIPELINE_SILENCE_NS NS_PER_SEC
-
 struct pipeline_config {
 	struct delta_tracker_config deltas;
 	uint64_t max_intervals; /* or 0 */
@@ -21,6 +18,7 @@ struct pipeline *pipeline_new(struct context *ctx, const struct description *des
 			      const struct pipeline_config *config, const struct row_ops *ops,
 			      void *data);
 int pipeline_feed(struct pipeline *pipeline, enum record_type type, const void *data, size_t size);
+uint64_t pipeline_flush_time(const struct pipeline *pipeline, uint64_t now);
 void pipeline_flush(struct pipeline *pipeline);
 void pipeline_cut_short(struct pipeline *pipeline);
 bool pipeline_has_ended(const struct pipeline *pipeline);

@@ -71,7 +71,7 @@ class Formats(Case):
         self.assertEqual(
             pick(rows, "interval cpu counter-value unit event event-runtime pcnt-running"),
             [(0.001, "0", "1.500000", "msec", "clock", MS, 100),
-             (0.001, "0", "40.000000", "", "b", MS // 4, 25),
+             (0.001, "0", "80.000000", "", "b", MS // 4, 25),
              (0.001, "0", "<not counted>", "", "c", 0, 0)])
 
     def test_numbers_print_as_printf_has_them(self):

@@ -281,6 +281,14 @@ const struct tick_ops interpolator_ops = { .start = interpolator_take_start,
 					   .tick = interpolator_take_tick };
 
 /**
+ * interpolator_is_waiting() - whether any tick waits for later rates
+ */
+bool interpolator_is_waiting(const struct interpolator *ipol)
+{
+	return ipol->first;
+}
+
+/**
  * interpolator_flush() - pass on every tick that waits, with the rates that are known by now
  */
 void interpolator_flush(struct interpolator *ipol)

@@ -11,6 +11,7 @@ extern const struct tick_ops interpolator_ops;
 
 struct interpolator *interpolator_new(struct context *ctx, const struct description *desc,
 				      const struct tick_ops *ops, void *data);
+bool interpolator_is_waiting(const struct interpolator *ipol);
 void interpolator_flush(struct interpolator *ipol);
 void interpolator_free(struct interpolator *ipol);
 
