@@ -51,11 +51,7 @@ static struct subject lots[][LOT] = {
 #define for_each_subject(subject, lot) \
 	for (struct subject *subject = (lot); subject < (lot) + LOT; subject++)
 
-#define CHECK(subject, condition)                     \
-	do {                                          \
-		EXPECT_TRUE(condition)                \
-		TH_LOG("of \"%s\"", (subject)->name); \
-	} while (0)
+#define CHECK(subject, condition) EXPECT_TRUE(condition) TH_LOG("of \"%s\"", (subject)->name)
 
 static int subject_adopt(int fd, struct subject *subject, int cpu)
 {

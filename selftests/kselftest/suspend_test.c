@@ -11,7 +11,7 @@ static bool enter_state(const char *state)
 	return load_write("/sys/power/pm_test", "none") && done;
 }
 
-static bool suspend(void)
+static bool sleep_deeply(void)
 {
 	return load_write("/sys/module/suspend/parameters/pm_test_delay", "0") &&
 	       load_write("/sys/power/mem_sleep", "deep") && enter_state("mem");
@@ -25,12 +25,12 @@ static bool hibernate(void)
 
 TEST_F_TIMEOUT(awkward, groups_outlast_suspend, 120)
 {
-	check_outage(_metadata, self->fd, lots[0], suspend, true);
+	check_outage(_metadata, self->fd, lots[0], sleep_deeply, true);
 }
 
 TEST_F_TIMEOUT(awkward, so_do_splits_and_adopted_packages, 120)
 {
-	check_outage(_metadata, self->fd, lots[1], suspend, true);
+	check_outage(_metadata, self->fd, lots[1], sleep_deeply, true);
 }
 
 TEST_F_TIMEOUT(awkward, groups_outlast_hibernation, 120)
@@ -51,7 +51,7 @@ TEST_F(awkward, the_reset_makes_no_total_jump)
 	on_task = pg_start(self->fd, &self->spec);
 	ASSERT_GT(on_task, 0);
 	ASSERT_EQ(0, subject_start(self->fd, &on_cpu));
-	ASSERT_TRUE(suspend());
+	ASSERT_TRUE(sleep_deeply());
 	ASSERT_EQ(sizeof(perf), read(fd, perf, sizeof(perf)));
 	ASSERT_GT(perf[3], 1ULL << 46);
 	EXPECT_TRUE(subject_counts(self->fd, &on_cpu, 0));
@@ -68,7 +68,7 @@ TEST_F(awkward, suspend_does_not_enable_a_disabled_group)
 	ASSERT_EQ(0, subject_start(self->fd, &subject));
 	ASSERT_EQ(0, pg_disable(self->fd, subject.id));
 	count = read_cpu(self->fd, subject.id, 0)->values[0].count;
-	ASSERT_TRUE(suspend());
+	ASSERT_TRUE(sleep_deeply());
 	usleep(50000);
 	EXPECT_EQ(count, read_cpu(self->fd, subject.id, 0)->values[0].count);
 	ASSERT_EQ(0, pg_enable(self->fd, subject.id));

@@ -56,6 +56,11 @@ MODULE_PARM_DESC(need_exclude_guest, "pgtest_cpu refuses events without exclude_
 module_param_named(overflows, overflows.counter, int, 0444);
 MODULE_PARM_DESC(overflows, "Calls of overflow handlers so far");
 
+static bool interrupted_in_this_jiffy(const struct hw_perf_event *hw)
+{
+	return !time_after(jiffies, (unsigned long)hw->interrupts_seq);
+}
+
 static struct counter *counter_of(struct perf_event *event)
 {
 	return &this_cpu_ptr(&cores)->counters[event->hw.idx];
@@ -152,7 +157,7 @@ static void event_overflow(struct perf_event *event, struct pt_regs *regs)
 	struct hw_perf_event *hw = &event->hw;
 	struct perf_sample_data data;
 
-	if (hw->interrupts_seq != jiffies)
+	if (!interrupted_in_this_jiffy(hw))
 		hw->interrupts = 0;
 	hw->interrupts_seq = jiffies;
 	if (++hw->interrupts == READ_ONCE(throttle))
@@ -203,7 +208,7 @@ static enum hrtimer_restart core_timer(struct hrtimer *timer)
 			continue;
 		used = true;
 		wrapped |= counter_has_wrapped(&core->counters[i]);
-		if (event->hw.interrupts == THROTTLED && event->hw.interrupts_seq != jiffies) {
+		if (event->hw.interrupts == THROTTLED && !interrupted_in_this_jiffy(&event->hw)) {
 			event->hw.interrupts = 0;
 			cpu_start(event, 0);
 		}
