@@ -30,13 +30,15 @@ static struct plan_spec keep_spec(struct context *ctx, const char *name,
 
 /**
  * keep_prepare() - make the groups that @options ask for, ready for kept_commit(), or die
+ * @neighbour: the plan of a candidate that will start to count with this one, or NULL
  */
 void keep_prepare(struct context *ctx, struct candidate *candidate, const char *name,
-		  const struct options *options)
+		  const struct options *options, const struct plan *neighbour)
 {
 	struct plan_spec spec = keep_spec(ctx, name, options);
 	uint32_t readers = options->readers ? keep_find_gid(ctx, options->readers) : 0;
 
+	spec.neighbour = neighbour;
 	kept_prepare(ctx, candidate, &spec, options->readers ? &readers : NULL);
 	if (!ctx_error(ctx) && options->rotate)
 		rotation_note_if_denied(ctx, &candidate->plan.desc, true);

@@ -6,7 +6,7 @@
 #include "lib/kept.h"
 
 void keep_prepare(struct context *ctx, struct candidate *candidate, const char *name,
-		  const struct options *options);
+		  const struct options *options, const struct plan *neighbour);
 void keep_restore(struct context *ctx, const struct kept *kept, const struct options *options);
 
 #endif

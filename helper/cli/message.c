@@ -59,12 +59,19 @@ static void message_compose(struct strbuf *line, const struct message *message)
  */
 void message_print(void *unused, const struct message *message)
 {
-	/* A context of its own, since the caller's may have failed already. */
-	struct context *own_ctx = ctx_new(NULL, NULL);
-	struct strbuf line = STRBUF(own_ctx);
+	static bool said_apart;
+	struct context *own_ctx;
+	struct strbuf line;
 	const char *text;
 	ssize_t wrote;
 
+	/* The note at creation has said it already, and with the cause. */
+	if (message->code == MSG_NOT_TOGETHER && said_apart)
+		return;
+	said_apart |= message->code == MSG_STAYS_APART;
+	/* A context of its own, since the caller's may have failed already. */
+	own_ctx = ctx_new(NULL, NULL);
+	line = (struct strbuf)STRBUF(own_ctx);
 	if (own_ctx)
 		message_compose(&line, message);
 	text = own_ctx && !ctx_error(own_ctx) ? strbuf_finish(&line) : "perfgroup: out of memory\n";

@@ -247,7 +247,7 @@ static const struct known_option known_options[] = {
 	  FIELD(per_thread) },
 	{ 'i', "no-inherit", NULL, COUNTING, "leave out later threads and children",
 	  .take = take_switch, FIELD(no_inherit) },
-	{ 0, "together", NULL, COUNTING, "keep each group on the PMU as one", .take = take_switch,
+	{ 0, "together", NULL, COUNTING, "always make real groups, or fail", .take = take_switch,
 	  FIELD(together) },
 	{ 'I', "interval-print", "TIME", COUNTING, "rows every TIME: 100us, 5ms, 2s",
 	  .take = take_interval },

@@ -59,6 +59,7 @@ static const struct kept *find_unchanged(struct context *ctx, const struct kept_
 int run_apply(struct context *ctx, const struct options *options)
 {
 	const char *path = options_operand(ctx, options, "the file");
+	const struct plan *neighbour = NULL;
 	struct candidate *candidates;
 	struct kept_list list;
 	struct strbuf text = STRBUF(ctx);
@@ -74,9 +75,12 @@ int run_apply(struct context *ctx, const struct options *options)
 	die_if_failed(ctx);
 	for (size_t i = 0; i < config.nr; i++) {
 		ctx_set_where(ctx, config.lines[i].where);
-		if (!find_unchanged(ctx, &list, &config.lines[i]))
-			keep_prepare(ctx, &candidates[i], config.lines[i].name,
-				     &config.lines[i].options);
+		if (find_unchanged(ctx, &list, &config.lines[i]))
+			continue;
+		keep_prepare(ctx, &candidates[i], config.lines[i].name, &config.lines[i].options,
+			     neighbour);
+		if (!config.lines[i].options.disabled)
+			neighbour = &candidates[i].plan;
 	}
 	for (size_t i = 0; i < config.nr; i++) {
 		const struct kept *kept = find_unchanged(ctx, &list, &config.lines[i]);

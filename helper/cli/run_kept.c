@@ -29,7 +29,7 @@ int run_create(struct context *ctx, const struct options *options)
 {
 	struct candidate candidate;
 
-	keep_prepare(ctx, &candidate, options_operand(ctx, options, "the name"), options);
+	keep_prepare(ctx, &candidate, options_operand(ctx, options, "the name"), options, NULL);
 	kept_commit(&candidate, false, !options->disabled);
 	return 0;
 }

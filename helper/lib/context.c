@@ -78,6 +78,15 @@ void ctx_clear_error(struct context *ctx)
 }
 
 /**
+ * ctx_forgive() - forget the failure of something optional, unless memory has run out
+ */
+void ctx_forgive(struct context *ctx)
+{
+	if (ctx->error != -ENOMEM)
+		ctx_clear_error(ctx);
+}
+
+/**
  * ctx_set_where() - name what is being worked on, for later messages
  *
  * Return: the name that was set before.

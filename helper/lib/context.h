@@ -40,6 +40,7 @@ enum message_code {
 	MSG_NOT_TOGETHER,
 	MSG_DETACHED,
 	MSG_NO_ROTATION,
+	MSG_STAYS_APART, /* said at creation, where MSG_NOT_TOGETHER is said of the rows */
 	NR_MESSAGE_CODES
 };
 
@@ -67,6 +68,7 @@ void ctx_free(struct context *ctx);
 int ctx_error(const struct context *ctx);
 const struct message *ctx_message(const struct context *ctx);
 void ctx_clear_error(struct context *ctx);
+void ctx_forgive(struct context *ctx);
 const char *ctx_set_where(struct context *ctx, const char *where);
 __printf(4, 0) int ctx_vfail(struct context *ctx, int error, enum message_code code,
 			     const char *format, va_list args);

@@ -208,8 +208,8 @@ uint32_t device_read_states(struct context *ctx, uint32_t id, uint32_t *members)
 
 	if (ctx_error(ctx))
 		return 0;
-	if (device_read(ctx, id, &samples) && ctx_error(ctx) != -ENOMEM)
-		ctx_clear_error(ctx);
+	device_read(ctx, id, &samples);
+	ctx_forgive(ctx);
 	for (size_t at = 0; at < samples.length; at += sample->size) {
 		sample = (const void *)(samples.data + at);
 		for (size_t i = 0; i < sample->nr_values; i++) {

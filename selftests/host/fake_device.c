@@ -9,6 +9,8 @@
  *	if they have all of FLAGS and none of UNLESS. A TYPE of -1 refuses the group and blames no member.
  * FAKE_MAX_RATE: if set, max_rate has no room for rotations
  * FAKE_CANNOT_ROTATE: if set, groups that want to rotate have that status
+ * FAKE_COUNTERS: "ALL HELD": each PMU has so many counters, and others hold some for good
+ * FAKE_OPEN_FAILS: "ERRNO TASKS": perf_event_open(2) fails; if TASKS is 1, only on tasks
  * FAKE_LOG: a file that gets a line of JSON for each request that succeeds
  * FAKE_NO_MEMORY: the number of the one allocation that fails
  */
@@ -26,7 +28,9 @@ static uint32_t last_id;
 
 /* By id. */
 static struct group {
-	bool rotates;
+	bool rotates, adopts, enabled;
+	size_t nr;
+	struct perfgroup_member members[PERFGROUP_MAX_MEMBERS];
 } groups[1024];
 
 static bool device_is(const char *state)
@@ -95,6 +99,9 @@ static int create_group(struct perfgroup_create *request)
 		return -1;
 	request->id = ++last_id;
 	groups[last_id].rotates = request->rotate_ns;
+	groups[last_id].adopts = request->flags & PERFGROUP_CREATE_ADOPT;
+	groups[last_id].nr = request->nr_members;
+	memcpy(groups[last_id].members, members, request->nr_members * sizeof(*members));
 	log_text("{\"call\":\"create\",\"id\":%u,\"flags\":%u,\"target\":%u,\"split\":%u,",
 		 request->id, request->flags, request->target, request->split);
 	log_text("\"rotate\":%u,\"options\":%u,\"cgroups\":[", request->rotate_ns,
@@ -109,6 +116,51 @@ static int create_group(struct perfgroup_create *request)
 		log_text("%s{\"flags\":%u,\"cpus\":%u}", i ? "," : "", members[i].flags,
 			 members[i].cpus ? *(uint32_t *)(uintptr_t)members[i].cpus : 0);
 	return log_text("]}\n");
+}
+
+/* The @index'th number in a variable of the environment, or 0. */
+static long setting(const char *name, int index)
+{
+	char *text = getenv(name);
+	long number = 0;
+
+	for (int i = 0; text && i <= index; i++)
+		number = strtol(text, &text, 0);
+	return number;
+}
+
+/* How many of a group's first @nr members take a counter of the PMU @type. */
+static long counters_taken(const struct group *group, size_t nr, uint32_t type)
+{
+	long taken = 0;
+
+	for (size_t i = 0; group->enabled && i < nr; i++)
+		taken += group->members[i].type == type && type != PERF_TYPE_SOFTWARE;
+	return taken;
+}
+
+/* Counters go to the enabled groups by age, and never rotate. */
+static int read_group(const struct perfgroup_read *request)
+{
+	struct perfgroup_sample *sample = (void *)(uintptr_t)request->buffer;
+	const struct group *group = &groups[request->id];
+
+	*sample = (struct perfgroup_sample){
+		.size = sizeof(*sample) + group->nr * sizeof(*sample->values),
+		.nr_values = group->nr,
+	};
+	for (size_t i = 0; i < group->nr; i++) {
+		uint32_t type = group->members[i].type;
+		long taken = counters_taken(group, group->adopts ? group->nr : i + 1, type);
+		struct perfgroup_value *value = &sample->values[i];
+
+		for (const struct group *older = groups; taken && older < group; older++)
+			taken += counters_taken(older, older->nr, type);
+		*value = (struct perfgroup_value){ .id = group->members[i].id };
+		if (taken > setting("FAKE_COUNTERS", 0) - setting("FAKE_COUNTERS", 1))
+			value->state = PERFGROUP_STATE_NOT_COUNTED;
+	}
+	return (int)sample->size;
 }
 
 int __wrap_open64(const char *path, int flags, ...)
@@ -149,12 +201,16 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 		return device_is("reasonless") ? fail(ENOTTY) : 0;
 	if (request == PERFGROUP_IOC_KEEP)
 		return log_text("{\"call\":\"keep\"}\n");
-	/* The other requests start as a struct perfgroup_ref does. A read finds no samples. */
+	/* The other requests start as a struct perfgroup_ref does. Most reads find no samples. */
 	if (!ref->id || ref->id > last_id)
 		return fail(ENOENT);
 	if (request == PERFGROUP_IOC_STATUS && groups[ref->id].rotates &&
 	    getenv("FAKE_CANNOT_ROTATE"))
 		((struct perfgroup_status *)argument)->flags = PERFGROUP_STATUS_CANNOT_ROTATE;
+	if (request == PERFGROUP_IOC_READ && getenv("FAKE_COUNTERS"))
+		return read_group(argument);
+	if (request == PERFGROUP_IOC_ENABLE || request == PERFGROUP_IOC_DESTROY)
+		groups[ref->id].enabled = request == PERFGROUP_IOC_ENABLE;
 	if (request == PERFGROUP_IOC_DESTROY)
 		return log_text("{\"call\":\"destroy\",\"id\":%u}\n", ref->id);
 	return 0;
@@ -163,10 +219,20 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 /* The helper makes no other system call this way. */
 long __wrap_syscall(long number, const struct perf_event_attr *attr, int pid, int cpu, int leader)
 {
+	static long in_group;
+
 	if (number != SYS_perf_event_open)
 		abort();
+	if (!attr)
+		return fail(EFAULT);
+	if (getenv("FAKE_OPEN_FAILS") && (cpu < 0 || !setting("FAKE_OPEN_FAILS", 1)))
+		return fail((int)setting("FAKE_OPEN_FAILS", 0));
+	in_group = (leader < 0 ? 0 : in_group) + (attr->type != PERF_TYPE_SOFTWARE);
+	if (getenv("FAKE_COUNTERS") && in_group > setting("FAKE_COUNTERS", 0))
+		return fail(EINVAL);
 	log_text("{\"call\":\"open\",\"config\":%llu,\"cpu\":%d,\"leads\":%d,", attr->config, cpu,
 		 leader < 0);
+	log_text("\"pinned\":%d,", attr->pinned);
 	log_text("\"disabled\":%d,\"exclude_kernel\":%d}\n", attr->disabled, attr->exclude_kernel);
 	return __real_open64("/dev/null", O_RDONLY);
 }

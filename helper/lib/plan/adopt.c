@@ -65,7 +65,8 @@ static int member_open(struct handover *handover, size_t index)
 	attr.inherit = !!(flags & PERFGROUP_CREATE_INHERIT);
 	if (leader == index) {
 		attr.disabled = true;
-		attr.pinned = event->pinned_group || member->flags & PERFGROUP_MEMBER_PINNED;
+		attr.pinned = !handover->group->never_pinned &&
+			      member_is_pinned(handover->group, index);
 		attr.enable_on_exec = !!(flags & PERFGROUP_CREATE_ON_EXEC);
 	}
 	fd = (int)syscall(SYS_perf_event_open, &attr, request->cpu < 0 ? request->pid : -1,

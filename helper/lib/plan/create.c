@@ -4,6 +4,7 @@
 
 #include "lib/device.h"
 #include "lib/diagnose.h"
+#include "lib/plan/braces.h"
 #include "lib/plan/cgroup_scope.h"
 #include "lib/plan/group_request.h"
 
@@ -15,9 +16,13 @@
 /* Not a failure: the plan has been changed, and all its groups have to be made again. */
 #define PLAN_CHANGED 1
 
-/* Returns 0 and sets @id, or returns a negative errno and fills in @refusal. */
-static int group_try_create(const struct plan *plan, const struct group_request *group,
-			    uint32_t *id, struct refusal *refusal)
+/**
+ * group_request_create() - make one group, disabled, with its events
+ *
+ * Return: 0 with @id set, or a negative errno with @refusal filled in.
+ */
+int group_request_create(const struct plan *plan, const struct group_request *group, uint32_t *id,
+			 struct refusal *refusal)
 {
 	const struct event *first = group->members[0].event;
 	struct perfgroup_create request = plan->request;
@@ -30,8 +35,9 @@ static int group_try_create(const struct plan *plan, const struct group_request 
 	request.cpus = group->has_cpus ? (uintptr_t)&group->cpus : 0;
 	request.cpus_size = sizeof(group->cpus);
 	request.sample_limit = group->uapi[0].period ? plan->spec.sample_limit : 0;
-	request.flags |= (group->adopt ? PERFGROUP_CREATE_ADOPT : 0) |
-			 (first->pinned_group ? PERFGROUP_CREATE_PINNED : 0);
+	request.flags |=
+		(group->adopt ? PERFGROUP_CREATE_ADOPT : 0) |
+		(first->pinned_group && !group->never_pinned ? PERFGROUP_CREATE_PINNED : 0);
 	if (group->adopt && plan_counts_on_cpus(plan) &&
 	    device_has(plan->ctx, PERFGROUP_EXTENSION_RECREATE))
 		request.options |= PERFGROUP_OPTION_RECREATE;
@@ -59,7 +65,7 @@ static bool member_works_alone(const struct plan *plan, const struct group_reque
 	alone.members[0] = group->members[index];
 	alone.uapi[0] = group->uapi[index];
 	alone.uapi[0].flags ^= flipped;
-	return !group_try_create(plan, &alone, &id, &refusal) && !device_destroy(plan->ctx, id);
+	return !group_request_create(plan, &alone, &id, &refusal) && !device_destroy(plan->ctx, id);
 }
 
 /* Whether it was perf that refused the member at fault, and not the module itself. */
@@ -166,13 +172,15 @@ static int plan_handle_refusal(struct plan *plan, const struct group_request *gr
 	const char *why = details->text;
 	struct event *event;
 
-	if (ctx_error(plan->ctx))
-		return ctx_error(plan->ctx);
 	if (refusal->reason == PERFGROUP_REASON_MAX_RATE && plan->request.rotate_ns &&
 	    !plan->spec.rotate) {
 		plan->rate_is_short = true;
 		return PLAN_CHANGED;
 	}
+	if (group->way)
+		return braces_give_up(plan, group, error) ?: PLAN_CHANGED;
+	if (ctx_error(plan->ctx))
+		return ctx_error(plan->ctx);
 	if (error == -EAGAIN && group->adopt && !plan->request.split) {
 		ctx_note(plan->ctx,
 			 "its threads could not each be given a real group: trying attribution");
@@ -222,7 +230,7 @@ static int group_create(struct plan *plan, const struct group_request *group, in
 	int ret = -EAGAIN;
 
 	for (int i = 0; i < ADOPT_ATTEMPTS && ret == -EAGAIN; i++)
-		ret = group_try_create(plan, group, &made.id, &refusal);
+		ret = group_request_create(plan, group, &made.id, &refusal);
 	if (ret)
 		return plan_handle_refusal(plan, group, ret, &refusal, dropped);
 	made.whole = first->braced && (cpu >= 0 || group_is_whole(plan, group));
@@ -288,7 +296,7 @@ static int plan_choose_rotation(struct plan *plan)
 
 static int plan_create_groups(struct plan *plan, struct strbuf *dropped)
 {
-	int ret = plan_cut_groups(plan) ?: plan_choose_rotation(plan);
+	int ret = plan_cut_groups(plan) ?: plan_choose_rotation(plan) ?: braces_choose(plan);
 
 	plan_choose_options(plan);
 	for (size_t i = 0; !ret && i < plan->nr_groups; i++) {
@@ -354,6 +362,7 @@ int plan_create(struct plan *plan)
 		return ctx_error(plan->ctx);
 	if (dropped.length)
 		ctx_note(plan->ctx, "not supported here, so left out: %s", dropped.data);
+	braces_note(plan);
 	if (plan->rate_is_short && is_first_time)
 		ctx_note(
 			plan->ctx,

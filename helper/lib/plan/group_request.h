@@ -19,6 +19,8 @@ struct group_request {
 		uapi[PERFGROUP_MAX_MEMBERS]; /* the same, as the module takes them */
 	size_t nr;
 	bool adopt; /* we open the events, and the module takes them over */
+	enum braces_way *way; /* if it is adopted by choice, and can be created instead */
+	bool never_pinned; /* whatever its events say */
 	bool has_cpus; /* otherwise it is for all */
 	struct cpus cpus;
 };
@@ -30,9 +32,18 @@ struct refusal {
 };
 
 int plan_cut_groups(struct plan *plan);
+int group_request_create(const struct plan *plan, const struct group_request *group, uint32_t *id,
+			 struct refusal *refusal);
 int group_request_adopt(const struct plan *plan, const struct group_request *group, uint32_t id,
 			struct refusal *refusal);
 int group_request_readopt(const struct plan *plan, const struct group_request *group, uint32_t id,
 			  struct refusal *refusal);
+
+/* By itself, or with its group. */
+static inline bool member_is_pinned(const struct group_request *group, size_t index)
+{
+	return group->uapi[index].flags & PERFGROUP_MEMBER_PINNED ||
+	       group->members[index].event->pinned_group;
+}
 
 #endif

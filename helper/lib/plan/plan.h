@@ -6,11 +6,27 @@
 #include "lib/event/event.h"
 #include "lib/util/cpus.h"
 
+/* How a pair of braces is counted without plan_spec.together. */
+enum braces_way {
+	BRACES_CREATED, /* everything fits */
+	BRACES_ADOPTED,
+	/* The rest are created and multiplexed, for these reasons. */
+	BRACES_TOO_LARGE,
+	BRACES_NO_TURN,
+	BRACES_FORBIDDEN,
+	BRACES_SAMPLED,
+	BRACES_PARTLY_PINNED,
+	BRACES_CHURN,
+	BRACES_OLD_MODULE,
+	BRACES_REFUSED,
+};
+
 /* What to count. Whatever it points to has to outlive the plan. */
 struct plan_spec {
 	struct strvec expressions; /* none for the default events */
 	struct strvec filters; /* for each expression's tracepoints, or "" */
-	bool together; /* braces make real perf groups */
+	bool together; /* braces always make real perf groups, or fail */
+	const struct plan *neighbour; /* made, and about to count too; it may have one itself */
 
 	enum perfgroup_target target;
 	const char *cpu_list; /* such as "0,2-3"; NULL for all */
@@ -47,6 +63,9 @@ struct plan {
 	bool rate_is_short; /* spec.default_rotate has been given up for max_rate */
 	struct group_request *groups;
 	size_t nr_groups;
+	enum braces_way *ways; /* for each group, or NULL if there was no choice */
+	unsigned int ways_noted; /* a bit for each */
+	const char *core_pmu; /* once a trial needs it, and if there is only one */
 	struct description desc; /* complete after plan_create() */
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Giving a running group its real perf groups back, on the CPUs where hotplug has ended them. */
 #include "lib/device.h"
-#include "lib/plan/group_request.h"
+#include "lib/plan/braces.h"
 
 /* Makes the changes to the events that creation made. Returns whether they are then @made's. */
 static bool plan_match_events(struct plan *plan, const struct description *made)
@@ -45,16 +45,20 @@ static int plan_fail_changed(const struct plan *plan)
 
 static int group_restore(const struct plan *plan, size_t index, uint32_t id)
 {
+	bool by_choice = braces_may_adopt(plan, &plan->groups[index]);
 	struct perfgroup_status status;
 	struct refusal refusal;
 	int ret;
 
-	if (!plan->groups[index].adopt || !device_status(plan->ctx, id, &status) ||
+	if (!(plan->groups[index].adopt || by_choice) || !device_status(plan->ctx, id, &status) ||
 	    !(status.flags & STATUS_DEGRADED))
 		return ctx_error(plan->ctx);
 	if (!group_matches(plan->ctx, &plan->groups[index], id))
 		return plan_fail_changed(plan);
 	ret = group_request_readopt(plan, &plan->groups[index], id, &refusal);
+	/* Only the module remembers that such a group was created, and not adopted. */
+	if (by_choice && ret == -EINVAL && refusal.reason == PERFGROUP_REASON_STATE)
+		return ctx_error(plan->ctx);
 	if (ret)
 		ctx_fail(plan->ctx, ret, "%s (%s)",
 			 *refusal.details.text ? refusal.details.text : "the module refused",

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Keeping braced events together. While everything fits on the PMU, created members are
+ * together anyway. Where it does not, each pair of braces becomes a real perf group if that can
+ * count, and otherwise stays as it is, with a note.
+ */
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/device.h"
+#include "lib/event/pmu.h"
+#include "lib/plan/braces.h"
+#include "lib/plan/fit.h"
+
+/* For a first turn among others' events. Once a group has had none, pinned ones are likelier. */
+#define PATIENCE_NS (200 * NS_PER_MS)
+#define SHORT_PATIENCE_NS (40 * NS_PER_MS)
+
+static const char *way_reason(enum braces_way way)
+{
+	switch (way) {
+	case BRACES_TOO_LARGE:
+		return "it does not fit on one PMU at one time; split it";
+	case BRACES_NO_TURN:
+		return "other tools or the NMI watchdog hold counters that it needs; split it";
+	case BRACES_FORBIDDEN:
+		return "this host forbids perf_event_open(2), which a real group needs";
+	case BRACES_SAMPLED:
+		return "a :S group cannot be a real group; count fewer events";
+	case BRACES_PARTLY_PINNED:
+		return "only some of its members are pinned; put :D on all or none";
+	case BRACES_CHURN:
+		return "threads come and go too fast for each to get a real group";
+	case BRACES_OLD_MODULE:
+		return "the loaded module would lose a real group at hotplug; upgrade it";
+	default:
+		return "it was refused as a real group";
+	}
+}
+
+static enum braces_way way_after(int error)
+{
+	switch (-error) {
+	case 0:
+		return BRACES_ADOPTED;
+	case EINVAL:
+		return BRACES_TOO_LARGE;
+	case ETIME:
+		return BRACES_NO_TURN;
+	case EACCES:
+	case EPERM:
+	case ENOSYS:
+		return BRACES_FORBIDDEN;
+	case EAGAIN:
+		return BRACES_CHURN;
+	default:
+		return BRACES_REFUSED;
+	}
+}
+
+static int call_perf_in_child(void *unused)
+{
+	prctl(PR_SET_DUMPABLE, 0);
+	syscall(SYS_perf_event_open, NULL, 0, -1, -1, 0);
+	return 0;
+}
+
+/* A seccomp filter may answer with SIGSYS, as systemd's do, so a child makes the first call. */
+static bool perf_event_open_is_fatal(void)
+{
+	_Alignas(16) char stack[32768];
+	int status = 0, child;
+
+	if (prctl(PR_GET_SECCOMP) <= 0)
+		return false;
+	/* Without an exit signal, the caller's handling of SIGCHLD plays no part. */
+	child = clone(call_perf_in_child, stack + sizeof(stack), 0, NULL);
+	while (child > 0 && waitpid(child, &status, __WALL) < 0 && errno == EINTR)
+		continue;
+	return child < 0 || status;
+}
+
+/* Whether some member takes turns on a PMU; with @pmus, on one of those. */
+static bool group_takes_turns(const struct plan *plan, const struct group_request *group,
+			      const struct strvec *pmus)
+{
+	for (size_t i = 0; i < group->nr; i++) {
+		const char *pmu = member_pmu(plan, group, i);
+
+		if (pmu && !member_is_pinned(group, i) && (!pmus || strvec_has(pmus, pmu)))
+			return true;
+	}
+	return false;
+}
+
+/**
+ * braces_may_adopt() - whether a group is of created members that multiplexing could part
+ */
+bool braces_may_adopt(const struct plan *plan, const struct group_request *group)
+{
+	const struct event *first = group->members[0].event;
+
+	return first->braced && !group->adopt && group->members[group->nr - 1].event != first &&
+	       group_takes_turns(plan, group, NULL);
+}
+
+static enum braces_way group_try_adoption(const struct plan *plan,
+					  const struct group_request *group, uint64_t patience)
+{
+	if (group->members[0].event->sampled)
+		return BRACES_SAMPLED;
+	for (size_t i = 0; i < group->nr; i++) {
+		if (member_is_pinned(group, i))
+			return BRACES_PARTLY_PINNED;
+	}
+	if (plan_counts_on_cpus(plan) && !device_has(plan->ctx, PERFGROUP_EXTENSION_RECREATE))
+		return BRACES_OLD_MODULE;
+	if (perf_event_open_is_fatal())
+		return BRACES_FORBIDDEN;
+	return way_after(fit_try_real_group(plan, group, patience));
+}
+
+/* Leaves @plan->ways NULL if there is nothing to decide, or if the trial was refused. */
+static void braces_decide(struct plan *plan)
+{
+	uint64_t patience = PATIENCE_NS;
+	struct strvec crowded = {}, cores;
+	bool any = false;
+
+	for (size_t i = 0; i < plan->nr_groups; i++)
+		any |= braces_may_adopt(plan, &plan->groups[i]);
+	if (!any)
+		return;
+	cores = pmu_list_cores(plan->ctx);
+	plan->core_pmu = cores.nr == 1 ? cores.item[0] : NULL;
+	if (!fit_find_crowded_pmus(plan, &crowded))
+		return;
+	plan->ways = ctx_alloc(plan->ctx, plan->nr_groups * sizeof(*plan->ways));
+	for (size_t i = 0; i < plan->nr_groups && !ctx_error(plan->ctx); i++) {
+		const struct group_request *group = &plan->groups[i];
+
+		if (braces_may_adopt(plan, group) && group_takes_turns(plan, group, &crowded))
+			plan->ways[i] = group_try_adoption(plan, group, patience);
+		if (plan->ways[i] == BRACES_NO_TURN)
+			patience = SHORT_PATIENCE_NS;
+	}
+}
+
+/**
+ * braces_choose() - mark the groups that have to be adopted to stay together
+ * @plan: whose groups have just been cut, and do not exist
+ *
+ * It is decided only once, so that repeated runs are alike.
+ *
+ * Return: 0 or a negative errno.
+ */
+int braces_choose(struct plan *plan)
+{
+	if (!plan->ways && !plan->desc.nr_events)
+		braces_decide(plan);
+	for (size_t i = 0; plan->ways && i < plan->nr_groups; i++) {
+		if (plan->ways[i] == BRACES_ADOPTED) {
+			plan->groups[i].adopt = true;
+			plan->groups[i].way = &plan->ways[i];
+		}
+	}
+	return ctx_error(plan->ctx);
+}
+
+/**
+ * braces_give_up() - have a group that braces_choose() marked created after all
+ * @error: why its adoption failed
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int braces_give_up(const struct plan *plan, const struct group_request *group, int error)
+{
+	ctx_forgive(plan->ctx);
+	/* Its size has passed the trial. */
+	*group->way = error == -EINVAL ? BRACES_REFUSED : way_after(error);
+	return ctx_error(plan->ctx);
+}
+
+/**
+ * braces_note() - give one note for each new reason why groups stay apart
+ */
+void braces_note(struct plan *plan)
+{
+	for (size_t i = 0; plan->ways && i < plan->nr_groups; i++) {
+		enum braces_way way = plan->ways[i];
+		size_t others = 0;
+
+		if (way <= BRACES_ADOPTED || plan->ways_noted & 1U << way)
+			continue;
+		plan->ways_noted |= 1U << way;
+		for (size_t j = i + 1; j < plan->nr_groups; j++)
+			others += plan->ways[j] == way;
+		ctx_note_as(
+			plan->ctx, MSG_STAYS_APART,
+			"the members of {%s,...}%s take turns on the PMU, so their ratios are estimates: %s",
+			plan->groups[i].members[0].event->name,
+			others ? ctx_printf(plan->ctx, ", and of %zu more like it,", others) : "",
+			way_reason(way));
+	}
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef LIB_PLAN_BRACES_H
+#define LIB_PLAN_BRACES_H
+
+#include "lib/plan/group_request.h"
+
+bool braces_may_adopt(const struct plan *plan, const struct group_request *group);
+int braces_choose(struct plan *plan);
+int braces_give_up(const struct plan *plan, const struct group_request *group, int error);
+void braces_note(struct plan *plan);
+
+#endif

@@ -1,0 +1,168 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Braces under multiplexing, and --rotate. The boxes and the types of core have two counters each.
+
+# shellcheck source=selftests/kselftest/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+TEST_MODULE=${TEST_MODULE:-/lib/modules/perfgroup_test.ko}
+skip_unless "needs the test module" insmod "$TEST_MODULE" awkward=1
+trap 'rmmod perfgroup_test' EXIT
+skip_unless "needs two CPUs" test "$CPUS" -ge 2
+
+BOX=pgtest_box_0/ticks/
+BIG=pgtest_big/work/
+PAIR='{work,work}'
+
+# pgtest_cpu has four counters.
+OPS=pgtest_cpu/ops/
+TRIPLE="{$OPS,$OPS,$OPS}"
+
+lists() { [ "$(listed "$1" "$2")" = "$3" ]; }
+reapply() { perfgroup export | perfgroup apply /dev/stdin; }
+one_note() { has err "$1" && is "$(wc -l <err)" 1; }
+
+# Before Linux 6.2 the test module's core PMUs are software to perf, which never rotates those.
+TURNS='status == "scaled"'
+case $(uname -r) in 6.[01].*) TURNS="($TURNS || event !~ /box/)" ;; esac
+
+# These events count once a microsecond.
+are_whole_and_scaled() {
+	every out "$TURNS"' && together == "true" &&
+		raw * 1000 >= running * 0.9 && raw * 1000 <= running * 1.1'
+	at_least "$(count out 'running < enabled')" 1
+	lacks err 'take turns\|together'
+}
+
+replug() {
+	take_offline 1
+	online 1 1
+}
+
+test_cpus_boxes_and_types_of_core() {
+	background workload cpu 0 spin 60000
+	for events in "work,$PAIR" "$BOX,{$BOX,$BOX}" "$BIG,{$BIG,$BIG}"; do
+		stat_csv -a -e "$events" --timeout 200
+		are_whole_and_scaled
+	done
+}
+
+test_commands_processes_threads_and_cgroups() {
+	make_cgroups
+	stat_csv -e "$TRIPLE,$TRIPLE" -- workload spin 200
+	are_whole_and_scaled
+	background workload cgroup st spin 60000
+	for target in "-p $job" "-t $job" "-p $job --per-thread" '-G st'; do
+		# shellcheck disable=SC2086 # several words
+		stat_csv $target -e "$TRIPLE,$TRIPLE" --timeout 200
+		are_whole_and_scaled
+	done
+}
+
+test_a_command_is_counted_from_its_exec() {
+	stat_csv -e "{$OPS,$OPS,$OPS,task-clock},$TRIPLE,task-clock" -- workload spin 100
+	every out 'together == "true"'
+	near "$(sum out 'enabled / 3' 'group == 1')" "$(sum out raw 'group == 2')" 2
+}
+
+test_what_fits_stays_created() {
+	stat_csv -e "$TRIPLE,{$BIG,cs}" -- workload cpu 0 spin 20 cpu 1 spin 20
+	every out 'status == "ok" && together == "true"' 'group == 0'
+	lacks err 'take turns'
+	keep st -a -e "$PAIR,{$BOX,$BOX},{$BOX,$BOX}"
+	replug
+	sleep 0.3
+	lists st recreated false
+}
+
+test_another_tool_on_the_cpus() {
+	keep st -a -e "$BOX"
+	stat_csv -a -e "{$BOX,$BOX}" --timeout 200
+	are_whole_and_scaled
+}
+
+test_another_tool_on_the_task() {
+	background workload spin 60000
+	keep st -p "$job" -e "$OPS,$OPS"
+	stat_csv -p "$job" -e "$TRIPLE" --timeout 200
+	are_whole_and_scaled
+	kill "$job"
+	perfgroup stat -e "$OPS,$OPS" -o /dev/null -- \
+		perfgroup stat --format csv -o out -e "$TRIPLE" -- workload spin 200 2>err
+	are_whole_and_scaled
+}
+
+test_a_pinned_event_leaves_too_few_counters() {
+	stat_csv -a -e "${BOX}D,{$BOX,$BOX}" --timeout 200
+	every out 'status == "scaled" && together == "false"' 'group == 1'
+	one_note 'does not fit'
+	keep st -a -e "${BOX}D"
+	stat_csv -a -e "{$BOX,$BOX}" --timeout 200
+	every out 'status == "scaled" && together == "false"'
+	one_note 'hold counters'
+	perfgroup read st --format csv >out
+	every out 'status == "ok"'
+}
+
+test_a_task_gets_only_what_the_cpus_events_leave() {
+	keep st -a -e "$OPS,$OPS"
+	stat_csv -e "$TRIPLE,{$OPS,$OPS}" -- workload spin 200
+	every out "$TURNS"' && together == (group ? "true" : "false")'
+	is "$(grep -c 'take turns.*hold counters\|together' err)" 1
+}
+
+test_too_large_a_group_runs_apart_alone() {
+	stat_csv -a -e "{$BOX,$BOX,$BOX},{$BOX,$BOX}" --timeout 300
+	every out 'status == "scaled" && together == (group ? "true" : "false")'
+	one_note 'does not fit'
+	refused 'does not fit' stat -a --together -e "{$BOX,$BOX,$BOX}" --timeout 10
+}
+
+test_perf_event_open_is_forbidden() {
+	for answer in refuse kill; do
+		no_perf $answer perfgroup stat --format csv -o out -e "$TRIPLE,$TRIPLE" \
+			-- workload spin 200 2>err
+		every out "$TURNS"' && together == "false"' 'group == 1'
+		is "$(grep -c 'forbids perf_event_open\|together' err)" 1
+	done
+}
+
+test_hotplug_and_apply() {
+	on_exit perfgroup delete st.a
+	on_exit perfgroup delete st.b
+	printf '%s\n' "st.a -a -e work --rotate 2ms" "st.b -a -e $PAIR" >conf
+	perfgroup apply conf
+	replug
+	eventually lists st.b recreated true
+	reapply 2>err
+	lacks err .
+	lists st.b recreated false
+	perfgroup export | sort >exported
+	has exported '^st.a .* --rotate 2ms$'
+	is "$(grep -c rotate exported)" 1
+}
+
+test_rotation_can_be_forbidden() {
+	set_limit allow_rotation N
+	stat_csv -a -e "$BOX" --timeout 20
+	lacks err .
+	stat_csv -a -e "$BOX" --rotate 1 --timeout 20
+	one_note allow_rotation
+	stat_csv -a -e "$BOX,$BOX,$BOX" --timeout 200
+	one_note allow_rotation
+	perfgroup doctor >out
+	has out '^warning *rotation .*allow_rotation'
+	echo Y >"$PARAMETERS/allow_rotation"
+	perfgroup doctor >out
+	has out '^ok *rotation'
+}
+
+test_the_default_rotation_gives_way_to_max_rate() {
+	set_limit max_rate 100
+	stat_csv -C 0 -e "$OPS" -I 10 --interval-count 2
+	has err 'max_rate has no room'
+	refused max_rate stat -C 0 -e "$OPS" --rotate 1 --timeout 10
+}
+
+run_tests
