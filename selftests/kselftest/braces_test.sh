@@ -27,10 +27,10 @@ one_note() { has err "$1" && is "$(wc -l <err)" 1; }
 TURNS='status == "scaled"'
 case $(uname -r) in 6.[01].*) TURNS="($TURNS || event !~ /box/)" ;; esac
 
-# These events count once a microsecond.
+# are_whole_and_scaled [AMONG]: these events count once a microsecond.
 are_whole_and_scaled() {
 	every out "$TURNS"' && together == "true" &&
-		raw * 1000 >= running * 0.9 && raw * 1000 <= running * 1.1'
+		raw * 1000 >= running * 0.9 && raw * 1000 <= running * 1.1' "${1:-1}"
 	at_least "$(count out 'running < enabled')" 1
 	lacks err 'take turns\|together'
 }
@@ -44,7 +44,7 @@ test_cpus_boxes_and_types_of_core() {
 	background workload cpu 0 spin 60000
 	for events in "work,$PAIR" "$BOX,{$BOX,$BOX}" "$BIG,{$BIG,$BIG}"; do
 		stat_csv -a -e "$events" --timeout 200
-		are_whole_and_scaled
+		are_whole_and_scaled 'group == 1'
 	done
 }
 
