@@ -232,6 +232,7 @@ enum ending session_run(struct session *session)
 		[OUTPUT] = { .fd = session->output->fd },
 	};
 	uint64_t check = session->follows_target ? 0 : UINT64_MAX;
+	uint64_t flush = UINT64_MAX;
 	enum ending ending;
 
 	for (;;) {
@@ -244,13 +245,17 @@ enum ending session_run(struct session *session)
 			waits[DEVICE].fd = waits[DEVICE].revents ? -1 : waits[DEVICE].fd;
 			check = now + CHECK_NS;
 		}
-		ending = supervisor_poll(waits, ARRAY_SIZE(waits), check);
+		ending = supervisor_poll(waits, ARRAY_SIZE(waits), min_u64(check, flush));
 		if (ending)
 			return ending;
 		session->output->closed |= waits[OUTPUT].revents == POLLERR;
 		waits[OUTPUT].fd = waits[OUTPUT].revents ? -1 : waits[OUTPUT].fd;
-		if (waits[SAMPLES].revents) {
-			session_receive(session, BURST);
+		if (waits[SAMPLES].revents || now >= flush) {
+			/* A group that is disabled sends no tick to release its last rows. */
+			if (!session_receive(session, BURST) && now >= flush)
+				pipeline_flush(session->pipeline);
+			if (session->pipeline)
+				flush = pipeline_flush_time(session->pipeline, now);
 			session_follow_date(session);
 			output_flush(session->output);
 			die_if_failed(session->ctx);
