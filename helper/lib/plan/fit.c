@@ -8,7 +8,6 @@
 #include <linux/perf_event.h>
 #include <sched.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "lib/device.h"
 #include "lib/plan/fit.h"
@@ -173,7 +172,7 @@ static bool fit_add_crowded(struct fit *fit, const struct plan *plan, struct str
  */
 bool fit_find_crowded_pmus(const struct plan *plan, struct strvec *crowded)
 {
-	int32_t self = getpid();
+	static const int32_t self;
 	struct fit fit = { .target.ctx = plan->ctx };
 
 	fit_copy_neighbours(&fit, plan);
@@ -184,12 +183,10 @@ bool fit_find_crowded_pmus(const struct plan *plan, struct strvec *crowded)
 		return true;
 	/*
 	 * A CPU's events go before a task's, so those that others have on the same tasks show only
-	 * there. A command has the ones that it has inherited from us. We count as a process,
-	 * since destroying a single thread's group waits for an RCU grace period.
+	 * there. A command has the ones that it has inherited from us.
 	 */
 	fit = (struct fit){ .target.ctx = plan->ctx };
-	fit.target.request.target = plan->spec.command ? PERFGROUP_TARGET_PROCESSES :
-							 plan->request.target;
+	fit.target.request.target = plan->request.target;
 	fit.target.request.pids = plan->spec.command ? (uintptr_t)&self : plan->request.pids;
 	fit.target.request.nr_pids = plan->request.nr_pids;
 	fit_copy_all(&fit, plan);
