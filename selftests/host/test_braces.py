@@ -40,7 +40,8 @@ class Braces(test_plan.Planning):
         self.assertEqual(self.groups(f"-e {PAIR},{PAIR}", "options"), [RECREATE] * 2)
 
     def test_only_on_the_pmu_that_is_crowded(self):
-        self.adopts(f"-e {PAIR},{PAIR},{{uncore_imc_0/cas_read/,uncore_imc_0/cas_read/}}", [1, 1, 0])
+        box = "uncore_imc_0/cas_read/"
+        self.adopts(f"-e {PAIR},{PAIR},{{{box},{box}}}", [1, 1, 0])
 
     def test_others_counters_count(self):
         self.env["FAKE_COUNTERS"] = "3 1"
@@ -56,9 +57,11 @@ class Braces(test_plan.Planning):
     def test_other_groups_that_cannot_be_real(self):
         self.adopts(f"-e {{cycles/period=9/,cycles}}:S,{PAIR}", [0, 1], ":S group")
         self.adopts("-e {cycles,cs:D},cycles,cycles", [0, 0], "pinned")
-        for error in errno.EACCES, errno.EPERM, errno.ENOSYS:
+        for error in errno.EACCES, errno.EPERM:
             self.env["FAKE_OPEN_FAILS"] = str(error)
             self.adopts(f"-e {PAIR},{PAIR}", [0, 0], "forbids perf_event_open")
+        self.env["FAKE_OPEN_FAILS"] = str(errno.ENOSYS)
+        self.adopts(f"-e {PAIR},{PAIR}", [0, 0], "refused as a real group")
         self.env["FAKE_DEVICE"] = "reasonless"
         self.adopts(f"-e {PAIR},{PAIR}", [0, 0], "hotplug")
 

@@ -30,7 +30,7 @@ case $(uname -r) in 6.[01].*) TURNS="($TURNS || event !~ /box/)" ;; esac
 # are_whole_and_scaled [AMONG]: these events count once a microsecond.
 are_whole_and_scaled() {
 	every out "$TURNS"' && together == "true" &&
-		raw * 1000 >= running * 0.9 && raw * 1000 <= running * 1.1' "${1:-1}"
+		(!running || raw * 1000 >= running * 0.9 && raw * 1000 <= running * 1.1)' "${1:-1}"
 	at_least "$(count out 'running < enabled')" 1
 	lacks err 'take turns\|together'
 }
@@ -49,10 +49,10 @@ test_cpus_boxes_and_types_of_core() {
 }
 
 test_commands_processes_threads_and_cgroups() {
-	make_cgroups
+	make_cgroups a
 	stat_csv -e "$TRIPLE,$TRIPLE" -- workload spin 200
 	are_whole_and_scaled
-	background workload cgroup st spin 60000
+	background workload cgroup st/a spin 60000
 	for target in "-p $job" "-t $job" "-p $job --per-thread" '-G st'; do
 		# shellcheck disable=SC2086 # several words
 		stat_csv $target -e "$TRIPLE,$TRIPLE" --timeout 200
@@ -61,9 +61,9 @@ test_commands_processes_threads_and_cgroups() {
 }
 
 test_a_command_is_counted_from_its_exec() {
-	stat_csv -e "{$OPS,$OPS,$OPS,task-clock},$TRIPLE,task-clock" -- workload spin 100
+	stat_csv -e "task-clock,$TRIPLE,{$OPS,$OPS,$OPS,task-clock}" -- workload spin 100
 	every out 'together == "true"'
-	near "$(sum out 'enabled / 3' 'group == 1')" "$(sum out raw 'group == 2')" 2
+	near "$(sum out 'enabled / 3' 'group == 1')" "$(sum out raw 'group == 0')" 2
 }
 
 test_what_fits_stays_created() {

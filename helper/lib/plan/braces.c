@@ -52,7 +52,6 @@ static enum braces_way way_after(int error)
 		return BRACES_NO_TURN;
 	case EACCES:
 	case EPERM:
-	case ENOSYS:
 		return BRACES_FORBIDDEN;
 	case EAGAIN:
 		return BRACES_CHURN;
