@@ -19,6 +19,16 @@ def raw_files():
         sample([5], 2, cpu=1), group=2, passed=2).final(sample([20, 20], seq=5)).end()
     yield Raw("a", "b", interval=0, groups=["1 -1 1 1"]).start(r.STREAMED).send(
         sample([2, 3], seq=1, key=99, flags=r.OVERFLOW), passed=T0).end()
+    for lines in [], ["name n"]:
+        raw = Raw(event("a", braced=1), event("b", braced=1), groups=["1 -1 1 0"], lines=lines)
+        raw.start()
+        for tick in range(1, 5):
+            values = [value(9 * (tick // 2), tick * MS, tick // 2 * MS)] * 2
+            raw.send(sample(values, tick, spreads=[(tick << 62, tick * MS, 20 * tick)] * 2,
+                            flags=r.TOGETHER | r.WRAPPED * (tick == 3)), passed=tick)
+        yield raw.end()
+    yield Raw("a", "b", interval=0, split=r.SPLIT_THREADS).start().final(sample(
+        [value(9, 4, 2, 18)] * 2, source=r.THREAD, name=b"a1", spreads=[(7, 2, 5)] * 2)).end()
     for split, source in (r.SPLIT_THREADS, r.THREAD), (r.SPLIT_CGROUPS, r.CGROUP):
         for lines in ["cgroups a1", "name n"], ["cgroup-regex a.*", "arguments -a"]:
             raw = Raw("a", "b", split=split, lines=lines).baseline(account(source, 1, 0)).start()

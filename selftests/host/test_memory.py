@@ -5,9 +5,10 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pmu_model
 import sysfs
 from harness import OUT, TROUBLE, Case
-from rawfile import stream
+from rawfile import MS, stream
 
 BATCH = 16
 
@@ -36,6 +37,10 @@ class Memory(Case):
         sysfs.pmu(self.sys, "cpu", 4, sysfs.CORE)
         self.env["FAKE_DEVICE"] = "working"
         self.each_allocation_fails("create", "name", "-e", "{cs,cpu/loads,edge/},mem:8")
+
+    def test_interpolating(self):
+        raw = pmu_model.stream(2 * MS, 4, pmu_model.Pmu(pmu_model.steady(), 2, 1, seed=1)).end()
+        self.each_allocation_fails("report", "-", "--metric", "m=e0/e1", data=bytes(raw))
 
     def test_reporting(self):
         self.each_allocation_fails("report", "-", "--metric", "m=-a", "-x,",

@@ -11,6 +11,8 @@
 
 struct member_history {
 	struct rate recent, older; /* of the last two half windows */
+	struct rate previous; /* of the last delta in which it ran */
+	double squares, weight_ns; /* like a spread, but between deltas, and fading */
 	double off_ns; /* since it last ran */
 	struct perfgroup_spread spread; /* the latest */
 	struct perfgroup_spread recent_spread, older_spread; /* earlier ones, to subtract */
@@ -52,6 +54,12 @@ static struct perfgroup_spread sample_spread(const struct perfgroup_sample *samp
 	return ((const struct perfgroup_spread *)end - sample->nr_values)[member];
 }
 
+/* The mean running time of a batch, which is twice the weight of a comparison. 0 if unknown. */
+static double spread_batch_ns(const struct perfgroup_spread *spread)
+{
+	return spread->batches ? 2 * (double)spread->weight_ns / spread->batches : 0;
+}
+
 static double noise_between(const struct perfgroup_spread *from, const struct perfgroup_spread *to)
 {
 	struct wide squares = wide_sub_or_zero((struct wide){ to->squares, to->squares_high },
@@ -62,7 +70,7 @@ static double noise_between(const struct perfgroup_spread *from, const struct pe
 			    to->batches - from->batches);
 }
 
-/* Returns the noise of the interval that ends with @spread. */
+/* Returns the noise between the batches of the interval that ends with @spread. */
 static double history_take_spread(struct member_history *history,
 				  const struct perfgroup_spread *spread, const struct counts *rise)
 {
@@ -84,11 +92,38 @@ static double history_take_spread(struct member_history *history,
 		history->unbatched_ns = 0;
 	else if (!counts_are_whole(rise))
 		history->unbatched_ns += wide_to_double(rise->running);
-	/* A comparison's weight is half of a batch's running time. */
-	if (history->unbatched_ns * spread->batches >
-	    OVERDUE_BATCHES * 2 * (double)spread->weight_ns)
+	if (history->unbatched_ns > OVERDUE_BATCHES * spread_batch_ns(spread))
 		return MARGIN_UNKNOWN;
 	return noise;
+}
+
+/* What varies faster than a batch evens out within it, but not within a shorter row. */
+static double history_take_fast_noise(struct member_history *history, const struct counts *rise)
+{
+	struct rate now = counts_rate(rise), then = history->previous;
+
+	if (now.running && then.running) {
+		double both = now.running + then.running, fade = 1 - 1.0 / RECENT_BATCHES;
+		double difference = (now.count * then.running - then.count * now.running) / both;
+
+		history->squares = fade * history->squares + difference * difference;
+		history->weight_ns = fade * history->weight_ns + now.running * then.running / both;
+	}
+	if (now.running)
+		history->previous = now;
+	return margin_noise(history->squares, history->weight_ns, RECENT_BATCHES);
+}
+
+/* Returns the noise of the interval of @rise. */
+static double history_take_noise(struct member_history *history,
+				 const struct perfgroup_spread *spread, const struct counts *rise)
+{
+	double noise = history_take_spread(history, spread, rise), fast;
+
+	if (wide_to_double(rise->running) > spread_batch_ns(spread))
+		return noise;
+	fast = history_take_fast_noise(history, rise);
+	return fast > noise ? fast : noise;
 }
 
 static double square_by_own_rate(double noise, const struct counts *counts)
@@ -168,7 +203,7 @@ void estimator_update(struct estimator *estimator, const struct perfgroup_sample
 		*estimate = (struct estimate){
 			.rate = counts_rate(rise),
 			.value = counts_estimate(rise),
-			.noise = interval ? history_take_spread(history, &spread, rise) : noise,
+			.noise = interval ? history_take_noise(history, &spread, rise) : noise,
 			.total = history_take_total(history, square_by_own_rate(noise, &totals[i]),
 						    delta->flags & ROW_OVERFLOW),
 		};
