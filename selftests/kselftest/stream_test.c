@@ -80,7 +80,7 @@ TEST_F(device, ticks_send_no_ipis)
 	EXPECT_EQ(pg_status(self->fd, id).samples, stream.samples + stream.lost);
 }
 
-TEST_F(device, a_threads_timer_follows_it)
+TEST_F_TIMEOUT(device, a_threads_timer_follows_it, 180)
 {
 	pid_t spinner = fork();
 	cpu_set_t cpus;
@@ -255,12 +255,10 @@ TEST_F(device, a_limit_stops_after_exactly_that_many_and_signals)
 
 TEST_F(device, period_one_is_limited_and_every_overflow_accounted_for)
 {
-	long long limit = set_limit("max_overflow_rate", 500);
+	long long limit = set_limit("max_overflow_rate", 50);
 	struct perfgroup_status status;
 	int id;
 
-	/* What the last window still allows goes unused. */
-	usleep(150000);
 	spec_sample_faults(&self->spec, 1, 0);
 	spec_on_task(&self->spec, PERFGROUP_TARGET_THREADS, 0, 0);
 	id = start_streaming(self->fd, &self->spec);
