@@ -7,12 +7,12 @@ CFLAGS ?= -O2 -g
 MNL_LIBS ?= -lmnl
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../dkms.conf)
 
-# libpfm4 is used if the compiler finds it. LIBPFM=0 leaves it out.
+# libpfm4 is loaded on demand, if the compiler finds it. LIBPFM=0 leaves it out.
 LIBPFM ?= $(shell echo 'int main(void) { return pfm_initialize(); }' | $(CC) -x c - -o /dev/null \
 	-include perfmon/pfmlib_perf_event.h $(LDFLAGS) -lpfm 2>/dev/null && echo 1)
 ifeq ($(LIBPFM),1)
 PFM_CFLAGS := -DHAVE_LIBPFM
-PFM_LIBS := -lpfm
+PFM_LIBS := -ldl
 endif
 
 # -fno-math-errno makes the one square root an instruction, so that libm is not needed.

@@ -25,7 +25,7 @@ $(OUT)/%.o: %.c Makefile
 	gcc $(FLAGS) $(SHIM) -isystem $(KTOOLS)/tools/testing/selftests -c -o $@ $<
 
 $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
-	gcc $(LINK) -static-libasan -static-libubsan -o $@ $^ -lmnl -lpfm -lm \
+	gcc $(LINK) -static-libasan -static-libubsan -o $@ $^ -lmnl -lm \
 		-Wl,--wrap=open64,--wrap=ioctl,--wrap=syscall,--wrap=netlink_family_exists \
 		-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 

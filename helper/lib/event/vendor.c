@@ -3,7 +3,19 @@
 #include "lib/event/vendor.h"
 
 #ifdef HAVE_LIBPFM
+#include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
+
+/* Calls a function of libpfm4, with the prototype that its header gives. */
+#define PFM(library, function) ((typeof(&pfm_##function))dlsym(library, "pfm_" #function))
+
+/* Not linked, since relocating its tables would be a third of every start. It stays loaded. */
+static void *vendor_load(void)
+{
+	void *pfm = dlopen("libpfm.so.4", RTLD_LAZY);
+
+	return pfm && PFM(pfm, initialize)() == PFM_SUCCESS ? pfm : NULL;
+}
 
 /**
  * vendor_find() - encode one of libpfm4's names
@@ -14,10 +26,11 @@ bool vendor_find(const char *name, struct counter *counter)
 {
 	struct perf_event_attr attr = { .size = sizeof(attr) };
 	pfm_perf_encode_arg_t arg = { .attr = &attr, .size = sizeof(arg) };
+	void *pfm = vendor_load();
 
 	/* libpfm4 also matches software events and tracepoints, too loosely: refuse those types. */
-	if (pfm_initialize() != PFM_SUCCESS ||
-	    pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &arg) ||
+	if (!pfm ||
+	    PFM(pfm, get_os_event_encoding)(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &arg) ||
 	    attr.type < PERF_TYPE_RAW)
 		return false;
 	/* A counter has no place for libpfm4's own privilege modifiers: refuse, not ignore, them. */
@@ -37,18 +50,18 @@ bool vendor_find(const char *name, struct counter *counter)
  */
 void vendor_list(struct context *ctx, struct strvec *names)
 {
-	if (pfm_initialize() != PFM_SUCCESS)
-		return;
-	for (pfm_pmu_t pmu = PFM_PMU_NONE; pmu < PFM_PMU_MAX; pmu++) {
+	void *pfm = vendor_load();
+
+	for (pfm_pmu_t pmu = PFM_PMU_NONE; pfm && pmu < PFM_PMU_MAX; pmu++) {
 		pfm_pmu_info_t info = { .size = sizeof(info) };
 
-		if (pfm_get_pmu_info(pmu, &info) || !info.is_present ||
+		if (PFM(pfm, get_pmu_info)(pmu, &info) || !info.is_present ||
 		    info.type == PFM_PMU_TYPE_OS_GENERIC)
 			continue;
-		for (int i = info.first_event; i != -1; i = pfm_get_event_next(i)) {
+		for (int i = info.first_event; i != -1; i = PFM(pfm, get_event_next)(i)) {
 			pfm_event_info_t event = { .size = sizeof(event) };
 
-			if (!pfm_get_event_info(i, PFM_OS_NONE, &event))
+			if (!PFM(pfm, get_event_info)(i, PFM_OS_NONE, &event))
 				strvec_add(ctx, names,
 					   ctx_printf(ctx, "%s::%s", info.name, event.name));
 		}
