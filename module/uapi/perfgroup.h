@@ -476,7 +476,7 @@ struct perfgroup_value {
  * @squares: the sum of the squared differences: the low 64 bits
  * @squares_high: the high 64 bits
  * @weight_ns: what to divide that by for v, the variance of a nanosecond's count.
- *	A scaled count has the variance v * (enabled - running) * enabled / running.
+ *	A scaled count has a variance of v * (enabled - running) * enabled / running or more.
  * @batches: the number of comparisons; wraps
  */
 struct perfgroup_spread {
