@@ -255,7 +255,7 @@ enum ending session_run(struct session *session)
 			if (!session_receive(session, BURST) && now >= flush)
 				pipeline_flush(session->pipeline);
 			if (session->pipeline)
-				flush = pipeline_flush_time(session->pipeline, now);
+				flush = pipeline_flush_time(session->pipeline, now_ns());
 			session_follow_date(session);
 			output_flush(session->output);
 			die_if_failed(session->ctx);
