@@ -40,6 +40,8 @@ void pg_stream_update_ticks(struct pg_stream *stream)
 	lockdep_assert_held(&stream->common->lock);
 	if (wanted && !stream->sources->ticking)
 		stream->passed = max(stream->passed, pg_tick_at(stream->common, ktime_get_ns()));
+	else if (!wanted && stream->sources->ticking)
+		stream->stopped_at = pg_stream_passed_tick(stream);
 	pg_for_each_source(source, stream->sources) {
 		if (!wanted || !source->counting) {
 			pg_tick_stop(&source->tick);
@@ -138,7 +140,7 @@ u64 pg_stream_passed_tick(struct pg_stream *stream)
 		return now;
 	}
 	if (!stream->sources->ticking)
-		return 0;
+		return stream->stopped_at;
 	pg_for_each_source(source, stream->sources) {
 		struct pg_tick_state state = pg_tick_state(&source->tick);
 

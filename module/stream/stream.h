@@ -16,6 +16,7 @@ struct pg_stream {
 	u64 datagrams; /* sent so far */
 	size_t datagram_size; /* what the last flush would have fitted in */
 	u64 passed; /* every tick up to this one has been sent */
+	u64 stopped_at; /* the tick that all sources had passed when the ticks last stopped */
 	u64 undelivered; /* samples that a subscriber had no room for */
 	u64 rest_until; /* no tick takes a sleeping read before this */
 };

@@ -109,6 +109,27 @@ TEST_F_TIMEOUT(device, a_threads_timer_follows_it, 180)
 	EXPECT_EQ(0, stream.faults);
 }
 
+/* Otherwise a reader would hold the last rows back for as long as the group is paused. */
+TEST_F(device, a_pause_passes_the_last_ticks)
+{
+	uint64_t tick, samples;
+	int id;
+
+	spec_on_task(&self->spec, PERFGROUP_TARGET_THREADS, 0, 0);
+	self->spec.create.interval_ns = MS;
+	id = start_streaming(self->fd, &self->spec);
+	ASSERT_TRUE(stream_await(&stream, &subscriber, 10));
+	usleep(2000);
+	tick = (load_now() - pg_status(self->fd, id).origin_ns) / MS;
+	samples = pg_status(self->fd, id).samples;
+	while (pg_status(self->fd, id).samples < samples + 3)
+		usleep(1000);
+	ASSERT_EQ(0, pg_disable(self->fd, id));
+	stream_drain(&stream, &subscriber);
+	EXPECT_GE(stream.passed, tick);
+	EXPECT_EQ(0, stream.faults);
+}
+
 TEST_F(device, no_subscriber_no_timer)
 {
 	uint64_t samples;
