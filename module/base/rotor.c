@@ -25,9 +25,16 @@
 /* After this many rotations that found it idle, a CPU is woken only as often as perf would. */
 #define IDLE_ROTATIONS 128
 
+/*
+ * Each draw serves this many rotations. Single draws would even out over a round of all the
+ * events, and a load with the period of that round would stay in step with it for long.
+ */
+#define ROTATIONS_PER_DRAW 4
+
 struct rotor_cpu {
 	u32 mean_ns; /* the least that any rotor wants, or 0 */
-	unsigned int idle_rotations;
+	unsigned int rotations, idle_rotations;
+	u32 draw; /* the time between rotations, in 2^-20 of the mean */
 	struct hrtimer *firing; /* the rotation timer whose handler is running */
 	u64 began;
 	struct rnd_state random;
@@ -61,9 +68,9 @@ static noinline void rotor_choose_next(struct rotor_cpu *cpu, struct hrtimer *ti
 	if (!mean || mean > own || cpu->idle_rotations == IDLE_ROTATIONS)
 		mean = own;
 	/* Evenly from a tenth of the mean to 1.9 times it. */
-	next = now + mul_u64_u32_shr(mean,
-				     SZ_1M / 10 + prandom_u32_state(&cpu->random) % (SZ_1M * 9 / 5),
-				     20);
+	if (!(cpu->rotations++ % ROTATIONS_PER_DRAW))
+		cpu->draw = SZ_1M / 10 + prandom_u32_state(&cpu->random) % (SZ_1M * 9 / 5);
+	next = now + mul_u64_u32_shr(mean, cpu->draw, 20);
 	/* A CPU that has to rest does so for perf's own interval at most. */
 	rested = min(pg_tick_charge_cpu(cpu->began, now - cpu->began + ENTRY_NS), now + own);
 	pg_perf_set_next_rotation(timer, max(next, rested));
@@ -171,6 +178,23 @@ void pg_rotor_stop(struct pg_rotor *rotor)
 	if (list_empty(&rotors))
 		rotors_detach();
 	mutex_unlock(&rotors_lock);
+}
+
+/**
+ * pg_rotor_is_idle() - whether all of a rotor's CPUs have been idle for long
+ * @rotor: running
+ *
+ * Return: true if so, as of a moment ago.
+ */
+bool pg_rotor_is_idle(const struct pg_rotor *rotor)
+{
+	int cpu;
+
+	for_each_cpu(cpu, rotor->cpus) {
+		if (READ_ONCE(per_cpu(rotor_cpus.idle_rotations, cpu)) < IDLE_ROTATIONS)
+			return false;
+	}
+	return true;
 }
 
 /**

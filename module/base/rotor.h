@@ -16,6 +16,7 @@ struct pg_rotor {
 bool pg_rotors_are_allowed(void);
 int pg_rotor_start(struct pg_rotor *rotor, const struct cpumask *cpus);
 void pg_rotor_stop(struct pg_rotor *rotor);
+bool pg_rotor_is_idle(const struct pg_rotor *rotor);
 void pg_rotors_exit(void);
 
 #endif

@@ -15,6 +15,9 @@
 /* Looks take a hundredth of the time at most, however many threads or cgroups there are. */
 #define LOOK_SHARE 100
 
+/* A look wakes a CPU, so while all that rotate are idle, looks grow rarer up to this. */
+#define MAX_IDLE_PAUSE_NS (250 * NSEC_PER_MSEC)
+
 /* Without multiplexing, looks grow rarer up to this. A rotor stops after as long. */
 #define MAX_PAUSE_NS (2 * NSEC_PER_SEC)
 
@@ -166,10 +169,13 @@ enum pg_multiplexing pg_multiplex_look(struct pg_multiplex *multiplex, struct pg
  */
 void pg_multiplex_look_again(struct pg_multiplex *multiplex, struct pg_common *common, u64 took)
 {
-	if (multiplex->rotor.running)
-		multiplex->pause = BATCH_ROTATIONS * pg_spec_rotation(&common->spec);
+	u64 longer = multiplex->pause + multiplex->pause / 2 + NSEC_PER_MSEC;
+
+	if (!multiplex->rotor.running)
+		multiplex->pause = min_t(u64, longer, MAX_PAUSE_NS);
+	else if (pg_rotor_is_idle(&multiplex->rotor))
+		multiplex->pause = min_t(u64, longer, MAX_IDLE_PAUSE_NS);
 	else
-		multiplex->pause = min_t(
-			u64, multiplex->pause + multiplex->pause / 2 + NSEC_PER_MSEC, MAX_PAUSE_NS);
+		multiplex->pause = BATCH_ROTATIONS * pg_spec_rotation(&common->spec);
 	pg_worker_watch_after(&common->worker, max(multiplex->pause, LOOK_SHARE * took));
 }
