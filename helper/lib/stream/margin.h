@@ -21,7 +21,7 @@
  * at each rotation, and perf books that as running time. This shifts all batches alike, so
  * their spread does not show it.
  */
-#define MARGIN_FLOOR 0.005
+#define MARGIN_FLOOR 0.02
 
 /*
  * Only the time off the PMU is in doubt if a load varies at random. But a periodic load puts the
