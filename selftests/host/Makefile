@@ -10,7 +10,7 @@ COMMON := -I$(HELPER) -I../../module/uapi -MMD -MP $(SANITIZE)
 FLAGS := $(shell $(MAKE) -s --no-print-directory -C $(HELPER) flags) $(COMMON)
 NAMES := $(patsubst $(HELPER)/%.c,%,$(wildcard $(HELPER)/*/*.c $(HELPER)/lib/*/*.c))
 
-TESTS := $(addprefix $(OUT)/,scale_test text_test)
+TESTS := $(addprefix $(OUT)/,scale_test spread_test text_test)
 FUZZERS := $(addprefix $(OUT)/fuzz/,event metric sysfs config raw)
 
 tests: $(OUT)/perfgroup $(TESTS)
@@ -30,6 +30,7 @@ $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
 		-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 
 $(OUT)/scale_test.o: SHIM := -iquote ../../module/base -Ishim
+$(OUT)/spread_test.o: SHIM := -iquote ../../module -Ishim
 $(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter lib/util/%,$(NAMES)) \
 	lib/context cli/config cli/options)
 $(TESTS): %: %.o

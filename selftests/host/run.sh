@@ -20,7 +20,7 @@ fi
 
 cd "$HOST" || exit
 if [ $# = 0 ]; then
-	set -- scale_test text_test test_*.py
+	set -- scale_test spread_test text_test test_*.py
 	# A real machine's sysfs tree is not part of the source, so this is an extra.
 	if [ -n "${PMU_SYSFS:-}" ]; then
 		need linux-perf:perf
