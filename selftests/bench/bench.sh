@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# bench.sh guests: count instructions under icount. With PARTS, only those, and only on x86.
+# bench.sh guests: count instructions under icount. With PARTS, only those: "multiplexing"
+# on arm64, which has hardware counters, and the others on x86.
 # bench.sh host: the same work, in time, on a machine whose operator has loaded the module.
 # The BPF peer is built and loaded for guests only.
 
@@ -37,7 +38,7 @@ in_guest() {
 		make_recordings "$files"
 		build_peer "$files"
 	fi
-	{ echo "PARTS='$3' FILES=/bench"; cat "$BENCH/tools.sh" "$BENCH/parts.sh"; } >"$OUT/bench.sh"
+	{ echo "PARTS='$3' FILES=/bench"; cat "$BENCH"/{tools,multiplexing,parts}.sh; } >"$OUT/bench.sh"
 	TARGET=$1 SMP=$2 ICOUNT=1 MEMORY=2048 TIMEOUT=3600 OVERLAY=$OUT/overlay \
 		"$VM/run.sh" "$OUT/bench.sh"
 	echo
@@ -60,8 +61,12 @@ on_host() {
 }
 
 [ "$1" != host ] || on_host
-in_guest x86 1 "${PARTS:-}"
 if [ -z "${PARTS:-}" ]; then
+	in_guest x86 1 ''
 	in_guest arm64 2 reads
 	in_guest armv7 1 reads
+	PARTS=multiplexing
 fi
+OTHERS=${PARTS/multiplexing/}
+[ -z "${OTHERS// /}" ] || in_guest x86 1 "$OTHERS"
+[ "$OTHERS" = "$PARTS" ] || in_guest arm64 1 multiplexing

@@ -78,6 +78,34 @@ static void do_bursts(char **args)
 	}
 }
 
+/* From @due on, about a microsecond of work for each of @us under icount, and no system call. */
+static void work_at(unsigned long long due, long us)
+{
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+			&(struct timespec){ due / 1000000000, due % 1000000000 }, NULL);
+	for (long i = us * 500; i > 0; i--)
+		__asm__ __volatile__("");
+}
+
+/* WORK_US PERIOD_US MS */
+static void do_periodic(char **args)
+{
+	unsigned long long due = load_now(), end = due + atol(args[2]) * MS;
+
+	for (; due < end; due += atol(args[1]) * US)
+		work_at(due, atol(args[0]));
+}
+
+/* SEED WORK_US PERIOD_US MS: like "periodic", but each figure is drawn from 0 to twice itself. */
+static void do_erratic(char **args)
+{
+	unsigned long long due = load_now(), end = due + atol(args[3]) * MS;
+	unsigned int seed = atoi(args[0]);
+
+	for (; due < end; due += rand_r(&seed) % (2 * atol(args[2])) * US)
+		work_at(due, rand_r(&seed) % (2 * atol(args[1])));
+}
+
 static void do_cpu(char **args)
 {
 	if (load_pin(atoi(args[0])))
@@ -348,7 +376,8 @@ static const struct {
 	{ "laps", 1, do_laps },		{ "disband", 0, do_disband },
 	{ "fifo", 0, do_fifo },		{ "questions", 2, do_questions },
 	{ "prune", 1, do_prune },	{ "pause", 0, do_pause },
-	{ "ipis", 1, do_ipis },
+	{ "ipis", 1, do_ipis },		{ "periodic", 3, do_periodic },
+	{ "erratic", 4, do_erratic },
 };
 
 int main(int argc, char **argv)
