@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 SYSCONFDIR ?= /etc
 TARGET ?= x86
 CHECK_TARGETS ?= $(TARGET)
-ALL_TARGETS := x86 x86-6.12 x86-rt newest arm64 armv7 debug
+ALL_TARGETS := x86 x86-6.12 x86-rt newest arm64 arm64-6.12 armv7 debug
 
 # Kbuild picks the compiler that built the kernel, unless one was asked for.
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR) $(if $(filter-out default,$(origin CC)),CC='$(CC)') \
@@ -100,7 +100,7 @@ check-host:
 	@selftests/check.sh host
 
 check-all:
-	@selftests/check.sh $(ALL_TARGETS) busy host tools
+	@selftests/check.sh $(ALL_TARGETS) busy estimates host tools
 
 check-compat:
 	@selftests/check.sh compat

@@ -21,10 +21,11 @@ jobs_of() {
 	# The debug kernel takes minutes for each file of the command's tests.
 	debug-short) echo debug:{module,drivers} ;;
 	# Its instrumentation takes longer than the intervals that are timed.
-	debug) echo debug:{module,stat,split,pmu,drivers} ;;
+	debug) echo debug:{module,stat,split,pmu,drivers,rotate} ;;
 	# The kernels that are built here have no memory cgroups and no NO_HZ_FULL.
 	busy) echo {x86,x86-6.12,x86-rt}:{busy,stall,quiet} ;;
-	*) target "$1" && echo "$1":{split,stat,storm,module,pmu,drivers,icount} ;;
+	estimates) echo {arm64,arm64-6.12}:estimates ;;
+	*) target "$1" && echo "$1":{split,stat,storm,module,pmu,drivers,icount,rotate} ;;
 	esac
 }
 
@@ -45,7 +46,7 @@ programs_of() {
 		# Its kernel has no time namespaces.
 		[ "$TARGET" = armv7 ] || echo container_test.sh
 		;;
-	pmu) echo {pmu,hybrid,lasting,verify}_test.sh ;;
+	pmu) echo {pmu,hybrid,braces,lasting,verify}_test.sh ;;
 	drivers)
 		echo {hotplug,overflow,wrap}_test
 		# QEMU's Arm machine has no deep sleep, and the kernels that are built here no suspend.
@@ -55,8 +56,14 @@ programs_of() {
 	storm | busy | stall | quiet) echo "$1_test.sh" ;;
 	icount)
 		echo timing_test.sh
-		[ "$TARGET" != arm64 ] || echo multiplex_test.sh
+		[ "$KERNEL_ARCH" != arm64 ] || echo multiplex_test.sh
 		;;
+	rotate)
+		echo rotate_test
+		# Before 6.2 perf does not multiplex the test module's core PMUs.
+		[ "$TARGET" = x86 ] || echo rotate_tasks_test
+		;;
+	estimates) echo rotate_cost_test estimates_test.sh ;;
 	*) die "a guest has no job called '$1'" ;;
 	esac
 }
@@ -81,7 +88,8 @@ guest() {
 	export TARGET SMP=4 ICOUNT=0 PARALLEL=0 TIMEOUT=1800
 	[ "$TARGET" != debug ] || TIMEOUT=5400
 	case $2 in
-	icount | storm | busy | stall) SMP=1 ICOUNT=1 ;;
+	icount | storm | busy | stall | estimates) SMP=1 ICOUNT=1 ;;
+	rotate) SMP=2 ;;
 	quiet) export CMDLINE='isolcpus=2,3 nohz_full=2,3' ;;
 	# On x86 the second package of the test PMU is a real one too.
 	pmu | drivers) [ "$KERNEL_ARCH" != x86 ] || export SMP=2 QEMU_FLAGS='-smp sockets=2' ;;

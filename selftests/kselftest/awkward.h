@@ -46,6 +46,31 @@ static inline void awkward_member(struct perfgroup_member *member, const char *p
 	member->config1 = config != POKES;
 }
 
+/* @nr members that count microseconds on an uncore PMU, which every kernel can multiplex. */
+static inline void spec_on_box(struct spec *spec, int nr, uint32_t rotate_ns)
+{
+	spec_init(spec, nr);
+	for (int i = 0; i < nr; i++)
+		awkward_member(&spec->members[i], "box_0", RATE);
+	spec_on_cpu(spec, 0);
+	spec->create.rotate_ns = rotate_ns;
+}
+
+/* Adds more members than a core has counters. Before Linux 6.2, only Arm's are multiplexed. */
+static inline void spec_crowd(struct spec *spec, uint32_t rotate_ns)
+{
+	spec->create.flags &= ~PERFGROUP_CREATE_PINNED;
+	spec->create.rotate_ns = rotate_ns;
+	for (int i = 0; i < 8; i++) {
+		struct perfgroup_member *member = &spec->members[spec->create.nr_members++];
+
+		*member = (struct perfgroup_member){ .type = PERF_TYPE_HARDWARE, .id = i };
+#if !defined(__aarch64__) && !defined(__arm__)
+		awkward_member(member, "cpu", RATE);
+#endif
+	}
+}
+
 /* A trigger that overflows at each poke, and a member whose reads can poke. */
 static inline void spec_sample_pokes(struct spec *spec)
 {

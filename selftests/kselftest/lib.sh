@@ -19,7 +19,7 @@ rows() {
 	awk -F, 'NR == 1 { next } { sub(/\r$/, ""); time = $1; tick = $2; group = $3; cpu = $4; tid = $5
 		comm = $6; cgroup = $7; ip = $8; event = $9; value = $10; unit = $11; raw = $12
 		enabled = $13; running = $14; status = $15; together = $16; missed = $17; lost = $18
-		flags = $19; run = $20; statistic = $21 } '"$2" "$1"
+		flags = $19; run = $20; statistic = $21; margin = $22 } '"$2" "$1"
 }
 
 # sum FILE EXPRESSION [CONDITION] and count FILE [CONDITION]

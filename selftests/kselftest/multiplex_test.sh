@@ -14,19 +14,30 @@ test_twice_as_many_events_as_counters() {
 	background workload spin 600000
 	for way in '-I 100us' '-I 1' '-I 100' ''; do
 		# shellcheck disable=SC2086 # several words
-		perfgroup stat -a -e "$(cycles 14)" $way --timeout 2000 --format raw -o raw
+		perfgroup stat -a -e "cycles:D,$(cycles 12)" $way --timeout 500 --format raw -o raw
 		perfgroup report raw --format prometheus >out 2>err
-		elapsed=$(awk '/^perfgroup_events_total/ { n += $2 } END { printf "%.0f", n / 14 }' out)
-		near "$elapsed" 2000000000 1
+		awk '/^perfgroup_events_total/ { print $2 }' out >totals
+		is "$(wc -l <totals)" 13
+		truth=$(awk '/^perfgroup_events_total.*cycles:D/ { print $2 }' out)
+		# The whole PMU stands still while perf rotates.
+		within "$truth" 490000000 501000000
+		while read -r total; do
+			near "$total" "$truth" 1
+		done <totals
 		within "$(awk '/^perfgroup_running_ratio/ { n += $2 } END { print n }' out)" 6.9 7.1
 	done
 }
 
-test_rows_of_uncounted_intervals_have_no_value() {
+test_rows_hold_their_own_interval() {
 	background workload spin 600000
-	stat_csv -a -e "$(cycles 14)" -I 1 --interval-count 100
-	every out 'status == "not-counted" && value == ""' 'running == 0'
-	every out 'value < 40000000' 'running > 0'
+	stat_csv -a -e "cycles:D,$(cycles 12)" -I 1 --interval-count 300
+	every out 'status == "scaled" && flags ~ /interpolated/ && raw == 0' 'running == 0'
+	every out 'value > 500000 && value < 1500000'
+	truth=$(sum out value 'event == "cycles:D"')
+	within "$truth" 294000000 301000000
+	for event in $(seq 0 12); do
+		near "$(sum out value "NR % 13 == $event")" "$truth" 1
+	done
 }
 
 test_real_groups_keep_their_ratio() {
@@ -40,8 +51,8 @@ test_real_groups_keep_their_ratio() {
 		every out 'value > 0.999 && value < 1.001' 'event == "ipc"'
 	done
 	stat_csv -e "$group,$group,$group" -- workload spin 200
-	every out 'together == "false"'
-	has err 'use --together'
+	every out 'together == "true" && status == "scaled"'
+	lacks err together
 }
 
 test_surplus_pinned_events_are_errors() {

@@ -86,7 +86,7 @@ test_members_are_scaled_by_their_own_times() {
 	background workload cpu "$(cat /sys/bus/event_source/devices/pgtest_box_0/cpumask)" spin 60000
 	stat_csv -a -e "{$TICKS,$TICKS,$TICKS}" --timeout 600
 	every out "status == \"scaled\" && together == \"false\" && running < enabled && $PER_US"
-	is "$(grep -c -e --together err)" 1
+	is "$(grep -c 'take turns.*does not fit' err) $(wc -l <err)" '1 1'
 }
 
 test_real_groups_have_one_time() {

@@ -28,7 +28,7 @@ static struct {
 } shared;
 
 static long reads, remote_reads, visits, cycles, made, streamed, audits;
-static long restored, backlogs;
+static long restored, backlogs, rotated;
 static long falls, unaccounted, surprises, stuck;
 static long read_goal, remote_goal, cycle_goal;
 static int nr_cpus;
@@ -124,6 +124,8 @@ static int make_group(unsigned int *seed)
 		spec_of_kind(&spec, kind == MORE_CGROUPS ? BY_CGROUP : kind, shared.storm,
 			     interval);
 		vary_split(&spec, seed);
+		if (kind != AT_OVERFLOW && !(rand_r(seed) % 3))
+			spec_crowd(&spec, PERFGROUP_ROTATE_AS_PERF);
 	}
 	if (!spec.create.nr_pids && (kind == AT_POKE || rand_r(seed) % 2))
 		spec_on_cpu(&spec, cpu);
@@ -336,6 +338,26 @@ static void *laggard(void *data)
 	return NULL;
 }
 
+/* A multiplexed group of its own, so that the rotors' probes come and go. */
+static void *rotator(void *data)
+{
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		struct spec spec;
+		int id;
+
+		spec_on_box(&spec, 3, 2 * MS);
+		id = expect(pg_start(shared.fd, &spec), "start");
+		ADD(rotated,
+		    eventually(pg_status(shared.fd, id).flags & PERFGROUP_STATUS_ROTATING));
+		usleep(rand_r(&seed) % 500000);
+		pg_destroy(shared.fd, id);
+		usleep(rand_r(&seed) % 500000);
+	}
+	return NULL;
+}
+
 /* A CPU that returns is offered new events for every group. One of its own must take them. */
 static void *plugger(void *data)
 {
@@ -446,7 +468,7 @@ static bool load(void)
 static void run_round(unsigned int seed)
 {
 	void *(*const jobs[])(void *) = { changer, changer,  subscriber,    subscriber, auditor,
-					  plugger, outsider, remote_reader, laggard };
+					  plugger, outsider, remote_reader, laggard,	rotator };
 	pthread_t threads[ARRAY_SIZE(jobs) + READERS];
 	unsigned long long least = load_now() + 500 * MS;
 
@@ -476,7 +498,7 @@ int main(int argc, char **argv)
 		ksft_exit_fail_msg(
 			"usage: torture SEED READS REMOTE_READS HOTPLUG_CYCLES RELOADS, on four CPUs or more\n");
 	ksft_print_header();
-	ksft_set_plan(8);
+	ksft_set_plan(9);
 	if (!awkward_load() || !load_write(KNOBS "poke_in", "%d", POKE_IN_READ | POKE_IN_SWITCH))
 		ksft_exit_fail_msg("cannot load the test module\n");
 	shared.storm = fork();
@@ -495,13 +517,15 @@ int main(int argc, char **argv)
 				audits);
 	}
 	kill(shared.storm, SIGKILL);
-	ksft_print_msg("%lld overflows of the test PMU, %ld late adoptions, %ld backlogs\n",
-		       load_read(KNOBS "overflows"), restored, backlogs);
+	ksft_print_msg(
+		"%lld overflows of the test PMU, %ld late adoptions, %ld backlogs, %ld rotors\n",
+		load_read(KNOBS "overflows"), restored, backlogs, rotated);
 	ksft_test_result(reloads == rounds, "the module unloads and loads\n");
 	ksft_test_result(made && streamed && audits, "groups were made, streamed and audited\n");
 	ksft_test_result(load_read(KNOBS "overflows") > 0, "the test PMU overflowed\n");
 	ksft_test_result(restored == cycles, "each CPU that returned took adopted events\n");
 	ksft_test_result(backlogs && !stuck, "slow subscribers to splits caught up\n");
+	ksft_test_result(rotated, "multiplexed groups rotated at random\n");
 	ksft_test_result(!falls, "no total fell and no sample was out of order\n");
 	ksft_test_result(!unaccounted, "every loss was counted\n");
 	ksft_test_result(!surprises, "no request failed without reason\n");

@@ -9,7 +9,7 @@
 #define COUNTERS 2
 #define KERNEL_OWNER ((void *)-1L) /* TASK_TOMBSTONE in kernel/events/core.c */
 
-static unsigned int level = 1000, fail_init, fail_add, stall_forks, lie;
+static unsigned int level = 1000, fail_init, fail_add, slow_add, stall_forks, lie;
 static bool accept_period;
 module_param(level, uint, 0644);
 MODULE_PARM_DESC(level, "What the occupancy event reads");
@@ -17,6 +17,8 @@ module_param(fail_init, uint, 0644);
 MODULE_PARM_DESC(fail_init, "Refuse new events with this errno");
 module_param(fail_add, uint, 0644);
 MODULE_PARM_DESC(fail_add, "Have no free counter");
+module_param(slow_add, uint, 0644);
+MODULE_PARM_DESC(slow_add, "Take this many microseconds, up to 1000, to put an event on a counter");
 module_param(stall_forks, uint, 0644);
 MODULE_PARM_DESC(stall_forks, "Hold up a fork that inherits an event, and so its perf context");
 module_param(lie, uint, 0644);
@@ -128,6 +130,8 @@ int pgtest_add(struct perf_event *event, int flags)
 
 	if (fail_add || this_cpu_read(*used_counters(event)) + needed > COUNTERS)
 		return -EAGAIN;
+	if (slow_add)
+		udelay(min(slow_add, 1000U));
 	this_cpu_add(*used_counters(event), needed);
 	pgtest_start(event, 0);
 	return 0;

@@ -119,9 +119,12 @@ target() {
 	x86-6.12) FLAVOUR=6.12-amd64 ;;
 	x86-rt) FLAVOUR=6.12-rt-amd64 ;;
 	debug | newest) ;;
-	arm64) FLAVOUR=arm64 DEB_ARCH=arm64 KERNEL_ARCH=arm64 TRIPLET=aarch64-linux-gnu ;;
+	arm64 | arm64-6.12)
+		FLAVOUR=arm64 DEB_ARCH=arm64 KERNEL_ARCH=arm64 TRIPLET=aarch64-linux-gnu
+		[ "$TARGET" = arm64 ] || FLAVOUR=6.12-arm64
+		;;
 	armv7) FLAVOUR=armmp DEB_ARCH=armhf KERNEL_ARCH=arm TRIPLET=arm-linux-gnueabihf ;;
-	*) die "no guest called '$TARGET': use x86, x86-6.12, x86-rt, newest, debug, arm64 or armv7" ;;
+	*) die "no guest called '$TARGET': use x86, x86-6.12, x86-rt, newest, debug, arm64, arm64-6.12 or armv7" ;;
 	esac
 	[ "$DEB_ARCH" = amd64 ] || CROSS=$TRIPLET-
 	KERNEL=$CACHE/kernel-$TARGET
