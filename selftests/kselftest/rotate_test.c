@@ -30,7 +30,7 @@ TEST_F(rotation, is_on_the_grid_unless_asked_for)
 	EXPECT_EQ(PERFGROUP_STATUS_ENABLED, pg_status(self->fd, id).flags);
 	ASSERT_EQ(0, pg_read(self->fd, id, &totals));
 	EXPECT_EQ(PERFGROUP_STATE_SCALED, first_sample(&totals)->values[0].state);
-	EXPECT_EQ(NULL, last_spread(first_sample(&totals)));
+	EXPECT_FALSE(first_sample(&totals)->flags & PERFGROUP_SAMPLE_SPREADS);
 }
 
 TEST_F(rotation, waits_for_a_rival_and_ends_after_it)
