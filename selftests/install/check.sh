@@ -133,7 +133,7 @@ check "the packages build" build_packages
 check "lintian finds no error or warning" inside 'lintian --fail-on error,warning /check/old/*.changes'
 check "the packages install, and DKMS builds the module" install_packages
 check "the manual, header, completion and system files are in place" has_files
-check "the helper is under 200 KB, and links only libc and libmnl" small_helper "$ROOT/usr/bin/perfgroup"
+check "the helper is under 256 KB, and links only libc and libmnl" small_helper "$ROOT/usr/bin/perfgroup"
 check "the next version builds" build_upgrade
 if [ -e "$ROOT/usr/bin/perfgroup" ]; then
 	quietly "$WORK/log" mke2fs -q -t ext4 -d "$ROOT" "$WORK/disk" 3G

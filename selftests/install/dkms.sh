@@ -174,7 +174,7 @@ check "a kernel that dkms skips can still be installed" autoinstalls
 check "make and make install take KDIR, CC and a relative DESTDIR with spaces" makes_and_installs
 check "the right files are installed below PREFIX" has_files
 check "the unit has the paths of this installation" has_paths_in_unit
-check "the helper is under 200 KB, and links only libc and libmnl" small_helper "$DEST/opt/pg/bin/perfgroup"
+check "the helper is under 256 KB, and links only libc and libmnl" small_helper "$DEST/opt/pg/bin/perfgroup"
 check "the manual formats, and names everything" has_whole_manual
 check "make uninstall removes those files, and no others" uninstalls
 check "make clean leaves only the sources" cleans

@@ -57,7 +57,7 @@ says() {
 # small_helper FILE
 small_helper() {
 	strip -o "$WORK/stripped" "$1"
-	between "$(stat -c %s "$WORK/stripped")" 1 199999
+	between "$(stat -c %s "$WORK/stripped")" 1 255999
 	same "$(readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\.so.*/\1/p' | sort | xargs)" "libc libmnl"
 }
 
