@@ -94,4 +94,17 @@ test_cgroups_under_multiplexing() {
 	done
 }
 
+test_rows_that_wait_for_a_rate_come_out_when_the_group_stops() {
+	keep turns -a -e "$(cycles 14)" -I 1
+	background perfgroup watch turns --format csv -o out
+	eventually has_lines out 100
+	perfgroup disable turns
+	sleep 2
+	cp out early
+	kill -TERM "$job"
+	wait "$job"
+	is "$(count early)" "$(count out)"
+	is $(($(count out) % 14)) 0
+}
+
 run_tests
