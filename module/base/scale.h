@@ -62,6 +62,14 @@ static inline u64 pg_mul_div(u64 a, u64 b, u64 c)
 	return mul_u64_u64_div_u64(a, b, c);
 }
 
+/* What would have been counted in @gap. One too large to tell from a wrap saturates. */
+static inline u64 pg_estimate(u64 gap, u64 count, u64 running)
+{
+	u64 estimate = pg_mul_div(gap, count, running);
+
+	return estimate >> 62 ? U64_MAX : estimate;
+}
+
 /* A sum modulo 2^64, in which an estimate that has saturated stays so. */
 static inline u64 pg_add_estimate(u64 a, u64 estimate)
 {
@@ -81,14 +89,15 @@ static inline u64 pg_scale_update(struct pg_scale *scale, const struct pg_count 
 	bool ran = total->running != scale->running;
 
 	if (ran && scale->running < PG_SCALE_YOUNG_NS && total->enabled > total->running) {
-		u64 all = pg_mul_div(total->enabled - total->running, total->count, total->running);
+		u64 all =
+			pg_estimate(total->enabled - total->running, total->count, total->running);
 
 		scale->estimate = all > scale->estimate ? all : scale->estimate;
 		scale->covered = total->enabled - total->running;
 	} else if (ran && gap > 0) {
 		const struct pg_scale_mark *from = enough ? &scale->recent : &scale->older;
-		u64 more =
-			pg_mul_div(gap, total->count - from->count, total->running - from->running);
+		u64 more = pg_estimate(gap, total->count - from->count,
+				       total->running - from->running);
 
 		scale->estimate = more == U64_MAX ? more : pg_add_estimate(more, scale->estimate);
 		scale->covered += gap;

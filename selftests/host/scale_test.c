@@ -121,6 +121,7 @@ TEST(never_falls_and_is_exact_without_multiplexing)
 	for (int round = 0; round < 2000; round++) {
 		struct pg_scale scale = {};
 		struct pg_count total = {};
+		bool wrapped = false;
 		u64 last = 0;
 
 		for (int i = 0; i < 200; i++) {
@@ -130,8 +131,11 @@ TEST(never_falls_and_is_exact_without_multiplexing)
 			total.running += running;
 			total.enabled += running + (round % 4 ? random_wide(1 + round % 43) : 0);
 			scaled = pg_scale_update(&scale, &total);
-			ASSERT_GE(scaled, last);
-			ASSERT_GE(scaled, total.count);
+			/* A total passes 2^64 in rises that are too small to be taken for falls. */
+			ASSERT_TRUE(scaled == U64_MAX ||
+				    (last != U64_MAX && scaled - last < 1ULL << 63));
+			wrapped |= scaled < last;
+			ASSERT_TRUE(wrapped || scaled >= total.count);
 			if (total.enabled == total.running)
 				ASSERT_EQ(total.count, scaled);
 			last = scaled;
