@@ -75,7 +75,8 @@ class Spec(unittest.TestCase):
     def test_attribute_types(self):
         noted = dict(re.findall(r"PERFGROUP_A_(\w+), /\* (\w+(?:\[])?)", HEADER.read_text()))
         for one in ATTRIBUTES["attributes"][1:]:
-            self.assertEqual(noted[one["name"].upper()].replace("struct", "binary"),
+            name = one["name"].upper().replace("-", "_")
+            self.assertEqual(noted[name].replace("struct", "binary"),
                              one["sub-type"] + "[]" if "sub-type" in one else one["type"])
 
     def test_operations_use_every_attribute_and_no_other(self):

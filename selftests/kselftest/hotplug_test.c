@@ -71,10 +71,10 @@ TEST_F(awkward, an_offline_cpu_is_not_uncounted)
 {
 	bool package_runs = package_of(last_cpu) == package_of(last_cpu - 1);
 
-	for_each_subject(subject, lots[0])
+	for (struct subject *subject = lots[0]; subject < lots[0] + LOT; subject++)
 		ASSERT_EQ(0, subject_start(self->fd, subject));
 	ASSERT_TRUE(load_set_online(last_cpu, false));
-	for_each_subject(subject, lots[0]) {
+	for (struct subject *subject = lots[0]; subject < lots[0] + LOT; subject++) {
 		uint32_t flags = package_runs && !strcmp(subject->pmu, "power") ?
 					 PERFGROUP_STATUS_UNCOUNTED :
 					 0;

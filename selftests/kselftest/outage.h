@@ -48,16 +48,16 @@ static struct subject lots[][LOT] = {
 	},
 };
 
-#define for_each_subject(subject, lot) \
-	for (struct subject *subject = (lot); subject < (lot) + LOT; subject++)
-
 #define CHECK(subject, condition) EXPECT_TRUE(condition) TH_LOG("of \"%s\"", (subject)->name)
 
 static int subject_adopt(int fd, struct subject *subject, int cpu)
 {
+	struct perf_event_attr leader = perf_attr(&subject->spec.members[0]);
 	int fds[2], ret = 0;
 
-	fds[0] = perf_open(&subject->spec.members[0], cpu, -1);
+	/* Until it is adopted, it must not take counters from the members that stand in for it. */
+	leader.disabled = 1;
+	fds[0] = syscall(SYS_perf_event_open, &leader, -1, cpu, -1, 0);
 	fds[1] = perf_open(&subject->spec.members[1], cpu, fds[0]);
 	if (subject->filter)
 		ret = pg_call(fds[1], PERF_EVENT_IOC_SET_FILTER, "prev_pid == 1");
@@ -145,19 +145,19 @@ static void check_resumed(struct __test_metadata *_metadata, int fd, struct subj
 static void check_outage(struct __test_metadata *_metadata, int fd, struct subject *lot,
 			 bool (*outage)(void), bool everywhere)
 {
-	for_each_subject(subject, lot) {
+	for (struct subject *subject = lot; subject < lot + LOT; subject++) {
 		ASSERT_EQ(0, subject_start(fd, subject))
 		TH_LOG("\"%s\": %s", subject->name, subject->spec.create.error.text);
 	}
 	/* Long enough that a total which began again would be the smaller. */
 	usleep(300000);
-	for_each_subject(subject, lot) {
+	for (struct subject *subject = lot; subject < lot + LOT; subject++) {
 		subject->count = read_cpu(fd, subject->id, last_cpu)->values[0].count;
 		subject->breaks[0] = read_cpu(fd, subject->id, 0)->breaks;
 		subject->breaks[1] = read_cpu(fd, subject->id, last_cpu)->breaks;
 	}
 	ASSERT_TRUE(outage());
-	for_each_subject(subject, lot) {
+	for (struct subject *subject = lot; subject < lot + LOT; subject++) {
 		if (subject->lost)
 			check_lost_and_restored(_metadata, fd, subject);
 		if (subject->recreate || !subject->adopted)
