@@ -2,8 +2,8 @@
 /*
  * Finding out what fits on a PMU. No table knows each event's constraints, nor what others
  * hold, so copies of the counters are enabled for a moment, and read. Perf gives a new event
- * a counter at once or not at all, so there is nothing to wait for. No copy is pinned: that
- * could put another program's pinned event into error for good.
+ * a counter at once or not at all, so there is seldom anything to wait for. No copy is
+ * pinned: that could put another program's pinned event into error for good.
  */
 #include <linux/perf_event.h>
 #include <sched.h>
@@ -12,11 +12,19 @@
 #include "lib/device.h"
 #include "lib/plan/fit.h"
 
+/*
+ * A rotation between a copy's start and its baseline hides that it had to wait. After a start
+ * so slow that this is likely, a trial goes on until perf would have rotated again.
+ */
+#define SLOW_START_NS (NS_PER_MS / 5)
+#define NEXT_ROTATION_MS 10
+
 /* Copies of some groups, counting on one target. */
 struct fit {
 	struct plan target; /* its description has the copies' ids */
 	struct group_request *copies; /* in the same order */
 	size_t nr_copies;
+	bool started_slowly;
 };
 
 /**
@@ -106,6 +114,7 @@ static int fit_start(struct fit *fit)
 {
 	struct description *desc = &fit->target.desc;
 	struct context *ctx = fit->target.ctx;
+	uint64_t began;
 
 	for (size_t i = 0; i < fit->nr_copies; i++) {
 		struct description_group *made = APPEND(ctx, desc->groups, desc->nr_groups);
@@ -120,8 +129,10 @@ static int fit_start(struct fit *fit)
 			return ret;
 		}
 	}
+	began = now_ns();
 	for (size_t i = 0; i < desc->nr_groups; i++)
 		device_enable(ctx, desc->groups[i].id, 0, 0);
+	fit->started_slowly = now_ns() - began > SLOW_START_NS;
 	return ctx_error(ctx);
 }
 
@@ -139,15 +150,9 @@ static void sleep_a_millisecond(void)
 	nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
 }
 
-/* Runs the trial. Returns false if it was refused. */
-static bool fit_add_crowded(struct fit *fit, const struct plan *plan, struct strvec *crowded)
+static void fit_look(struct fit *fit, const struct plan *plan, struct strvec *crowded)
 {
-	bool started = !fit_start(fit);
-
-	/* Another process counts only while it runs. */
-	if (started && fit->target.request.nr_pids && !plan->spec.command)
-		sleep_a_millisecond();
-	for (size_t i = 0; started && i < fit->nr_copies; i++) {
+	for (size_t i = 0; i < fit->nr_copies; i++) {
 		uint32_t states[PERFGROUP_MAX_MEMBERS] = {};
 
 		device_read_states(plan->ctx, fit->target.desc.groups[i].id, states);
@@ -157,6 +162,22 @@ static bool fit_add_crowded(struct fit *fit, const struct plan *plan, struct str
 			if (states[j] & STATES_MULTIPLEXED && !strvec_has(crowded, pmu))
 				strvec_add(plan->ctx, crowded, pmu);
 		}
+	}
+}
+
+/* Runs the trial. Returns false if it was refused. */
+static bool fit_add_crowded(struct fit *fit, const struct plan *plan, struct strvec *crowded)
+{
+	bool started = !fit_start(fit);
+
+	/* Another process counts only while it runs. */
+	if (started && fit->target.request.nr_pids && !plan->spec.command)
+		sleep_a_millisecond();
+	if (started)
+		fit_look(fit, plan, crowded);
+	for (int ms = 0; started && fit->started_slowly && ms < NEXT_ROTATION_MS; ms++) {
+		sleep_a_millisecond();
+		fit_look(fit, plan, crowded);
 	}
 	fit_end(fit);
 	return started;
