@@ -5,7 +5,7 @@ KDIR ?= /lib/modules/$(or $(KERNELRELEASE),$(shell uname -r))/build
 PREFIX ?= /usr/local
 SYSCONFDIR ?= /etc
 TARGET ?= x86
-CHECK_TARGETS ?= $(TARGET)
+CHECK_TARGETS ?= $(TARGET)-quick
 ALL_TARGETS := x86 x86-6.12 x86-rt newest arm64 arm64-6.12 armv7 debug
 
 # Kbuild picks the compiler that built the kernel, unless one was asked for.

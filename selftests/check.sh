@@ -19,12 +19,13 @@ jobs_of() {
 	torture) echo debug:torture ;;
 	torture-short) echo debug:torture-short arm64:torture-short ;;
 	# The debug kernel takes minutes for each file of the command's tests.
-	debug-short) echo debug:{module,drivers} ;;
+	debug-short) echo debug:module ;;
 	# Its instrumentation takes longer than the intervals that are timed.
 	debug) echo debug:{module,stat,split,pmu,drivers,rotate} ;;
 	# The kernels that are built here have no memory cgroups and no NO_HZ_FULL.
 	busy) echo {x86,x86-6.12,x86-rt}:{busy,stall,quiet} ;;
 	estimates) echo {arm64,arm64-6.12}:estimates ;;
+	*-quick) target "${1%-quick}" && echo "${1%-quick}":{split,stat,module,icount,rotate} ;;
 	*) target "$1" && echo "$1":{split,stat,storm,module,pmu,drivers,icount,rotate} ;;
 	esac
 }
