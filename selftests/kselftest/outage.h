@@ -48,7 +48,10 @@ static struct subject lots[][LOT] = {
 	},
 };
 
-#define CHECK(subject, condition) EXPECT_TRUE(condition) TH_LOG("of \"%s\"", (subject)->name)
+#define CHECK(subject, condition)                                            \
+	do {                                                                 \
+		EXPECT_TRUE(condition) TH_LOG("of \"%s\"", (subject)->name); \
+	} while (0)
 
 static int subject_adopt(int fd, struct subject *subject, int cpu)
 {
