@@ -48,9 +48,11 @@ static struct subject lots[][LOT] = {
 	},
 };
 
-#define CHECK(subject, condition)                                            \
-	do {                                                                 \
-		EXPECT_TRUE(condition) TH_LOG("of \"%s\"", (subject)->name); \
+#define CHECK(subject, condition)                                                       \
+	do {                                                                            \
+		bool holds = (condition);                                               \
+                                                                                        \
+		EXPECT_TRUE(holds) TH_LOG("%s of \"%s\"", #condition, (subject)->name); \
 	} while (0)
 
 static int subject_adopt(int fd, struct subject *subject, int cpu)
