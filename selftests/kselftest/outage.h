@@ -51,7 +51,6 @@ static struct subject lots[][LOT] = {
 #define CHECK(subject, condition)                                                       \
 	do {                                                                            \
 		bool holds = (condition);                                               \
-                                                                                        \
 		EXPECT_TRUE(holds) TH_LOG("%s of \"%s\"", #condition, (subject)->name); \
 	} while (0)
 
