@@ -17,7 +17,7 @@ jobs_of() {
 	host | fuzz | dkms | prometheus | tools | *:*) echo "$1" ;;
 	compat) echo compat:{command,programs} ;;
 	torture) echo debug:torture ;;
-	torture-short) echo debug:torture-short arm64:torture-short ;;
+	torture-short) echo x86:torture-short arm64:torture-short ;;
 	# The debug kernel takes minutes for each file of the command's tests.
 	debug-short) echo debug:module ;;
 	# Its instrumentation takes longer than the intervals that are timed.
@@ -34,9 +34,9 @@ jobs_of() {
 programs_of() {
 	case $1 in
 	module)
-		echo {ioctl,read,stream,access,random,property}_test
+		echo {ioctl,read,stream,access,random}_test
 		[ "$KERNEL_ARCH" != x86 ] || echo ioctl32_test
-		[ "$TARGET" != debug ] || echo fault_test
+		if [ "$TARGET" = debug ]; then echo fault_test; else echo property_test; fi
 		;;
 	stat)
 		echo {stat,wrapper}_test.sh
@@ -44,6 +44,8 @@ programs_of() {
 		;;
 	split)
 		echo {tasks,cgroups,kept,repeat}_test.sh
+		# It runs the command, which is too slow there for the job "module".
+		[ "$TARGET" != debug ] || echo property_test
 		# Its kernel has no time namespaces.
 		[ "$TARGET" = armv7 ] || echo container_test.sh
 		;;

@@ -501,6 +501,8 @@ int main(int argc, char **argv)
 	ksft_set_plan(9);
 	if (!awkward_load() || !load_write(KNOBS "poke_in", "%d", POKE_IN_READ | POKE_IN_SWITCH))
 		ksft_exit_fail_msg("cannot load the test module\n");
+	/* Pokes need no timer, and one each millisecond would take all of a debug kernel's time. */
+	load_write(KNOBS "poll_ms", "50");
 	shared.storm = fork();
 	if (!shared.storm)
 		storm(seed);

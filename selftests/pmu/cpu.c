@@ -4,7 +4,7 @@
  * minus its period, and interrupts when it wraps. One that only counts has a period
  * of 2^47. Suspend clears and stops the boot CPU's counters, and nothing tells perf.
  *
- * A timer stands in for the hardware, and looks for wraps each millisecond. The event
+ * A timer stands in for the hardware, and looks for wraps each poll_ms. The event
  * "pokes" counts, and so can overflow, just where the knob poke_in says.
  */
 #include <linux/module.h>
@@ -45,10 +45,12 @@ static DEFINE_PER_CPU(struct core, cores);
 static struct tracepoint *switch_tracepoint;
 static atomic_t overflows;
 
-static unsigned int poke_in, throttle;
+static unsigned int poke_in, throttle, poll_ms = 1;
 static bool need_exclude_guest;
 module_param(poke_in, uint, 0644);
 MODULE_PARM_DESC(poke_in, "Where \"pokes\" counts: 1 in reads, 2 in task switches, 4 in the timer");
+module_param(poll_ms, uint, 0644);
+MODULE_PARM_DESC(poll_ms, "The period of the timer that stands in for the hardware");
 module_param(throttle, uint, 0644);
 MODULE_PARM_DESC(throttle, "Stop an event until the next jiffy at this many overflows in one");
 module_param(need_exclude_guest, bool, 0644);
@@ -219,7 +221,7 @@ static enum hrtimer_restart core_timer(struct hrtimer *timer)
 	if (wrapped)
 		interrupt_raise();
 	core_poke(POKE_IN_TIMER);
-	hrtimer_forward_now(timer, NSEC_PER_MSEC);
+	hrtimer_forward_now(timer, ms_to_ktime(READ_ONCE(poll_ms) ?: 1));
 	return HRTIMER_RESTART;
 }
 
