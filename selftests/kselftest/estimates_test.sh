@@ -28,12 +28,13 @@ estimates() {
 }
 
 test_a_periodic_load() {
-	stat_csv -a -e "$TRUTH,$LOOSE" -- workload periodic 100 16000 40000
+	stat_csv -a -e "$TRUTH,$LOOSE" -- workload periodic 100 16000 80000
 	estimates 8
 }
 
+# A group meets a quarter of the bursts, so it takes 10,000 for a standard deviation of 1.7%.
 test_a_periodic_load_in_braces() {
-	stat_csv -a -e "$TRUTH,$BRACED" -- workload periodic 100 16000 40000
+	stat_csv -a -e "$TRUTH,$BRACED" -- workload periodic 100 16000 160000
 	estimates 8
 	every out 'together == "true"' 'event == "instructions:u"'
 }
