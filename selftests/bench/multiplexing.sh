@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016 # it follows tools.sh; awk has dollars of its own
-# How true scaled values are, on the arm64 guest's seven counters. A pinned event has the truth,
-# and twelve more of the same share the other six counters. Each of the twelve is judged alone.
+# How true scaled values are, on the arm64 guest's six general counters. A pinned event has the truth,
+# and twelve more of the same share the other five counters. Each of the twelve is judged alone.
 
 # estimates ROTATE COMMAND...: a line for each event: its error and its margin, in percent.
 estimates() {
@@ -84,7 +84,7 @@ rotation_costs() {
 part_multiplexing() {
 	local period
 
-	printf '\n%s\n' 'Errors of scaled values, in % of the truth: 12 events on 6 counters.'
+	printf '\n%s\n' 'Errors of scaled values, in % of the truth: 12 events on 5 counters.'
 	echo "Perf's way is --rotate off, which leaves perf's own rotation, and scales by time as perf does."
 	echo 'Periodic loads work a 32nd of the time, for 10 s.'
 	accuracy_line '' perfgroup '' median covered "perf's way" ''
