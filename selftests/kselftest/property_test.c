@@ -93,6 +93,12 @@ static void seen_add(struct seen *seen, const struct subjects *subjects, unsigne
 	}
 }
 
+/* A 32-bit kernel keeps a generation above the inode number in a cgroup's id. */
+static unsigned long inode_of(const struct perfgroup_sample *sample)
+{
+	return sample->key;
+}
+
 static int seen_from_read(struct seen *seen, const struct subjects *subjects, int fd, int id)
 {
 	static struct totals totals;
@@ -104,7 +110,7 @@ static int seen_from_read(struct seen *seen, const struct subjects *subjects, in
 		long units = sample->values[0].count;
 
 		if (thread || sample->source == PERFGROUP_SOURCE_CGROUP)
-			seen_add(seen, subjects, thread ? sample->tid : sample->key, "", units,
+			seen_add(seen, subjects, thread ? sample->tid : inode_of(sample), "", units,
 				 sample->flags & PERFGROUP_SAMPLE_GONE, false);
 		seen->sum += thread || sample->source == PERFGROUP_SOURCE_EXITED ? units : 0;
 		seen->other += sample->source == PERFGROUP_SOURCE_OTHER ? units : 0;
