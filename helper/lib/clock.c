@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The module's clock is the host's CLOCK_MONOTONIC. A time namespace adds an offset to ours. */
 #include <sys/stat.h>
 #include <time.h>

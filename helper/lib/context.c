@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The handle: its error, its notes and its memory. */
 #include <stdio.h>
 #include <unistd.h>

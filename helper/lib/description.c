@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The description that kept groups and raw files carry. docs/raw-format.md defines it. */
 #include <inttypes.h>
 #include <limits.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Groups that stay in the kernel under a name. */
 #include "lib/clock.h"
 #include "lib/device.h"

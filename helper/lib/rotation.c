@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Saying so when groups that were to rotate at random stay on perf's grid. */
 #include "lib/device.h"
 #include "lib/rotation.h"

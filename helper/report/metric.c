@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Computed rows, defined as NAME=EXPRESSION. */
 #include <ctype.h>
 #include <math.h>

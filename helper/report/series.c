@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * For outputs that remember rows. A tick's rows come in order, so its new series are appended,
  * and sorted in with the others once, at its end.

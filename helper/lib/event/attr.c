@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The one place that turns a member into what perf_event_open(2) takes. */
 #include "lib/event/attr.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The names that perf knows without asking sysfs. */
 #include <linux/perf_event.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Errors in an expression: where they are, and what may have been meant. */
 #include <ctype.h>
 

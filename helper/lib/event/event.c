@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The grammar of event expressions, which is that of perf's -e. */
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>

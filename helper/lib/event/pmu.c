@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* What sysfs says about PMUs: their types, CPUs, formats and aliases. */
 #include <ctype.h>
 #include <fnmatch.h>

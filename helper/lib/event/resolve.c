@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* From a name to the counters that it stands for on this machine. */
 #include <fnmatch.h>
 #include <linux/perf_event.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The terms between an event's slashes that need no PMU to understand. */
 #include "lib/event/term.h"
 

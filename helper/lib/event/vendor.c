@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* The CPU vendors' own event names, if the helper was built with libpfm4. */
 #include "lib/event/vendor.h"
 

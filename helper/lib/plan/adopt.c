@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Opening real perf groups and handing them over, one CPU or thread at a time. */
 #include <sys/ioctl.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Keeping braced events together. While everything fits on the PMU, created members are
  * together anyway. Where it does not, each pair of braces becomes a real perf group if that can

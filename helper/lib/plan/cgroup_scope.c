@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Which cgroups the module has to keep accounts for. It knows only paths and subtrees,
  * so a pattern is widened to subtrees that hold all its matches, and readers apply it.

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Which CPUs have an event, on a machine with several types of core. */
 #include "lib/device.h"
 #include "lib/event/pmu.h"

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Making a plan's groups in the kernel, and saying why if it refuses. */
 #include <linux/perf_event.h>
 

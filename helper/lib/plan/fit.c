@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Finding out what fits on a PMU. No table knows each event's constraints, nor what others
  * hold, so copies of the counters are enabled for a moment, and read. Perf gives a new event

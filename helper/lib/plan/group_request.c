@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Cutting events into kernel groups. Loose events side by side share one, since
  * its members are independent anyway and a sample then costs one snapshot.

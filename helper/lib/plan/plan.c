@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* From a spec to a target, a way of counting, and events. */
 #include <fcntl.h>
 #include <linux/perf_event.h>

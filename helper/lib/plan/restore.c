@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Giving a running group its real perf groups back, on the CPUs where hotplug has ended them. */
 #include "lib/device.h"
 #include "lib/plan/braces.h"

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Unpacking records. They may come from a file, so nothing in them is trusted. */
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Which of the sources' deltas get rows, under which aggr_id and in which tick. */
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-only */
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #ifndef LIB_STREAM_DELTA_TRACKER_H
 #define LIB_STREAM_DELTA_TRACKER_H
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* What a multiplexed source's past says about its latest delta. Other sources never come here. */
 #include "lib/stream/estimator.h"
 #include "lib/stream/margin.h"

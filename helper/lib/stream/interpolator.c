@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Rows that hold their own interval. The module cannot look ahead, so its scaled counts book
  * time off the PMU when the event next runs. Here a tick waits, for ESTIMATE_REACH_NS at most,

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Time order. The module keeps order only within a CPU, but says when all of a
  * group's CPUs have passed a tick. A tick is released once every group has.

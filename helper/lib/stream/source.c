@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* From cumulative samples to deltas. A lost sample only makes its source's next delta longer. */
 #include <search.h>
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /*
  * Counts the ticks that have a sample. One that only a lagging CPU has is not
  * counted, so a recording may hold a few more than asked for. Replay drops those.

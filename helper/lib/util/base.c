@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Numbers and time. setlocale() is never called, so no number depends on it. */
 #include <ctype.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Reading sysfs and other small files. */
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Building output. Numbers are done by hand, since printf() would be most of a row's cost. */
 #include <stdio.h>
 

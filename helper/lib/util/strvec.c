@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: LGPL-2.1-or-later
 /* Arrays of strings, and lines of words that are quoted as in a shell but never expanded. */
 #include <ctype.h>
 
