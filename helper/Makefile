@@ -7,24 +7,27 @@ CFLAGS ?= -O2 -g
 MNL_LIBS ?= -lmnl
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../dkms.conf)
 
-# libpfm4 is loaded on demand, if the compiler finds it. LIBPFM=0 leaves it out.
-LIBPFM ?= $(shell echo 'int main(void) { return pfm_initialize(); }' | $(CC) -x c - -o /dev/null \
-	-include perfmon/pfmlib_perf_event.h $(LDFLAGS) -lpfm 2>/dev/null && echo 1)
-ifeq ($(LIBPFM),1)
-PFM_CFLAGS := -DHAVE_LIBPFM
-PFM_LIBS := -ldl
-endif
+TABLES_DIR ?= $(or $(PREFIX),/usr/local)/share/perfgroup/pmu-events
+
+# libpfm4 and jansson are loaded on demand, if the compiler finds them. LIBPFM=0 and JANSSON=0
+# leave them out.
+links = $(shell echo 'int main(void) { return !$(1); }' | $(CC) -x c - -o /dev/null \
+	-include $(2) $(LDFLAGS) $(3) 2>/dev/null && echo 1)
+LIBPFM ?= $(call links,pfm_initialize(),perfmon/pfmlib_perf_event.h,-lpfm)
+JANSSON ?= $(call links,json_null(),jansson.h,-ljansson)
+OPTIONAL := $(if $(filter 1,$(LIBPFM)),-DHAVE_LIBPFM) $(if $(filter 1,$(JANSSON)),-DHAVE_JANSSON)
 
 # -fno-math-errno makes the one square root an instruction, so that libm is not needed.
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
 	-I. -I../module/uapi -fno-math-errno -Wall -Wextra -Wno-unused-parameter -Wshadow \
-	-Wmissing-prototypes $(if $(WERROR),-Werror) $(MNL_CFLAGS) $(PFM_CFLAGS)
+	-Wmissing-prototypes $(if $(WERROR),-Werror) $(MNL_CFLAGS) $(OPTIONAL) \
+	-DTABLES_DIR='"$(TABLES_DIR)"'
 # Unwind tables would be a tenth of the program. With -g, debuggers still get theirs.
 COMPILE := $(CC) $(OWN_CFLAGS) -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
-OBJECTS := $(patsubst %.c,%.o,$(wildcard */*.c lib/*/*.c))
+OBJECTS := $(patsubst %.c,%.o,$(wildcard $(addsuffix /*.c,cli format report lib lib/*)))
 
 perfgroup: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) $(PFM_LIBS) -Wl,--as-needed -lm -lrt $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) -Wl,--as-needed -ldl -lm -lrt $(LDLIBS)
 
 # What runs only once, before or instead of counting, is compiled for size.
 ONCE := $(filter-out cli/session.o cli/supervisor.o cli/replay.o,$(filter cli/%,$(OBJECTS))) \

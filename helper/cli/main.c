@@ -17,14 +17,16 @@ static const struct subcommand {
 	{ "create", "NAME", "keep groups in the kernel under a name", TAKES_COUNT | TAKES_KEEP,
 	  run_create },
 	{ "read", "NAME", "print their totals", TAKES_OUTPUT, run_read },
-	{ "watch", "NAME", "print their stream", TAKES_OUTPUT, run_watch },
+	{ "watch", "NAME", "print their stream", TAKES_OUTPUT | TAKES_SLICE | TAKES_WATCH,
+	  run_watch },
 	{ "list", "", "show the kept groups", TAKES_FORMAT, run_list },
 	{ "enable", "NAME", "resume counting", 0, run_enable },
 	{ "disable", "NAME", "pause counting", 0, run_disable },
 	{ "delete", "NAME", "destroy kept groups", 0, run_delete },
 	{ "export", "", "print the kept groups as configuration", 0, run_export },
 	{ "apply", "FILE", "create the groups in a configuration", 0, run_apply },
-	{ "report", "FILE", "replay a raw file", TAKES_OUTPUT, run_report },
+	{ "report", "FILE", "replay a raw file", TAKES_OUTPUT | TAKES_SLICE | TAKES_REPORT,
+	  run_report },
 	{ "events", "[PATTERN]", "list event names", TAKES_ENCODE, run_events },
 	{ "doctor", "", "say why it will or will not work here", TAKES_FORMAT | TAKES_VERIFY,
 	  run_doctor },
@@ -83,6 +85,7 @@ static int dispatch(struct context *ctx, int argc, char **argv)
 		return show_usage(ctx, subcommand);
 	if (options_parse(ctx, &options, subcommand->takes, argc - 1, argv + 1))
 		return EXIT_TROUBLE;
+	options.as_perf |= streq(program_invocation_short_name, "perf");
 	return subcommand->run(ctx, &options);
 }
 

@@ -2,7 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "lib/util/strvec.h"
+#include "format/output.h"
 
 /* The families of options that a subcommand takes. */
 enum {
@@ -13,7 +13,14 @@ enum {
 	TAKES_FORMAT = 1 << 4,
 	TAKES_ENCODE = 1 << 5,
 	TAKES_VERIFY = 1 << 6,
-	IS_EXPORTED = 1 << 7, /* not a family: the option is part of a kept group's definition */
+	TAKES_SLICE = 1 << 7, /* what watch and report have of COUNT, to choose among the rows */
+	TAKES_WATCH = 1 << 8,
+	TAKES_REPORT = 1 << 9,
+	TAKES_DUMP = 1 << 10,
+
+	/* These are no families. */
+	IS_EXPORTED = 1 << 14, /* the option is part of a kept group's definition */
+	IN_FULL = 1 << 15, /* its name cannot be abbreviated */
 };
 
 struct options {
@@ -22,34 +29,66 @@ struct options {
 
 	struct strvec expressions;
 	struct strvec filters; /* one for each expression, or "" */
+	struct strvec metric_names; /* the lists of -M */
+	unsigned int detail;
+	bool all_user;
+	bool all_kernel;
+	bool no_merge;
 	bool all_cpus;
 	const char *cpu_list;
 	int32_t *pids;
 	size_t nr_pids;
 	bool threads; /* the pids are from -t */
 	struct strvec cgroups;
+	size_t *cgroup_positions; /* for each of @cgroups, how many -e came before it */
+	size_t nr_cgroup_positions;
 	const char *cgroup_regex;
 	bool per_thread;
+	bool per_process;
 	bool no_inherit;
 	bool together;
 	uint64_t interval;
 	uint64_t samples;
 	uint32_t rotate;
 	bool rotate_off;
+	uint64_t history;
 	const char *readers;
 	struct strvec canonical; /* the IS_EXPORTED options, in one spelling */
 	bool disabled;
 
 	uint64_t delay;
+	bool start_disabled; /* -D -1 */
 	uint64_t timeout;
 	uint64_t repeat;
+	bool null_run;
+	const char *pre;
+	const char *post;
+	const char *control;
+	unsigned int verbose;
+	bool as_perf;
 
 	bool per_cpu;
+	unsigned int topology; /* enum topology_level */
 	uint64_t interval_count;
 	struct strvec metrics;
+	bool metric_only;
+	bool summary;
+	bool hide_zero;
+	const char *clock;
+	unsigned int digits; /* enum digits */
 	const char *path;
+	bool append;
+	uint64_t log_fd;
 	const char *format;
 	const char *separator;
+
+	const char *time_range;
+	const char *trigger;
+	uint64_t before;
+	uint64_t after;
+	uint64_t max_files;
+	uint64_t last;
+
 	bool encode;
 	bool verify;
 };

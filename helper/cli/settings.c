@@ -42,10 +42,16 @@ struct plan_spec settings_for_plan(struct context *ctx, const struct options *op
 	struct plan_spec spec = {
 		.expressions = options->expressions,
 		.filters = options->filters,
+		.detail = options->detail,
+		.no_events = options->null_run,
+		.all_user = options->all_user,
+		.all_kernel = options->all_kernel,
+		.no_merge = options->no_merge,
 		.together = options->together,
 		.cpu_list = options->cpu_list,
 		.pids = options->pids,
 		.nr_pids = options->nr_pids,
+		.per_process = options->per_process,
 		.cgroups = options->cgroups,
 		.cgroup_regex = options->cgroup_regex,
 		.per_cpu = options->per_cpu,
@@ -54,6 +60,7 @@ struct plan_spec settings_for_plan(struct context *ctx, const struct options *op
 		.totals_only = options->repeat,
 		.rotate = options->rotate,
 		.default_rotate = options->rotate_off ? 0 : NS_PER_MS,
+		.history = options->history,
 		.arguments = options->canonical,
 	};
 
@@ -72,13 +79,26 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 		.path = streq(options->path, "-") ? NULL : options->path,
 		/* Standard output is the command's, as with perf. */
 		.fd = options->command && !options->path ? STDERR_FILENO : STDOUT_FILENO,
+		.append = options->append,
 		.separator = options->separator,
 		.per_cpu = options->per_cpu,
+		.topology = options->topology,
+		.metric_only = options->metric_only,
+		.summary = options->summary,
+		.hide_zero = options->hide_zero,
+		.as_perf = options->as_perf,
+		.digits = options->digits,
 		.repeated = options->repeat,
 		.max_intervals = options->interval_count,
 		.metrics = options->metrics,
 	};
 
+	if (options->log_fd && options->path)
+		die(ctx, "-o and --log-fd cannot be combined: choose one");
+	if (options->log_fd)
+		config.fd = (int)options->log_fd;
+	if (options->per_cpu && options->topology)
+		die(ctx, "-A cannot be combined with sums of CPUs: choose one kind of row");
 	if (!config.format)
 		die(ctx, "unknown format '%s': use table, json, csv, prometheus, trace or raw",
 		    options->format);

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "lib/topology.h"
 #include "report/pipeline.h"
 #include "report/series.h"
 
@@ -13,13 +14,26 @@ struct output_io {
 	ssize_t (*write)(int fd, const void *data, size_t size);
 };
 
+enum digits {
+	DIGITS_DEFAULT, /* in groups on a terminal */
+	DIGITS_GROUPED,
+	DIGITS_PLAIN,
+};
+
 struct output_config {
 	const struct format *format;
 	bool may_go_live; /* no format was asked for, so a terminal may get the live one */
 	const char *path; /* or NULL for @fd */
 	int fd;
+	bool append; /* to @path */
 	const char *separator;
 	bool per_cpu;
+	enum topology_level topology;
+	bool metric_only;
+	bool summary; /* totals follow the intervals */
+	bool hide_zero;
+	bool as_perf;
+	enum digits digits;
 	bool repeated; /* there are several runs, and a summary */
 	uint64_t max_intervals; /* or 0 */
 	struct strvec metrics; /* their definitions */

@@ -32,7 +32,7 @@ $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
 $(OUT)/scale_test.o: SHIM := -iquote ../../module/base -Ishim
 $(OUT)/spread_test.o: SHIM := -iquote ../../module -Ishim
 $(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter lib/util/%,$(NAMES)) \
-	lib/context cli/config cli/options)
+	lib/context cli/config $(filter cli/option%,$(NAMES)))
 $(TESTS): %: %.o
 	gcc $(LINK) -o $@ $^ -lm
 
@@ -51,7 +51,7 @@ $(OUT)/fuzz/%.o: fuzz/%.c Makefile
 	$(FUZZ_CC) -c -o $@ $<
 
 PARSERS := $(filter-out cli/% lib/plan/% lib/device lib/kept lib/netlink,$(NAMES)) \
-	cli/config cli/options cli/replay
+	$(filter cli/option%,$(NAMES)) cli/config cli/replay
 $(OUT)/fuzz/helper.a: $(PARSERS:%=$(OUT)/fuzz/helper/%.o)
 	$(RM) $@ && ar qc $@ $^
 

@@ -25,6 +25,11 @@ enum braces_way {
 struct plan_spec {
 	struct strvec expressions; /* none for the default events */
 	struct strvec filters; /* for each expression's tracepoints, or "" */
+	unsigned int detail; /* how many of perf's sets of cache events to add */
+	bool no_events; /* not the default ones either */
+	bool all_user; /* for events without modifiers of their own */
+	bool all_kernel;
+	bool no_merge; /* each box or type of core gets rows of its own */
 	bool together; /* braces always make real perf groups, or fail */
 	const struct plan *neighbour; /* made, and about to count too; it may have one itself */
 
@@ -36,6 +41,7 @@ struct plan_spec {
 	bool inherit; /* later threads and children too */
 
 	enum perfgroup_split split;
+	bool per_process; /* a split by threads keeps processes instead */
 	struct strvec cgroups;
 	const char *cgroup_regex;
 	bool per_cpu; /* keep each CPU's cgroups apart */
@@ -49,6 +55,8 @@ struct plan_spec {
 	uint32_t default_rotate; /* without @rotate, if the module has it and max_rate has room */
 
 	const char *name; /* if the groups are to be kept */
+	uint64_t history; /* how much of their stream the module keeps, in ns */
+	struct strvec metrics; /* NAME=EXPR; only stored in the description */
 	struct strvec arguments; /* only stored in the description */
 };
 

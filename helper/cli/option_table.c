@@ -1,0 +1,349 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The options, a row each, and how their values are read. Failures are left in the context. */
+#include <stddef.h>
+
+#include "cli/option_table.h"
+#include "lib/util/cpus.h"
+
+static uint64_t parse_count(const struct option_use *use, const char *value, uint64_t max)
+{
+	uint64_t number = 0;
+
+	if (!parse_u64(value, 10, &number) || !number || number > max)
+		ctx_fail(use->ctx, -EINVAL, "%s needs a whole number from 1 to %ju, not '%s'",
+			 use->name, (uintmax_t)max, value);
+	return number;
+}
+
+static uint64_t parse_time(const struct option_use *use, uint64_t least)
+{
+	/* The micro sign and the Greek mu look alike. */
+	static const struct {
+		char name[4];
+		float us;
+	} units[] = { { "", 1e3 },   { "us", 1 },  { "\u00b5s", 1 }, { "\u03bcs", 1 },
+		      { "ms", 1e3 }, { "s", 1e6 }, { "min", 6e7 } };
+	size_t digits = strspn(use->value, "0123456789.");
+	const char *unit = use->value + digits;
+	double number = 0, ns = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		ns = streq(unit, units[i].name) ? units[i].us * 1e3 : ns;
+	if (digits && streq(unit, "m"))
+		ctx_fail(use->ctx, -EINVAL, "%1$s %2$s is ambiguous: write %2$ss or %2$sin",
+			 use->name, use->value);
+	if (!parse_double(ctx_strndup(use->ctx, use->value, digits), &number) || !ns)
+		ctx_fail(
+			use->ctx, -EINVAL,
+			"%s needs a time such as 100us, 1.5ms or 2s (a bare number is ms), not '%s'",
+			use->name, use->value);
+	ns = ns * number + 0.5;
+	if (ns > 1e18)
+		ctx_fail(use->ctx, -EINVAL, "%s %s is out of range: it is more than 30 years",
+			 use->name, use->value);
+	if (ns < (double)least)
+		ctx_fail(use->ctx, -EINVAL, "%s %s is out of range: the least is %juus", use->name,
+			 use->value, (uintmax_t)least / 1000);
+	return saturate(ns);
+}
+
+static void take_switch(const struct option_use *use)
+{
+	*(bool *)use->field = true;
+}
+
+static void take_string(const struct option_use *use)
+{
+	*(const char **)use->field = use->value;
+}
+
+/* For options that choose among the values of one field; @use->bound is the value. */
+static void take_choice(const struct option_use *use)
+{
+	unsigned int *choice = use->field;
+
+	if (*choice && *choice != use->bound)
+		ctx_fail(use->ctx, -EINVAL, "%s contradicts an earlier option: choose one",
+			 use->name);
+	*choice = use->bound;
+}
+
+static void take_level(const struct option_use *use)
+{
+	++*(unsigned int *)use->field;
+}
+
+static void take_list(const struct option_use *use)
+{
+	strvec_add(use->ctx, use->field, use->value);
+}
+
+static void take_count(const struct option_use *use)
+{
+	*(uint64_t *)use->field = parse_count(use, use->value, use->bound);
+}
+
+static void take_time(const struct option_use *use)
+{
+	*(uint64_t *)use->field = parse_time(use, use->bound);
+}
+
+static void take_interval(const struct option_use *use)
+{
+	use->options->interval = parse_time(use, PERFGROUP_MIN_INTERVAL_NS);
+	if (use->options->interval > PERFGROUP_MAX_INTERVAL_NS)
+		ctx_fail(use->ctx, -EINVAL, "-I %s is out of range: the most is %llus", use->value,
+			 PERFGROUP_MAX_INTERVAL_NS / NS_PER_SEC);
+}
+
+static void take_delay(const struct option_use *use)
+{
+	use->options->start_disabled = streq(use->value, "-1");
+	use->options->delay = use->options->start_disabled ? 0 : parse_time(use, 0);
+}
+
+static void take_rotate(const struct option_use *use)
+{
+	bool off = streq(use->value, "off");
+	uint64_t ns = 0;
+
+	if (!off && !strspn(use->value, "0123456789."))
+		ctx_fail(use->ctx, -EINVAL, "--rotate needs a time such as 1ms, or off, not '%s'",
+			 use->value);
+	if (!off)
+		ns = parse_time(use, PERFGROUP_MIN_ROTATE_NS);
+	if (ns > PERFGROUP_MAX_ROTATE_NS)
+		ctx_fail(use->ctx, -EINVAL, "--rotate %s is out of range: the most is 1s",
+			 use->value);
+	use->options->rotate = ns;
+	use->options->rotate_off = off;
+}
+
+static void take_event(const struct option_use *use)
+{
+	strvec_add(use->ctx, &use->options->expressions, use->value);
+	strvec_add(use->ctx, &use->options->filters, "");
+}
+
+static void take_filter(const struct option_use *use)
+{
+	struct strvec *filters = &use->options->filters;
+
+	if (!filters->nr || *filters->item[filters->nr - 1] || !*use->value)
+		ctx_fail(use->ctx, -EINVAL,
+			 "--filter needs an expression, and an -e of its own before it");
+	else
+		filters->item[filters->nr - 1] = ctx_strdup(use->ctx, use->value);
+}
+
+/* For an option that may be given again, and then adds to its value. */
+static void extend_string(const struct option_use *use, const char **string, char joint)
+{
+	*string = *string ? ctx_printf(use->ctx, "%s%c%s", *string, joint, use->value) : use->value;
+}
+
+static void take_cpus(const struct option_use *use)
+{
+	if (!cpus_parse(&(struct cpus){}, use->value))
+		ctx_fail(use->ctx, -EINVAL, "-C needs a list of CPUs such as 0,2-3, not '%s'",
+			 use->value);
+	extend_string(use, &use->options->cpu_list, ',');
+}
+
+static void take_cgroup_regex(const struct option_use *use)
+{
+	extend_string(use, &use->options->cgroup_regex, '|');
+}
+
+static void add_tasks(const struct option_use *use, bool threads)
+{
+	struct options *options = use->options;
+	char *rest = ctx_strdup(use->ctx, use->value);
+
+	if (options->nr_pids && options->threads != threads)
+		ctx_fail(use->ctx, -EINVAL, "-p and -t cannot be combined: choose one");
+	options->threads = threads;
+	while (rest) {
+		int32_t pid = (int32_t)parse_count(use, strsep(&rest, ","), INT32_MAX);
+
+		PUSH(use->ctx, options->pids, options->nr_pids, pid);
+	}
+}
+
+static void take_pids(const struct option_use *use)
+{
+	add_tasks(use, false);
+}
+
+static void take_tids(const struct option_use *use)
+{
+	add_tasks(use, true);
+}
+
+/* Paths are kept as they print: no slash at either end, and "/" for the root. */
+static void take_cgroups(const struct option_use *use)
+{
+	char *rest = ctx_strdup(use->ctx, use->value);
+
+	while (rest) {
+		char *path = strsep(&rest, ",");
+		struct strbuf clean = STRBUF(use->ctx);
+
+		if (!*path)
+			ctx_fail(use->ctx, -EINVAL, "-G '%s' has an empty name; the root is /",
+				 use->value);
+		while (path) {
+			const char *part = strsep(&path, "/");
+
+			if (streq(part, ".."))
+				ctx_fail(use->ctx, -EINVAL,
+					 "-G '%s': give paths below the cgroup root, without '..'",
+					 use->value);
+			if (*part && !streq(part, "."))
+				strbuf_printf(&clean, clean.length ? "/%s" : "%s", part);
+		}
+		strvec_add(use->ctx, &use->options->cgroups, clean.length ? clean.data : "/");
+		PUSH(use->ctx, use->options->cgroup_positions, use->options->nr_cgroup_positions,
+		     use->options->expressions.nr);
+	}
+}
+
+static void set_format(const struct option_use *use, const char *format)
+{
+	if (use->options->format && !streq(use->options->format, format))
+		ctx_fail(use->ctx, -EINVAL, "choose one of -x, -j and --format");
+	use->options->format = format;
+}
+
+static void take_format(const struct option_use *use)
+{
+	set_format(use, use->value);
+}
+
+static void take_perf_json(const struct option_use *use)
+{
+	set_format(use, "perf-json");
+}
+
+static void take_separator(const struct option_use *use)
+{
+	if (!*use->value || strpbrk(use->value, "\"\r\n.0123456789"))
+		ctx_fail(use->ctx, -EINVAL,
+			 "-x needs a separator that no number holds, and no quote or line end");
+	use->options->separator = streq(use->value, "\\t") ? "\t" : use->value;
+	set_format(use, "perf-csv");
+}
+
+#define FIELD(member) .field = offsetof(struct options, member)
+#define SWITCH(member) .take = take_switch, FIELD(member)
+#define STRING(member) .take = take_string, FIELD(member)
+#define CHOICE(member, value) .take = take_choice, FIELD(member), .bound = value
+#define COUNTING (TAKES_COUNT | IS_EXPORTED)
+
+const struct known_option known_options[] = {
+	{ 'e', "event", "EXPR", COUNTING | TAKES_SLICE, "what to count, as for perf",
+	  .take = take_event },
+	{ 0, "filter", "EXPR", COUNTING, "filter the tracepoints of the last -e",
+	  .take = take_filter },
+	{ 'M', "metrics", "LIST", COUNTING | IN_FULL, "named metrics, with their events",
+	  .take = take_list, FIELD(metric_names) },
+	{ 'd', "detailed", NULL, COUNTING | IN_FULL, "add cache events; up to three times",
+	  .take = take_level, FIELD(detail) },
+	{ 0, "all-user", NULL, COUNTING | IN_FULL, "count only in user space", SWITCH(all_user) },
+	{ 0, "all-kernel", NULL, COUNTING | IN_FULL, "count only in the kernel",
+	  SWITCH(all_kernel) },
+	{ 0, "no-merge", NULL, COUNTING | IN_FULL, "rows for each box or type of core",
+	  SWITCH(no_merge) },
+	{ 'a', "all-cpus", NULL, COUNTING, "count on every CPU", SWITCH(all_cpus) },
+	{ 'C', "cpu", "LIST", COUNTING, "count on these CPUs", .take = take_cpus },
+	{ 'p', "pid", "PID,...", COUNTING, "count these processes", .take = take_pids },
+	{ 't', "tid", "TID,...", COUNTING, "count these threads", .take = take_tids },
+	{ 'G', "cgroup", "PATH,...", COUNTING | TAKES_SLICE, "rows for these cgroups",
+	  .take = take_cgroups },
+	{ 0, "for-each-cgroup", "REGEX", COUNTING, "rows for each matching cgroup",
+	  .take = take_cgroup_regex },
+	{ 0, "per-thread", NULL, COUNTING, "rows for each thread", SWITCH(per_thread) },
+	{ 0, "per-process", NULL, COUNTING | IN_FULL, "rows for each process",
+	  SWITCH(per_process) },
+	{ 'i', "no-inherit", NULL, COUNTING, "leave out later threads and children",
+	  SWITCH(no_inherit) },
+	{ 0, "together", NULL, COUNTING, "always make real groups, or fail", SWITCH(together) },
+	{ 'I', "interval-print", "TIME", COUNTING | TAKES_SLICE, "rows every TIME: 100us, 5ms, 2s",
+	  .take = take_interval },
+	{ 0, "samples", "N", COUNTING, "stop after N samples of a :S group", .take = take_count,
+	  FIELD(samples), .bound = INT32_MAX },
+	{ 0, "rotate", "TIME", COUNTING, "mean time between rotations, or off",
+	  .take = take_rotate },
+	{ 'D', "delay", "TIME", TAKES_RUN, "wait before counting; -1 waits for --control",
+	  .take = take_delay },
+	{ 0, "timeout", "TIME", TAKES_RUN | TAKES_WATCH, "stop after counting this long",
+	  .take = take_time, FIELD(timeout), .bound = 1000 },
+	{ 'r', "repeat", "N", TAKES_RUN, "run the command N times, and summarise",
+	  .take = take_count, FIELD(repeat), .bound = INT32_MAX },
+	{ 'n', "null", NULL, TAKES_RUN | IN_FULL, "count nothing, only time", SWITCH(null_run) },
+	{ 0, "pre", "COMMAND", TAKES_RUN | IN_FULL, "run it before each run", STRING(pre) },
+	{ 0, "post", "COMMAND", TAKES_RUN | IN_FULL, "run it after each run", STRING(post) },
+	{ 0, "control", "SPEC", TAKES_RUN | IN_FULL,
+	  "take enable and disable from fifo:IN[,ACK] or fd:", STRING(control) },
+	{ 'v', "verbose", NULL, TAKES_RUN | IN_FULL, "show the counters that are made",
+	  .take = take_level, FIELD(verbose) },
+	{ 0, "as-perf", NULL, TAKES_RUN | IN_FULL, "where perf behaves otherwise, do as it does",
+	  SWITCH(as_perf) },
+	{ 0, "history", "TIME", TAKES_KEEP | IS_EXPORTED | IN_FULL,
+	  "keep this much of the stream, for dump", .take = take_time, FIELD(history),
+	  .bound = 1000 },
+	{ 0, "readers", "GROUP", TAKES_KEEP | IS_EXPORTED, "let this Unix group read and watch",
+	  STRING(readers) },
+	{ 0, "disabled", NULL, TAKES_KEEP, "do not start counting", SWITCH(disabled) },
+	{ 'A', "no-aggr", NULL, TAKES_OUTPUT, "rows for each CPU", SWITCH(per_cpu) },
+	{ 0, "per-core", NULL, TAKES_OUTPUT | IN_FULL, "rows for each core",
+	  CHOICE(topology, PER_CORE) },
+	{ 0, "per-die", NULL, TAKES_OUTPUT | IN_FULL, "rows for each die",
+	  CHOICE(topology, PER_DIE) },
+	{ 0, "per-socket", NULL, TAKES_OUTPUT | IN_FULL, "rows for each socket",
+	  CHOICE(topology, PER_SOCKET) },
+	{ 0, "per-node", NULL, TAKES_OUTPUT | IN_FULL, "rows for each NUMA node",
+	  CHOICE(topology, PER_NODE) },
+	{ 0, "interval-count", "N", TAKES_OUTPUT, "stop after N intervals", .take = take_count,
+	  FIELD(interval_count), .bound = INT64_MAX },
+	{ 0, "metric", "NAME=EXPR", TAKES_OUTPUT | COUNTING, "add a computed row",
+	  .take = take_list, FIELD(metrics) },
+	{ 0, "metric-only", NULL, TAKES_OUTPUT | IN_FULL, "print metrics, and no counts",
+	  SWITCH(metric_only) },
+	{ 0, "summary", NULL, TAKES_OUTPUT | IN_FULL, "totals after the intervals",
+	  SWITCH(summary) },
+	{ 0, "hide-zero", NULL, TAKES_OUTPUT | IN_FULL, "leave out rows of nothing but zeroes",
+	  SWITCH(hide_zero) },
+	{ 0, "clock", "NAME", TAKES_OUTPUT | IN_FULL, "times on monotonic, boottime or realtime",
+	  STRING(clock) },
+	{ 'B', "big-num", NULL, TAKES_OUTPUT | IN_FULL, "digits in groups",
+	  CHOICE(digits, DIGITS_GROUPED) },
+	{ 0, "no-big-num", NULL, TAKES_OUTPUT | IN_FULL, "digits not in groups",
+	  CHOICE(digits, DIGITS_PLAIN) },
+	{ 'o', "output", "FILE", TAKES_OUTPUT | TAKES_DUMP, "write to FILE", STRING(path) },
+	{ 0, "append", NULL, TAKES_OUTPUT | IN_FULL, "add to FILE", SWITCH(append) },
+	{ 0, "log-fd", "N", TAKES_OUTPUT | IN_FULL, "write to this descriptor", .take = take_count,
+	  FIELD(log_fd), .bound = INT32_MAX },
+	{ 'x', "field-separator", "SEP", TAKES_OUTPUT, "perf's separated columns",
+	  .take = take_separator },
+	{ 'j', "json-output", NULL, TAKES_OUTPUT, "perf's JSON", .take = take_perf_json },
+	{ 0, "format", "NAME", TAKES_OUTPUT | TAKES_FORMAT,
+	  "json; for counts also csv, prometheus, trace, raw", .take = take_format },
+	{ 0, "time", "FROM,TO", TAKES_REPORT | IN_FULL, "only these seconds", STRING(time_range) },
+	{ 0, "trigger", "EXPR", TAKES_WATCH | IN_FULL, "save the time round rows where EXPR holds",
+	  STRING(trigger) },
+	{ 0, "before", "TIME", TAKES_WATCH | IN_FULL, "this much before a trigger",
+	  .take = take_time, FIELD(before), .bound = 1000 },
+	{ 0, "after", "TIME", TAKES_WATCH | IN_FULL, "this much after it", .take = take_time,
+	  FIELD(after), .bound = 1000 },
+	{ 0, "max-files", "N", TAKES_WATCH | IN_FULL, "the most files that triggers write",
+	  .take = take_count, FIELD(max_files), .bound = INT32_MAX },
+	{ 0, "last", "TIME", TAKES_DUMP | IN_FULL, "only the end of the history", .take = take_time,
+	  FIELD(last), .bound = 1000 },
+	{ 0, "encode", NULL, TAKES_ENCODE, "show the counters behind an expression",
+	  SWITCH(encode) },
+	{ 0, "verify", NULL, TAKES_VERIFY, "compare the module with perf on each PMU",
+	  SWITCH(verify) },
+};
+
+const size_t nr_known_options = ARRAY_SIZE(known_options);
