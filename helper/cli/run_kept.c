@@ -3,7 +3,6 @@
 #include "cli/keep.h"
 #include "cli/session.h"
 #include "cli/subcommands.h"
-#include "lib/clock.h"
 #include "lib/rotation.h"
 
 static struct kept look_up(struct context *ctx, const struct options *options)
@@ -59,10 +58,8 @@ int run_read(struct context *ctx, const struct options *options)
 	return output_close(&output) ? 0 : EXIT_TROUBLE;
 }
 
-/* Rows start at the next whole tick, and times count from "create", so that all readers agree. */
 int run_watch(struct context *ctx, const struct options *options)
 {
-	struct record_start *start;
 	struct output_config config;
 	struct session session;
 	struct output output;
@@ -78,12 +75,7 @@ int run_watch(struct context *ctx, const struct options *options)
 	session_open(&session, &output, true);
 	session.follows_target = true;
 	session_read(&session, RECORD_BASELINE);
-	start = &session.start;
-	start->time_ns = desc.start;
-	if (desc.interval) {
-		start->tick = desc.start / desc.interval;
-		start->baseline_tick = clock_host_ns(ctx) / desc.interval + 1;
-	}
+	reader_join(&session.reader, &session.start);
 	session_start(&session);
 	session_run(&session);
 	session_close(&session, session_target_is_gone(&session));

@@ -3,17 +3,18 @@
 #define CLI_SESSION_H
 
 #include "cli/supervisor.h"
+#include "lib/reader.h"
 #include "lib/stream/tick_counter.h"
 
 /* One reader of some groups: takes records from the module, and passes them to the output. */
 struct session {
+	struct reader reader; /* first, so that its callbacks find the session */
 	struct context *ctx;
 	const struct description *desc;
 	struct output *output;
 	struct pipeline *pipeline; /* NULL for a raw file */
 	struct decoder raw_decoder; /* for a raw file with a limit; feeds @raw_ticks */
 	struct tick_counter raw_ticks;
-	struct subscription *subscription; /* or NULL */
 	struct record_start start;
 	bool follows_target; /* ends when the groups' tasks are gone */
 	bool deleted;
