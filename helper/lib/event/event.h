@@ -21,6 +21,14 @@ struct counter {
 	const char *unit;
 };
 
+/* Times in nanoseconds that the command measures itself. */
+enum event_tool {
+	TOOL_NONE,
+	TOOL_DURATION_TIME,
+	TOOL_USER_TIME,
+	TOOL_SYSTEM_TIME,
+};
+
 /* What the user named, and what gets a row. */
 struct event {
 	const char *name;
@@ -28,10 +36,12 @@ struct event {
 	uint32_t named; /* the exclusions that modifiers have lifted */
 	struct counter *counters;
 	size_t nr_counters;
+	enum event_tool tool; /* such an event has no counters */
 	unsigned int list; /* which call of events_parse() it came from */
 	unsigned int group;
 	bool braced;
 	bool pinned_group;
+	bool weak; /* its group has :W, and may be split if it does not fit */
 	bool sampled; /* its group has :S */
 	bool optional; /* of the default set: left out if the machine lacks it */
 	bool absent; /* none of the counted CPUs is of its type of core */
