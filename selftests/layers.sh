@@ -22,6 +22,7 @@ declare -A MAY_USE=(
 	[helper/report]="lib"
 	[helper/format]="report lib"
 	[helper/cli]="format report lib"
+	[helper/api]="report lib"
 )
 
 # With the forms that _FORTIFY_SOURCE and the compiler turn them into.

@@ -8,7 +8,7 @@ SANITIZE := -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-re
 LINK := $(SANITIZE) -no-pie
 COMMON := -I$(HELPER) -I../../module/uapi -MMD -MP $(SANITIZE)
 FLAGS := $(shell $(MAKE) -s --no-print-directory -C $(HELPER) flags) $(COMMON)
-NAMES := $(patsubst $(HELPER)/%.c,%,$(wildcard $(HELPER)/*/*.c $(HELPER)/lib/*/*.c))
+NAMES := $(patsubst $(HELPER)/%.c,%,$(wildcard $(patsubst %,$(HELPER)/%/*.c,cli format report lib lib/*)))
 
 TESTS := $(addprefix $(OUT)/,scale_test spread_test text_test)
 FUZZERS := $(addprefix $(OUT)/fuzz/,event metric sysfs config raw)

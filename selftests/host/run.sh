@@ -9,6 +9,7 @@
 modules=/usr/lib/python3/dist-packages
 need libpfm4-dev:/usr/include/perfmon/pfmlib.h locales:/usr/share/i18n/locales/de_DE \
 	python3-yaml:$modules/yaml python3-jsonschema:$modules/jsonschema \
+	libjansson-dev:/usr/include/jansson.h \
 	musl-tools:musl-gcc python3-prometheus-client:$modules/prometheus_client
 "$VM/prepare.sh" ktools >&2
 build tests

@@ -79,7 +79,8 @@ if [ "$1" = ktools ]; then
 fi
 
 target "$1"
-need cpio:cpio rsync:rsync libelf-dev:/usr/include/libelf.h libmnl-dev:/usr/include/libmnl/libmnl.h
+need pkgconf:pkg-config libjansson-dev:/usr/include/jansson.h cpio:cpio rsync:rsync \
+	libelf-dev:/usr/include/libelf.h libmnl-dev:/usr/include/libmnl/libmnl.h
 case $DEB_ARCH in
 amd64)
 	need qemu-system-x86:qemu-system-x86_64 linux-perf:perf pahole:pahole \
