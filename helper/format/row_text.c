@@ -107,7 +107,7 @@ const char *row_list_remarks(struct strbuf *text, const struct row *row)
 }
 
 /**
- * row_who() - append "CPU0", "sh-12", "CPU0 a/b" or nothing, not yet escaped
+ * row_who() - append "CPU0", "S0-D1", "sh-12", "CPU0 a/b" or nothing, not yet escaped
  */
 void row_who(struct strbuf *text, const struct row *row)
 {
@@ -117,9 +117,11 @@ void row_who(struct strbuf *text, const struct row *row)
 		strbuf_string(text, "CPU");
 		strbuf_u64(text, row->aggr->cpu);
 	}
+	if (row->aggr->place)
+		place_label(text, row->aggr->place, place_level(row->aggr->place));
 	if (row->comm || row->cgroup)
 		add_word(text, start, row->comm ?: row->cgroup);
-	if (row->aggr->kind == AGGR_THREAD) {
+	if (aggr_id_is_task(row->aggr)) {
 		strbuf_char(text, '-');
 		strbuf_u64(text, row->aggr->tid);
 	}

@@ -21,10 +21,7 @@ static void write_words(struct strbuf *text, const char *key, const struct strve
 	strbuf_char(text, '\n');
 }
 
-/**
- * description_write() - append the text that description_parse() reads
- */
-void description_write(const struct description *desc, struct strbuf *text)
+static void write_essentials(const struct description *desc, struct strbuf *text)
 {
 	strbuf_string(text, DESCRIPTION_MAGIC);
 	write_word(text, "name", desc->name);
@@ -34,6 +31,12 @@ void description_write(const struct description *desc, struct strbuf *text)
 		      desc->interval, desc->start);
 	if (desc->per_cpu)
 		strbuf_string(text, "per-cpu 1\n");
+	if (desc->history)
+		strbuf_printf(text, "history %" PRIu64 "\n", desc->history);
+	if (desc->command.nr)
+		write_words(text, "command", &desc->command);
+	for (size_t i = 0; i < desc->metrics.nr; i++)
+		write_word(text, "metric", desc->metrics.item[i]);
 	write_words(text, "cgroups", &desc->cgroups);
 	write_word(text, "cgroup-regex", desc->cgroup_regex);
 	for (size_t i = 0; i < desc->nr_events; i++) {
@@ -45,8 +48,9 @@ void description_write(const struct description *desc, struct strbuf *text)
 		strvec_quote(text, event->unit);
 		strbuf_printf(text, " %.17g %u %d %d", event->scale, event->group, event->braced,
 			      event->level);
-		if (event->absent || event->host_only)
-			strbuf_printf(text, " %d %d", event->absent, event->host_only);
+		if (event->absent || event->host_only || event->uncore || event->tool)
+			strbuf_printf(text, " %d %d %d %u", event->absent, event->host_only,
+				      event->uncore, event->tool);
 		strbuf_char(text, '\n');
 	}
 	for (size_t i = 0; i < desc->nr_groups; i++) {
@@ -55,6 +59,27 @@ void description_write(const struct description *desc, struct strbuf *text)
 		strbuf_printf(text, "group %u %d %d %d\n", group->id, group->cpu, group->whole,
 			      group->sampled);
 	}
+}
+
+/**
+ * description_write() - append the text that description_parse() reads
+ */
+void description_write(const struct description *desc, struct strbuf *text)
+{
+	write_essentials(desc, text);
+	topology_write(&desc->topology, text);
+}
+
+/**
+ * description_write_kept() - description_write() for the module, into an empty @text
+ *
+ * A topology that the module has no room for is left out: readers then take it from sysfs.
+ */
+void description_write_kept(const struct description *desc, struct strbuf *text)
+{
+	description_write(desc, text);
+	if (text->length > PERFGROUP_MAX_DESCRIPTION)
+		write_essentials(desc, strbuf_reset(text));
 }
 
 static const char *line_word(struct context *ctx, const struct strvec *line, size_t index)
@@ -92,6 +117,8 @@ static void parse_event(struct context *ctx, struct description *desc, const str
 	event->level = line_number(ctx, line, 6, 1);
 	event->absent = line->nr > 7 && line_number(ctx, line, 7, 1);
 	event->host_only = line->nr > 8 && line_number(ctx, line, 8, 1);
+	event->uncore = line->nr > 9 && line_number(ctx, line, 9, 1);
+	event->tool = line->nr > 10 ? line_number(ctx, line, 10, INT_MAX) : TOOL_NONE;
 }
 
 static void parse_group(struct context *ctx, struct description *desc, const struct strvec *line)
@@ -122,6 +149,12 @@ static void parse_line(struct context *ctx, struct description *desc, const stru
 		desc->split = line_number(ctx, line, 1, PERFGROUP_SPLIT_CGROUPS);
 	else if (streq(key, "per-cpu"))
 		desc->per_cpu = line_number(ctx, line, 1, 1);
+	else if (streq(key, "history"))
+		desc->history = line_number(ctx, line, 1, UINT64_MAX);
+	else if (streq(key, "metric"))
+		strvec_add(ctx, &desc->metrics, line_word(ctx, line, 1));
+	else if (streq(key, "topology"))
+		topology_parse(ctx, &desc->topology, line);
 	else if (streq(key, "interval"))
 		desc->interval = line_number(ctx, line, 1, PERFGROUP_MAX_INTERVAL_NS);
 	else if (streq(key, "start"))
@@ -133,6 +166,8 @@ static void parse_line(struct context *ctx, struct description *desc, const stru
 	for (size_t i = 1; i < line->nr; i++) {
 		if (streq(key, "arguments"))
 			strvec_add(ctx, &desc->arguments, line->item[i]);
+		else if (streq(key, "command"))
+			strvec_add(ctx, &desc->command, line->item[i]);
 		else if (streq(key, "cgroups"))
 			strvec_add(ctx, &desc->cgroups, line->item[i]);
 	}

@@ -2,9 +2,17 @@
 #ifndef LIB_DESCRIPTION_H
 #define LIB_DESCRIPTION_H
 
-#include "lib/util/strvec.h"
+#include "lib/topology.h"
 
 #define DESCRIPTION_MAGIC "perfgroup-description 1\n"
+
+/* An event that no counter stands behind. Its unit is "ns". */
+enum tool_event {
+	TOOL_NONE,
+	TOOL_DURATION, /* duration_time: what a row covers */
+	TOOL_USER, /* user_time: the command's, from struct record_end */
+	TOOL_SYSTEM, /* system_time: likewise */
+};
 
 struct description_event {
 	const char *name;
@@ -15,6 +23,8 @@ struct description_event {
 	bool level;
 	bool absent; /* none of the counted CPUs has it */
 	bool host_only; /* its PMU demanded exclude_guest */
+	bool uncore; /* it counts for a package or device, and not for one CPU */
+	unsigned int tool; /* enum tool_event */
 };
 
 /* A group in the kernel. Its members' ids are indexes of events. */
@@ -30,9 +40,11 @@ struct description {
 	const char *name;
 	struct strvec arguments; /* of "create" */
 	const char *target; /* for people */
+	struct strvec command; /* with its arguments, if one was run */
 	unsigned int split; /* enum perfgroup_split */
 	bool per_cpu; /* a cgroup is a source on each CPU */
 	uint64_t interval;
+	uint64_t history; /* of kept groups: how much of the stream the module keeps, in ns */
 	uint64_t start; /* of kept groups: when they were made */
 	struct strvec cgroups;
 	const char *cgroup_regex;
@@ -40,9 +52,12 @@ struct description {
 	size_t nr_events;
 	struct description_group *groups;
 	size_t nr_groups;
+	struct strvec metrics; /* NAME=EXPR, for every reader */
+	struct topology topology; /* empty until topology_read() */
 };
 
 void description_write(const struct description *desc, struct strbuf *text);
+void description_write_kept(const struct description *desc, struct strbuf *text);
 int description_parse(struct context *ctx, struct description *desc, const char *data, size_t size);
 bool description_is_sampled(const struct description *desc);
 

@@ -36,6 +36,7 @@ struct aggregator {
 	uint64_t unseen; /* how much of stream_state.lost has gone into @lost */
 	uint64_t summarised; /* how many losses without a delta have gone into summaries */
 	struct census change; /* that the deltas so far have brought */
+	bool hides_zeroes;
 	struct cell cells[]; /* by event */
 };
 
@@ -317,6 +318,22 @@ static void aggregator_name_row(const struct aggregator *agg, struct row *row)
 	*(agg->desc->split == PERFGROUP_SPLIT_CGROUPS ? &row->cgroup : &row->comm) = name;
 }
 
+/* Whether the cells hold only true zeroes, and nothing that a reader would have to be told. */
+static bool aggregator_has_only_zeroes(const struct aggregator *agg, const struct row *row)
+{
+	if (row->flags & ~(ROW_ATTRIBUTED | ROW_SPREAD | ROW_OVER_LIMIT | ROW_NO_MEMORY) ||
+	    row->missed || row->lost)
+		return false;
+	for (size_t i = 0; i < agg->desc->nr_events; i++) {
+		const struct cell *cell = &agg->cells[i];
+
+		if (cell->nr && (!wide_is_zero(cell->sum.scaled) || cell->flags & ~ROW_ABSENT ||
+				 cell_status(cell) != STATUS_OK))
+			return false;
+	}
+	return true;
+}
+
 /* @shared has what the whole tick shares. Returns whether there were rows. */
 static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
 			    struct delta *const *deltas, size_t nr)
@@ -346,6 +363,9 @@ static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
 		row.flags &= ~ROW_GONE;
 	for (size_t i = 0; row.flags & ROW_GONE && i < desc->nr_events; i++)
 		agg->cells[i].gone = agg->cells[i].nr;
+
+	if (agg->hides_zeroes && aggregator_has_only_zeroes(agg, &row))
+		return false;
 
 	row.aggr = &last->aggr;
 	row.ip = last->ip;
@@ -386,6 +406,7 @@ static void aggregator_end_tick(struct aggregator *agg, const struct tick_batch 
 		.time_ns = shared->time_ns,
 		.flags = shared->flags,
 		.lost = lost - agg->summarised,
+		.times = batch->state->times,
 	};
 
 	agg->summarised = lost;
@@ -483,6 +504,14 @@ struct aggregator *aggregator_new(struct context *ctx, const struct description 
 			.desc = desc, .metrics = metrics, .ops = ops, .data = data
 		};
 	return agg;
+}
+
+/**
+ * aggregator_hide_zeroes() - give no rows to an aggr_id in a tick in which all its counts are 0
+ */
+void aggregator_hide_zeroes(struct aggregator *agg)
+{
+	agg->hides_zeroes = true;
 }
 
 /**

@@ -14,6 +14,7 @@ extern const struct tick_ops aggregator_ops;
 struct aggregator *aggregator_new(struct context *ctx, const struct description *desc,
 				  const struct metrics *metrics, const struct row_ops *ops,
 				  void *data);
+void aggregator_hide_zeroes(struct aggregator *agg);
 void aggregator_free(struct aggregator *agg);
 
 #endif

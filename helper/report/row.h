@@ -5,6 +5,7 @@
 #include "lib/description.h"
 #include "lib/stream/delta.h"
 #include "lib/stream/margin.h"
+#include "lib/stream/record.h"
 
 enum status {
 	STATUS_OK,
@@ -39,6 +40,7 @@ struct row {
 	uint64_t missed;
 	uint64_t lost;
 	uint32_t flags; /* enum row_flag */
+	uint32_t nr_cpus; /* that are in the sum, if @aggr has a place */
 	uint32_t run; /* 0 for none */
 	const char *statistic; /* "mean" and so on, in the summary of repeated runs */
 };
@@ -49,6 +51,7 @@ struct tick_summary {
 	uint32_t flags; /* that all its rows have, and those of sources without rows */
 	uint64_t missed; /* in this tick, over all sources */
 	uint64_t lost;
+	const struct record_end *times; /* of a command that has ended, or NULL */
 };
 
 /* The stage after an aggregator. What it is given is valid only during the call. */

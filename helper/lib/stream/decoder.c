@@ -156,7 +156,7 @@ int decoder_feed(struct decoder *decoder, enum record_type type, const void *dat
 			return decoder_fail(decoder);
 		ops->start(decoder->data, data);
 	} else if (type == RECORD_END) {
-		ops->end(decoder->data);
+		ops->end(decoder->data, size >= sizeof(struct record_end) ? data : NULL);
 	}
 	return ctx_error(decoder->sample.ctx);
 }

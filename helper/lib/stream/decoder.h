@@ -21,7 +21,7 @@ struct sample_ops {
 	sample_handler *final;
 	void (*lost)(void *data, uint32_t nr); /* see record_read.lost */
 	void (*start)(void *data, const struct record_start *start);
-	void (*end)(void *data);
+	void (*end)(void *data, const struct record_end *times); /* or NULL */
 };
 
 /* The first stage: from records to samples. */

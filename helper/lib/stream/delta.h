@@ -9,18 +9,25 @@ enum aggr_kind {
 	AGGR_HIDDEN, /* a CPU whose counts print as threads or cgroups */
 	AGGR_ALL,
 	AGGR_CPU,
+	AGGR_PLACE, /* the CPUs of a socket, die, core or node */
 	AGGR_THREAD,
+	AGGR_PROCESS,
 	AGGR_CGROUP,
 	AGGR_OTHER,
 	AGGR_EXITED,
 };
 
-/* Whose counts these are. Deltas that agree in the first three fields are added up. */
+/* Whose counts these are. Deltas that agree in the first four fields are added up. */
 struct aggr_id {
 	enum aggr_kind kind;
 	int cpu; /* or -1 */
 	uint64_t key;
-	uint32_t tid;
+	uint64_t place; /* see lib/topology.h; 0 unless CPUs are added up by topology */
+	uint32_t tid; /* of a thread; of a process, its pid */
+	union {
+		uint32_t pid; /* of a thread or process; 0 if the module does not say */
+		uint32_t from_cpu; /* of a delta with a @place */
+	};
 	const char *name;
 };
 
@@ -161,10 +168,17 @@ static inline double counts_estimate(const struct counts *counts)
 	       wide_to_double(counts->running);
 }
 
+static inline bool aggr_id_is_task(const struct aggr_id *aggr)
+{
+	return aggr->kind == AGGR_THREAD || aggr->kind == AGGR_PROCESS;
+}
+
 static inline int aggr_id_compare(const struct aggr_id *a, const struct aggr_id *b)
 {
 	if (a->kind != b->kind)
 		return compare_u64(a->kind, b->kind);
+	if (a->place != b->place && a->key == b->key)
+		return compare_u64(a->place, b->place);
 	return compare_u64(a->key, b->key) ?: (a->cpu > b->cpu) - (a->cpu < b->cpu);
 }
 

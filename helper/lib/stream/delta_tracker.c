@@ -27,6 +27,7 @@ struct delta_tracker {
 	size_t recent_group;
 	struct source *steady; /* that of the latest sample, if source_step() can follow it */
 	struct delta *delta; /* the one in the making, with room for any group's members */
+	struct record_end times;
 	uint64_t unseen; /* cgroups whose only sample was lost */
 };
 
@@ -342,11 +343,15 @@ static void tracker_close_exited(struct delta_tracker *tracker, const struct sou
 	reorder_queue_add(tracker->queue, delta);
 }
 
-static void tracker_take_end(void *data)
+static void tracker_take_end(void *data, const struct record_end *times)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source, *next;
 
+	if (times) {
+		tracker->times = *times;
+		tracker->state.times = &tracker->times;
+	}
 	/* A thread or cgroup that the final read lacks is gone. */
 	for (source = tracker->sources.first; source; source = next) {
 		next = source->next;

@@ -7,6 +7,7 @@
 
 struct delta_tracker_config {
 	bool per_cpu; /* CPUs are not added up */
+	enum topology_level topology; /* or they are, but only within these units */
 	bool totals; /* the first deltas reach back to when the groups were made */
 };
 

@@ -15,7 +15,7 @@ enum record_type {
 	RECORD_START,
 	RECORD_DATAGRAM,
 	RECORD_FINAL, /* struct record_read */
-	RECORD_END,
+	RECORD_END, /* struct record_end, or nothing */
 };
 
 /* Samples follow. */
@@ -40,6 +40,12 @@ struct record_start {
 	uint64_t baseline_tick; /* ticks up to this one give no rows */
 	uint64_t limit; /* of intervals, or 0 */
 	uint64_t lost; /* before this reader came */
+};
+
+/* What a command and its waited-for children have used, if it has ended. */
+struct record_end {
+	uint64_t user_ns;
+	uint64_t system_ns;
 };
 
 #endif

@@ -15,6 +15,7 @@ struct stream_state {
 	uint32_t flags; /* enum row_flag, for all rows from now on */
 	uint64_t lost; /* samples that no delta accounts for, and that rows may lack */
 	uint64_t lost_unwanted; /* samples that would have given no rows */
+	const struct record_end *times; /* NULL until a command has ended */
 };
 
 /* All the deltas of one tick, sorted by aggr_id. Valid only during the call that gets it. */
