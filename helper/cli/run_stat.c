@@ -2,15 +2,8 @@
 /* perfgroup stat */
 #include "cli/session.h"
 #include "cli/subcommands.h"
-#include "lib/clock.h"
 #include "lib/device.h"
 #include "lib/rotation.h"
-
-/* Up to this interval, nobody notices the wait for the next multiple of it. */
-#define COMMON_GRID_NS (10 * NS_PER_MS)
-
-/* Two CPUs' readings of one clock differ by less. */
-#define CLOCK_SLACK_NS NS_PER_MS
 
 static void stat_check(struct context *ctx, const struct options *options)
 {
@@ -22,39 +15,12 @@ static void stat_check(struct context *ctx, const struct options *options)
 		die(ctx, "--interval-count needs -I");
 }
 
-/*
- * Short intervals tick at multiples of the interval, so that all groups on the host share
- * their timer interrupts; the first tick is then only the baseline. Long intervals, and a
- * command, of which nothing may be left out, tick from the moment of enabling.
- */
 static void start_counting(struct session *session, const struct options *options)
 {
-	const struct description *desc = session->desc;
-	bool common = desc->interval && desc->interval <= COMMON_GRID_NS && !options->command;
-	struct record_start *start = &session->start;
-	uint64_t before = clock_host_ns(session->ctx), now;
-	struct perfgroup_status status;
+	uint64_t now = reader_enable(&session->reader, &session->start, options->command);
 
-	device_enable(session->ctx, desc->groups[0].id, common ? 0 : PERFGROUP_ENABLE_ORIGIN_NOW,
-		      0);
-	device_status(session->ctx, desc->groups[0].id, &status);
-	for (size_t i = 1; i < desc->nr_groups; i++)
-		device_enable(session->ctx, desc->groups[i].id, 0, status.origin_ns);
 	die_if_failed(session->ctx);
-	now = clock_host_ns(session->ctx);
-	if (status.origin_ns &&
-	    (status.origin_ns + CLOCK_SLACK_NS < before || status.origin_ns > now + CLOCK_SLACK_NS))
-		die(session->ctx,
-		    "this time namespace's offset from the host's clock is unknown: mount /proc");
-	start->origin_ns = status.origin_ns;
-	start->time_ns = status.origin_ns;
-	/* Enabling many groups can also take longer than an interval. */
-	if (desc->interval && !options->command && now - start->origin_ns >= desc->interval / 2) {
-		start->tick = (now - start->origin_ns) / desc->interval + 1;
-		start->baseline_tick = start->tick;
-		start->time_ns += start->tick * desc->interval;
-	}
-	supervisor_count(desc, now_ns() - now + (start->time_ns ?: now));
+	supervisor_count(session->desc, now_ns() - now + (session->start.time_ns ?: now));
 }
 
 /* Returns false if the count is over before it began. */

@@ -14,6 +14,9 @@
 static sigset_t first_mask;
 static sigset_t first_ignored;
 
+/* Those that wait in the signalfd. */
+static sigset_t taken;
+
 static void signal_mask_one(int how, int number)
 {
 	sigset_t set;
@@ -60,7 +63,6 @@ void signals_init(void)
 int signals_open(struct context *ctx, bool with_command)
 {
 	static const int numbers[] = { SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
-	sigset_t taken;
 	int fd;
 
 	sigemptyset(&taken);
@@ -77,6 +79,16 @@ int signals_open(struct context *ctx, bool with_command)
 		die(ctx, "cannot take signals: %m");
 	sigprocmask(SIG_BLOCK, &taken, NULL);
 	return fd;
+}
+
+/**
+ * signals_add() - have one more signal wait in the descriptor of signals_open()
+ */
+void signals_add(int fd, int number)
+{
+	sigaddset(&taken, number);
+	sigprocmask(SIG_BLOCK, &taken, NULL);
+	signalfd(fd, &taken, 0);
 }
 
 static void on_wake(int number)

@@ -8,6 +8,7 @@
 
 void signals_init(void);
 int signals_open(struct context *ctx, bool with_command);
+void signals_add(int fd, int number);
 bool signal_is_ignored(int number);
 void signals_interrupt_calls(bool on);
 void signals_restore(void);

@@ -28,6 +28,7 @@ static struct {
 	int signal; /* the latest that asked for an end, or 0 */
 	int owed_signal; /* still to be passed on, or 0 */
 	bool noted_descendants;
+	bool got_usr1;
 
 	/* Of the present run. */
 	struct workload command; /* all zeroes without one */
@@ -60,6 +61,7 @@ static void supervisor_take_signal(const struct signalfd_siginfo *info)
 	if (state.command.name && info->ssi_code == SI_KERNEL && signal_is_ignored(number))
 		return;
 	if (number == SIGUSR1 || number == SIGUSR2) {
+		state.got_usr1 |= number == SIGUSR1;
 		if (state.command.pid)
 			kill(state.command.pid, number);
 	} else if (command_has_got(info)) {
@@ -169,6 +171,25 @@ void supervisor_init(struct context *ctx, bool with_command, uint64_t timeout)
 		descendants_adopt();
 		atexit(supervisor_abandon);
 	}
+}
+
+/**
+ * supervisor_catch_usr1() - from now on, SIGUSR1 only wakes supervisor_poll()
+ */
+void supervisor_catch_usr1(void)
+{
+	signals_add(state.signal_fd, SIGUSR1);
+}
+
+/**
+ * supervisor_take_usr1() - whether SIGUSR1 has come since the last call
+ */
+bool supervisor_take_usr1(void)
+{
+	bool got = state.got_usr1;
+
+	state.got_usr1 = false;
+	return got;
 }
 
 /**

@@ -18,6 +18,8 @@ enum ending {
 extern const struct output_io supervisor_io;
 
 void supervisor_init(struct context *ctx, bool with_command, uint64_t timeout);
+void supervisor_catch_usr1(void);
+bool supervisor_take_usr1(void);
 pid_t supervisor_fork(char **argv);
 bool supervisor_release(void);
 void supervisor_count(const struct description *desc, uint64_t start);
