@@ -63,3 +63,56 @@ uint64_t clock_wall_ns(struct context *ctx, uint64_t host_ns)
 	clock_gettime(CLOCK_REALTIME, &wall);
 	return wall.tv_sec * NS_PER_SEC + wall.tv_nsec - since;
 }
+
+/* The best of three tries, since we may be interrupted between the readings. */
+static uint64_t clock_convert(struct context *ctx, clockid_t clock, uint64_t host_ns)
+{
+	uint64_t narrowest = UINT64_MAX, result = 0;
+
+	for (int i = 0; i < 3; i++) {
+		uint64_t before = clock_host_ns(ctx), width;
+		struct timespec now;
+
+		clock_gettime(clock, &now);
+		width = clock_host_ns(ctx) - before;
+		if (width < narrowest) {
+			narrowest = width;
+			result = now.tv_sec * NS_PER_SEC + now.tv_nsec -
+				 (before + width / 2 - host_ns);
+		}
+	}
+	return result;
+}
+
+/**
+ * clock_read_all() - a time of the module's, on each of this process's clocks as they are now
+ */
+struct record_clocks clock_read_all(struct context *ctx, uint64_t host_ns)
+{
+	uint64_t wall_ns = clock_convert(ctx, CLOCK_REALTIME, host_ns);
+
+	return (struct record_clocks){ { wall_ns, host_ns + ctx->clock_offset,
+					 clock_convert(ctx, CLOCK_BOOTTIME, host_ns) } };
+}
+
+/**
+ * clock_stamp() - complete a start record with the clocks
+ */
+struct stamped_start clock_stamp(struct context *ctx, const struct record_start *start)
+{
+	struct record_clocks clocks = clock_read_all(ctx, start->time_ns);
+	struct stamped_start stamped = { *start, clocks.ns[1], clocks.ns[2] };
+
+	stamped.start.wall_ns = clocks.ns[0];
+	return stamped;
+}
+
+/**
+ * clock_name() - what users call a clock
+ */
+const char *clock_name(enum clock_choice clock)
+{
+	static const char names[][10] = { "start", "realtime", "monotonic", "boottime" };
+
+	return names[clock];
+}

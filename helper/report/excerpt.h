@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef REPORT_EXCERPT_H
+#define REPORT_EXCERPT_H
+
+#include "lib/description.h"
+#include "lib/stream/record.h"
+
+/* The recent datagrams of a stream, and a baseline for them. It can be cut into a raw file. */
+struct excerpt;
+
+typedef void record_handler(void *data, enum record_type type, const void *bytes, size_t size);
+
+struct excerpt *excerpt_new(struct context *ctx, const struct description *desc);
+void excerpt_add(struct excerpt *excerpt, enum record_type type, const void *data, size_t size);
+uint64_t excerpt_trim(struct excerpt *excerpt, uint64_t tick, size_t max_bytes);
+size_t excerpt_size(const struct excerpt *excerpt);
+void excerpt_play(struct excerpt *excerpt, struct record_start start, uint64_t last_tick,
+		  record_handler *put, void *data);
+void excerpt_free(struct excerpt *excerpt);
+
+#endif
