@@ -49,8 +49,8 @@ static void write_essentials(const struct description *desc, struct strbuf *text
 		strbuf_printf(text, " %.17g %u %d %d", event->scale, event->group, event->braced,
 			      event->level);
 		if (event->absent || event->host_only || event->uncore || event->tool)
-			strbuf_printf(text, " %d %d %d %u", event->absent, event->host_only,
-				      event->uncore, event->tool);
+			strbuf_printf(text, " %d %d %d %u %d", event->absent, event->host_only,
+				      event->uncore, event->tool, event->refused);
 		strbuf_char(text, '\n');
 	}
 	for (size_t i = 0; i < desc->nr_groups; i++) {
@@ -119,6 +119,7 @@ static void parse_event(struct context *ctx, struct description *desc, const str
 	event->host_only = line->nr > 8 && line_number(ctx, line, 8, 1);
 	event->uncore = line->nr > 9 && line_number(ctx, line, 9, 1);
 	event->tool = line->nr > 10 ? line_number(ctx, line, 10, INT_MAX) : TOOL_NONE;
+	event->refused = line->nr > 11 && line_number(ctx, line, 11, 1);
 }
 
 static void parse_group(struct context *ctx, struct description *desc, const struct strvec *line)

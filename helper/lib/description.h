@@ -2,17 +2,10 @@
 #ifndef LIB_DESCRIPTION_H
 #define LIB_DESCRIPTION_H
 
+#include "lib/event/event.h"
 #include "lib/topology.h"
 
 #define DESCRIPTION_MAGIC "perfgroup-description 1\n"
-
-/* An event that no counter stands behind. Its unit is "ns". */
-enum tool_event {
-	TOOL_NONE,
-	TOOL_DURATION, /* duration_time: what a row covers */
-	TOOL_USER, /* user_time: the command's, from struct record_end */
-	TOOL_SYSTEM, /* system_time: likewise */
-};
 
 struct description_event {
 	const char *name;
@@ -24,7 +17,8 @@ struct description_event {
 	bool absent; /* none of the counted CPUs has it */
 	bool host_only; /* its PMU demanded exclude_guest */
 	bool uncore; /* it counts for a package or device, and not for one CPU */
-	unsigned int tool; /* enum tool_event */
+	bool refused; /* it is @absent because perf refused it, and gets no note */
+	unsigned int tool; /* enum event_tool */
 };
 
 /* A group in the kernel. Its members' ids are indexes of events. */

@@ -81,11 +81,10 @@ uint64_t topology_place(const struct topology *topology, int cpu, enum topology_
 static void topology_set(struct context *ctx, struct topology *topology, size_t cpu, uint64_t core,
 			 uint32_t node)
 {
-	while (topology->nr <= cpu) {
-		if (!APPEND(ctx, topology->cpus, topology->nr))
-			return;
-	}
-	topology->cpus[cpu] = (struct topology_cpu){ core, node };
+	while (topology->nr <= cpu && !ctx_error(ctx))
+		PUSH(ctx, topology->cpus, topology->nr, (struct topology_cpu){});
+	if (cpu < topology->nr)
+		topology->cpus[cpu] = (struct topology_cpu){ core, node };
 }
 
 /* The first number in a file, or -1. Some architectures have -1 for an id, or no file. */
