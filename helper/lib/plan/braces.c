@@ -184,6 +184,35 @@ int braces_give_up(const struct plan *plan, const struct group_request *group, i
 }
 
 /**
+ * braces_loosen() - make loose events of a weak group that cannot be a real one
+ *
+ * Return: false if @group is not weak.
+ */
+bool braces_loosen(struct plan *plan, const struct group_request *group)
+{
+	const struct event *first = group->members[0].event;
+
+	if (!first->weak || !first->braced)
+		return false;
+	for (size_t i = 0; i < plan->events.nr; i++)
+		plan->events.event[i].braced &= plan->events.event[i].group != first->group;
+	return true;
+}
+
+/**
+ * braces_are_given_up() - whether an event's group is weak, and its members take turns on the PMU
+ */
+bool braces_are_given_up(const struct plan *plan, const struct event *event)
+{
+	for (size_t i = 0; event->weak && plan->ways && i < plan->nr_groups; i++) {
+		if (plan->ways[i] > BRACES_ADOPTED &&
+		    plan->groups[i].members[0].event->group == event->group)
+			return true;
+	}
+	return false;
+}
+
+/**
  * braces_note() - give one note for each new reason why groups stay apart
  */
 void braces_note(struct plan *plan)
@@ -192,11 +221,12 @@ void braces_note(struct plan *plan)
 		enum braces_way way = plan->ways[i];
 		size_t others = 0;
 
-		if (way <= BRACES_ADOPTED || plan->ways_noted & 1U << way)
+		if (way <= BRACES_ADOPTED || plan->ways_noted & 1U << way ||
+ plan->groups[i].members[0].event->weak)
 			continue;
 		plan->ways_noted |= 1U << way;
 		for (size_t j = i + 1; j < plan->nr_groups; j++)
-			others += plan->ways[j] == way;
+			others += plan->ways[j] == way && !plan->groups[j].members[0].event->weak;
 		ctx_note_as(
 			plan->ctx, MSG_STAYS_APART,
 			"the members of {%s,...}%s take turns on the PMU, so their ratios are estimates: %s",

@@ -7,6 +7,8 @@
 bool braces_may_adopt(const struct plan *plan, const struct group_request *group);
 int braces_choose(struct plan *plan);
 int braces_give_up(const struct plan *plan, const struct group_request *group, int error);
+bool braces_loosen(struct plan *plan, const struct group_request *group);
+bool braces_are_given_up(const struct plan *plan, const struct event *event);
 void braces_note(struct plan *plan);
 
 #endif

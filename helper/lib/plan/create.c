@@ -15,6 +15,8 @@
 
 /* Not a failure: the plan has been changed, and all its groups have to be made again. */
 #define PLAN_CHANGED 1
+/* Likewise, and they may be cut otherwise, so that what was decided for each no longer holds. */
+#define PLAN_REGROUPED 2
 
 /**
  * group_request_create() - make one group, disabled, with its events
@@ -163,6 +165,18 @@ static bool refusal_is_of_event(int error, const struct refusal *refusal)
 				    refusal->reason == PERFGROUP_REASON_NONE);
 }
 
+/* Whether perf stat would print "<not supported>" for the member at fault. */
+static bool member_is_unsupported(const struct plan *plan, const struct group_request *group,
+				  int error, const struct refusal *refusal)
+{
+	const struct event *event = group->members[refusal->details.member].event;
+
+	return (error == -ENOENT || error == -EOPNOTSUPP || error == -EINVAL || error == -ENXIO) &&
+	       !event->sampled && event->nr_counters &&
+	       refusal_is_perfs(plan, group, error, refusal) &&
+	       !member_works_alone(plan, group, refusal->details.member, 0);
+}
+
 /* Changes the plan if there is a way round the refusal, and fails otherwise. */
 static int plan_handle_refusal(struct plan *plan, const struct group_request *group, int error,
 			       const struct refusal *refusal, struct strbuf *dropped)
@@ -197,11 +211,20 @@ static int plan_handle_refusal(struct plan *plan, const struct group_request *gr
 		plan_exclude_guests(plan, group->members[details->member].counter->pmu);
 		return PLAN_CHANGED;
 	}
+	if (plan->spec.keep_refused &&
+	    member_is_unsupported(plan, group, error, refusal)) {
+		event->absent = true;
+		event->optional = true;
+		return PLAN_REGROUPED;
+	}
 	if (event->optional && plan->events.nr > 1 && refusal_is_of_event(error, refusal)) {
 		strbuf_printf(dropped, dropped->length ? ", %s" : "%s", event->name);
 		events_drop(&plan->events, event);
-		return PLAN_CHANGED;
+		return PLAN_REGROUPED;
 	}
+	/* Topdown and filtered events are adopted even if they are weak. */
+	if (group->adopt && error == -EINVAL && braces_loosen(plan, group))
+		return PLAN_REGROUPED;
 	if (refusal_is_perfs(plan, group, error, refusal))
 		why = explain_perf(plan, group, details->member, error, &code);
 	return ctx_fail_as(plan->ctx, error, code, "cannot count %s: %s", event->name, why);
@@ -220,7 +243,7 @@ static bool group_is_whole(const struct plan *plan, const struct group_request *
 	return true;
 }
 
-/* @cpu is -1 unless this is one of a group per CPU. Returns 0, PLAN_CHANGED or a negative errno. */
+/* @cpu is -1 unless this is one of a group per CPU. Returns 0, a PLAN_* or a negative errno. */
 static int group_create(struct plan *plan, const struct group_request *group, int cpu,
 			struct strbuf *dropped)
 {
@@ -332,10 +355,12 @@ static void plan_describe_events(struct plan *plan)
 			.unit = event->counters->unit ?: "",
 			.scale = event->counters->scale,
 			.group = event->group,
-			.braced = event->braced,
+			.braced = event->braced && !braces_are_given_up(plan, event),
 			.level = event->counters->level,
 			.absent = event->absent,
 			.host_only = event->flags & PERFGROUP_MEMBER_EXCLUDE_GUEST,
+			.uncore = counter_is_shared(event->counters),
+			.tool = event->tool,
 		};
 
 		PUSH(plan->ctx, plan->desc.events, plan->desc.nr_events, described);
@@ -355,9 +380,13 @@ int plan_create(struct plan *plan)
 {
 	bool is_first_time = !plan->desc.nr_events;
 	struct strbuf dropped = STRBUF(plan->ctx);
+	int ret;
 
-	while (plan_create_groups(plan, &dropped) == PLAN_CHANGED)
+	while ((ret = plan_create_groups(plan, &dropped)) > 0) {
 		plan_destroy(plan);
+		if (ret == PLAN_REGROUPED)
+			plan->ways = NULL;
+	}
 	if (ctx_error(plan->ctx))
 		return ctx_error(plan->ctx);
 	if (dropped.length)

@@ -10,7 +10,7 @@
 
 static bool needs_adoption(const struct plan *plan, const struct event *event)
 {
-	bool needs = event->filter || (event->braced && plan->spec.together);
+	bool needs = event->filter || (event->braced && plan->spec.together && !event->weak);
 
 	for (size_t i = 0; i < event->nr_counters; i++)
 		needs |= event->counters[i].needs_slots;
@@ -27,12 +27,6 @@ static bool is_slots(struct context *ctx, const struct counter *counter)
 	return slots.type == counter->type && slots.config[0] == counter->config[0];
 }
 
-/* Whether it counts for a package or device, and not for one CPU. */
-static bool is_shared(const struct counter *counter)
-{
-	return counter->uncore || counter->per_package;
-}
-
 static bool group_can_join(const struct plan *plan, const struct group_request *group,
 			   const struct event *event, const struct counter *counter)
 {
@@ -40,8 +34,8 @@ static bool group_can_join(const struct plan *plan, const struct group_request *
 	/* A hybrid event's counters must share a group, so its first needs room for all. */
 	size_t room = counter->hybrid && counter == event->counters ? event->nr_counters : 1;
 
-	if (is_shared(counter) != is_shared(first->counter) ||
-	    (is_shared(counter) && (!streq(counter->cpus, first->counter->cpus) ||
+	if (counter_is_shared(counter) != counter_is_shared(first->counter) ||
+	    (counter_is_shared(counter) && (!streq(counter->cpus, first->counter->cpus) ||
 				    counter->per_package != first->counter->per_package)))
 		return false;
 	if (event->braced || first->event->braced || event->sampled || first->event->sampled)
@@ -67,7 +61,7 @@ static int plan_place_counter(struct plan *plan, struct event *event, const stru
 {
 	struct group_request *group = plan->groups;
 
-	if (is_shared(counter) && (plan->request.nr_pids || plan->request.split))
+	if (counter_is_shared(counter) && (plan->request.nr_pids || plan->request.split))
 		return ctx_fail_as(plan->ctx, -EINVAL, MSG_NEEDS_CPUS,
 				   "%s belongs to a package or device, not to a task or cgroup",
 				   event->name);
@@ -120,8 +114,8 @@ static void group_choose_cpus(const struct plan *plan, struct group_request *gro
 	const struct counter *counter = group->members[0].counter;
 	const char *cpu_list = plan->spec.cpu_list;
 
-	group->has_cpus = cpu_list || is_shared(counter);
-	if (!is_shared(counter)) {
+	group->has_cpus = cpu_list || counter_is_shared(counter);
+	if (!counter_is_shared(counter)) {
 		group->cpus = plan->cpus;
 		return;
 	}
@@ -190,6 +184,9 @@ int plan_cut_groups(struct plan *plan)
 				return ctx_error(plan->ctx);
 		}
 	}
+	/* The module's samples are still needed, for their times. */
+	if (!plan->nr_groups)
+		plan_place_counter(plan, &plan->placeholder, &plan->dummy);
 	for (struct group_request *group = plan->groups; group < plan->groups + plan->nr_groups;
 	     group++) {
 		group_lead_with_slots(plan->ctx, group);

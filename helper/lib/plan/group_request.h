@@ -39,6 +39,12 @@ int group_request_adopt(const struct plan *plan, const struct group_request *gro
 int group_request_readopt(const struct plan *plan, const struct group_request *group, uint32_t id,
 			  struct refusal *refusal);
 
+/* Whether it counts for a package or device, and not for one CPU. */
+static inline bool counter_is_shared(const struct counter *counter)
+{
+	return counter->uncore || counter->per_package;
+}
+
 /* By itself, or with its group. */
 static inline bool member_is_pinned(const struct group_request *group, size_t index)
 {

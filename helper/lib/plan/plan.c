@@ -6,50 +6,10 @@
 
 #include "lib/context_private.h"
 #include "lib/plan/core_types.h"
+#include "lib/plan/group_request.h"
+#include "lib/plan/selection.h"
 #include "lib/stream/cgroup_filter.h"
 #include "lib/util/files.h"
-
-#define DEFAULT_EVENTS \
-	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
-
-static int plan_parse_events(struct plan *plan)
-{
-	const struct plan_spec *spec = &plan->spec;
-	struct events *events = &plan->events;
-	bool braces = false;
-
-	for (size_t i = 0; i < spec->expressions.nr; i++) {
-		const char *filter = spec->filters.item[i];
-		size_t first = events->nr, filtered = 0;
-
-		if (events_parse(plan->ctx, events, spec->expressions.item[i]))
-			return ctx_error(plan->ctx);
-		for (struct event *event = events->event + first;
-		     event < events->event + events->nr; event++) {
-			braces |= event->braced;
-			if (*filter && event->counters->type == PERF_TYPE_TRACEPOINT) {
-				event->filter = filter;
-				filtered++;
-			}
-		}
-		if (*filter && !filtered)
-			return ctx_fail_as(plan->ctx, -EINVAL, MSG_FILTER_UNUSED, "'%s'", filter);
-	}
-	if (!events->nr) {
-		events_parse(plan->ctx, events,
-			     plan->request.target == PERFGROUP_TARGET_CPUS ?
-				     "cpu-clock," DEFAULT_EVENTS :
-				     "task-clock," DEFAULT_EVENTS);
-		for (size_t i = 0; i < events->nr; i++)
-			events->event[i].optional = true;
-	}
-	/* If no expression has braces, each expression is what stays together. */
-	for (size_t i = 0; spec->together && !braces && i < events->nr; i++) {
-		events->event[i].braced = true;
-		events->event[i].group = events->event[i].list;
-	}
-	return ctx_error(plan->ctx);
-}
 
 static const char *plan_describe_target(const struct plan *plan)
 {
@@ -80,6 +40,26 @@ static void plan_set_target(struct plan *plan)
 		.nr_pids = spec->command ? 1 : spec->nr_pids,
 		.interval_ns = spec->interval ?: spec->default_interval,
 	};
+}
+
+/* A command whose events all belong to packages or devices only sets how long they count. */
+static void plan_widen_target(struct plan *plan)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < plan->events.nr; i++) {
+		const struct event *event = &plan->events.event[i];
+
+		if (!event->tool && !counter_is_shared(event->counters))
+			return;
+		any |= !event->tool;
+	}
+	if (!any || !plan->spec.command || plan->spec.split)
+		return;
+	plan->spec.target = PERFGROUP_TARGET_CPUS;
+	plan->spec.command = NULL;
+	plan->spec.inherit = false;
+	plan_set_target(plan);
 }
 
 static int plan_choose_sampling(struct plan *plan)
@@ -158,10 +138,19 @@ static bool plan_needs_attribution(const struct plan *plan)
 int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *spec)
 {
 	*plan = (struct plan){ .ctx = ctx, .spec = *spec };
+	plan->dummy = (struct counter){ .pmu = "software",
+					.type = PERF_TYPE_SOFTWARE,
+					.config = { PERF_COUNT_SW_DUMMY },
+					.scale = 1,
+					.unit = "ns" };
+	plan->placeholder.name = "the time";
 	if (spec->cpu_list && !cpus_parse(&plan->cpus, spec->cpu_list))
 		return ctx_fail(ctx, -EINVAL, "'%s' is not a list of CPUs", spec->cpu_list);
 	plan_set_target(plan);
-	if (plan_parse_events(plan) || plan_choose_sampling(plan))
+	if (plan_select_events(plan))
+		return ctx_error(ctx);
+	plan_widen_target(plan);
+	if (plan_choose_sampling(plan))
 		return ctx_error(ctx);
 	if (plan_needs_attribution(plan)) {
 		plan->request.split = PERFGROUP_SPLIT_SUM;
@@ -174,10 +163,15 @@ int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *sp
 		.arguments = spec->arguments,
 		.target = plan_describe_target(plan),
 		.interval = plan->request.interval_ns,
+		.history = spec->history,
+		.metrics = spec->metrics,
 		.cgroups = spec->cgroups,
 		.cgroup_regex = spec->cgroup_regex,
 	};
-	if (!plan_fit_core_types(plan) && spec->split == PERFGROUP_SPLIT_CGROUPS) {
+	if (spec->name)
+		topology_read(ctx, &plan->desc.topology);
+	if (!plan_fit_core_types(plan) &&
+	    (spec->split == PERFGROUP_SPLIT_CGROUPS || spec->cgroups.nr)) {
 		/* Readers compile the pattern. Refuse a bad one before anything is counted. */
 		cgroup_filter_free(cgroup_filter_new(ctx, &plan->desc));
 		plan_open_cgroups(plan);

@@ -26,10 +26,11 @@ struct plan_spec {
 	struct strvec expressions; /* none for the default events */
 	struct strvec filters; /* for each expression's tracepoints, or "" */
 	unsigned int detail; /* how many of perf's sets of cache events to add */
-	bool no_events; /* not the default ones either */
+	bool no_events; /* only the elapsed time */
 	bool all_user; /* for events without modifiers of their own */
 	bool all_kernel;
 	bool no_merge; /* each box or type of core gets rows of its own */
+	bool keep_refused; /* an event that perf does not support is absent, and no failure */
 	bool together; /* braces always make real perf groups, or fail */
 	const struct plan *neighbour; /* made, and about to count too; it may have one itself */
 
@@ -67,6 +68,8 @@ struct plan {
 	struct cpus cpus; /* of spec.cpu_list */
 	int32_t command_pid; /* with spec.command, the caller sets it before plan_create() */
 	struct events events;
+	struct counter dummy; /* counts nothing; tool events point to it, and own no counter */
+	struct event placeholder; /* has the one member, and no rows, if no event has a counter */
 	struct perfgroup_create request; /* what all the groups share */
 	bool rate_is_short; /* spec.default_rotate has been given up for max_rate */
 	struct group_request *groups;
