@@ -177,7 +177,7 @@ void fields_row(struct output *output, const struct row *row)
 	else
 		strbuf_string(text, fields->writer->absent);
 	strbuf_append(text, &event->unit);
-	if (row->event && !row->statistic)
+	if (row->event && (!row->statistic || streq(row->statistic, "summary")))
 		strbuf_wide(text, row->sum.count);
 	else
 		strbuf_string(text, fields->writer->absent);

@@ -194,7 +194,7 @@ int description_parse(struct context *ctx, struct description *desc, const char 
 		if (!strvec_split(ctx, &line, text) && line.nr)
 			parse_line(ctx, desc, &line);
 	}
-	if (!desc->nr_events || !desc->nr_groups)
+	if (!desc->nr_groups)
 		return ctx_fail(ctx, -EINVAL, "the description has no events");
 	return ctx_error(ctx);
 }

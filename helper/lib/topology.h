@@ -14,12 +14,14 @@ enum topology_level {
 	NR_TOPOLOGY_LEVELS
 };
 
+struct topology_cpu {
+	uint64_t core; /* a place, which also tells the die and the socket; 0 if unknown */
+	uint32_t node;
+};
+
 /* Where a machine's CPUs are. All zeroes is a machine of which nothing is known. */
 struct topology {
-	struct topology_cpu {
-		uint64_t core; /* a place, which also tells the die and the socket; 0 if unknown */
-		uint32_t node;
-	} * cpus;
+	struct topology_cpu *cpus;
 	size_t nr;
 };
 

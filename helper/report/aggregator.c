@@ -380,22 +380,26 @@ static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
 	return true;
 }
 
-/* The flags for a tick's sums, if they lack a CPU. */
-static uint32_t aggregator_take_census(struct aggregator *agg, const struct tick_batch *batch)
+/**
+ * tick_batch_census() - the flags for a tick's sums, if they lack a CPU
+ * @change: what earlier ticks have brought; this one's is added
+ *
+ * ROW_PARTIAL means something only in a stream with START_DELTAS.
+ */
+uint32_t tick_batch_census(const struct tick_batch *batch, struct census *change)
 {
-	int ticking = batch->state->census.ticking + agg->change.ticking;
-	int uncounted = batch->state->census.uncounted + agg->change.uncounted;
+	int ticking = batch->state->census.ticking + change->ticking;
+	int uncounted = batch->state->census.uncounted + change->uncounted;
 
 	for (size_t n = 0; n < batch->nr; n++) {
 		const struct delta *delta = batch->deltas[n];
 
 		ticking += (delta->change.ticking > 0) - (int)delta->cpus;
 		uncounted += delta->change.uncounted > 0;
-		agg->change.ticking += delta->change.ticking;
-		agg->change.uncounted += delta->change.uncounted;
+		change->ticking += delta->change.ticking;
+		change->uncounted += delta->change.uncounted;
 	}
-	return (ticking > 0 && agg->start.flags & START_DELTAS ? ROW_PARTIAL : 0) |
-	       (uncounted > 0 ? ROW_UNCOUNTED : 0);
+	return (ticking > 0 ? ROW_PARTIAL : 0) | (uncounted > 0 ? ROW_UNCOUNTED : 0);
 }
 
 static void aggregator_end_tick(struct aggregator *agg, const struct tick_batch *batch,
@@ -418,19 +422,32 @@ static void aggregator_end_tick(struct aggregator *agg, const struct tick_batch 
 	agg->ops->end_tick(agg->data, &summary);
 }
 
-/* A tick's time is that of its last snapshot. With a split, only CPUs take snapshots. */
-static uint64_t aggregator_tick_time(const struct aggregator *agg, uint64_t tick,
-				     struct delta *const *deltas, size_t nr)
+/**
+ * tick_batch_time() - the time of a tick's last snapshot; with a split, only CPUs take snapshots
+ */
+uint64_t tick_batch_time(const struct tick_batch *batch, const struct description *desc,
+			 const struct record_start *start)
 {
-	bool ticks = agg->start.flags & START_DELTAS;
+	bool ticks = start->flags & START_DELTAS;
 	uint64_t time = 0;
 
-	for (size_t n = 0; n < nr; n++) {
-		if (!ticks || !agg->desc->split || deltas[n]->cpus)
-			time = max_u64(time, deltas[n]->time);
+	for (size_t n = 0; n < batch->nr; n++) {
+		if (!ticks || !desc->split || batch->deltas[n]->cpus)
+			time = max_u64(time, batch->deltas[n]->time);
 	}
-	time = time ?: agg->start.origin_ns + tick * agg->desc->interval;
-	return max_u64(time, max_u64(agg->time, agg->start.time_ns));
+	return max_u64(time ?: start->origin_ns + batch->tick * desc->interval, start->time_ns);
+}
+
+/* A kept group's first tick reaches back to the baseline, which only its CPUs' deltas show. */
+static uint64_t aggregator_first_span(const struct aggregator *agg, const struct tick_batch *batch)
+{
+	uint64_t span = 0;
+
+	for (size_t n = 0; n < batch->nr; n++) {
+		if (batch->deltas[n]->cpus)
+			span = max_u64(span, batch->deltas[n]->span);
+	}
+	return span ?: agg->desc->interval;
 }
 
 static void aggregator_take_tick(void *data, const struct tick_batch *batch)
@@ -440,7 +457,7 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 	uint64_t tick = batch->tick;
 	size_t nr = batch->nr;
 	bool ticks = agg->start.flags & START_DELTAS, emitted = false;
-	uint64_t time = aggregator_tick_time(agg, tick, deltas, nr);
+	uint64_t time = max_u64(tick_batch_time(batch, agg->desc, &agg->start), agg->time);
 	struct row row = {
 		.time_ns = time - agg->start.time_ns,
 		.span_ns = time - max_u64(ticks ? agg->time : 0, agg->start.time_ns),
@@ -450,10 +467,12 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 	};
 	size_t first = 0;
 
+	if (ticks && !agg->time && agg->desc->split)
+		row.span_ns = min_u64(row.span_ns, aggregator_first_span(agg, batch));
 	agg->time = time;
 	agg->lost += batch->state->lost - agg->unseen;
 	agg->unseen = batch->state->lost;
-	row.flags |= aggregator_take_census(agg, batch);
+	row.flags |= tick_batch_census(batch, &agg->change) & ~(ticks ? 0 : ROW_PARTIAL);
 	for (; first < nr && deltas[first]->aggr.kind == AGGR_HIDDEN; first++) {
 		agg->missed += deltas[first]->missed;
 		agg->lost += deltas[first]->lost;

@@ -17,4 +17,8 @@ struct aggregator *aggregator_new(struct context *ctx, const struct description 
 void aggregator_hide_zeroes(struct aggregator *agg);
 void aggregator_free(struct aggregator *agg);
 
+uint32_t tick_batch_census(const struct tick_batch *batch, struct census *change);
+uint64_t tick_batch_time(const struct tick_batch *batch, const struct description *desc,
+			 const struct record_start *start);
+
 #endif

@@ -16,6 +16,7 @@ enum record_type {
 	RECORD_DATAGRAM,
 	RECORD_FINAL, /* struct record_read */
 	RECORD_END, /* struct record_end, or nothing */
+	RECORD_CLOCKS,
 };
 
 /* Samples follow. */
