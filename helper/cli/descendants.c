@@ -129,7 +129,15 @@ void descendants_adopt(void)
 	has_inherited = has_children();
 	if (has_inherited)
 		at_start = processes_list();
-	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	descendants_keep_orphans(true);
+}
+
+/**
+ * descendants_keep_orphans() - whether later orphans become our children, as after descendants_adopt()
+ */
+void descendants_keep_orphans(bool keep)
+{
+	prctl(PR_SET_CHILD_SUBREAPER, keep);
 }
 
 /**

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perfgroup stat */
+#include <unistd.h>
+
+#include "cli/input.h"
 #include "cli/session.h"
 #include "cli/subcommands.h"
 #include "lib/device.h"
+#include "lib/plan/group_request.h"
 #include "lib/rotation.h"
 
 static void stat_check(struct context *ctx, const struct options *options)
@@ -11,8 +15,51 @@ static void stat_check(struct context *ctx, const struct options *options)
 		die(ctx, "-r needs a command to repeat");
 	if (options->repeat && (options->interval || options->per_thread))
 		die(ctx, "-r summarises totals, so it cannot have -I or --per-thread");
+	if (options->repeat && options->per_process)
+		die(ctx, "-r cannot have --per-process: each run has other processes");
+	if (options->start_disabled && !options->control)
+		die(ctx, "-D -1 needs --control, or nothing would start the count");
 	if (options->interval_count && !options->interval)
 		die(ctx, "--interval-count needs -I");
+}
+
+static void note_counters(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_groups; i++) {
+		const struct group_request *group = &plan->groups[i];
+
+		for (size_t j = 0; j < group->nr; j++) {
+			const struct counter *counter = group->members[j].counter;
+			uint32_t flags = group->uapi[j].flags;
+
+			ctx_note(
+				plan->ctx,
+				"%s group %zu: %s: pmu=%s type=%u config=%#jx,%#jx,%#jx exclude_user=%d exclude_kernel=%d cpus=%s",
+				group->adopt ? "real" : "loose", i, group->members[j].event->name,
+				counter->pmu, counter->type, (uintmax_t)counter->config[0],
+				(uintmax_t)counter->config[1], (uintmax_t)counter->config[2],
+				!!(flags & PERFGROUP_MEMBER_EXCLUDE_USER),
+				!!(flags & PERFGROUP_MEMBER_EXCLUDE_KERNEL),
+				counter->cpus		    ?:
+					plan->spec.cpu_list ?:
+							      "all");
+		}
+	}
+}
+
+/* Topology is read only if it will be used, since a large machine has thousands of files. */
+static void describe_run(struct plan *plan, const struct options *options)
+{
+	struct description *desc = &plan->desc;
+	bool wanted = options->topology || streq(options->format, "raw");
+
+	for (size_t i = 0; options->per_cpu && i < plan->events.nr; i++)
+		wanted |= counter_is_shared(plan->events.event[i].counters);
+	if (wanted && plan->request.target == PERFGROUP_TARGET_CPUS)
+		topology_read(plan->ctx, &desc->topology);
+	desc->command.item = options->command;
+	while (options->command && options->command[desc->command.nr])
+		desc->command.nr++;
 }
 
 static void start_counting(struct session *session, const struct options *options)
@@ -24,29 +71,32 @@ static void start_counting(struct session *session, const struct options *option
 }
 
 /* Returns false if the count is over before it began. */
-static bool wait_to_start(struct session *session, uint64_t ns)
+static bool wait_to_start(struct session *session, const struct options *options)
 {
-	if (!ns || !supervisor_wait(now_ns() + ns))
-		return true;
-	ctx_note(session->ctx, "nothing was counted: it ended within the delay of -D");
-	return false;
+	if (!supervisor_await_start(options->delay)) {
+		ctx_note(session->ctx, "nothing was counted: it ended %s",
+			 options->delay ? "within the delay of -D" :
+					  "before --control said enable");
+		return false;
+	}
+	start_counting(session, options);
+	return true;
 }
 
 /* Returns NOT_ENDED if it never began. */
 static enum ending stat_count(struct session *session, const struct options *options)
 {
+	bool waits = options->delay || options->start_disabled;
 	enum ending ending;
 
 	session_read(session, RECORD_BASELINE);
-	if (!options->delay)
+	if (!waits)
 		start_counting(session, options);
-	if (!supervisor_release() || !wait_to_start(session, options->delay)) {
+	if (!supervisor_release() || (waits && !wait_to_start(session, options))) {
 		supervisor_stop_counting();
 		session_free(session);
 		return NOT_ENDED;
 	}
-	if (options->delay)
-		start_counting(session, options);
 	session_start(session);
 	ending = session_run(session);
 	supervisor_stop_counting();
@@ -70,6 +120,8 @@ static int run_once(struct plan *plan, const struct options *options,
 		plan->command_pid = supervisor_fork(options->command);
 	plan_create(plan);
 	die_if_failed(plan->ctx);
+	if (options->verbose && run <= 1)
+		note_counters(plan);
 	timed = desc->interval || description_is_sampled(desc);
 	if (run <= 1)
 		output_open(plan->ctx, output, config, desc,
@@ -92,7 +144,17 @@ static int run_once(struct plan *plan, const struct options *options,
 	status = supervisor_finish(ending, session.start.flags & START_COMMAND &&
 						   plan->request.flags & PERFGROUP_CREATE_INHERIT);
 	*stop = !ending || !supervisor_may_repeat();
-	return status;
+	return status ?: ending ? 0 : EXIT_TROUBLE;
+}
+
+/* Returns false, after a note, if it has failed. */
+static bool run_hook(struct context *ctx, const char *option, const char *script)
+{
+	int status = script ? supervisor_run_hook(script) : 0;
+
+	if (status)
+		ctx_note(ctx, "the command of %s failed, with status %d", option, status);
+	return !status;
 }
 
 int run_stat(struct context *ctx, const struct options *options)
@@ -101,24 +163,49 @@ int run_stat(struct context *ctx, const struct options *options)
 	struct plan_spec spec;
 	struct output output;
 	struct plan plan;
+	struct control control;
+	struct input input;
 	bool stop = false;
 	uint32_t run = 0;
-	int status;
+	int status = 0;
 
 	stat_check(ctx, options);
 	config = settings_for_output(ctx, options);
 	config.io = &supervisor_io;
 	config.stdin_is_read = options->command;
+	if (options->as_perf && !options->path && !options->log_fd)
+		config.fd = STDERR_FILENO;
+	input = input_mark();
+	control = control_open(ctx, options->control);
 	spec = settings_for_plan(ctx, options);
-	plan_init(ctx, &plan, &spec);
+	spec.keep_refused = options->as_perf;
+	if (!plan_init(ctx, &plan, &spec))
+		describe_run(&plan, options);
 	device_open(ctx);
 	die_if_failed(ctx);
 	supervisor_init(ctx, options->command, options->timeout);
-	do
+	supervisor_obey(control);
+	do {
+		if (run)
+			input_rewind(ctx, &input);
+		if (!run_hook(ctx, "--pre", options->pre)) {
+			if (!run)
+				die(ctx, "nothing was counted");
+			run++;
+			status = EXIT_TROUBLE;
+			stop = true;
+			break;
+		}
 		status = run_once(&plan, options, &config, &output, options->repeat ? ++run : 0,
 				  &stop);
-	while (run < options->repeat && !status && !stop);
-	if (options->repeat && (status || stop))
+		if (!run_hook(ctx, "--post", options->post)) {
+			status = status ?: EXIT_TROUBLE;
+			stop = true;
+		}
+		/* Perf repeats a command that fails. */
+		stop |= status && !options->as_perf;
+	} while (run < options->repeat && !stop);
+	if (options->repeat && stop)
 		ctx_note(ctx, "stopped in run %u of %ju, so there is no summary", run,
 			 (uintmax_t)options->repeat);
 	else if (options->repeat)

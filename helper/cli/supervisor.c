@@ -29,12 +29,16 @@ static struct {
 	int owed_signal; /* still to be passed on, or 0 */
 	bool noted_descendants;
 	bool got_usr1;
+	struct control control;
 
 	/* Of the present run. */
 	struct workload command; /* all zeroes without one */
 	const struct description *counting; /* the groups to disable, or NULL */
 	uint64_t deadline; /* or UINT64_MAX */
 	enum ending ending;
+	bool obeys; /* the control is read; requests wait in it between runs */
+	bool awaits_start;
+	bool owes_ack; /* for the request that has started the count */
 } state;
 
 static void supervisor_end(enum ending ending)
@@ -87,14 +91,57 @@ static void supervisor_take_signals(void)
 		supervisor_end(ENDED_BY_TARGET);
 }
 
+static void supervisor_switch_groups(bool on)
+{
+	for (size_t i = 0; state.counting && i < state.counting->nr_groups; i++) {
+		if (on)
+			device_enable(state.ctx, state.counting->groups[i].id, 0, 0);
+		else
+			device_disable(state.ctx, state.counting->groups[i].id);
+	}
+}
+
+static void supervisor_take_request(void)
+{
+	enum control_request request;
+
+	/* A note about the request can wait for its reader, and so come back here. */
+	state.obeys = false;
+	request = control_read(state.ctx, &state.control);
+	state.obeys = true;
+	if (request == CONTROL_ENABLE && state.awaits_start) {
+		state.awaits_start = false;
+		state.owes_ack = true;
+		return;
+	}
+	if (request == CONTROL_ENABLE || request == CONTROL_DISABLE)
+		supervisor_switch_groups(request == CONTROL_ENABLE);
+	if (request)
+		control_ack(&state.control);
+}
+
+static void supervisor_pay_ack(void)
+{
+	if (state.owes_ack)
+		control_ack(&state.control);
+	state.owes_ack = false;
+}
+
 /* Leaves @waits[0] to the signals. */
 static void supervisor_sleep(struct pollfd *waits, size_t nr, uint64_t until)
 {
 	uint64_t ns = min_u64(sub_or_zero(until, now_ns()), 3600 * NS_PER_SEC);
+	bool obeys = state.obeys && state.control.in >= 0;
+	struct pollfd all[nr + 1];
 
 	waits[0] = (struct pollfd){ .fd = state.signal_fd, .events = POLLIN };
-	ppoll(waits, nr, &(struct timespec){ (time_t)(ns / NS_PER_SEC), (long)(ns % NS_PER_SEC) },
-	      NULL);
+	memcpy(all, waits, nr * sizeof(*all));
+	all[nr] = (struct pollfd){ .fd = state.control.in, .events = POLLIN };
+	ppoll(all, nr + obeys,
+	      &(struct timespec){ (time_t)(ns / NS_PER_SEC), (long)(ns % NS_PER_SEC) }, NULL);
+	memcpy(waits, all, nr * sizeof(*all));
+	if (all[nr].revents)
+		supervisor_take_request();
 	if (waits[0].revents)
 		supervisor_take_signals();
 	if (now_ns() >= state.deadline)
@@ -166,6 +213,7 @@ void supervisor_init(struct context *ctx, bool with_command, uint64_t timeout)
 	state.signal_fd = signals_open(ctx, with_command);
 	state.ctx = ctx;
 	state.timeout = timeout;
+	state.control.in = -1;
 	state.deadline = UINT64_MAX;
 	if (with_command) {
 		descendants_adopt();
@@ -193,6 +241,39 @@ bool supervisor_take_usr1(void)
 }
 
 /**
+ * supervisor_obey() - let @control start, pause and resume the count
+ */
+void supervisor_obey(struct control control)
+{
+	state.control = control;
+}
+
+/**
+ * supervisor_run_hook() - run a shell command before or after a run, and wait for it
+ *
+ * What it leaves running is not adopted, so it is not taken for the command's, nor ended with it.
+ *
+ * Return: its exit status. If it takes no notice of a signal that ends us, as if it had.
+ */
+int supervisor_run_hook(const char *script)
+{
+	const struct workload command = state.command;
+	const enum ending ending = state.ending;
+	const int earlier = state.signal;
+	int status;
+
+	descendants_keep_orphans(false);
+	supervisor_fork((char *[]){ "/bin/sh", "-c", (char *)script, NULL });
+	workload_release(state.ctx, &state.command);
+	supervisor_await_command();
+	descendants_keep_orphans(true);
+	status = state.command.status ?: state.signal != earlier ? 128 + state.signal : 0;
+	state.command = command;
+	state.ending = ending;
+	return status;
+}
+
+/**
  * supervisor_fork() - begin a run of the command, which waits for supervisor_release()
  *
  * Return: its pid.
@@ -201,6 +282,7 @@ pid_t supervisor_fork(char **argv)
 {
 	state.deadline = UINT64_MAX;
 	state.ending = NOT_ENDED;
+	state.obeys = false;
 	workload_prepare(state.ctx, &state.command, argv);
 	return state.command.pid;
 }
@@ -221,14 +303,39 @@ bool supervisor_release(void)
 }
 
 /**
+ * supervisor_await_start() - wait for @delay, or until the control asks for the count
+ * @delay: 0 for as long as it takes, in which case the time-out starts now
+ *
+ * Return: false if the run has ended first.
+ */
+bool supervisor_await_start(uint64_t delay)
+{
+	uint64_t until = delay ? now_ns() + delay : UINT64_MAX;
+	struct pollfd own;
+
+	if (!delay)
+		supervisor_count(NULL, now_ns());
+	state.obeys = true;
+	state.awaits_start = true;
+	while (!supervisor_poll(&own, 1, until) && state.awaits_start && now_ns() < until)
+		;
+	state.awaits_start = false;
+	if (state.ending)
+		supervisor_pay_ack();
+	return !state.ending;
+}
+
+/**
  * supervisor_count() - take over groups that have been enabled, and start the time-out
  * @start: by now_ns()
  */
 void supervisor_count(const struct description *desc, uint64_t start)
 {
 	state.counting = desc;
+	state.obeys = true;
 	if (state.timeout)
-		state.deadline = start + state.timeout;
+		state.deadline = min_u64(state.deadline, start + state.timeout);
+	supervisor_pay_ack();
 }
 
 /**
@@ -236,9 +343,16 @@ void supervisor_count(const struct description *desc, uint64_t start)
  */
 void supervisor_stop_counting(void)
 {
-	for (size_t i = 0; state.counting && i < state.counting->nr_groups; i++)
-		device_disable(state.ctx, state.counting->groups[i].id);
+	supervisor_switch_groups(false);
 	state.counting = NULL;
+}
+
+/**
+ * supervisor_times() - the CPU time of the command, or NULL unless it has ended
+ */
+const struct record_end *supervisor_times(void)
+{
+	return state.command.name && !state.command.pid ? &state.command.times : NULL;
 }
 
 /* Like a shell, this says nothing of a Ctrl-C or a closed pipe. */

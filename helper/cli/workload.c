@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Starting a command, waiting for it, and ending it. */
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,13 +54,21 @@ void workload_prepare(struct context *ctx, struct workload *workload, char **arg
 	};
 }
 
+static uint64_t timeval_ns(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SEC + time.tv_usec * 1000ULL;
+}
+
 /* Waits for one child, which may be an adopted orphan. Returns false if there was none. */
 static bool workload_reap(struct workload *workload, int options)
 {
+	struct rusage usage;
 	int status;
-	pid_t pid = waitpid(-1, &status, options);
+	pid_t pid = wait4(-1, &status, options, &usage);
 
 	if (pid > 0 && pid == workload->pid) {
+		workload->times = (struct record_end){ timeval_ns(usage.ru_utime),
+						       timeval_ns(usage.ru_stime) };
 		workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 		workload->dumped_core = workload->signal && WCOREDUMP(status);
 		workload->status = workload->signal ? 128 + workload->signal : WEXITSTATUS(status);

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "lib/context.h"
+#include "lib/stream/record.h"
 
 /* The measured command. */
 struct workload {
@@ -13,6 +14,7 @@ struct workload {
 	int status; /* as the shell gives it */
 	int signal; /* that ended it, or 0 */
 	bool dumped_core;
+	struct record_end times; /* once it has been waited for */
 	int gate; /* a byte on this pipe lets it exec; -1 after that */
 	int failure; /* this pipe brings the errno, if that fails */
 	uint64_t kill_at; /* 0 until we begin to end it */

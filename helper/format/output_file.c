@@ -142,7 +142,8 @@ static bool output_plan_through_link(struct output *output)
 int output_file_open(struct output *output)
 {
 	const struct output_config *config = &output->config;
-	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY |
+			  (config->append ? O_APPEND : 0);
 	struct stat file, link;
 	bool exists = !stat(config->path, &file), regular = exists && S_ISREG(file.st_mode);
 	int given = exists ? find_descriptor(config->path, &file) : -1, error;
@@ -150,6 +151,11 @@ int output_file_open(struct output *output)
 	if (regular && given < 0 && config->stdin_is_read && descriptor_is(STDIN_FILENO, &file))
 		return ctx_fail(output->ctx, -EINVAL, "-o %s would overwrite the command's input",
 				config->path);
+	if (config->append && (config->format->wants_totals || config->format == &format_raw ||
+			       config->format == &format_trace))
+		return ctx_fail(output->ctx, -EINVAL,
+				"a %s file cannot be appended to: write a new one",
+				config->format->name);
 	/* Never rename over a device or a link. */
 	if (config->format->wants_totals && (lstat(config->path, &link) || S_ISREG(link.st_mode))) {
 		error = output_plan_to_replace(output, config->path);
@@ -172,6 +178,6 @@ int output_file_open(struct output *output)
 		return ctx_fail(output->ctx, -errno, "cannot write %s: %s", config->path,
 				errno == ETIME ? "nobody has opened it for reading" :
 						 strerror(errno));
-	output->has_old_contents = regular && given < 0;
+	output->has_old_contents = regular && given < 0 && !config->append;
 	return ctx_error(output->ctx);
 }

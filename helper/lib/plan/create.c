@@ -211,8 +211,7 @@ static int plan_handle_refusal(struct plan *plan, const struct group_request *gr
 		plan_exclude_guests(plan, group->members[details->member].counter->pmu);
 		return PLAN_CHANGED;
 	}
-	if (plan->spec.keep_refused &&
-	    member_is_unsupported(plan, group, error, refusal)) {
+	if (plan->spec.keep_refused && member_is_unsupported(plan, group, error, refusal)) {
 		event->absent = true;
 		event->optional = true;
 		return PLAN_REGROUPED;
@@ -360,6 +359,7 @@ static void plan_describe_events(struct plan *plan)
 			.absent = event->absent,
 			.host_only = event->flags & PERFGROUP_MEMBER_EXCLUDE_GUEST,
 			.uncore = counter_is_shared(event->counters),
+			.refused = event->absent && event->optional,
 			.tool = event->tool,
 		};
 
