@@ -262,6 +262,7 @@ int supervisor_run_hook(const char *script)
 	const int earlier = state.signal;
 	int status;
 
+	state.owed_signal = 0;
 	descendants_keep_orphans(false);
 	supervisor_fork((char *[]){ "/bin/sh", "-c", (char *)script, NULL });
 	workload_release(state.ctx, &state.command);

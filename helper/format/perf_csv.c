@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* -x: perf's columns. The last, perf's metric unit, also carries a row's remarks. */
-#include "format/format.h"
+#include "format/as_perf.h"
 
 struct perf_csv {
 	struct strbuf *event_texts; /* by event: the columns after the value */
@@ -56,10 +56,13 @@ static void perf_csv_update_prefix(struct output *output, const struct row *row)
 		perf_csv_field(&csv->cgroup, row->cgroup, output->config.separator);
 	text->length = 0;
 	if (output->timed) {
-		strbuf_decimal(text, row->time_ns, 9);
+		if (row_is_summary(row))
+			strbuf_string(text, "summary");
+		else
+			strbuf_decimal(text, row->time_ns, 9);
 		perf_csv_separate(text, output->config.separator);
 	}
-	if (row->aggr->cpu < 0 && !row->comm)
+	if (row->aggr->cpu < 0 && !row->comm && !row->aggr->place)
 		return;
 	who = *row;
 	who.cgroup = NULL;
@@ -116,6 +119,10 @@ static void perf_csv_row(struct output *output, const struct row *row)
 	if (!row->follows)
 		perf_csv_update_prefix(output, row);
 	strbuf_append(&output->text, &csv->prefix);
+	if (row->aggr->place) {
+		strbuf_u64(&output->text, row->nr_cpus);
+		perf_csv_separate(&output->text, output->config.separator);
+	}
 	if (row->event)
 		perf_csv_event_fields(output, row);
 	else

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* -j: perf's keys, with its habit of quoting some numbers. */
-#include "format/format.h"
+#include "format/as_perf.h"
 
 struct perf_json {
 	struct strbuf *event_texts; /* by event: the keys between the value and the running time */
@@ -41,7 +41,7 @@ static void perf_json_update_prefix(struct output *output, const struct row *row
 	struct strbuf *text = strbuf_reset(&json->prefix);
 
 	strbuf_char(text, '{');
-	if (output->timed) {
+	if (output->timed && !row_is_summary(row)) {
 		strbuf_string(text, "\"interval\" : ");
 		strbuf_decimal(text, row->time_ns, 9);
 		strbuf_string(text, ", ");
@@ -54,6 +54,11 @@ static void perf_json_update_prefix(struct output *output, const struct row *row
 	if (row->comm) {
 		row_who(strbuf_reset(&json->scratch), row);
 		perf_json_key(text, "thread", strbuf_finish(&json->scratch));
+	} else if (row->aggr->place) {
+		place_label(strbuf_reset(&json->scratch), row->aggr->place,
+			    place_level(row->aggr->place));
+		perf_json_key(text, topology_names[output->config.topology],
+			      strbuf_finish(&json->scratch));
 	}
 	json->cgroup.length = 0;
 	if (row->cgroup)
@@ -100,6 +105,11 @@ static void perf_json_row(struct output *output, const struct row *row)
 	if (!row->follows)
 		perf_json_update_prefix(output, row);
 	strbuf_append(text, &json->prefix);
+	if (row->aggr->place) {
+		strbuf_string(text, "\"aggregate-number\" : ");
+		strbuf_u64(text, row->nr_cpus);
+		strbuf_string(text, ", ");
+	}
 	if (row->event)
 		perf_json_event_keys(output, row);
 	strbuf_append(text, &json->cgroup);
