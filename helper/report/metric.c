@@ -1,131 +1,45 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Computed rows, defined as NAME=EXPRESSION. */
-#include <ctype.h>
+/* Computed rows, defined as NAME=EXPRESSION[;SCALE UNIT] over the events of a description. */
 #include <math.h>
 
-#include "lib/event/cursor.h"
 #include "report/metric.h"
 
-#define MAX_DEPTH 32
+#define MAX_METRICS 1024
 
-struct metric_step {
-	char op; /* one of + - * /, or n(umber), e(vent), s(econds) */
-	double number;
-	size_t event;
-};
-
-struct parser {
-	struct cursor cursor;
-	struct metric *metric;
+struct metric_parser {
+	struct formula_parser base;
 	const struct description *desc;
-	int depth;
+	const struct strvec *definitions;
+	struct strvec names; /* of the events, and then of the definitions */
 };
 
-static void parse_sum(struct parser *parser);
-
-static void parser_emit(struct parser *parser, struct metric_step step)
+/* Names hold '-' and '/', so the longest that fits is taken. Events come before metrics. */
+static unsigned int metric_take_name(struct formula_parser *base)
 {
-	PUSH(parser->cursor.ctx, parser->metric->steps, parser->metric->nr_steps, step);
-}
+	struct metric_parser *parser = (struct metric_parser *)base;
+	size_t length = 0, found = 0, nr_events = parser->desc->nr_events;
+	struct cursor after = base->cursor;
+	const char *at = after.at, *word = formula_take_word(&after), *definition;
 
-/* The next character that is not blank. After a failure the text seems to end. */
-static char parser_peek(struct parser *parser)
-{
-	if (ctx_error(parser->cursor.ctx))
-		return '\0';
-	parser->cursor.at += strspn(parser->cursor.at, " \t");
-	return *parser->cursor.at;
-}
+	for (size_t i = 0; i < parser->names.nr; i++) {
+		const char *name = parser->names.item[i];
+		size_t fit = streq(name, word) ? (size_t)(after.at - at) : formula_match(at, name);
 
-/* The length of @name if the text goes on with it as a whole word; otherwise 0. */
-static size_t match_word(const char *at, const char *name)
-{
-	size_t length = strlen(name);
-
-	return starts_with(at, name) && strchr(" \t+-*/()", at[length]) ? length : 0;
-}
-
-/* Names hold '-' and '/', so the longest event name that fits is taken first. */
-static void parse_operand(struct parser *parser)
-{
-	const struct description *desc = parser->desc;
-	const char *at = parser->cursor.at;
-	size_t length = 0, event = 0;
-	struct strvec known = {};
-
-	for (size_t i = 0; i < desc->nr_events; i++) {
-		if (match_word(at, desc->events[i].name) > length) {
-			length = strlen(desc->events[i].name);
-			event = i;
+		if (fit <= length || streq(name, "duration_time"))
+			continue;
+		/* A metric called "a/b" does not change what a/b means, nor one called "1" a 1. */
+		if (i < nr_events || (!length && !formula_is_reserved(name))) {
+			length = fit;
+			found = i;
 		}
 	}
-	if (length) {
-		parser_emit(parser, (struct metric_step){ .op = 'e', .event = event });
-	} else if (match_word(at, "seconds")) {
-		parser_emit(parser, (struct metric_step){ .op = 's' });
-		length = strlen("seconds");
-	} else if (isdigit((unsigned char)at[*at == '.'])) {
-		char *end;
-
-		parser_emit(parser, (struct metric_step){ .op = 'n', .number = strtod(at, &end) });
-		length = end - at;
-	} else if (strchr("+*/)", *at)) {
-		cursor_fail(&parser->cursor, at, "expected an event, a number, 'seconds' or '('");
-	} else {
-		for (size_t i = 0; i < desc->nr_events; i++)
-			strvec_add(parser->cursor.ctx, &known, desc->events[i].name);
-		strvec_add(parser->cursor.ctx, &known, "seconds");
-		cursor_fail_unknown(&parser->cursor, at, "name among the counted events",
-				    ctx_strndup(parser->cursor.ctx, at, strcspn(at, " \t+*/()")),
-				    &known);
-	}
-	parser->cursor.at += length;
-}
-
-static void parse_factor(struct parser *parser)
-{
-	char c = parser_peek(parser);
-
-	if (++parser->depth > MAX_DEPTH) {
-		cursor_fail(&parser->cursor, parser->cursor.at, "nested more than %d deep",
-			    MAX_DEPTH);
-	} else if (c == '-') {
-		parser->cursor.at++;
-		parser_emit(parser, (struct metric_step){ .op = 'n' });
-		parse_factor(parser);
-		parser_emit(parser, (struct metric_step){ .op = '-' });
-	} else if (c == '(') {
-		parser->cursor.at++;
-		parse_sum(parser);
-		if (parser_peek(parser) == ')')
-			parser->cursor.at++;
-		else
-			cursor_fail(&parser->cursor, parser->cursor.at, "expected ')'");
-	} else {
-		parse_operand(parser);
-	}
-	parser->depth--;
-}
-
-static void parse_chain(struct parser *parser, const char *ops, void (*parse)(struct parser *))
-{
-	parse(parser);
-	while (parser_peek(parser) && strchr(ops, parser_peek(parser))) {
-		char op = *parser->cursor.at++;
-
-		parse(parser);
-		parser_emit(parser, (struct metric_step){ .op = op });
-	}
-}
-
-static void parse_product(struct parser *parser)
-{
-	parse_chain(parser, "*/", parse_factor);
-}
-
-static void parse_sum(struct parser *parser)
-{
-	parse_chain(parser, "+-", parse_product);
+	if (!length)
+		return 0;
+	base->cursor.at += length;
+	if (found < nr_events)
+		return formula_add_input(base, parser->names.item[found], found);
+	definition = parser->definitions->item[found - nr_events];
+	return formula_refer(base, definition, definition, strcspn(definition, "=") + 1);
 }
 
 /* The first event called @name from @first on that is in the same group, or SIZE_MAX. */
@@ -139,103 +53,162 @@ static size_t find_in_group(const struct description *desc, size_t first, const 
 	return SIZE_MAX;
 }
 
-/* Takes all events from the group that starts at @first, if it has them. */
-static bool metric_move_to_group(struct metric *metric, const struct description *desc,
-				 size_t first)
-{
-	struct metric_step *step, *end = metric->steps + metric->nr_steps;
-
-	for (step = metric->steps; step < end; step++) {
-		if (step->op == 'e' &&
-		    find_in_group(desc, first, desc->events[step->event].name) == SIZE_MAX)
-			return false;
-	}
-	for (step = metric->steps; step < end; step++) {
-		if (step->op == 'e')
-			step->event = find_in_group(desc, first, desc->events[step->event].name);
-	}
-	return true;
-}
-
-/* A name can be in several groups, and only the members of one cover the same time. */
+/*
+ * A name can be in several groups, and only the members of one cover the same time. So the
+ * events are taken from the group that has most of them.
+ */
 static void metric_choose_events(struct context *ctx, struct metric *metric,
 				 const struct description *desc)
 {
-	for (size_t i = 0; i < desc->nr_events && !metric->has_one_group; i++) {
-		if (!i || desc->events[i].group != desc->events[i - 1].group)
-			metric->has_one_group = metric_move_to_group(metric, desc, i);
-	}
-	for (size_t n = 0; n < metric->nr_steps; n++) {
-		const struct metric_step *step = &metric->steps[n];
-		bool is_new = step->op == 'e';
+	struct step *step, *end = metric->formula.steps + metric->formula.nr;
+	size_t best = 0, most = 0;
 
-		for (size_t i = 0; is_new && i < metric->nr_events; i++)
-			is_new = metric->events[i] != step->event;
-		if (is_new)
-			PUSH(ctx, metric->events, metric->nr_events, step->event);
+	for (step = metric->formula.steps; step < end; step++) {
+		size_t event = step->input;
+
+		if (step->op != STEP_INPUT || !step->uses)
+			continue;
+		step->input = 0;
+		while (step->input < metric->nr_events && metric->events[step->input] != event)
+			step->input++;
+		if (step->input == metric->nr_events)
+			PUSH(ctx, metric->events, metric->nr_events, event);
+	}
+	for (size_t first = 0; first < desc->nr_events; first++) {
+		size_t found = 0;
+
+		if (first && desc->events[first].group == desc->events[first - 1].group)
+			continue;
+		for (size_t i = 0; i < metric->nr_events; i++)
+			found += find_in_group(desc, first, desc->events[metric->events[i]].name) !=
+				 SIZE_MAX;
+		if (found > most) {
+			most = found;
+			best = first;
+		}
+	}
+	metric->has_one_group = most == metric->nr_events;
+	for (size_t i = 0; i < metric->nr_events; i++) {
+		size_t event = find_in_group(desc, best, desc->events[metric->events[i]].name);
+
+		if (event != SIZE_MAX)
+			metric->events[i] = event;
 	}
 }
 
+static void metric_fail_unknown(struct metric_parser *parser)
+{
+	struct cursor *cursor = &parser->base.cursor;
+	const char *at = cursor->at, *word = formula_take_word(cursor);
+
+	if (*word == '#' || *cursor->at == '(') {
+		cursor_fail(cursor, at,
+			    "unknown '%s'; what describes a machine is only known while counting",
+			    word);
+		return;
+	}
+	if (*cursor->at == '-')
+		word = ctx_strndup(cursor->ctx, at, strcspn(at, " \t+*/()"));
+	strvec_add(cursor->ctx, &parser->names, "seconds");
+	cursor_fail_unknown(cursor, at, "name among the counted events", word, &parser->names);
+}
+
+static void metric_compile(struct metric_parser *parser, struct metric *metric,
+			   const char *definition)
+{
+	struct formula_parser *base = &parser->base;
+	struct context *ctx = base->cursor.ctx;
+	unsigned int result;
+	char *unit;
+	double scale;
+
+	*base = (struct formula_parser){ .cursor.ctx = ctx, .take_name = metric_take_name };
+	result = formula_refer(base, definition, definition, strcspn(definition, "=") + 1);
+	if (ctx_error(ctx))
+		return;
+	/* As in perf's ScaleUnit, the scale is for the row, and not for metrics that refer to it. */
+	scale = strtod(base->rest, &unit);
+	if (unit == base->rest || !isfinite(scale))
+		unit = (char *)base->rest;
+	else
+		result = formula_add(base, STEP_MULTIPLY, result, formula_add_number(base, scale));
+	metric->unit = unit + strspn(unit, " ");
+	if (formula_finish(base, result) == -ENOENT)
+		metric_fail_unknown(parser);
+	metric->formula = base->formula;
+	if (!ctx_error(ctx))
+		metric_choose_events(ctx, metric, parser->desc);
+}
+
 /**
- * metric_parse() - compile "NAME=EXPRESSION" against the events of @desc
+ * metrics_compile() - compile @definitions, which may refer to each other, for the events of @desc
  *
  * Return: 0 or a negative errno.
  */
+int metrics_compile(struct context *ctx, struct metrics *metrics, const struct strvec *definitions,
+		    const struct description *desc)
+{
+	struct metric_parser parser = { .base.cursor.ctx = ctx,
+					.desc = desc,
+					.definitions = definitions };
+
+	*metrics = (struct metrics){};
+	if (definitions->nr > MAX_METRICS)
+		return ctx_fail(ctx, -EINVAL, "there are more than %d metrics", MAX_METRICS);
+	for (size_t i = 0; definitions->nr && i < desc->nr_events; i++)
+		strvec_add(ctx, &parser.names, desc->events[i].name);
+	for (size_t i = 0; i < definitions->nr; i++) {
+		const char *definition = definitions->item[i];
+		size_t length = strcspn(definition, "=");
+
+		if (!length || !definition[length])
+			return ctx_fail_as(
+				ctx, -EINVAL, MSG_METRIC_FORM,
+				"'%.400s': write NAME=EXPRESSION, as in ipc=instructions/cycles",
+				definition);
+		while (length > 1 && definition[length - 1] == ' ')
+			length--;
+		strvec_add(ctx, &parser.names, ctx_strndup(ctx, definition, length));
+	}
+	for (size_t i = 0; i < definitions->nr && !ctx_error(ctx); i++) {
+		struct metric metric = { .name = parser.names.item[desc->nr_events + i] };
+
+		metric_compile(&parser, &metric, definitions->item[i]);
+		if (!ctx_error(ctx))
+			PUSH(ctx, metrics->metric, metrics->nr, metric);
+	}
+	return ctx_error(ctx);
+}
+
 int metric_parse(struct context *ctx, struct metric *metric, const char *definition,
 		 const struct description *desc)
 {
-	size_t length = strcspn(definition, "=");
-	struct parser parser = {
-		.cursor = { .ctx = ctx, .text = definition, .at = definition + length + 1 },
-		.metric = metric,
-		.desc = desc,
-	};
+	struct metrics metrics;
 
-	if (!length || !definition[length])
-		return ctx_fail_as(ctx, -EINVAL, MSG_METRIC_FORM,
-				   "'%s': write NAME=EXPRESSION, as in ipc=instructions/cycles",
-				   definition);
-	while (length > 1 && definition[length - 1] == ' ')
-		length--;
-	*metric = (struct metric){ .name = ctx_strndup(ctx, definition, length) };
-	parse_sum(&parser);
-	if (parser_peek(&parser))
-		return cursor_fail(&parser.cursor, parser.cursor.at, "expected + - * / or the end");
-	if (!ctx_error(ctx))
-		metric_choose_events(ctx, metric, desc);
+	if (!metrics_compile(ctx, &metrics, &(struct strvec){ (char **)&definition, 1 }, desc))
+		*metric = *metrics.metric;
 	return ctx_error(ctx);
 }
 
 /**
  * metric_evaluate() - compute a metric from the values that @input gives
  *
- * Return: false if an event has no value, or on a division by zero.
+ * Return: false if it needs an event that has no value, or on a division by zero.
  */
 bool metric_evaluate(const struct metric *metric, metric_input *input, void *data, double seconds,
 		     double *result)
 {
-	/* A sum and a product can each be waiting at every depth. */
-	double stack[2 * MAX_DEPTH + 2] = {};
-	size_t top = 0;
+	struct step *step = metric->formula.steps, *end = step + metric->formula.nr;
+	double value;
 
-	for (const struct metric_step *step = metric->steps;
-	     step < metric->steps + metric->nr_steps; step++) {
-		if (step->op == 'e') {
-			if (!input(data, step->event, &stack[top++]))
-				return false;
-		} else if (step->op == 'n' || step->op == 's') {
-			stack[top++] = step->op == 'n' ? step->number : seconds;
-		} else if (top >= 2) {
-			double right = stack[--top], left = stack[top - 1];
-
-			stack[top - 1] = step->op == '+' ? left + right :
-					 step->op == '-' ? left - right :
-					 step->op == '*' ? left * right :
-							   left / right;
-		}
-		if (top && !isfinite(stack[top - 1]))
-			return false;
+	for (; step < end; step++) {
+		if (step->op == STEP_INPUT && step->uses &&
+		    !input(data, metric->events[step->input], &step->value))
+			step->value = NAN;
 	}
-	*result = stack[0];
+	value = formula_evaluate(&metric->formula, seconds);
+	if (isnan(value))
+		return false;
+	*result = value;
 	return true;
 }

@@ -13,6 +13,7 @@ enum {
 	SCALED,
 	ENABLED,
 	RUNNING,
+	SPAN,
 	APART,
 	PARTIAL,
 	MARGIN_SQUARES,
@@ -55,6 +56,7 @@ void repeat_add(struct context *ctx, struct series_table *runs, const struct row
 		repeat_end_run(sums);
 		series->tick = row->run;
 		sums[RUNS]++;
+		sums[SPAN] += (double)row->span_ns;
 	}
 	sums[ENABLED] += wide_to_double(row->sum.enabled);
 	sums[RUNNING] += wide_to_double(row->sum.running);
@@ -87,6 +89,7 @@ void repeat_summarise(struct series_table *table, const struct row_ops *ops, voi
 	uint64_t runs = 0;
 
 	series_prune(table, NULL, NULL);
+	table->by_path = false;
 	for (size_t i = 0; i < table->nr; i++)
 		runs = max_u64(runs, table->series[i]->tick);
 	for (size_t i = 0; i < table->nr; i++) {
@@ -97,6 +100,9 @@ void repeat_summarise(struct series_table *table, const struct row_ops *ops, voi
 		sums[DEVIATION] =
 			sums[COUNTED] > 1 ? __builtin_sqrt(sums[SQUARES] / (sums[COUNTED] - 1)) : 0;
 		row.run = 0;
+		row.span_ns = saturate(sums[SPAN] / sums[RUNS]);
+		row.follows = i && row.time_ns == table->series[i - 1]->row.time_ns &&
+			      !aggr_id_compare(row.aggr, table->series[i - 1]->row.aggr);
 		row.is_integer = false;
 		row.sum.enabled = wide_from_double(sums[ENABLED] / sums[RUNS]);
 		row.sum.running = wide_from_double(sums[RUNNING] / sums[RUNS]);
@@ -113,6 +119,23 @@ void repeat_summarise(struct series_table *table, const struct row_ops *ops, voi
 							      STATUS_OK;
 			row.margin = repeat_margin(sums, &row, statistic);
 			ops->row(data, &row);
+			row.follows = true;
 		}
 	}
+}
+
+/**
+ * repeat_spread() - the standard error of a "mean" row's value in percent of it, as perf gives it
+ *
+ * Return: 0 for any other row, and if there was only one value.
+ */
+double repeat_spread(const struct series_table *table, const struct row *row)
+{
+	const struct series *series =
+		streq(row->statistic, "mean") ? series_lookup(table, row) : NULL;
+
+	if (!series || !series->data[MEAN])
+		return 0;
+	return 100 * series->data[DEVIATION] / __builtin_sqrt(series->data[COUNTED]) /
+	       fabs(series->data[MEAN]);
 }

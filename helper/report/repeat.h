@@ -6,5 +6,6 @@
 
 void repeat_add(struct context *ctx, struct series_table *runs, const struct row *row);
 void repeat_summarise(struct series_table *table, const struct row_ops *ops, void *data);
+double repeat_spread(const struct series_table *table, const struct row *row);
 
 #endif

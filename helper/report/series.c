@@ -42,11 +42,21 @@ static struct series *series_search(const struct series_table *table, const stru
 	return NULL;
 }
 
+/**
+ * series_lookup() - the series of @row among those that series_prune() has sorted, or NULL
+ */
+struct series *series_lookup(const struct series_table *table, const struct row *row)
+{
+	size_t place = 0;
+
+	return series_search(table, row, &place, table->nr_settled);
+}
+
 static struct series *series_find(struct context *ctx, struct series_table *table,
 				  const struct row *row, size_t doubles)
 {
-	size_t settled = 0, place = table->nr_settled;
-	struct series *series = series_search(table, row, &settled, table->nr_settled);
+	size_t place = table->nr_settled;
+	struct series *series = series_lookup(table, row);
 
 	series = series ?: series_search(table, row, &place, table->nr);
 	if (series)

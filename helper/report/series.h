@@ -25,6 +25,7 @@ typedef bool series_filter(void *data, struct series *series);
 
 struct series *series_update(struct context *ctx, struct series_table *table, const struct row *row,
 			     size_t doubles);
+struct series *series_lookup(const struct series_table *table, const struct row *row);
 void series_prune(struct series_table *table, series_filter *is_over, void *data);
 
 #endif

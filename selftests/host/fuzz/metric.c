@@ -29,7 +29,7 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 
 	if (metric_parse(ctx, &metric, data, &desc))
 		return;
-	assert(*metric.name && metric.nr_steps);
+	assert(*metric.name && metric.formula.nr);
 	if (metric_evaluate(&metric, input, NULL, 0.5, &result))
 		assert(isfinite(result));
 }

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef REPORT_FORMULA_H
+#define REPORT_FORMULA_H
+
+#include "lib/event/cursor.h"
+
+/* The operators come first, in the order of their table in formula.c. */
+enum step_op {
+	STEP_OR,
+	STEP_XOR,
+	STEP_AND,
+	STEP_AT_MOST,
+	STEP_AT_LEAST,
+	STEP_EQUAL,
+	STEP_UNEQUAL,
+	STEP_LESS,
+	STEP_GREATER,
+	STEP_ADD,
+	STEP_SUBTRACT,
+	STEP_MULTIPLY,
+	STEP_DIVIDE,
+	STEP_REMAINDER,
+	STEP_MIN,
+	STEP_MAX,
+	STEP_RATIO,
+	STEP_IF, /* the first operand if the second holds, or else the third */
+	STEP_NUMBER,
+	STEP_SECONDS,
+	STEP_INPUT,
+	STEP_UNKNOWN, /* a name that is an error only if the result depends on it */
+};
+
+struct step {
+	enum step_op op;
+	unsigned int operand[3]; /* earlier steps; the first step stands in for those it lacks */
+	unsigned int uses; /* by the steps that the result depends on */
+	unsigned int label; /* the N of $N, or 0 */
+	size_t input;
+	const char *name; /* of an input, or an unknown one */
+	const char *source; /* the definition whose value this is, if it was referred to */
+	double value; /* a number's own, or the latest; NaN for none */
+};
+
+/* An expression as steps, each of which comes after its operands. The last is the result. */
+struct formula {
+	struct step *steps;
+	size_t nr;
+};
+
+struct formula_parser {
+	struct cursor cursor;
+	struct formula formula;
+	/* The step for the name at the cursor, which it passes; or 0 if it knows none there. */
+	unsigned int (*take_name)(struct formula_parser *parser);
+	struct cursor *unknowns; /* where each STEP_UNKNOWN is, by its @input */
+	size_t nr_unknowns;
+	const struct reference *references; /* that are being parsed, innermost first */
+	const char *rest; /* of the latest definition, after its expression and the ';' */
+	size_t first_label; /* steps before this are another definition's */
+	unsigned int depth;
+};
+
+size_t formula_match(const char *at, const char *name);
+bool formula_is_reserved(const char *name);
+char *formula_take_word(struct cursor *cursor);
+unsigned int formula_add(struct formula_parser *parser, enum step_op op, unsigned int left,
+			 unsigned int right);
+unsigned int formula_add_number(struct formula_parser *parser, double number);
+unsigned int formula_add_input(struct formula_parser *parser, const char *name, size_t input);
+unsigned int formula_refer(struct formula_parser *parser, const char *source, const char *text,
+			   size_t start);
+int formula_finish(struct formula_parser *parser, unsigned int result);
+double formula_evaluate(const struct formula *formula, double seconds);
+void formula_write(struct strbuf *text, const struct formula *formula);
+
+#endif
