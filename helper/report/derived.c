@@ -25,7 +25,13 @@ static const char rules[] =
 	"dtlb_miss_rate\tdTLB-load-misses\tdTLB-loads\t% of all dTLB cache accesses\tCaches\t"
 	"itlb_miss_rate\tiTLB-load-misses\tiTLB-loads\t% of all iTLB cache accesses\tCaches\t";
 
-enum { RULE_NAME, RULE_EVENT, RULE_DIVISOR, RULE_UNIT, RULE_GROUP };
+enum {
+	RULE_NAME,
+	RULE_EVENT,
+	RULE_DIVISOR,
+	RULE_UNIT,
+	RULE_GROUP
+};
 
 #define ELAPSED SIZE_MAX
 
@@ -137,7 +143,9 @@ void derived_hold(struct derived *derived, const struct row *row)
 {
 	struct row *copy;
 
-	if (derived->nr == derived->room && !APPEND(derived->ctx, derived->rows, derived->room))
+	if (derived->nr == derived->room)
+		PUSH(derived->ctx, derived->rows, derived->room, *row);
+	if (derived->nr == derived->room)
 		return;
 	if (!derived->nr) {
 		strbuf_string(strbuf_reset(&derived->name), row->comm ?: row->cgroup ?: "");
@@ -237,7 +245,10 @@ struct table derived_metrics(struct context *ctx)
 			.pmu = "",
 			.description = ratio,
 			.scale_unit = ctx_printf(ctx, "%s%.*s", scale,
-						 *unit == '%' ? 1 : strchr(unit, ' ') ? 0 : 4, unit),
+						 *unit == '%'	   ? 1 :
+						 strchr(unit, ' ') ? 0 :
+								     4,
+						 unit),
 			.groups = rule[RULE_GROUP],
 			.constraint = "",
 		};

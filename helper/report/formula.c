@@ -17,8 +17,8 @@ static const struct {
 	char text[8];
 	char rank;
 } operators[] = {
-	{ "|", 1 },  { "^", 2 },  { "&", 3 }, { "<=", 4 },  { ">=", 4 },  { "==", 4 },
-	{ "!=", 4 }, { "<", 4 },  { ">", 4 }, { "+", 5 },   { "-", 5 },	  { "*", 6 },
+	{ "|", 1 },  { "^", 2 }, { "&", 3 },   { "<=", 4 },  { ">=", 4 },      { "==", 4 },
+	{ "!=", 4 }, { "<", 4 }, { ">", 4 },   { "+", 5 },   { "-", 5 },       { "*", 6 },
 	{ "/", 6 },  { "%", 6 }, { "min", 0 }, { "max", 0 }, { "d_ratio", 0 },
 };
 
@@ -143,7 +143,9 @@ size_t formula_match(const char *at, const char *name)
  */
 bool formula_is_reserved(const char *name)
 {
-	static const char words[][14] = { "seconds", "duration_time", "min", "max", "d_ratio", "NaN" };
+	static const char words[][14] = {
+		"seconds", "duration_time", "min", "max", "d_ratio", "NaN"
+	};
 	char *end = (char *)name;
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
@@ -416,7 +418,7 @@ static void step_write(struct strbuf *text, struct step *steps, unsigned int ind
 {
 	struct step *step = &steps[index];
 	int own = step->op < STEP_IF ? operators[step->op].rank : 0;
-	bool is_call = !own && step->op < STEP_IF, is_shared = step->uses > 1;
+	bool is_call = !own && step->op<STEP_IF, is_shared = step->uses> 1;
 
 	if (step->op == STEP_NUMBER) {
 		strbuf_printf(text, isnan(step->value) ? "NaN" : "%.15g", step->value);

@@ -5,6 +5,7 @@
 #include "report/metric.h"
 
 #define MAX_METRICS 1024
+#define MAX_STEPS_IN_ALL 262144
 
 struct metric_parser {
 	struct formula_parser base;
@@ -170,10 +171,14 @@ int metrics_compile(struct context *ctx, struct metrics *metrics, const struct s
 			length--;
 		strvec_add(ctx, &parser.names, ctx_strndup(ctx, definition, length));
 	}
-	for (size_t i = 0; i < definitions->nr && !ctx_error(ctx); i++) {
+	for (size_t i = 0, steps = 0; i < definitions->nr && !ctx_error(ctx); i++) {
 		struct metric metric = { .name = parser.names.item[desc->nr_events + i] };
 
 		metric_compile(&parser, &metric, definitions->item[i]);
+		steps += metric.formula.nr;
+		if (steps > MAX_STEPS_IN_ALL)
+			ctx_fail(ctx, -EINVAL, "the metrics have more than %d terms",
+				 MAX_STEPS_IN_ALL);
 		if (!ctx_error(ctx))
 			PUSH(ctx, metrics->metric, metrics->nr, metric);
 	}

@@ -131,8 +131,8 @@ void repeat_summarise(struct series_table *table, const struct row_ops *ops, voi
  */
 double repeat_spread(const struct series_table *table, const struct row *row)
 {
-	const struct series *series =
-		streq(row->statistic, "mean") ? series_lookup(table, row) : NULL;
+	const struct series *series = streq(row->statistic, "mean") ? series_lookup(table, row) :
+								      NULL;
 
 	if (!series || !series->data[MEAN])
 		return 0;

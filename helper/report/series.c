@@ -11,7 +11,9 @@ static int compare_rows(const struct row *a, const struct row *b, bool by_path)
 
 	if (by_path && a->aggr->kind == AGGR_CGROUP && b->aggr->kind == AGGR_CGROUP && a->cgroup &&
 	    b->cgroup)
-		order = strcmp(a->cgroup, b->cgroup) ?: compare_u64(a->aggr->cpu, b->aggr->cpu);
+		order = strcmp(a->cgroup, b->cgroup)			?:
+				compare_u64(a->aggr->cpu, b->aggr->cpu) ?:
+				compare_u64(a->aggr->place, b->aggr->place);
 	else
 		order = aggr_id_compare(a->aggr, b->aggr);
 	return order ?: compare_u64(a->index, b->index);
