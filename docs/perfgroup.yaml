@@ -27,7 +27,7 @@ definitions:
     entries: [ok, scaled, not-counted, absent, gone, unsupported, error]
   - name: source
     type: enum
-    entries: [cpu, tasks, thread, cgroup, other, exited]
+    entries: [cpu, tasks, thread, cgroup, other, exited, process]
   - name: sample-flag
     type: flags
     name-prefix: perfgroup-sample-

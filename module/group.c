@@ -13,6 +13,7 @@ static const struct pg_split_ops *const split_ops[] = {
 	[PERFGROUP_SPLIT_SUM] = &pg_split_sum,
 	[PERFGROUP_SPLIT_THREADS] = &pg_split_threads,
 	[PERFGROUP_SPLIT_CGROUPS] = &pg_split_cgroups,
+	[PERFGROUP_SPLIT_PROCESSES] = &pg_split_threads,
 };
 
 /* Only its first event shows that a group is uncore, so this is asked again after that. */

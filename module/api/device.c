@@ -65,7 +65,8 @@ static long ioctl_features(struct call *call)
 	features->nr_cpus = nr_cpu_ids;
 	features->extensions = PERFGROUP_EXTENSION_REASONS | PERFGROUP_EXTENSION_IPIS |
 			       PERFGROUP_EXTENSION_OPTIONS | PERFGROUP_EXTENSION_RESEND |
-			       PERFGROUP_EXTENSION_RECREATE | PERFGROUP_EXTENSION_ROTATE;
+			       PERFGROUP_EXTENSION_RECREATE | PERFGROUP_EXTENSION_ROTATE |
+			       PERFGROUP_EXTENSION_PROCESSES;
 	return call_respond(call);
 }
 

@@ -154,7 +154,7 @@ void pg_registry_unlock(struct pg_group *group)
  */
 int pg_registry_check_namespace(const struct pg_group *group)
 {
-	if (group->common.spec.split == PERFGROUP_SPLIT_THREADS &&
+	if (pg_split_is_by_task(group->common.spec.split) &&
 	    group->common.spec.pid_ns != task_active_pid_ns(current))
 		return -EXDEV;
 	return 0;

@@ -48,6 +48,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define pg_clone_flags unsigned long
 #endif
 
+/* The parameters of the sched_process_exit tracepoint. */
+#ifdef PG_HAVE_EXIT_GROUP_DEAD
+#define pg_exit_parameters(task) struct task_struct *task, bool group_dead
+#else
+#define pg_exit_parameters(task) struct task_struct *task
+#endif
+
 /* The security module's rules for perf, as far as this kernel lets a module ask. */
 #if !defined(PG_HAVE_PERF_ALLOW_KERNEL)
 #define pg_perf_allow_kernel(attr) 0

@@ -9,6 +9,7 @@ pg-compat := $(call pg-has,linux/hrtimer.h,void hrtimer_setup\b,HRTIMER_SETUP) \
 	$(call pg-has,linux/perf_event.h,timeguest;,GUEST_TIME) \
 	$(call pg-has,linux/sched.h,perf_event_ctxp\[,TASK_CTX_ARRAY) \
 	$(call pg-has,trace/events/task.h,u64 clone_flags,WIDE_CLONE_FLAGS) \
+	$(call pg-has,trace/events/sched.h,bool group_dead,EXIT_GROUP_DEAD) \
 	$(call pg-has,linux/perf_event.h,perf_allow_kernel.void,BARE_PERF_ALLOW) \
 	$(call pg-has,trace/events/timer.h,ktime_t \*now,EXPIRY_TIME_POINTER) \
 	$(call pg-has,linux/perf_event.h,hrtimer_interval;,MUX_TIMER) \

@@ -19,13 +19,14 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 {
 	unsigned int max = min_t(unsigned int, READ_ONCE(pg_max_members), PERFGROUP_MAX_MEMBERS);
 	bool cpus = request->target == PERFGROUP_TARGET_CPUS;
+	bool scoped = pg_split_is_by_task(request->split) && request->cgroups_size;
 
 	if (request->flags & ~CREATE_FLAGS || request->options & ~OPTIONS || request->pad ||
 	    request->pad2)
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "unknown flags, or padding that is not zero");
 	if (request->target > PERFGROUP_TARGET_PROCESSES ||
-	    request->split > PERFGROUP_SPLIT_CGROUPS)
+	    request->split > PERFGROUP_SPLIT_PROCESSES)
 		return pg_refuse(refusal, -EINVAL, MALFORMED, "unknown target or split");
 	if (!request->nr_members)
 		return pg_refuse(refusal, -EINVAL, MALFORMED, "a group needs a member");
@@ -49,11 +50,11 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 	if (!cpus && request->cpus && !request->split)
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "a task target takes CPUs only with a split");
-	if (request->split == PERFGROUP_SPLIT_CGROUPS ? !cpus : request->cgroup_fd)
+	if (request->split == PERFGROUP_SPLIT_CGROUPS ? !cpus : request->cgroup_fd && !scoped)
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "cgroups need a CPU target and a cgroup split");
 	if (request->split != PERFGROUP_SPLIT_CGROUPS &&
-	    (request->cgroups || request->cgroups_size ||
+	    ((!scoped && (request->cgroups || request->cgroups_size)) ||
 	     request->options & PERFGROUP_OPTION_PER_CPU))
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "paths and sources per CPU need a cgroup split");
@@ -300,7 +301,7 @@ int pg_spec_init(struct pg_spec *spec, const struct perfgroup_create *request,
 		cpumask_copy(spec->cpus, cpu_possible_mask);
 	if (!ret && request->nr_pids)
 		ret = spec_copy_pids(spec, request, refusal);
-	if (!ret && spec->split == PERFGROUP_SPLIT_CGROUPS)
+	if (!ret && (spec->split == PERFGROUP_SPLIT_CGROUPS || request->cgroups_size))
 		ret = spec_copy_cgroups(spec, request, refusal);
 	ret = ret ?: spec_check_sampling(spec, refusal);
 	return ret ?: spec_check_policy(spec, refusal);

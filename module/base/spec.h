@@ -62,6 +62,11 @@ static inline bool pg_type_has_counters(u32 type)
 	       type != PERF_TYPE_BREAKPOINT;
 }
 
+static inline bool pg_split_is_by_task(u32 split)
+{
+	return split == PERFGROUP_SPLIT_THREADS || split == PERFGROUP_SPLIT_PROCESSES;
+}
+
 static inline bool pg_spec_adopts(const struct pg_spec *spec)
 {
 	return spec->flags & PERFGROUP_CREATE_ADOPT;

@@ -4,7 +4,7 @@
 
 #include <linux/tracepoint.h>
 
-#define PG_MAX_PROBES 6
+#define PG_MAX_PROBES 9
 
 /* Functions attached to the kernel's tracepoints, all with the same data. */
 struct pg_probes {

@@ -23,6 +23,7 @@
 #define PERFGROUP_MAX_KEPT_GROUPS 512 /* under one name */
 #define PERFGROUP_MAX_DESCRIPTION 28672
 #define PERFGROUP_MAX_CGROUPS_SIZE 65536
+#define PERFGROUP_MAX_TASK_CGROUPS 64
 #define PERFGROUP_MAX_DATAGRAM 32768
 #define PERFGROUP_NAME_SIZE 64
 #define PERFGROUP_MIN_INTERVAL_NS 10000
@@ -105,6 +106,7 @@ enum perfgroup_extension {
 	PERFGROUP_EXTENSION_RESEND = 1 << 3, /* subscribers catch up after a loss */
 	PERFGROUP_EXTENSION_RECREATE = 1 << 4, /* PERFGROUP_OPTION_RECREATE, and late adoption */
 	PERFGROUP_EXTENSION_ROTATE = 1 << 5, /* &perfgroup_create.rotate_ns, and spreads */
+	PERFGROUP_EXTENSION_PROCESSES = 1 << 6, /* their split, pids, and tasks of some cgroups */
 };
 
 /**
@@ -175,6 +177,7 @@ enum perfgroup_split {
 	PERFGROUP_SPLIT_SUM, /* one account for all the target's tasks */
 	PERFGROUP_SPLIT_THREADS,
 	PERFGROUP_SPLIT_CGROUPS,
+	PERFGROUP_SPLIT_PROCESSES,
 };
 
 enum perfgroup_create_flag {
@@ -205,7 +208,7 @@ enum perfgroup_option {
  * @pids: pointer to __s32 ids in the caller's pid namespace; 0 is the caller
  * @interval_ns: time between ticks while somebody is subscribed; 0 for none
  * @sample_limit: stop after this many overflow samples; 0 for no limit
- * @cgroup_fd: PERFGROUP_SPLIT_CGROUPS: the cgroup v2 directory to look below
+ * @cgroup_fd: with PERFGROUP_SPLIT_CGROUPS or @cgroups: the cgroup v2 directory to look below
  * @id: out: the group
  * @error: out
  * @reason: out: enum perfgroup_reason. Zero it: the oldest modules do not.
@@ -215,6 +218,8 @@ enum perfgroup_option {
  *	@cgroup_fd, one after another. "a/b" is that cgroup and "" the root. With a
  *	slash after it, a path also stands for each of its descendants. They need
  *	not exist yet, and only those descendants count against max_cgroups.
+ *	A split by thread or process charges a task only while it is in one of them or
+ *	a descendant, slash or not, and takes up to PERFGROUP_MAX_TASK_CGROUPS paths.
  * @rotate_ns: while members are multiplexed, have perf rotate them at random times
  *	this far apart on average, but no further than its own interval, and measure their
  *	spreads; 0 leaves perf's fixed grid
@@ -508,7 +513,8 @@ enum perfgroup_source {
 	PERFGROUP_SOURCE_THREAD,
 	PERFGROUP_SOURCE_CGROUP, /* with its descendants */
 	PERFGROUP_SOURCE_OTHER, /* what found no account */
-	PERFGROUP_SOURCE_EXITED, /* the sum of the threads that are gone */
+	PERFGROUP_SOURCE_EXITED, /* the sum of the threads or processes that are gone */
+	PERFGROUP_SOURCE_PROCESS,
 };
 
 enum perfgroup_sample_flag {
@@ -526,6 +532,7 @@ enum perfgroup_sample_flag {
 	PERFGROUP_SAMPLE_THROTTLED = 1 << 11, /* perf has stopped the trigger for a while */
 	PERFGROUP_SAMPLE_WRAPPED = 1 << 12, /* it ends with a struct perfgroup_wraps per value */
 	PERFGROUP_SAMPLE_SPREADS = 1 << 13, /* likewise a struct perfgroup_spread, before those */
+	PERFGROUP_SAMPLE_TASK = 1 << 14, /* its name is the start of a struct perfgroup_task */
 };
 
 /**
@@ -539,10 +546,10 @@ enum perfgroup_sample_flag {
  * @tick: the tick that it belongs to; 0 in reads and overflows
  * @seq: samples that this source has streamed, this one included; a jump is loss
  * @missed: ticks that this source has missed
- * @key: a cgroup's id, a thread's unique number, or an instruction pointer
- * @tid: a thread's id in the pid namespace of the group's maker
+ * @key: a cgroup's id, a thread's or process's unique number, or an instruction pointer
+ * @tid: a thread's or process's id in the pid namespace of the group's maker
  * @breaks: grows when counts go missing: hotplug, suspend, or an adopted event reset
- * @values: one per member. For threads and cgroups a NUL-terminated name or
+ * @values: one per member. For threads, processes and cgroups a NUL-terminated name or
  *	path follows. Later versions may add fields after that, but before any spreads or wraps.
  */
 struct perfgroup_sample {
@@ -559,6 +566,17 @@ struct perfgroup_sample {
 	__u32 tid;
 	__u32 breaks;
 	struct perfgroup_value values[];
+};
+
+/**
+ * struct perfgroup_task - what follows the values with PERFGROUP_SAMPLE_TASK
+ * @comm: the thread's name, or that of the process's first thread; NUL-terminated
+ * @pid: the process's id, in the same pid namespace as &perfgroup_sample.tid
+ */
+struct perfgroup_task {
+	char comm[16];
+	__u32 pid;
+	__u32 pad;
 };
 
 /**

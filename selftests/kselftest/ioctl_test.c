@@ -124,7 +124,7 @@ TEST_F(device, malformed_creates_change_nothing)
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.flags = 1 << 4);
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.pad = 1);
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.target = 3);
-	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = 4);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = 5);
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = PERFGROUP_SPLIT_SUM);
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.nr_members = 0);
 	EXPECT_REFUSED(E2BIG, MAX_MEMBERS, spec_init(spec, 65));
