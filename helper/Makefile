@@ -29,11 +29,11 @@ OBJECTS := $(patsubst %.c,%.o,$(wildcard $(addsuffix /*.c,cli format report lib 
 perfgroup: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) -Wl,--as-needed -ldl -lm -lrt $(LDLIBS)
 
-# What runs only once, before or instead of counting, is compiled for size.
-ONCE := $(filter-out cli/session.o cli/supervisor.o cli/replay.o,$(filter cli/%,$(OBJECTS))) \
-	$(filter lib/event/% lib/plan/%,$(OBJECTS)) lib/description.o lib/diagnose.o lib/kept.o \
-	lib/rotation.o
-$(ONCE): FOR_SIZE := $(if $(filter -O2,$(CFLAGS)),-Os)
+# Only what runs for each sample or row is compiled for speed, and the rest for size.
+FAST := $(addprefix lib/stream/,decoder delta delta_tracker reorder_queue source) \
+	$(addprefix format/,csv fields json perf_csv perf_json row_text table trace output) \
+	lib/util/strbuf report/aggregator report/warnings
+$(filter-out $(FAST:=.o),$(OBJECTS)): FOR_SIZE := $(if $(filter -O2,$(CFLAGS)),-Os)
 
 %.o: %.c .flags
 	$(COMPILE) $(FOR_SIZE) -MMD -MP -c -o $@ $<

@@ -6,6 +6,7 @@
 #include <getopt.h>
 
 #include "cli/option_table.h"
+#include "cli/perf_options.h"
 
 /* getopt_long()'s value for an option without a letter is this plus the index of its row. */
 #define FIRST_LONG_KEY 256
@@ -53,10 +54,12 @@ static int option_take(struct context *ctx, struct options *options, unsigned in
 	const struct known_option *option = option_find(key == ':' || key == '?' ? optopt : key);
 	const char *name;
 
-	if (!option)
-		return ctx_fail(ctx, -EINVAL, "unknown option '%s'; see 'perfgroup help'",
-				optopt > 0 && optopt < 0x80 ? ctx_printf(ctx, "-%c", optopt) :
-							      typed);
+	if (!option) {
+		name = optopt > 0 && optopt < 0x80 ? ctx_printf(ctx, "-%c", optopt) : typed;
+		if (takes & TAKES_RUN)
+			perf_option_refuse(ctx, name);
+		return ctx_fail(ctx, -EINVAL, "unknown option '%s'; see 'perfgroup help'", name);
+	}
 	name = option_spelling(ctx, option);
 	if (!(option->family & takes))
 		return ctx_fail(ctx, -EINVAL, "%s is not for this subcommand; see 'perfgroup help'",

@@ -9,6 +9,7 @@ static void settings_choose_target(struct context *ctx, struct plan_spec *spec,
 				   const struct options *options)
 {
 	bool cgroups = options->cgroups.nr || options->cgroup_regex;
+	bool per_task = options->per_thread || options->per_process;
 	bool on_cpus = options->all_cpus || options->cpu_list || cgroups;
 
 	if (options->nr_pids && on_cpus)
@@ -29,9 +30,10 @@ static void settings_choose_target(struct context *ctx, struct plan_spec *spec,
 	}
 	spec->inherit = spec->target != PERFGROUP_TARGET_CPUS && !options->threads &&
 			!options->no_inherit;
-	if (options->per_cpu && (spec->target != PERFGROUP_TARGET_CPUS || options->per_thread))
+	if (spec->per_cpu && (spec->target != PERFGROUP_TARGET_CPUS || per_task))
 		die(ctx,
-		    "-A gives rows for CPUs, which tasks and --per-thread do not have: use -a or -C");
+		    "%s gives rows for CPUs, which tasks and --per-thread do not have: use -a or -C",
+		    options->per_cpu ? "-A" : "a sum by topology");
 }
 
 /**
@@ -54,7 +56,7 @@ struct plan_spec settings_for_plan(struct context *ctx, const struct options *op
 		.per_process = options->per_process,
 		.cgroups = options->cgroups,
 		.cgroup_regex = options->cgroup_regex,
-		.per_cpu = options->per_cpu,
+		.per_cpu = options->per_cpu || options->topology,
 		.interval = options->interval,
 		.sample_limit = options->samples,
 		.totals_only = options->repeat,

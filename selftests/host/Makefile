@@ -9,9 +9,10 @@ LINK := $(SANITIZE) -no-pie
 COMMON := -I$(HELPER) -I../../module/uapi -MMD -MP $(SANITIZE)
 FLAGS := $(shell $(MAKE) -s --no-print-directory -C $(HELPER) flags) $(COMMON)
 NAMES := $(patsubst $(HELPER)/%.c,%,$(wildcard $(patsubst %,$(HELPER)/%/*.c,cli format report lib lib/*)))
+OPTIONS := $(filter cli/option% cli/%_options,$(NAMES))
 
 TESTS := $(addprefix $(OUT)/,scale_test spread_test text_test)
-FUZZERS := $(addprefix $(OUT)/fuzz/,event metric sysfs config raw)
+FUZZERS := $(patsubst %.c,$(OUT)/%,$(filter-out fuzz/entry.c,$(wildcard fuzz/*.c)))
 
 tests: $(OUT)/perfgroup $(TESTS)
 fuzzers: $(FUZZERS)
@@ -32,7 +33,7 @@ $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
 $(OUT)/scale_test.o: SHIM := -iquote ../../module/base -Ishim
 $(OUT)/spread_test.o: SHIM := -iquote ../../module -Ishim
 $(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter lib/util/%,$(NAMES)) \
-	lib/context cli/config $(filter cli/option%,$(NAMES)))
+	lib/context cli/config $(OPTIONS))
 $(TESTS): %: %.o
 	gcc $(LINK) -o $@ $^ -lm
 
@@ -51,7 +52,7 @@ $(OUT)/fuzz/%.o: fuzz/%.c Makefile
 	$(FUZZ_CC) -c -o $@ $<
 
 PARSERS := $(filter-out cli/% lib/plan/% lib/device lib/kept lib/netlink,$(NAMES)) \
-	$(filter cli/option%,$(NAMES)) cli/config cli/replay
+	$(OPTIONS) cli/config cli/replay
 $(OUT)/fuzz/helper.a: $(PARSERS:%=$(OUT)/fuzz/helper/%.o)
 	$(RM) $@ && ar qc $@ $^
 

@@ -38,11 +38,13 @@ class Case(unittest.TestCase):
         self.sys = self.dir / "sys"
         self.env = {key: value for key, value in os.environ.items() if "SAN_OPTIONS" in key}
         # Without a forced PMU, vendor names would depend on this machine's CPU.
-        self.env.update(SYSFS_PATH=str(self.sys), LIBPFM_FORCE_PMU="perf")
+        self.env.update(SYSFS_PATH=str(self.sys), LIBPFM_FORCE_PMU="perf",
+                        PERFGROUP_TABLES=str(self.dir / "tables"))
 
     def call(self, *args, status=0, data=b"", stdout=subprocess.PIPE):
         """Returns stdout and stderr, which have to be UTF-8."""
-        done = subprocess.run([OUT / "perfgroup", *args], input=data, env=self.env, cwd=self.dir,
+        done = subprocess.run([OUT / "perfgroup", *args], env=self.env, cwd=self.dir,
+                              **({"input": data} if data else {"stdin": subprocess.DEVNULL}),
                               stdout=stdout, stderr=subprocess.PIPE, timeout=60)
         self.assertEqual(done.returncode, status, (args, done.stderr))
         return (done.stdout or b"").decode(), done.stderr.decode()

@@ -50,8 +50,8 @@ build() {
 }
 
 say "building for $TARGET"
-FLAGS=()
-[ -z "$CROSS" ] || FLAGS=(MNL_CFLAGS="-I$SYSROOT/usr/include" MNL_LIBS="-L$SYSROOT/usr/lib/$TRIPLET -lmnl")
+FLAGS=(JANSSON=1)
+[ -z "$CROSS" ] || FLAGS+=(MNL_CFLAGS="-I$SYSROOT/usr/include" MNL_LIBS="-L$SYSROOT/usr/lib/$TRIPLET -lmnl")
 build . module helper WERROR=1 "${FLAGS[@]}"
 build selftests pmu install KSELFTEST="$KTOOLS/tools/testing/selftests" \
 	INSTALL_PATH="$ROOT/kselftest" "${FLAGS[@]}"
@@ -67,4 +67,10 @@ for program in "$ROOT"/bin/*; do
 done
 # Threads cannot exit without this one, and no program names it.
 cp -u "$(realpath "$("${CROSS}gcc" -print-file-name=libgcc_s.so.1)")" "$ROOT/lib/libgcc_s.so.1"
+# The helper loads this one on demand, to read perf's tables.
+cp -u "$SYSROOT/usr/lib/$TRIPLET/libjansson.so.4" "$ROOT/lib/"
+if [ "$KERNEL_ARCH" = arm64 ]; then
+	mkdir -p "$ROOT/pmu-events"
+	cp -Ru "$KTOOLS/tools/perf/pmu-events/arch/arm64" "$ROOT/pmu-events/"
+fi
 ln -sfn lib "$ROOT/lib64"

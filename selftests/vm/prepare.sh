@@ -11,11 +11,12 @@ NEWEST_SUITE=${NEWEST_SUITE:-trixie-backports}
 fetch_ktools() {
 	apt_use amd64
 	unpack "$1" linux-source-6.12
-	say "extracting the kernel's test harness and style checks"
+	say "extracting the kernel's test harness and style checks, and perf's tables and tests"
 	tar -C "$1" -xf "$1"/usr/src/linux-source-6.12.tar.xz --strip-components=1 --wildcards \
 		'*/tools/testing/selftests/'{kselftest.h,kselftest_harness.h,lib.mk,run_kselftest.sh} \
 		'*/tools/testing/selftests/kselftest' '*/Documentation/netlink/*.yaml' \
-		'*/scripts/'{checkpatch.pl,spelling.txt,const_structs.checkpatch,spdxcheck.py}
+		'*/scripts/'{checkpatch.pl,spelling.txt,const_structs.checkpatch,spdxcheck.py} \
+		'*/tools/perf/'{pmu-events/arch,tests/{parse-events.c,shell/{lib,'stat+*_output.sh'}}}
 }
 
 # With a thread for each CPU, Debian 12's QEMU 7.2 hangs a guest that patches its own code far more
@@ -27,7 +28,7 @@ fetch_qemu() {
 
 fetch_sysroot() {
 	apt_use "$DEB_ARCH"
-	unpack "$1" busybox-static libmnl0 libmnl-dev
+	unpack "$1" busybox-static libmnl0 libmnl-dev libjansson4 libjansson-dev
 }
 
 fetch_kernel() {
