@@ -75,7 +75,7 @@ build_kernel() {
 
 need make:make gcc:gcc xz-utils:xz
 if [ "$1" = ktools ]; then
-	once "$CACHE/ktools" 1 fetch_ktools
+	once "$CACHE/ktools" 2 fetch_ktools
 	exit
 fi
 
@@ -93,9 +93,9 @@ amd64)
 		"libc6-dev-$DEB_ARCH-cross:/usr/$TRIPLET/include/stdio.h" device-tree-compiler:fdtput
 	;;
 esac
-once "$KTOOLS" 1 fetch_ktools
+once "$KTOOLS" 2 fetch_ktools
 once "$CACHE/qemu" 1 fetch_qemu
-once "$SYSROOT" 1 fetch_sysroot
+once "$SYSROOT" 2 fetch_sysroot
 if [ -n "$FLAVOUR" ]; then
 	once "$KERNEL" 1 fetch_kernel
 else
