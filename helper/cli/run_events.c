@@ -2,8 +2,11 @@
 /* perfgroup events */
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "cli/subcommands.h"
+#include "lib/event/attr.h"
 #include "lib/event/builtin.h"
 #include "lib/event/pmu.h"
 #include "lib/event/resolve.h"
@@ -28,38 +31,157 @@ static void print_encoding(struct strbuf *text, const struct event *event,
 		      counter->bp_type, event->flags);
 }
 
-static void print_matching(struct strbuf *text, struct strvec names, const char *kind,
-			   const char *pattern)
+/* What is listed: the names that match, and that this machine can count. */
+struct listing {
+	struct context *ctx;
+	struct strbuf *text;
+	const char *pattern;
+	struct strvec pmus;
+};
+
+static bool is_wanted(const struct listing *listing, const char *name)
+{
+	return strcasestr(name, listing->pattern) || !fnmatch(listing->pattern, name, FNM_CASEFOLD);
+}
+
+static void print_name(const struct listing *listing, const char *name, const char *kind)
+{
+	size_t start = listing->text->length;
+
+	strbuf_escaped(listing->text, name, ESCAPE_TERMINAL);
+	strbuf_align(listing->text, start, -50);
+	strbuf_char(listing->text, ' ');
+	strbuf_escaped(listing->text, kind, ESCAPE_TERMINAL);
+	strbuf_char(listing->text, '\n');
+}
+
+/* Asks the kernel. Where it does not tell, every generic event is credited to a core's PMU. */
+static bool has_generic(struct context *ctx, const char *name)
+{
+	struct events events = {};
+
+	if (events_parse(ctx, &events, name))
+		return false;
+	for (size_t i = 0; i < events.event->nr_counters; i++) {
+		const struct counter *counter = &events.event->counters[i];
+		struct perf_event_attr attr = attr_from_member(&(struct perfgroup_member){
+			.type = counter->type,
+			.config = counter->config[0],
+			.flags = PERFGROUP_MEMBER_EXCLUDE_KERNEL,
+		});
+		int fd = -1;
+
+		attr.disabled = 1;
+		errno = 0;
+		if (!getenv("SYSFS_PATH"))
+			fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+		if (fd >= 0)
+			return !close(fd);
+		if (errno != ENOENT && errno != EINVAL)
+			return counter->type == PERF_TYPE_SOFTWARE || pmu_list_cores(ctx).nr;
+	}
+	return false;
+}
+
+static bool has_vendor(struct context *ctx, const char *name)
+{
+	struct counter counter;
+
+	return vendor_find(name, &counter) &&
+	       (counter.type != PERF_TYPE_RAW || pmu_list_cores(ctx).nr);
+}
+
+static void list_names(const struct listing *listing, struct strvec names, const char *kind,
+		       bool (*has)(struct context *ctx, const char *name))
 {
 	for (size_t i = 0; i < names.nr; i++) {
-		size_t start = text->length;
-
-		if (!strcasestr(names.item[i], pattern) &&
-		    fnmatch(pattern, names.item[i], FNM_CASEFOLD))
-			continue;
-		strbuf_escaped(text, names.item[i], ESCAPE_TERMINAL);
-		strbuf_align(text, start, -50);
-		strbuf_printf(text, " %s\n", kind);
+		if (is_wanted(listing, names.item[i]) && (!has || has(listing->ctx, names.item[i])))
+			print_name(listing, names.item[i], kind);
 	}
 }
 
-static void print_all_matching(struct context *ctx, struct strbuf *text, const char *pattern)
+static bool can_encode(struct context *ctx, const char *pmu, const char *name)
 {
-	struct strvec builtin = {}, aliases = {}, vendor = {}, pmus = pmu_list(ctx);
+	int error;
 
-	builtin_list(ctx, &builtin);
-	print_matching(text, builtin, "generic", pattern);
-	for (size_t i = 0; i < pmus.nr; i++) {
-		struct strvec own = pmu_list_aliases(ctx, pmus.item[i]);
+	if (ctx_error(ctx))
+		return false;
+	error = pmu_encode_alias(ctx, pmu, name, &(struct counter){});
+	ctx_forgive(ctx);
+	return !error;
+}
 
-		for (size_t j = 0; j < own.nr; j++)
-			strvec_add(ctx, &aliases,
-				   ctx_printf(ctx, "%s/%s/", pmus.item[i], own.item[j]));
+static void list_aliases(const struct listing *listing, const char *pmu)
+{
+	struct context *ctx = listing->ctx;
+	struct strvec aliases = pmu_list_aliases(ctx, pmu);
+
+	for (size_t i = 0; i < aliases.nr; i++) {
+		const char *parameters = pmu_alias_parameters(ctx, pmu, aliases.item[i]);
+		const char *name = ctx_printf(ctx, "%s/%s%s/", pmu, aliases.item[i], parameters);
+
+		if (is_wanted(listing, name) && (*parameters || can_encode(ctx, pmu, aliases.item[i])))
+			print_name(listing, name, "sysfs");
 	}
-	print_matching(text, aliases, "sysfs", pattern);
-	vendor_list(ctx, &vendor);
-	print_matching(text, vendor, "vendor", pattern);
-	print_matching(text, resolve_tracepoints(ctx, "*", "*"), "tracepoint", pattern);
+}
+
+/* One box of a kind stands for all. */
+static bool has_table_event(const struct listing *listing, const struct table_entry *entry)
+{
+	for (size_t i = 0; i < listing->pmus.nr; i++) {
+		if (pmu_is_for(listing->ctx, listing->pmus.item[i], entry))
+			return can_encode(listing->ctx, listing->pmus.item[i], entry->name);
+	}
+	return false;
+}
+
+static bool has_metric(const struct listing *listing, const struct table_entry *entry)
+{
+	return true;
+}
+
+static void list_table(const struct listing *listing, const struct table *table, const char *kind,
+		       bool (*has)(const struct listing *listing, const struct table_entry *entry))
+{
+	struct strbuf about = STRBUF(listing->ctx);
+
+	for (size_t i = 0; i < table->nr; i++) {
+		const struct table_entry *entry = &table->entry[i];
+
+		strbuf_string(strbuf_reset(&about), kind);
+		if (*entry->pmu)
+			strbuf_printf(&about, " (%s)", entry->pmu);
+		if (*entry->groups)
+			strbuf_printf(&about, " [%s]", entry->groups);
+		if (*entry->description)
+			strbuf_printf(&about, "  %s", entry->description);
+		if ((is_wanted(listing, entry->name) ||
+		     is_wanted(listing, strbuf_finish(&about) + strlen(kind))) &&
+		    has(listing, entry))
+			print_name(listing, entry->name, strbuf_finish(&about));
+	}
+}
+
+static void list_all(struct context *ctx, struct strbuf *text, const char *pattern)
+{
+	struct listing listing = { ctx, text, pattern, pmu_list(ctx) };
+	const struct tables *tables = tables_get(ctx);
+	struct strvec generic = {}, tools = {}, vendor = {};
+
+	builtin_list(ctx, &generic);
+	list_names(&listing, generic, "generic", has_generic);
+	builtin_list_tools(ctx, &tools);
+	list_names(&listing, tools, "tool", NULL);
+	for (size_t i = 0; i < listing.pmus.nr; i++)
+		list_aliases(&listing, listing.pmus.item[i]);
+	list_table(&listing, &tables->events, "vendor", has_table_event);
+	if (tables->missing)
+		vendor_list(ctx, &vendor, true);
+	list_names(&listing, vendor, "vendor", has_vendor);
+	list_table(&listing, &tables->metrics, "metric", has_metric);
+	list_names(&listing, resolve_tracepoints(ctx, "*", "*"), "tracepoint", NULL);
+	if (tables->missing && pmu_list_cores(ctx).nr)
+		ctx_note(ctx, "%s", tables->missing);
 }
 
 int run_events(struct context *ctx, const struct options *options)
@@ -70,11 +192,16 @@ int run_events(struct context *ctx, const struct options *options)
 	if (options->encode)
 		events_parse(ctx, &events, options_operand(ctx, options, "the expression"));
 	else
-		print_all_matching(
+		list_all(
 			ctx, &text,
 			options->operands.nr ? options_operand(ctx, options, "the pattern") : "");
 	for (const struct event *event = events.event; event && event < events.event + events.nr;
 	     event++) {
+		/* perf's number for its tool events, which the kernel never sees. */
+		struct counter tool = { "tool", 0xfffffffe, .config = { event->tool }, .scale = 1, .unit = "ns" };
+
+		if (event->tool)
+			print_encoding(&text, event, &tool);
 		for (size_t i = 0; i < event->nr_counters; i++)
 			print_encoding(&text, event, &event->counters[i]);
 	}

@@ -34,6 +34,9 @@ static const char *const software[] = {
 	"cgroup-switches",
 };
 
+/* In the order of enum event_tool. */
+static const char *const tools[] = { "duration_time", "user_time", "system_time" };
+
 static const char *const caches[] = {
 	"L1-dcache|l1-d|l1d|L1-data",
 	"L1-icache|l1-i|l1i|L1-instruction",
@@ -99,32 +102,54 @@ static bool find_cache(const char *name, uint64_t *config)
 }
 
 /**
+ * builtin_counter() - a counter of one of perf's fixed types
+ */
+struct counter builtin_counter(uint32_t type, uint64_t config)
+{
+	struct counter counter = { .pmu = "cpu", .type = type, .config = { config }, .scale = 1 };
+
+	if (type == PERF_TYPE_SOFTWARE)
+		counter.pmu = "software";
+	if (type == PERF_TYPE_SOFTWARE && config <= PERF_COUNT_SW_TASK_CLOCK) {
+		counter.scale = 1e-6;
+		counter.unit = "msec";
+	}
+	return counter;
+}
+
+/**
  * builtin_find() - encode one of perf's generic names, or a raw code such as r1a8
  *
  * Return: false if @name is neither.
  */
 bool builtin_find(const char *name, struct counter *counter)
 {
-	uint64_t *config = &counter->config[0];
+	uint64_t config;
+	uint32_t type;
 
-	*counter = (struct counter){ .pmu = "cpu", .scale = 1 };
-	if (find_whole(name, software, ARRAY_SIZE(software), config)) {
-		counter->pmu = "software";
-		counter->type = PERF_TYPE_SOFTWARE;
-		if (*config <= PERF_COUNT_SW_TASK_CLOCK) {
-			counter->scale = 1e-6;
-			counter->unit = "msec";
-		}
-	} else if (find_whole(name, hardware, ARRAY_SIZE(hardware), config)) {
-		counter->type = PERF_TYPE_HARDWARE;
-	} else if (find_cache(name, config)) {
-		counter->type = PERF_TYPE_HW_CACHE;
-	} else if (name[0] == 'r' && parse_u64(name + 1, 16, config)) {
-		counter->type = PERF_TYPE_RAW;
-	} else {
+	if (find_whole(name, software, ARRAY_SIZE(software), &config))
+		type = PERF_TYPE_SOFTWARE;
+	else if (find_whole(name, hardware, ARRAY_SIZE(hardware), &config))
+		type = PERF_TYPE_HARDWARE;
+	else if (find_cache(name, &config))
+		type = PERF_TYPE_HW_CACHE;
+	else if (name[0] == 'r' && parse_u64(name + 1, 16, &config))
+		type = PERF_TYPE_RAW;
+	else
 		return false;
-	}
+	*counter = builtin_counter(type, config);
 	return true;
+}
+
+/**
+ * builtin_find_tool() - the time that @name stands for, or TOOL_NONE
+ */
+enum event_tool builtin_find_tool(const char *name)
+{
+	uint64_t index;
+
+	return find_whole(name, tools, ARRAY_SIZE(tools), &index) ? TOOL_DURATION_TIME + index :
+								    TOOL_NONE;
 }
 
 static void list_spellings(struct context *ctx, struct strvec *names, const char *const *table,
@@ -136,6 +161,14 @@ static void list_spellings(struct context *ctx, struct strvec *names, const char
 		while (rest)
 			strvec_add(ctx, names, strsep(&rest, "|"));
 	}
+}
+
+/**
+ * builtin_list_tools() - append the names that builtin_find_tool() knows
+ */
+void builtin_list_tools(struct context *ctx, struct strvec *names)
+{
+	list_spellings(ctx, names, tools, ARRAY_SIZE(tools));
 }
 
 /**

@@ -4,7 +4,10 @@
 
 #include "lib/event/event.h"
 
+struct counter builtin_counter(uint32_t type, uint64_t config);
 bool builtin_find(const char *name, struct counter *counter);
+enum event_tool builtin_find_tool(const char *name);
+void builtin_list_tools(struct context *ctx, struct strvec *names);
 void builtin_list(struct context *ctx, struct strvec *names);
 
 #endif

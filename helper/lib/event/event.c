@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The grammar of event expressions, which is that of perf's -e. */
+#include <ctype.h>
+#include <fnmatch.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <strings.h>
@@ -10,8 +12,9 @@
 #include "lib/event/vendor.h"
 #include "lib/util/files.h"
 
-#define MODIFIERS "ukhGHDS"
-#define PERF_ONLY_MODIFIERS "pPIWeb"
+#define BASIC_MODIFIERS "ukhGHDS"
+#define MODIFIERS BASIC_MODIFIERS "WpPb" /* counting ignores the last three */
+#define REFUSED_MODIFIERS "IeR"
 #define NAME_ENDS ",{}:/ \t"
 
 static bool skip_char(struct cursor *cursor, char c)
@@ -66,6 +69,21 @@ static void apply_modifiers(struct event *event, const char *letters)
 	if (strchr(letters, 'D'))
 		event->flags |= PERFGROUP_MEMBER_PINNED;
 	event->sampled |= strchr(letters, 'S') != NULL;
+	event->weak |= strchr(letters, 'W') != NULL;
+}
+
+static const char *why_not_modifier(char letter)
+{
+	switch (letter) {
+	case 'I':
+		return "cannot be counted: perf leaves out the idle task only from samples";
+	case 'e':
+		return "is not supported: to keep a group on the PMU, pin it with :D";
+	case 'R':
+		return "cannot be counted: retirement latency is sampled, by 'perf record -W'";
+	default:
+		return "is not one of the modifiers " MODIFIERS;
+	}
 }
 
 static const char *take_modifiers(struct cursor *cursor, bool colon_is_optional)
@@ -76,8 +94,8 @@ static const char *take_modifiers(struct cursor *cursor, bool colon_is_optional)
 	size_t good = strspn(letters, MODIFIERS);
 
 	if (letters[good] || (colon && !good))
-		cursor_fail(cursor, start + good, "'%.1s' is not one of the modifiers " MODIFIERS,
-			    letters + good);
+		cursor_fail(cursor, start + good, "'%.1s' %s", letters + good,
+			    why_not_modifier(letters[good]));
 	return letters;
 }
 
@@ -120,8 +138,8 @@ static uint64_t take_number(struct cursor *cursor, const char *what)
 	return term_number(cursor, &term);
 }
 
-/* After "mem:": ADDRESS[/LENGTH][:rwx] */
-static void take_breakpoint(struct cursor *cursor, struct event *event)
+/* After "mem:": ADDRESS[/LENGTH][:rwx][/TERMS/] */
+static void take_breakpoint(struct cursor *cursor, struct event *event, struct terms *terms)
 {
 	struct counter *counter = APPEND(cursor->ctx, event->counters, event->nr_counters);
 	const char *start = cursor->at;
@@ -132,7 +150,8 @@ static void take_breakpoint(struct cursor *cursor, struct event *event)
 	*counter =
 		(struct counter){ .pmu = "breakpoint", .type = PERF_TYPE_BREAKPOINT, .scale = 1 };
 	counter->config[1] = take_number(cursor, "a breakpoint's address");
-	if (skip_char(cursor, '/')) {
+	if (*cursor->at == '/' && isdigit((unsigned char)cursor->at[1])) {
+		cursor->at++;
 		length = take_number(cursor, "a breakpoint's length");
 		if (!length)
 			cursor_fail(cursor, start, "a breakpoint's length cannot be 0");
@@ -147,15 +166,40 @@ static void take_breakpoint(struct cursor *cursor, struct event *event)
 	if (counter->bp_type > HW_BREAKPOINT_X)
 		cursor_fail(cursor, start, "a breakpoint is for x, or for r and w, not both");
 	counter->config[2] = length ?: counter->bp_type == HW_BREAKPOINT_X ? sizeof(long) : 4;
+	*terms = take_terms(cursor);
+	terms_apply_common(cursor, terms, "a breakpoint", counter);
 }
 
-/* Vendors' names have colons of their own, so modifiers are whatever is left at the end. */
+/* TYPE:CONFIG[/TERMS/], where @name is TYPE. Returns false if it is not of that form. */
+static bool take_numbers(struct cursor *cursor, const char *name, struct event *event,
+			 struct terms *terms)
+{
+	uint64_t type, config;
+
+	if (!parse_u64(name, 0, &type) || type > UINT32_MAX || !skip_char(cursor, ':'))
+		return false;
+	config = take_number(cursor, "an event's config");
+	*terms = take_terms(cursor);
+	resolve_numbers(event, cursor, type, config, terms);
+	return true;
+}
+
+static bool is_modifiers(const char *letters, const char *set)
+{
+	return strspn(letters, set) == strcspn(letters, NAME_ENDS);
+}
+
+/*
+ * libpfm4's names have colons of their own, so modifiers are whatever is left at the end. Those
+ * beyond the basic ones are also unit masks, as in L2_LINES_IN:I, and are tried as such first.
+ */
 static bool take_vendor(struct cursor *cursor, const char *start, struct event *event)
 {
 	char *name = ctx_strndup(cursor->ctx, start, strcspn(start, ",{}/ \t")),
 	     *last = strrchr(name, ':');
 
-	if (last && last[1] && !last[1 + strspn(last + 1, MODIFIERS)])
+	if (last && last[1] && is_modifiers(last + 1, MODIFIERS REFUSED_MODIFIERS) &&
+	    (is_modifiers(last + 1, BASIC_MODIFIERS) || !vendor_find(name, &(struct counter){})))
 		*last = '\0';
 	if (!resolve_vendor(cursor->ctx, event, name))
 		return false;
@@ -169,7 +213,7 @@ static void blame_unit_masks(const struct cursor *cursor, const char *at, const 
 {
 	struct strvec vendor = {};
 
-	vendor_list(cursor->ctx, &vendor);
+	vendor_list(cursor->ctx, &vendor, false);
 	for (size_t i = 0; i < vendor.nr && !ctx_error(cursor->ctx); i++) {
 		const char *bare = strrchr(vendor.item[i], ':') + 1;
 
@@ -181,12 +225,34 @@ static void blame_unit_masks(const struct cursor *cursor, const char *at, const 
 	}
 }
 
+/* Adds the tables' names to @known. Fails if @name is one, or looks like one of missing tables. */
+static void blame_tables(const struct cursor *cursor, const char *at, const char *name,
+			 struct strvec *known)
+{
+	const struct tables *tables = tables_get(cursor->ctx);
+
+	for (size_t i = 0; i < tables->events.nr; i++) {
+		const struct table_entry *entry = &tables->events.entry[i];
+
+		if (!strcasecmp(name, entry->name))
+			cursor_fail(cursor, at,
+				    "%s needs the %s PMU, which this kernel or virtual machine lacks",
+				    name, *entry->pmu ? entry->pmu : "core");
+		strvec_add(cursor->ctx, known, entry->name);
+	}
+	if (!fnmatch("*.[co]", name, 0))
+		cursor_fail(cursor, at, "a BPF program is not an event that can be counted");
+	if (tables->missing && strchr(name, '.'))
+		cursor_fail(cursor, at, "unknown event '%s'; %s", name, tables->missing);
+}
+
 static int fail_unknown_event(const struct cursor *cursor, const char *at, const char *name,
 			      bool has_terms)
 {
 	struct strvec known = {}, pmus = pmu_list(cursor->ctx);
 
 	builtin_list(cursor->ctx, &known);
+	builtin_list_tools(cursor->ctx, &known);
 	for (size_t i = 0; i < pmus.nr; i++) {
 		struct strvec aliases = pmu_list_aliases(cursor->ctx, pmus.item[i]);
 
@@ -195,6 +261,7 @@ static int fail_unknown_event(const struct cursor *cursor, const char *at, const
 		if (has_terms)
 			strvec_add(cursor->ctx, &known, pmus.item[i]);
 	}
+	blame_tables(cursor, at, name, &known);
 	if (!has_terms)
 		blame_unit_masks(cursor, at, name, &known);
 	return cursor_fail_unknown(cursor, at, has_terms ? "PMU or event" : "event", name, &known);
@@ -237,7 +304,9 @@ static int finish_event(struct context *ctx, struct events *events, struct event
 	}
 	apply_modifiers(event, modifiers);
 	event->list = events->nr_lists;
-	if (!ctx_error(ctx))
+	if (event->tool)
+		PUSH(ctx, events->event, events->nr, *event);
+	else if (!ctx_error(ctx))
 		add_event_per_kind(ctx, events, event);
 	return ctx_error(ctx);
 }
@@ -271,20 +340,10 @@ static int take_tracepoints(struct cursor *cursor, struct events *events, const 
 
 		if (resolve_tracepoint(cursor->ctx, &event, found.item[i]))
 			break;
-		for (size_t j = 0; j < terms.nr; j++) {
-			if (!term_apply_common(cursor, &terms.term[j], event.counters))
-				return cursor_fail(cursor, terms.term[j].at,
-						   "a tracepoint takes name and period");
-		}
+		terms_apply_common(cursor, &terms, "a tracepoint", event.counters);
 		finish_event(cursor->ctx, events, &event, &terms, modifiers);
 	}
 	return ctx_error(cursor->ctx);
-}
-
-static bool is_at_modifiers(const struct cursor *cursor)
-{
-	return strspn(cursor->at + 1, MODIFIERS PERF_ONLY_MODIFIERS) ==
-	       strcspn(cursor->at + 1, NAME_ENDS);
 }
 
 static int take_event(struct cursor *cursor, struct events *events)
@@ -294,41 +353,53 @@ static int take_event(struct cursor *cursor, struct events *events)
 	char *name = take_until(cursor, NAME_ENDS);
 	bool has_terms = *cursor->at == '/';
 	struct terms terms = take_terms(cursor);
+	/* "a:b" is a tracepoint or a name of libpfm4, which is no reason to read the tables. */
+	bool has_parts = !has_terms && *cursor->at == ':' && !strchr(name, '.') &&
+			 !is_modifiers(cursor->at + 1, MODIFIERS REFUSED_MODIFIERS);
 	struct event event = {};
 
 	if (!*name)
 		return cursor_fail(cursor, start, "an event is missing");
 	if (streq(name, "mem") && !has_terms && skip_char(cursor, ':')) {
-		take_breakpoint(cursor, &event);
-	} else if (!(has_terms && resolve_pmu(&event, cursor, name, &terms)) &&
+		take_breakpoint(cursor, &event, &terms);
+	} else if (!(has_terms ? resolve_pmu(&event, cursor, name, &terms) :
+				 take_numbers(cursor, name, &event, &terms)) &&
 		   !resolve_name(&event, &at_name, name, &terms) &&
+		   !(!has_parts && resolve_table_name(&event, &at_name, name, &terms)) &&
 		   !(!has_terms && take_vendor(cursor, start, &event))) {
-		if (has_terms || *cursor->at != ':' || is_at_modifiers(cursor))
+		if (!has_parts)
 			return fail_unknown_event(cursor, start, name, has_terms);
 		cursor->at++;
 		return take_tracepoints(cursor, events, start, name);
 	}
-	modifiers = take_modifiers(cursor, has_terms);
+	modifiers = take_modifiers(cursor, cursor->at[-1] == '/');
 	event.name = ctx_strndup(cursor->ctx, start, cursor->at - start);
 	return finish_event(cursor->ctx, events, &event, &terms, modifiers);
 }
 
-static void check_sampling(const struct cursor *cursor, const char *start, struct event *first,
-			   size_t nr)
+/* A group is sampled if it has :S and its first event has a period. Other periods are dropped. */
+static void settle_group(const struct cursor *cursor, const char *start, struct event *first,
+			 size_t nr)
 {
-	bool sampled = false;
+	bool asked = false, weak = false, sampled;
 
-	for (size_t i = 0; i < nr; i++)
-		sampled |= first[i].sampled;
+	for (size_t i = 0; i < nr; i++) {
+		asked |= first[i].sampled;
+		weak |= first[i].weak;
+	}
+	sampled = asked && !first->tool && first->counters->period;
 	for (size_t i = 0; i < nr; i++) {
 		first[i].sampled = sampled;
-		if (first[i].counters->period && (i || !sampled))
-			cursor_fail(cursor, start,
-				    "a period is for the first event of a group with :S");
+		first[i].weak = weak;
+		for (size_t j = 0; j < first[i].nr_counters && (i || !sampled); j++)
+			first[i].counters[j].period = 0;
+		if (sampled && first[i].tool)
+			cursor_fail(cursor, start, "%s cannot be in a group with :S", first[i].name);
 	}
-	if (sampled && !first->counters->period)
-		cursor_fail(cursor, start,
-			    ":S needs a period on the first event, as in cycles/period=1000000/");
+	if (asked && !sampled)
+		ctx_note(cursor->ctx,
+			 "%s is counted, not sampled: :S needs a period on the first event, as in cycles/period=1000000/",
+			 first->name);
 	if (sampled && first->nr_counters > 1)
 		cursor_fail(cursor, start, "%s is on several PMUs: name one to sample on",
 			    first->name);
@@ -337,14 +408,17 @@ static void check_sampling(const struct cursor *cursor, const char *start, struc
 static int take_group(struct cursor *cursor, struct events *events)
 {
 	const char *start = cursor->at, *modifiers;
-	size_t first = events->nr;
+	size_t first = events->nr, label = strcspn(start, NAME_ENDS);
 
+	/* perf lets a name stand before the brace, and counting has no use for it. */
+	if (start[label] == '{')
+		cursor->at += label;
 	if (!skip_char(cursor, '{')) {
 		if (take_event(cursor, events))
 			return ctx_error(cursor->ctx);
 		for (size_t i = first; i < events->nr; i++) {
 			events->event[i].group = events->nr_groups++;
-			check_sampling(cursor, start, &events->event[i], 1);
+			settle_group(cursor, start, &events->event[i], 1);
 		}
 		return ctx_error(cursor->ctx);
 	}
@@ -367,7 +441,7 @@ static int take_group(struct cursor *cursor, struct events *events)
 		events->event[i].group = events->nr_groups;
 	}
 	events->nr_groups++;
-	check_sampling(cursor, start, &events->event[first], events->nr - first);
+	settle_group(cursor, start, &events->event[first], events->nr - first);
 	return ctx_error(cursor->ctx);
 }
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <linux/perf_event.h>
+#include <strings.h>
 
 #include "lib/event/builtin.h"
 #include "lib/util/cpus.h"
@@ -31,6 +32,11 @@ struct strvec pmu_list(struct context *ctx)
 	return file_list(ctx, sysfs_path(ctx, DEVICES));
 }
 
+static bool is_core(struct context *ctx, const char *pmu)
+{
+	return streq(pmu, "cpu") || file_exists(pmu_path(ctx, pmu, "", "cpus", ""));
+}
+
 /**
  * pmu_list_cores() - the PMUs of the CPUs themselves; several if the cores differ
  */
@@ -39,8 +45,7 @@ struct strvec pmu_list_cores(struct context *ctx)
 	struct strvec all = pmu_list(ctx), cores = {};
 
 	for (size_t i = 0; i < all.nr; i++) {
-		if (streq(all.item[i], "cpu") ||
-		    file_exists(pmu_path(ctx, all.item[i], "", "cpus", "")))
+		if (is_core(ctx, all.item[i]))
 			strvec_add(ctx, &cores, all.item[i]);
 	}
 	return cores;
@@ -79,6 +84,23 @@ bool pmu_has_alias(struct context *ctx, const char *pmu, const char *name)
 	return is_alias_name(name) && file_exists(pmu_path(ctx, pmu, "events/", name, ""));
 }
 
+/**
+ * pmu_alias_parameters() - the terms that @alias leaves to the user, as ",core=?"; or ""
+ */
+const char *pmu_alias_parameters(struct context *ctx, const char *pmu, const char *alias)
+{
+	char *rest = file_value(ctx, pmu_path(ctx, pmu, "events/", alias, ""));
+	struct strbuf parameters = STRBUF(ctx);
+
+	while (rest) {
+		const char *term = strsep(&rest, ", ");
+
+		if (strstr(term, "=?"))
+			strbuf_printf(&parameters, ",%s", term);
+	}
+	return strbuf_finish(&parameters);
+}
+
 /* "imc" names imc, imc0, imc_1 and imc_a2, but not imc_free_running_0. */
 static bool names_box(const char *pattern, const char *pmu)
 {
@@ -92,6 +114,53 @@ static bool names_box(const char *pattern, const char *pmu)
 	rest += *rest == '_';
 	return !*rest || (!rest[strspn(rest, "0123456789abcdef")] && strpbrk(rest, "0123456789") &&
 			  !(isdigit((unsigned char)rest[-1])));
+}
+
+static bool names_pmu(const char *pattern, const char *pmu)
+{
+	return names_box(pattern, pmu) ||
+	       (starts_with(pmu, "uncore_") && names_box(pattern, pmu + strlen("uncore_")));
+}
+
+/**
+ * pmu_is_for() - whether @pmu is one of those that count a table's @entry
+ */
+bool pmu_is_for(struct context *ctx, const char *pmu, const struct table_entry *entry)
+{
+	return *entry->pmu ? names_pmu(entry->pmu, pmu) : is_core(ctx, pmu);
+}
+
+static const struct table_entry *find_in_tables(struct context *ctx, const char *pmu,
+						const char *name)
+{
+	const struct table *events = &tables_get(ctx)->events;
+
+	for (size_t i = 0; i < events->nr; i++) {
+		if (!strcasecmp(events->entry[i].name, name) &&
+		    pmu_is_for(ctx, pmu, &events->entry[i]))
+			return &events->entry[i];
+	}
+	return NULL;
+}
+
+/* perf ignores case, and its metrics write msr's "tsc" as TSC. Returns sysfs's spelling or NULL. */
+static const char *find_alias(struct context *ctx, const char *pmu, const char *name)
+{
+	char *lower = ctx_strdup(ctx, name);
+
+	for (char *at = lower; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return pmu_has_alias(ctx, pmu, name) ? name : pmu_has_alias(ctx, pmu, lower) ? lower : NULL;
+}
+
+/**
+ * pmu_has_event() - whether sysfs or perf's tables have @name, in any case, for @pmu
+ *
+ * Unlike pmu_has_alias(), this may read the tables.
+ */
+bool pmu_has_event(struct context *ctx, const char *pmu, const char *name)
+{
+	return find_alias(ctx, pmu, name) || find_in_tables(ctx, pmu, name);
 }
 
 /**
@@ -109,8 +178,7 @@ struct strvec pmu_match(struct context *ctx, const char *pattern)
 			strvec_add(ctx, &found, pmu);
 			break;
 		}
-		if (names_box(pattern, pmu) ||
-		    (starts_with(pmu, "uncore_") && names_box(pattern, pmu + strlen("uncore_"))))
+		if (names_pmu(pattern, pmu))
 			strvec_add(ctx, &found, pmu);
 	}
 	return found;
@@ -229,13 +297,17 @@ static bool read_switch(struct context *ctx, const char *pmu, const char *alias,
 	return value && !streq(value, "0");
 }
 
+static bool is_scale(double scale)
+{
+	return scale >= 1e-100 && scale <= 1e100;
+}
+
 static void read_alias_details(struct context *ctx, const char *pmu, const char *alias,
 			       struct counter *counter)
 {
 	char *path = pmu_path(ctx, pmu, "events/", alias, ".scale"), *scale = file_value(ctx, path);
 
-	if (scale && (!parse_double(scale, &counter->scale) || counter->scale < 1e-100 ||
-		      counter->scale > 1e100))
+	if (scale && (!parse_double(scale, &counter->scale) || !is_scale(counter->scale)))
 		ctx_fail(ctx, -EINVAL, "%s: '%s' is not a positive number", path, scale);
 	counter->unit = file_value(ctx, pmu_path(ctx, pmu, "events/", alias, ".unit"));
 	counter->level = read_switch(ctx, pmu, alias, ".snapshot");
@@ -243,14 +315,13 @@ static void read_alias_details(struct context *ctx, const char *pmu, const char 
 	counter->needs_slots = starts_with(alias, "topdown-") && pmu_has_alias(ctx, pmu, "slots");
 }
 
-static int apply_alias(const char *pmu, const struct cursor *cursor, const struct term *alias,
-		       const struct terms *given, struct counter *counter)
+/* @rest is the terms that @alias stands for, and @path is where they are from. */
+static int apply_definition(const struct cursor *cursor, const struct term *alias,
+			    const struct terms *given, const char *path, char *rest,
+			    struct counter *counter)
 {
-	char *path = pmu_path(cursor->ctx, pmu, "events/", alias->name, ""),
-	     *rest = file_value(cursor->ctx, path);
+	const char *pmu = counter->pmu;
 
-	if (!rest)
-		return ctx_fail(cursor->ctx, -errno, "cannot read %s: %m", path);
 	while (rest) {
 		char *value = strsep(&rest, ",");
 		struct term term = { .name = strsep(&value, "="), .at = alias->at };
@@ -282,8 +353,44 @@ static int apply_alias(const char *pmu, const struct cursor *cursor, const struc
 	}
 	/* An alias's period is only a suggestion for sampling. */
 	counter->period = 0;
-	read_alias_details(cursor->ctx, pmu, alias->name, counter);
 	return ctx_error(cursor->ctx);
+}
+
+static bool apply_alias(const struct cursor *cursor, const struct term *term,
+			const struct terms *given, struct counter *counter)
+{
+	const char *alias = find_alias(cursor->ctx, counter->pmu, term->name);
+	char *path, *definition;
+
+	if (!alias)
+		return false;
+	path = pmu_path(cursor->ctx, counter->pmu, "events/", alias, "");
+	definition = file_value(cursor->ctx, path);
+	if (!definition)
+		ctx_fail(cursor->ctx, -errno, "cannot read %s: %m", path);
+	if (!apply_definition(cursor, term, given, path, definition, counter))
+		read_alias_details(cursor->ctx, counter->pmu, alias, counter);
+	return true;
+}
+
+static bool apply_table_event(const struct cursor *cursor, const struct term *term,
+			      const struct terms *given, struct counter *counter)
+{
+	const struct table_entry *entry = find_in_tables(cursor->ctx, counter->pmu, term->name);
+	char *unit;
+
+	if (!entry)
+		return false;
+	apply_definition(cursor, term, given, entry->name,
+			 ctx_strdup(cursor->ctx, entry->definition), counter);
+	if (!*entry->scale_unit)
+		return true;
+	counter->scale = strtod(entry->scale_unit, &unit);
+	counter->unit = *unit ? unit : NULL;
+	if (!is_scale(counter->scale))
+		ctx_fail(cursor->ctx, -EINVAL, "%s: '%s' is not a scale and a unit", entry->name,
+			 entry->scale_unit);
+	return true;
 }
 
 /* "cpu/cycles/" and "cpu/r1a8/": one of perf's own names on this PMU. */
@@ -317,8 +424,9 @@ bool pmu_knows(struct context *ctx, const char *pmu, const struct terms *terms)
 	for (size_t i = 0; i < terms->nr; i++) {
 		const char *name = terms->term[i].name;
 
-		if (!pmu_has_alias(ctx, pmu, name) && !is_field(ctx, pmu, name) &&
-		    !streq(name, "name") && !streq(name, "period") && !starts_with(name, "config"))
+		if (!term_is_common(name) && !is_field(ctx, pmu, name) &&
+		    (builtin_find(name, &(struct counter){}) ? !pmu_has_alias(ctx, pmu, name) :
+							       !pmu_has_event(ctx, pmu, name)))
 			return false;
 	}
 	return true;
@@ -328,9 +436,14 @@ static int fail_unknown_term(const char *pmu, const struct cursor *cursor, const
 {
 	struct strvec known = pmu_list_aliases(cursor->ctx, pmu);
 	struct strvec fields = file_list(cursor->ctx, pmu_path(cursor->ctx, pmu, "format", "", ""));
+	const struct table *events = &tables_get(cursor->ctx)->events;
 
 	for (size_t i = 0; i < fields.nr; i++)
 		strvec_add(cursor->ctx, &known, fields.item[i]);
+	for (size_t i = 0; !term->value && i < events->nr; i++) {
+		if (pmu_is_for(cursor->ctx, pmu, &events->entry[i]))
+			strvec_add(cursor->ctx, &known, events->entry[i].name);
+	}
 	strvec_split(cursor->ctx, &known, "name period config config1 config2");
 	return cursor_fail_unknown(cursor, term->at,
 				   ctx_printf(cursor->ctx, "%s event or term", pmu), term->name,
@@ -356,9 +469,8 @@ int pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms 
 
 		if (term->value || is_field(cursor->ctx, pmu, term->name))
 			continue;
-		if (pmu_has_alias(cursor->ctx, pmu, term->name))
-			apply_alias(pmu, cursor, term, terms, counter);
-		else if (!apply_builtin(term->name, counter))
+		if (!apply_alias(cursor, term, terms, counter) && !apply_builtin(term->name, counter) &&
+		    (term_is_common(term->name) || !apply_table_event(cursor, term, terms, counter)))
 			continue;
 		if (alias)
 			return cursor_fail(cursor, term->at,
@@ -370,10 +482,13 @@ int pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms 
 		const struct term *term = &terms->term[i];
 		struct field field;
 
-		if (term == alias || term_apply_common(cursor, term, counter))
+		if (term == alias)
 			continue;
-		if (!read_field(cursor->ctx, pmu, term->name, &field))
-			return fail_unknown_term(pmu, cursor, term);
+		if (!read_field(cursor->ctx, pmu, term->name, &field)) {
+			if (!term_apply_common(cursor, term, counter))
+				return fail_unknown_term(pmu, cursor, term);
+			continue;
+		}
 		if (!set_field(counter, &field, term_number(cursor, term)))
 			return cursor_fail(cursor, term->at,
 					   "%s is too wide for %s, which has %d bits", term->value,

@@ -46,6 +46,39 @@ static void add_on_cores(struct context *ctx, struct event *event, const struct 
 	}
 }
 
+/* Without a PMU of its type in sysfs, the counter stays as it is. */
+static void add_by_type(struct context *ctx, struct event *event, struct counter counter)
+{
+	struct strvec pmus = pmu_list(ctx);
+
+	for (size_t i = 0; i < pmus.nr; i++) {
+		struct counter described = counter;
+
+		pmu_describe(ctx, pmus.item[i], &described);
+		if (described.type == counter.type)
+			counter = described;
+	}
+	add_counter(ctx, event, &counter);
+}
+
+static bool add_where_known(struct event *event, const struct cursor *cursor, const char *name,
+			    const struct terms *terms,
+			    bool (*knows)(struct context *ctx, const char *pmu, const char *name))
+{
+	struct term alias = { .name = name, .at = cursor->at };
+	struct strvec pmus = pmu_list(cursor->ctx);
+	struct terms all = {};
+
+	PUSH(cursor->ctx, all.term, all.nr, alias);
+	for (size_t i = 0; i < terms->nr; i++)
+		PUSH(cursor->ctx, all.term, all.nr, terms->term[i]);
+	for (size_t i = 0; i < pmus.nr; i++) {
+		if (knows(cursor->ctx, pmus.item[i], name))
+			add_encoded(event, pmus.item[i], cursor, &all);
+	}
+	return event->nr_counters || ctx_error(cursor->ctx);
+}
+
 /**
  * resolve_name() - give @event the counters of a generic name, or of an alias of any PMU
  *
@@ -54,31 +87,40 @@ static void add_on_cores(struct context *ctx, struct event *event, const struct 
 bool resolve_name(struct event *event, const struct cursor *cursor, const char *name,
 		  const struct terms *terms)
 {
-	struct term alias = { .name = name, .at = cursor->at };
-	struct terms all = {};
-	struct counter generic;
-	struct strvec pmus;
+	struct counter generic = {};
 
-	if (builtin_find(name, &generic)) {
-		for (size_t i = 0; i < terms->nr; i++) {
-			const struct term *term = &terms->term[i];
-
-			if (!term_apply_common(cursor, term, &generic))
-				cursor_fail(cursor, term->at, "%s takes name and period, not '%s'",
-					    name, term->name);
-		}
+	event->tool = builtin_find_tool(name);
+	if (!event->tool && !builtin_find(name, &generic))
+		return add_where_known(event, cursor, name, terms, pmu_has_alias);
+	terms_apply_common(cursor, terms, name, &generic);
+	if (!event->tool)
 		add_on_cores(cursor->ctx, event, &generic);
-		return true;
-	}
-	PUSH(cursor->ctx, all.term, all.nr, alias);
-	for (size_t i = 0; i < terms->nr; i++)
-		PUSH(cursor->ctx, all.term, all.nr, terms->term[i]);
-	pmus = pmu_list(cursor->ctx);
-	for (size_t i = 0; i < pmus.nr; i++) {
-		if (pmu_has_alias(cursor->ctx, pmus.item[i], name))
-			add_encoded(event, pmus.item[i], cursor, &all);
-	}
-	return event->nr_counters;
+	return true;
+}
+
+/**
+ * resolve_table_name() - like resolve_name(), for a name of perf's tables or an alias in any case
+ */
+bool resolve_table_name(struct event *event, const struct cursor *cursor, const char *name,
+			const struct terms *terms)
+{
+	return add_where_known(event, cursor, name, terms, pmu_has_event);
+}
+
+/**
+ * resolve_numbers() - give @event the counters of "@type:@config"
+ */
+void resolve_numbers(struct event *event, const struct cursor *cursor, uint32_t type,
+		     uint64_t config, const struct terms *terms)
+{
+	struct counter counter = builtin_counter(type, config);
+
+	terms_apply_common(cursor, terms, "an event in numbers", &counter);
+	if ((type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE) &&
+	    !(config >> PERF_PMU_TYPE_SHIFT))
+		add_on_cores(cursor->ctx, event, &counter);
+	else
+		add_by_type(cursor->ctx, event, counter);
 }
 
 /**
@@ -94,7 +136,7 @@ bool resolve_pmu(struct event *event, const struct cursor *cursor, const char *p
 	struct strvec pmus = pmu_match(cursor->ctx, pattern);
 	bool some_know = false;
 
-	for (size_t i = 0; i < pmus.nr; i++)
+	for (size_t i = 0; i < pmus.nr && pmus.nr > 1; i++)
 		some_know |= pmu_knows(cursor->ctx, pmus.item[i], terms);
 	for (size_t i = 0; i < pmus.nr; i++) {
 		if (!some_know || pmu_knows(cursor->ctx, pmus.item[i], terms))
@@ -111,19 +153,10 @@ bool resolve_pmu(struct event *event, const struct cursor *cursor, const char *p
 bool resolve_vendor(struct context *ctx, struct event *event, const char *name)
 {
 	struct counter counter;
-	struct strvec pmus;
 
 	if (!vendor_find(name, &counter))
 		return false;
-	pmus = pmu_list(ctx);
-	for (size_t i = 0; i < pmus.nr; i++) {
-		struct counter described = counter;
-
-		pmu_describe(ctx, pmus.item[i], &described);
-		if (described.type == counter.type)
-			counter = described;
-	}
-	add_counter(ctx, event, &counter);
+	add_by_type(ctx, event, counter);
 	return true;
 }
 

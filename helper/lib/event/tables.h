@@ -17,7 +17,6 @@ struct table_entry {
 	const char *scale_unit; /* a factor, then a unit: "100%", "64Bytes" */
 	const char *groups; /* of a metric: "TopdownL1;tma_L1_group" */
 	const char *constraint; /* of a metric: "NO_GROUP_EVENTS", "NO_GROUP_EVENTS_NMI", ... */
-	bool per_package;
 };
 
 struct table {

@@ -15,8 +15,31 @@ uint64_t term_number(const struct cursor *cursor, const struct term *term)
 	return value;
 }
 
+static bool is_among(const char *words, const char *name)
+{
+	for (; *words; words += strlen(words) + 1) {
+		if (streq(words, name))
+			return true;
+	}
+	return false;
+}
+
+/* What perf uses when it records, and ignores when it counts. */
+static const char ignored[] = "freq\0time\0call-graph\0stack-size\0max-stack\0nr\0inherit\0"
+			      "no-inherit\0overwrite\0no-overwrite\0branch_type\0aux-output\0"
+			      "aux-action\0aux-sample-size\0metric-id\0";
+
 /**
- * term_apply_common() - apply a term that every PMU has: name, period or a config
+ * term_is_common() - whether term_apply_common() knows @name
+ */
+bool term_is_common(const char *name)
+{
+	return is_among("name\0period\0config\0config1\0config2\0config3\0percore\0cpu\0", name) ||
+	       is_among(ignored, name);
+}
+
+/**
+ * term_apply_common() - apply a term that every PMU has, such as name, period or a config
  *
  * Return: false if @term is none of them.
  */
@@ -24,20 +47,41 @@ bool term_apply_common(const struct cursor *cursor, const struct term *term,
 		       struct counter *counter)
 {
 	static const char *const configs[] = { "config", "config1", "config2" };
+	const char *problem = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(configs); i++) {
-		if (streq(term->name, configs[i])) {
+		if (streq(term->name, configs[i]))
 			counter->config[i] = term_number(cursor, term);
-			return true;
-		}
 	}
-	if (streq(term->name, "freq"))
-		cursor_fail(cursor, term->at, "freq is not supported: give period=N");
 	if (streq(term->name, "name") && !(term->value && *term->value))
-		cursor_fail(cursor, term->at, "name needs a value, as in name=mine");
-	if (streq(term->name, "period") && !term->value)
-		cursor_fail(cursor, term->at, "period needs a number, as in period=1000000");
-	if (streq(term->name, "period"))
+		problem = "needs a value, as in name=mine";
+	else if (streq(term->name, "period") && !term->value)
+		problem = "needs a number, as in period=1000000";
+	else if (streq(term->name, "period"))
 		counter->period = term_number(cursor, term);
-	return streq(term->name, "period") || streq(term->name, "name");
+	else if (streq(term->name, "config3") && term_number(cursor, term))
+		problem = "is not supported: the module takes config, config1 and config2";
+	else if (streq(term->name, "percore") && term_number(cursor, term))
+		problem = "is not supported: use --per-core";
+	else if (streq(term->name, "cpu"))
+		problem = "is not supported as a term: use -C";
+	if (problem)
+		cursor_fail(cursor, term->at, "%s %s", term->name, problem);
+	return term_is_common(term->name);
+}
+
+/**
+ * terms_apply_common() - apply @terms to something that has no terms of its own
+ * @owner: that thing, for messages
+ */
+void terms_apply_common(const struct cursor *cursor, const struct terms *terms, const char *owner,
+			struct counter *counter)
+{
+	for (size_t i = 0; i < terms->nr; i++) {
+		const struct term *term = &terms->term[i];
+
+		if (!term_apply_common(cursor, term, counter))
+			cursor_fail(cursor, term->at, "%s takes terms such as name and period, not '%s'",
+				    owner, term->name);
+	}
 }

@@ -18,7 +18,10 @@ struct terms {
 };
 
 uint64_t term_number(const struct cursor *cursor, const struct term *term);
+bool term_is_common(const char *name);
 bool term_apply_common(const struct cursor *cursor, const struct term *term,
 		       struct counter *counter);
+void terms_apply_common(const struct cursor *cursor, const struct terms *terms, const char *owner,
+			struct counter *counter);
 
 #endif

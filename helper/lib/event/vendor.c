@@ -45,10 +45,23 @@ bool vendor_find(const char *name, struct counter *counter)
 	return true;
 }
 
+static void vendor_add_masks(struct context *ctx, struct strvec *names, void *pfm,
+			     const pfm_event_info_t *event, const char *name)
+{
+	for (int i = 0; i < event->nattrs; i++) {
+		pfm_event_attr_info_t mask = { .size = sizeof(mask) };
+
+		if (!PFM(pfm, get_event_attr_info)(event->idx, i, PFM_OS_NONE, &mask) &&
+		    mask.type == PFM_ATTR_UMASK)
+			strvec_add(ctx, names, ctx_printf(ctx, "%s:%s", name, mask.name));
+	}
+}
+
 /**
  * vendor_list() - append libpfm4's names for this machine, as "pmu::event"
+ * @masks: also as "pmu::event:mask"
  */
-void vendor_list(struct context *ctx, struct strvec *names)
+void vendor_list(struct context *ctx, struct strvec *names, bool masks)
 {
 	void *pfm = vendor_load();
 
@@ -60,10 +73,14 @@ void vendor_list(struct context *ctx, struct strvec *names)
 			continue;
 		for (int i = info.first_event; i != -1; i = PFM(pfm, get_event_next)(i)) {
 			pfm_event_info_t event = { .size = sizeof(event) };
+			char *name;
 
-			if (!PFM(pfm, get_event_info)(i, PFM_OS_NONE, &event))
-				strvec_add(ctx, names,
-					   ctx_printf(ctx, "%s::%s", info.name, event.name));
+			if (PFM(pfm, get_event_info)(i, PFM_OS_NONE, &event))
+				continue;
+			name = ctx_printf(ctx, "%s::%s", info.name, event.name);
+			strvec_add(ctx, names, name);
+			if (masks)
+				vendor_add_masks(ctx, names, pfm, &event, name);
 		}
 	}
 }
@@ -73,7 +90,7 @@ bool vendor_find(const char *name, struct counter *counter)
 	return false;
 }
 
-void vendor_list(struct context *ctx, struct strvec *names)
+void vendor_list(struct context *ctx, struct strvec *names, bool masks)
 {
 }
 #endif

@@ -5,6 +5,6 @@
 #include "lib/event/event.h"
 
 bool vendor_find(const char *name, struct counter *counter);
-void vendor_list(struct context *ctx, struct strvec *names);
+void vendor_list(struct context *ctx, struct strvec *names, bool masks);
 
 #endif
