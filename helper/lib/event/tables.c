@@ -88,8 +88,8 @@ const struct tables *tables_get(struct context *ctx)
 	static const struct tables none = { .missing = "perf's event tables cannot be read" };
 	struct tables *tables;
 
-	if (ctx->tables || ctx_error(ctx))
-		return ctx->tables ?: &none;
+	if (ctx_error(ctx))
+		return &none;
 	tables = ctx_alloc(ctx, sizeof(*tables));
 	if (tables)
 		tables_load(ctx, tables);
@@ -97,7 +97,6 @@ const struct tables *tables_get(struct context *ctx)
 		return &none;
 	tables->missing = tables->events.nr || tables->metrics.nr ? NULL :
 								    tables->missing ?: none.missing;
-	ctx->tables = tables;
 	return tables;
 }
 
