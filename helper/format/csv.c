@@ -29,6 +29,8 @@ static void csv_begin(struct output *output)
 
 	fields_begin(output, &writer);
 	for (size_t i = 0; i < NR_FIELDS; i++) {
+		if (!fields_has(output->state, i))
+			continue;
 		csv_separator(&output->text, i);
 		strbuf_string(&output->text, field_names[i]);
 	}

@@ -7,7 +7,7 @@
 const char *const field_names[NR_FIELDS] = {
 	"time_ns", "tick",  "group", "cpu", "tid",	  "comm",	"cgroup", "ip",
 	"event",   "value", "unit",  "raw", "enabled_ns", "running_ns", "status", "together",
-	"missed",  "lost",  "flags", "run", "statistic",  "margin",
+	"missed",  "lost",  "flags", "run", "statistic",  "margin", "pid", "socket", "die", "core", "node", "cpus",
 };
 
 /* The text that one event's or metric's rows share. */
@@ -109,7 +109,7 @@ static void fields_update_outcome(struct fields *fields, struct event_fields *ev
 	fields_key(fields, text, FIELD_MARGIN, true);
 	if (!row->margin) {
 		strbuf_char(text, '0');
-		strbuf_string(text, fields->writer->end);
+		strbuf_string(text, fields->margin_end);
 	}
 }
 
@@ -121,7 +121,45 @@ static void fields_end_with_margin(const struct fields *fields, struct strbuf *t
 		strbuf_wide(text, wide_from_double(margin + 0.5));
 	else
 		strbuf_printf(text, "%.3g", margin);
-	strbuf_string(text, fields->writer->end);
+	strbuf_string(text, fields->margin_end);
+}
+
+static void fields_update_tail(struct fields *fields, const struct row *row,
+			       const struct description *desc)
+{
+	struct strbuf *tail = strbuf_reset(&fields->tail);
+	const struct aggr_id *aggr = row->aggr;
+
+	/* The idle tasks have pid 0, and so has any thread if the module does not say. */
+	if (fields_has(fields, FIELD_PID))
+		fields_number(fields, tail, FIELD_PID,
+			      aggr_id_is_task(aggr) && (aggr->pid || !aggr->tid), aggr->pid);
+	for (unsigned int level = PER_SOCKET; level <= PER_NODE; level++) {
+		enum field field = FIELD_SOCKET + level - PER_SOCKET;
+
+		if (fields_has(fields, field))
+			fields_string(fields, tail, field,
+				      row_place(&fields->scratch, row, desc, level));
+	}
+	if (fields_has(fields, FIELD_CPUS))
+		fields_number(fields, tail, FIELD_CPUS, row->event, row->nr_cpus);
+	strbuf_string(tail, fields->writer->end);
+}
+
+static uint32_t fields_choose_optional(const struct output *output)
+{
+	static const uint32_t by_level[] = {
+		[PER_SOCKET] = 1 << FIELD_CPUS | 1 << FIELD_SOCKET,
+		[PER_DIE] = 1 << FIELD_CPUS | 1 << FIELD_SOCKET | 1 << FIELD_DIE,
+		[PER_CORE] = 1 << FIELD_CPUS | 1 << FIELD_SOCKET | 1 << FIELD_DIE | 1 << FIELD_CORE,
+		[PER_NODE] = 1 << FIELD_CPUS | 1 << FIELD_SOCKET | 1 << FIELD_NODE,
+	};
+	const struct description *desc = output->desc;
+	uint32_t optional = by_level[output->config.topology];
+
+	for (size_t i = 0; output->config.per_cpu && i < desc->nr_events; i++)
+		optional |= desc->events[i].uncore << FIELD_SOCKET;
+	return optional | description_is_by_task(desc) << FIELD_PID;
 }
 
 /**
@@ -134,8 +172,9 @@ void fields_begin(struct output *output, const struct field_writer *writer)
 	struct fields *fields = output->state;
 
 	*fields = (struct fields){
-		.writer = writer, .when = empty, .who = empty, .times = empty, .scratch = empty
+		.writer = writer, .when = empty, .who = empty, .times = empty, .scratch = empty, .tail = empty, .optional = fields_choose_optional(output),
 	};
+	fields->margin_end = fields->optional ? "" : writer->end;
 	for (size_t i = 0; i < NR_FIELDS; i++) {
 		fields->keys[i] = empty;
 		fields->absent[i] = empty;
@@ -190,4 +229,10 @@ void fields_row(struct output *output, const struct row *row)
 	strbuf_append(text, &event->outcome);
 	if (row->margin)
 		fields_end_with_margin(fields, text, row->margin);
+	if (!fields->optional)
+		return;
+	/* Only the pid is the same for all of an aggr_id's events. */
+	if (!row->follows || fields->optional != 1 << FIELD_PID)
+		fields_update_tail(fields, row, output->desc);
+	strbuf_append(text, &fields->tail);
 }

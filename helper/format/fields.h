@@ -28,6 +28,13 @@ enum field {
 	FIELD_RUN,
 	FIELD_STATISTIC,
 	FIELD_MARGIN,
+	/* An output has these only if its rows can have them. */
+	FIELD_PID,
+	FIELD_SOCKET, /* and so on, in the order of enum topology_level */
+	FIELD_DIE,
+	FIELD_CORE,
+	FIELD_NODE,
+	FIELD_CPUS,
 	NR_FIELDS
 };
 
@@ -42,10 +49,13 @@ struct field_writer {
 /* The state of both formats. */
 struct fields {
 	const struct field_writer *writer;
+	uint32_t optional; /* a bit for each field after FIELD_MARGIN that this output has */
+	const char *margin_end; /* what follows the margin */
 	struct strbuf keys[NR_FIELDS];
 	struct strbuf absent[NR_FIELDS]; /* each key, with no value */
 	struct strbuf when; /* up to the group's number, for one aggr_id in one tick */
 	struct strbuf who; /* likewise, from there up to the event */
+	struct strbuf tail; /* the optional fields, and the end of the row */
 	struct strbuf times; /* enabled and running, which a group's members mostly share */
 	struct counts times_of;
 	struct event_fields *events; /* by event or metric */
@@ -53,6 +63,11 @@ struct fields {
 };
 
 extern const char *const field_names[NR_FIELDS];
+
+static inline bool fields_has(const struct fields *fields, enum field field)
+{
+	return field <= FIELD_MARGIN || fields->optional >> field & 1;
+}
 
 void fields_begin(struct output *output, const struct field_writer *writer);
 void fields_row(struct output *output, const struct row *row);

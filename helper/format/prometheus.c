@@ -77,6 +77,7 @@ static int compare_labels(const struct series *a, const struct series *b)
 	int order = compare_u64(a->aggr.tid, b->aggr.tid) ?: strcmp(a->aggr.name, b->aggr.name);
 
 	order = order ?: compare_u64(a->aggr.cpu, b->aggr.cpu);
+	order = order ?: compare_u64(a->aggr.place, b->aggr.place);
 	return order ?: compare_u64(a->row.index, b->row.index);
 }
 
@@ -84,7 +85,7 @@ static int compare_labels_and_ages(const void *left, const void *right)
 {
 	const struct series *a = *(struct series *const *)left, *b = *(struct series *const *)right;
 	/* Cgroups' ids rise, in whatever order they arrive. Threads' keys do not. */
-	int by_arrival = a->aggr.kind == AGGR_THREAD ? compare_u64(a->tick, b->tick) : 0;
+	int by_arrival = aggr_id_is_task(&a->aggr) ? compare_u64(a->tick, b->tick) : 0;
 	int by_age = by_arrival ?: compare_u64(a->aggr.key, b->aggr.key);
 
 	return compare_labels(a, b) ?: by_age;
@@ -160,6 +161,11 @@ static void prometheus_sample(struct output *output, const char *family, struct 
 			prometheus_number_label(text, "cpu", row->aggr->cpu);
 		if (row->aggr->kind == AGGR_THREAD)
 			prometheus_number_label(text, "tid", row->aggr->tid);
+		if (row->aggr->kind == AGGR_PROCESS || (row->aggr->kind == AGGR_THREAD && row->aggr->pid))
+			prometheus_number_label(text, "pid", row->aggr->pid);
+		for (unsigned int level = PER_SOCKET; level <= PER_NODE; level++)
+			prometheus_label(text, topology_names[level],
+					 row_place(&prom->scratch, row, output->desc, level));
 	}
 	if (strbuf_ends_with(text, '{'))
 		text->length--;

@@ -126,3 +126,23 @@ void row_who(struct strbuf *text, const struct row *row)
 		strbuf_u64(text, row->aggr->tid);
 	}
 }
+
+/**
+ * row_place() - the label of the unit of @level that holds a row's counts, in @text
+ *
+ * An uncore event's row for one CPU is really of that CPU's socket.
+ *
+ * Return: NULL if the row does not lie within one such unit.
+ */
+const char *row_place(struct strbuf *text, const struct row *row, const struct description *desc,
+		      enum topology_level level)
+{
+	uint64_t place = row->aggr->place;
+
+	if (row->aggr->cpu >= 0 && row->event && row->event->uncore && desc->topology.nr)
+		place = topology_place(&desc->topology, row->aggr->cpu, PER_SOCKET, false);
+	if (place_level(place) == PER_NODE ? level != PER_NODE : level > place_level(place))
+		return NULL;
+	place_label(strbuf_reset(text), place, level);
+	return strbuf_finish(text);
+}

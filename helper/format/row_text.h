@@ -16,6 +16,8 @@ void row_margin(struct strbuf *text, const struct row *row);
 void row_flags(struct strbuf *text, uint32_t flags);
 const char *row_list_remarks(struct strbuf *text, const struct row *row);
 void row_who(struct strbuf *text, const struct row *row);
+const char *row_place(struct strbuf *text, const struct row *row, const struct description *desc,
+		      enum topology_level level);
 
 static inline bool row_is_apart(const struct row *row)
 {

@@ -147,7 +147,7 @@ static void parse_line(struct context *ctx, struct description *desc, const stru
 	else if (streq(key, "cgroup-regex"))
 		desc->cgroup_regex = line_word(ctx, line, 1);
 	else if (streq(key, "split"))
-		desc->split = line_number(ctx, line, 1, PERFGROUP_SPLIT_CGROUPS);
+		desc->split = line_number(ctx, line, 1, PERFGROUP_SPLIT_PROCESSES);
 	else if (streq(key, "per-cpu"))
 		desc->per_cpu = line_number(ctx, line, 1, 1);
 	else if (streq(key, "history"))

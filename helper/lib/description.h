@@ -61,6 +61,17 @@ static inline bool description_has_cpus(const struct description *desc)
 	return !desc->split || desc->per_cpu || desc->groups->cpu >= 0;
 }
 
+static inline bool description_is_by_process(const struct description *desc)
+{
+	return desc->split == PERFGROUP_SPLIT_PROCESSES;
+}
+
+/* Whether rows are of threads or of processes. */
+static inline bool description_is_by_task(const struct description *desc)
+{
+	return desc->split == PERFGROUP_SPLIT_THREADS || description_is_by_process(desc);
+}
+
 /* The index of the group with @id, or the number of groups if there is none. */
 static inline size_t description_find_group(const struct description *desc, uint32_t id)
 {

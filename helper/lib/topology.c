@@ -6,9 +6,6 @@
 #include "lib/util/cpus.h"
 #include "lib/util/files.h"
 
-/* The highest id stands for an unknown one. */
-#define ID_UNKNOWN ((1U << PLACE_BITS) - 1)
-
 const char topology_names[NR_TOPOLOGY_LEVELS][8] = { "", "socket", "die", "core", "node" };
 
 /* A node's number goes where a socket's would. */
@@ -19,7 +16,7 @@ static uint64_t place_of(uint64_t level, uint64_t socket, uint64_t die, uint64_t
 
 static unsigned int place_id(uint64_t place, enum topology_level level)
 {
-	return place >> (PER_CORE - level) * PLACE_BITS & ID_UNKNOWN;
+	return place >> (PER_CORE - level) * PLACE_BITS & PLACE_ID_UNKNOWN;
 }
 
 /**
@@ -35,7 +32,7 @@ void place_label(struct strbuf *text, uint64_t place, enum topology_level level)
 		if (part > PER_SOCKET)
 			strbuf_char(text, '-');
 		strbuf_char(text, " SDCN"[is_node ? level : part]);
-		if (id == ID_UNKNOWN)
+		if (id == PLACE_ID_UNKNOWN)
 			strbuf_char(text, '?');
 		else
 			strbuf_u64(text, id);
@@ -54,7 +51,7 @@ static uint64_t topology_unit(const struct topology *topology, size_t cpu,
 	uint64_t core = known ? topology->cpus[cpu].core : UINT64_MAX;
 
 	if (level == PER_NODE)
-		return place_of(level, known ? topology->cpus[cpu].node : ID_UNKNOWN, 0, 0);
+		return place_of(level, known ? topology->cpus[cpu].node : PLACE_ID_UNKNOWN, 0, 0);
 	return place_of(level, place_id(core, PER_SOCKET),
 			level >= PER_DIE ? place_id(core, PER_DIE) : 0,
 			level >= PER_CORE ? place_id(core, PER_CORE) : 0);
@@ -100,7 +97,7 @@ static long cpu_read_id(struct context *ctx, int cpu, const char *name)
 
 static uint64_t id_in_range(long id)
 {
-	return id < 0 ? 0 : min_u64(id, ID_UNKNOWN);
+	return id < 0 ? 0 : min_u64(id, PLACE_ID_UNKNOWN);
 }
 
 /* Returns 0 if sysfs does not say. */
@@ -125,7 +122,7 @@ static uint64_t topology_read_core(struct context *ctx, const struct topology *t
 	}
 	if (!is_taken || sibling != cpu || cpu_read_id(ctx, cpu, "cluster_id") <= 0)
 		return core;
-	return min_u64(highest + 1, core | ID_UNKNOWN);
+	return min_u64(highest + 1, core | PLACE_ID_UNKNOWN);
 }
 
 /**
@@ -163,7 +160,7 @@ void topology_read(struct context *ctx, struct topology *topology)
 			continue;
 		cpus_for_each(cpu, &cpus) {
 			if (topology_has(topology, cpu))
-				topology->cpus[cpu].node = min_u64(node, ID_UNKNOWN);
+				topology->cpus[cpu].node = min_u64(node, PLACE_ID_UNKNOWN);
 		}
 	}
 }
@@ -211,7 +208,7 @@ void topology_parse(struct context *ctx, struct topology *topology, const struct
 			continue;
 		/* NOLINTNEXTLINE(cert-err34-c): the widths rule out an overflow. */
 		if (sscanf(line->item[i], "%8u,%8u,%8u,%8u", &core, &node, &socket, &die) < 1 ||
-		    (core | node | socket | die) > ID_UNKNOWN || i > MAX_CPUS)
+		    (core | node | socket | die) > PLACE_ID_UNKNOWN || i > MAX_CPUS)
 			ctx_fail(ctx, -EINVAL, "the description's 'topology' line has a bad value");
 		else
 			topology_set(ctx, topology, i - 1, place_of(PER_CORE, socket, die, core),

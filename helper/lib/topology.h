@@ -42,6 +42,14 @@ static inline enum topology_level place_level(uint64_t place)
 	return place >> 3 * PLACE_BITS;
 }
 
+/* The highest id stands for that of a CPU which the topology lacks. */
+#define PLACE_ID_UNKNOWN ((1U << PLACE_BITS) - 1)
+
+static inline bool place_is_unknown(uint64_t place)
+{
+	return (place >> 2 * PLACE_BITS & PLACE_ID_UNKNOWN) == PLACE_ID_UNKNOWN;
+}
+
 void place_label(struct strbuf *text, uint64_t place, enum topology_level level);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
+#include "lib/util/cpus.h"
 #include "report/aggregator.h"
 
 /*
@@ -15,6 +16,7 @@ struct cell {
 	struct counts sum;
 	unsigned int nr; /* of counts in the sum */
 	unsigned int gone; /* how many of those are gone */
+	uint32_t nr_cpus; /* that they are from, if the aggr_id has a place */
 	uint32_t flags; /* enum row_flag, for this event alone */
 	bool has_hole; /* some source was enabled, and has neither run nor been filled in */
 	bool is_filled; /* some source has a value from the time round this tick */
@@ -25,6 +27,7 @@ struct cell {
 };
 
 struct aggregator {
+	struct context *ctx;
 	const struct description *desc;
 	const struct metrics *metrics;
 	const struct row_ops *ops;
@@ -36,6 +39,10 @@ struct aggregator {
 	uint64_t unseen; /* how much of stream_state.lost has gone into @lost */
 	uint64_t summarised; /* how many losses without a delta have gone into summaries */
 	struct census change; /* that the deltas so far have brought */
+	const struct record_end *times; /* the command's, if this tick covers all of it */
+	uint32_t *cpu_marks; /* by CPU and event: the last @nr_places that had them */
+	uint32_t nr_places; /* how often a place's CPUs have been counted */
+	bool has_tools; /* some event is a tool event */
 	bool hides_zeroes;
 	struct cell cells[]; /* by event */
 };
@@ -171,6 +178,7 @@ static void aggregator_emit_events(struct aggregator *agg, struct row *row)
 				      cell_margin(cell, row->event) :
 				      MARGIN_UNKNOWN;
 		row->total = cell->total;
+		row->nr_cpus = cell->nr_cpus;
 		agg->ops->row(agg->data, row);
 		row->follows = true;
 	}
@@ -304,6 +312,58 @@ static bool aggregator_fill_cells(struct aggregator *agg, struct delta *const *d
 	return active;
 }
 
+/* A CPU counts once, however many deltas it has in the tick and however many boxes it reads. */
+static void aggregator_count_cpus(struct aggregator *agg, struct delta *const *deltas, size_t nr)
+{
+	size_t nr_events = agg->desc->nr_events;
+
+	if (!agg->cpu_marks)
+		agg->cpu_marks = calloc(MAX_CPUS, (nr_events + 1) * sizeof(*agg->cpu_marks));
+	if (!agg->cpu_marks) {
+		ctx_out_of_memory(agg->ctx);
+		return;
+	}
+	agg->nr_places++;
+	for (size_t n = 0; n < nr; n++) {
+		uint32_t *marks = agg->cpu_marks + deltas[n]->aggr.from_cpu * nr_events;
+
+		for (size_t i = 0; i < deltas[n]->nr; i++) {
+			const struct counts *counts = &deltas[n]->counts[i];
+
+			if (counts->event >= nr_events || counts->state == PERFGROUP_STATE_ABSENT)
+				continue;
+			agg->cells[counts->event].nr_cpus += marks[counts->event] != agg->nr_places;
+			marks[counts->event] = agg->nr_places;
+		}
+	}
+}
+
+/* Every aggr_id has a duration. A command's times cannot be divided, by tick or by aggr_id. */
+static void aggregator_fill_tools(struct aggregator *agg, const struct row *row)
+{
+	const struct record_end *times = row->aggr->kind == AGGR_ALL ? agg->times : NULL;
+
+	for (size_t i = 0; i < agg->desc->nr_events; i++) {
+		unsigned int tool = agg->desc->events[i].tool;
+		struct cell *cell = &agg->cells[i];
+		uint64_t ns = row->span_ns;
+
+		if (!tool)
+			continue;
+		*cell = (struct cell){ .nr = 1, .nr_cpus = 1, .sum.enabled.low = ns ?: 1 };
+		if (times && (tool == TOOL_USER_TIME || tool == TOOL_SYSTEM_TIME)) {
+			ns = tool == TOOL_USER_TIME ? times->user_ns : times->system_ns;
+		} else if (tool != TOOL_DURATION_TIME) {
+			cell->has_hole = true;
+			continue;
+		}
+		cell->sum.running = cell->sum.enabled;
+		cell->sum.count.low = ns;
+		cell->sum.scaled.low = ns;
+		cell->own = (double)ns;
+	}
+}
+
 static void aggregator_name_row(const struct aggregator *agg, struct row *row)
 {
 	const char *name = row->aggr->name;
@@ -374,6 +434,12 @@ static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
 	/* The tasks' final row can add up several samples, so it keeps the whole tick's span. */
 	if (!desc->split && (last->cpus || !(row.flags & ROW_GONE)))
 		row.span_ns = span;
+	if (row.aggr->place) {
+		aggregator_count_cpus(agg, deltas, nr);
+		row.flags |= place_is_unknown(row.aggr->place) ? ROW_UNPLACED : 0;
+	}
+	if (agg->has_tools)
+		aggregator_fill_tools(agg, &row);
 	aggregator_name_row(agg, &row);
 	aggregator_emit_events(agg, &row);
 	aggregator_emit_metrics(agg, &row);
@@ -416,6 +482,7 @@ static void aggregator_end_tick(struct aggregator *agg, const struct tick_batch 
 	agg->summarised = lost;
 	for (size_t n = 0; n < batch->nr; n++) {
 		summary.flags |= batch->deltas[n]->flags & ROW_THROTTLED;
+		summary.flags |= batch->deltas[n]->aggr.name ? ROW_ANYBODY : 0;
 		summary.missed += batch->deltas[n]->missed;
 		summary.lost += batch->deltas[n]->lost;
 	}
@@ -470,6 +537,7 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 	if (ticks && !agg->time && agg->desc->split)
 		row.span_ns = min_u64(row.span_ns, aggregator_first_span(agg, batch));
 	agg->time = time;
+	agg->times = ticks || batch->tick ? NULL : batch->state->times;
 	agg->lost += batch->state->lost - agg->unseen;
 	agg->unseen = batch->state->lost;
 	row.flags |= tick_batch_census(batch, &agg->change) & ~(ticks ? 0 : ROW_PARTIAL);
@@ -518,10 +586,13 @@ struct aggregator *aggregator_new(struct context *ctx, const struct description 
 	struct aggregator *agg =
 		ctx_alloc(ctx, sizeof(*agg) + desc->nr_events * sizeof(*agg->cells));
 
-	if (agg)
-		*agg = (struct aggregator){
-			.desc = desc, .metrics = metrics, .ops = ops, .data = data
-		};
+	if (!agg)
+		return NULL;
+	*agg = (struct aggregator){
+		.ctx = ctx, .desc = desc, .metrics = metrics, .ops = ops, .data = data
+	};
+	for (size_t i = 0; i < desc->nr_events; i++)
+		agg->has_tools |= desc->events[i].tool;
 	return agg;
 }
 
@@ -538,5 +609,7 @@ void aggregator_hide_zeroes(struct aggregator *agg)
  */
 void aggregator_free(struct aggregator *agg)
 {
+	if (agg)
+		free(agg->cpu_marks);
 	ctx_release(agg);
 }

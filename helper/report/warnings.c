@@ -12,6 +12,7 @@ struct warnings {
 	const struct description *desc;
 	uint32_t flags;
 	bool apart;
+	bool has_ticks;
 	struct {
 		uint64_t enabled_ns; /* over all rows */
 		bool ran;
@@ -61,6 +62,7 @@ void warnings_add(struct warnings *warnings, const struct row *row)
 void warnings_add_tick(struct warnings *warnings, const struct tick_summary *summary)
 {
 	warnings->flags |= summary->flags;
+	warnings->has_ticks = true;
 }
 
 /* One note, with each reason why counts went to "other". */
@@ -69,19 +71,35 @@ static void warnings_say_other(const struct warnings *warnings)
 	bool cgroups = warnings->desc->split == PERFGROUP_SPLIT_CGROUPS;
 	bool limit = warnings->flags & ROW_OVER_LIMIT, memory = warnings->flags & ROW_NO_MEMORY;
 	const char *what = cgroups ? "cgroups" : "threads";
+	const char *who = description_is_by_process(warnings->desc) ? "processes" : what;
 
 	if (limit || memory)
 		ctx_note(
 			warnings->ctx,
 			"some %s were counted as 'other', and rows that may be short are flagged partial: %s%s%s%s",
-			what, limit ? "raise the module's max_" : "", limit ? what : "",
+			who, limit ? "raise the module's max_" : "", limit ? what : "",
 			limit && memory ? "; " : "",
 			memory ? "memory ran out, or the module's max_memory_mb" : "");
 	else
 		ctx_note(
 			warnings->ctx,
 			"some %s were counted as 'other': %san older module had no room for them, and then any row may be short",
-			what, cgroups ? "" : "they are of another pid namespace, or else ");
+			who, cgroups ? "" : "they are of another pid namespace, or else ");
+}
+
+/* Why a split has given no rows. */
+static void warnings_say_nobody(const struct warnings *warnings)
+{
+	const struct description *desc = warnings->desc;
+
+	if (desc->split == PERFGROUP_SPLIT_CGROUPS && desc->cgroup_regex)
+		ctx_note(
+			warnings->ctx,
+			"no cgroup that matches '%s' has run: the pattern has to match a whole path below the cgroup root, such as 'system.slice/.*'",
+			desc->cgroup_regex);
+	else if (description_is_by_task(desc))
+		ctx_note(warnings->ctx, "no thread has run (%s%s), so there are no rows",
+			 desc->target, desc->cgroups.nr ? ", in those cgroups" : "");
 }
 
 /* Waiting longer helps only an event whose turn had not come. */
@@ -106,7 +124,13 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 		const char *name = warnings->desc->events[i].name;
 		enum status worst = warnings->events[i].worst;
 
-		if (warnings->events[i].absent)
+		if (warnings->desc->events[i].refused)
+			continue;
+		if (warnings->desc->events[i].tool && worst == STATUS_NOT_COUNTED &&
+		    !warnings->events[i].ran)
+			ctx_note(ctx,
+				 "%s is known only as one total, for a command that has ended", name);
+		else if (warnings->events[i].absent)
 			ctx_note(ctx, "%s was not counted: none of the counted CPUs has it", name);
 		else if (worst == STATUS_ERROR)
 			ctx_note(ctx,
@@ -124,6 +148,10 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 					 "other tools or the NMI watchdog may hold counters");
 		good &= worst < STATUS_NOT_SUPPORTED;
 	}
+	if (warnings->has_ticks && !(warnings->flags & (ROW_ANYBODY | ROW_OTHER | ROW_EXITED)))
+		warnings_say_nobody(warnings);
+	if (warnings->flags & ROW_UNPLACED)
+		ctx_note(ctx, "rows with '?' are of CPUs that were offline when the topology was read");
 	if (warnings->apart)
 		ctx_note_as(
 			ctx, MSG_NOT_TOGETHER,

@@ -7,12 +7,13 @@ T0 = 5000 * MS  # CLOCK_MONOTONIC at the start
 WALL = 1700000000
 
 DESCRIPTION, BASELINE, START, DATAGRAM, FINAL, END = range(1, 7)
-CPU, TASKS, THREAD, CGROUP, OTHER, EXITED = range(6)
+CPU, TASKS, THREAD, CGROUP, OTHER, EXITED, PROCESS = range(7)
 OK, SCALED, NOT_COUNTED, ABSENT, STATE_GONE, UNSUPPORTED, ERROR = range(7)
 TOGETHER, SPREAD, STALE, GONE, DETACHED, OVERFLOW = (1 << bit for bit in range(6))
 PARTIAL, LIMIT, NO_MEMORY, QUIET, UNCOUNTED, THROTTLED, WRAPPED = (1 << bit for bit in range(6, 13))
-SPREADS = 1 << 13
-SPLIT_THREADS, SPLIT_CGROUPS = 2, 3
+SPREADS, TASK = 1 << 13, 1 << 14
+SPLIT_THREADS, SPLIT_CGROUPS, SPLIT_PROCESSES = 2, 3, 4
+DURATION_TIME, USER_TIME, SYSTEM_TIME = 1, 2, 3
 DELTAS, STREAMED = 1, 2
 
 
@@ -26,8 +27,9 @@ def quote(word):
         else word.decode()
 
 
-def event(name, unit="", scale=1, group=0, braced=0, level=0):
-    return f"event {quote(name)} {quote(unit)} {scale!r} {group} {braced} {level}"
+def event(name, unit="", scale=1, group=0, braced=0, level=0, uncore=0, tool=0):
+    return f"event {quote(name)} {quote(unit)} {scale!r} {group} {braced} {level}" + \
+        (f" 0 0 {uncore} {tool}" if uncore or tool else "")
 
 
 def value(count, enabled=MS, running=None, scaled=None, state=OK):
@@ -36,15 +38,19 @@ def value(count, enabled=MS, running=None, scaled=None, state=OK):
 
 
 def sample(values, tick=0, *, source=CPU, cpu=None, seq=None, time=None, flags=0, missed=0,
-           key=0, tid=0, breaks=0, name=None, first_id=0, spreads=None):
+           key=0, tid=0, breaks=0, name=None, first_id=0, spreads=None, pid=None, ids=None):
     """A plain number among the values is a count that ran for all of the ticks so far.
 
     Each of the spreads is (squares, weight, batches).
     """
     values = [value(one, tick * MS) if isinstance(one, int) else one for one in values]
     body = b"".join(struct.pack("=4Q2I", *(figure % 2**64 for figure in one), index)
-                    for index, one in enumerate(values, first_id))
-    body += b"" if name is None else padded(name + b"\0", 8)
+                    for index, one in zip(ids or range(first_id, first_id + len(values)), values))
+    if pid is not None:
+        flags |= TASK
+        body += struct.pack("=16s2I", name, pid, 0)
+    elif name is not None:
+        body += padded(name + b"\0", 8)
     if spreads:
         flags |= SPREADS
         body += b"".join(struct.pack("=3Q2I", squares % 2**64, squares >> 64, weight, batches, 0)
@@ -115,8 +121,9 @@ class Raw:
     def final(self, *samples, group=1, lost=0):
         return self.add(FINAL, struct.pack("=2I", group, lost) + b"".join(samples))
 
-    def end(self):
-        return self.add(END)
+    def end(self, *times):
+        """@times are a command's user and system time."""
+        return self.add(END, struct.pack(f"={len(times)}Q", *times))
 
 
 def totals(events, *cpus, **layout):

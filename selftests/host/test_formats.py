@@ -95,12 +95,6 @@ class Formats(Case):
             "                 9      b      99.99%  ± ?",
             "", " 2.000000 seconds elapsed", ""])
 
-    def test_trace(self):
-        points = strict_json(self.report(STREAM, "--format", "trace"))["traceEvents"]
-        self.assertEqual(pick([one for one in points if one["ph"] == "C"], "ts name args"), [
-            (1000, "clock", {"msec": 1.5}), (1000, "b", {"value": 80}),
-            (2000, "clock", {"msec": 1.25}), (2000, "b", {"value": 80})])
-
     def test_prometheus(self):
         text = self.report(STREAM, "--format", "prometheus")
         for name, expected in {

@@ -12,7 +12,7 @@ static int decoder_fail(struct decoder *decoder)
 
 static bool sample_is_sound(const struct perfgroup_sample *sample, size_t room)
 {
-	size_t each = sizeof(*sample->values);
+	size_t each = sizeof(*sample->values), fixed = sizeof(*sample);
 
 	if (room < sizeof(*sample))
 		return false;
@@ -20,9 +20,11 @@ static bool sample_is_sound(const struct perfgroup_sample *sample, size_t room)
 		each += sizeof(struct perfgroup_wraps);
 	if (sample->flags & PERFGROUP_SAMPLE_SPREADS)
 		each += sizeof(struct perfgroup_spread);
+	if (sample->flags & PERFGROUP_SAMPLE_TASK)
+		fixed += sizeof(struct perfgroup_task);
 	return sample->size <= room && !(sample->size % 8) &&
 	       sample->nr_values <= PERFGROUP_MAX_MEMBERS &&
-	       sample->size >= sizeof(*sample) + sample->nr_values * each;
+	       sample->size >= fixed + sample->nr_values * each;
 }
 
 static bool attribute_is_sound(const struct nlattr *attr)

@@ -56,6 +56,8 @@ enum row_flag {
 	ROW_OVER_LIMIT = 1 << 16, /* "other" has taken counts for this reason */
 	ROW_NO_MEMORY = 1 << 17, /* likewise */
 	ROW_ABSENT = 1 << 18, /* none of the counted CPUs has the event */
+	ROW_ANYBODY = 1 << 19, /* of a tick: it has a thread, a process or a cgroup */
+	ROW_UNPLACED = 1 << 20, /* the topology lacks its CPUs */
 };
 
 #define ROW_SHORT (ROW_OPENED_LATE | ROW_UNCOUNTED | ROW_CUT)

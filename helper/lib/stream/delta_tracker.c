@@ -5,6 +5,7 @@
 #include "lib/stream/cgroup_filter.h"
 #include "lib/stream/delta_tracker.h"
 #include "lib/stream/source.h"
+#include "lib/util/cpus.h"
 
 struct tracked_group {
 	bool has_final;
@@ -39,6 +40,35 @@ static struct tracked_group *tracker_find_group(struct delta_tracker *tracker, u
 	return group < tracker->desc->nr_groups ? &tracker->groups[group] : NULL;
 }
 
+/* Puts one CPU's source into its socket, die, core or node. */
+static void tracker_locate_source(struct delta_tracker *tracker, struct source *source)
+{
+	const struct description *desc = tracker->desc;
+	struct aggr_id *aggr = &source->aggr;
+	int cpu = source->id.cpu >= 0 ? source->id.cpu : desc->groups[source->id.group].cpu;
+	size_t event = source->nr ? source->last[0].event : SIZE_MAX;
+
+	/* What found no cgroup's account is one sum for all CPUs. */
+	if (cpu < 0 && aggr->kind == AGGR_OTHER && desc->per_cpu)
+		return;
+	if (cpu < 0 || cpu >= MAX_CPUS || aggr_id_is_task(aggr) || description_is_sampled(desc))
+		ctx_fail(tracker->ctx, -EINVAL,
+			 "cannot add up by %s: that takes counts for each CPU, and no :S",
+			 topology_names[tracker->config.topology]);
+	else if (!desc->topology.nr)
+		ctx_fail(
+			tracker->ctx, -EINVAL,
+			"cannot add up by %s: the CPUs' topology is unknown; an older perfgroup made the file, or sysfs does not have it",
+			topology_names[tracker->config.topology]);
+	else
+		aggr->place = topology_place(&desc->topology, cpu, tracker->config.topology,
+					     event < desc->nr_events && desc->events[event].uncore);
+	if (aggr->kind < AGGR_PLACE)
+		aggr->kind = AGGR_PLACE;
+	aggr->cpu = -1;
+	aggr->from_cpu = aggr->place ? cpu : 0;
+}
+
 /* Decides whose rows a new source goes into, and whether it is wanted at all. */
 static void tracker_place_source(struct delta_tracker *tracker, struct source *source,
 				 const struct perfgroup_sample *sample)
@@ -60,6 +90,8 @@ static void tracker_place_source(struct delta_tracker *tracker, struct source *s
 		match = tracker->desc->split ? CGROUP_NAMED : CGROUP_MATCHED;
 	} else if (source->id.kind == PERFGROUP_SOURCE_THREAD) {
 		aggr->kind = AGGR_THREAD;
+	} else if (source->id.kind == PERFGROUP_SOURCE_PROCESS) {
+		aggr->kind = AGGR_PROCESS;
 	} else if (source->id.kind == PERFGROUP_SOURCE_EXITED) {
 		aggr->kind = AGGR_EXITED;
 	} else if (source->id.kind == PERFGROUP_SOURCE_CGROUP) {
@@ -68,6 +100,8 @@ static void tracker_place_source(struct delta_tracker *tracker, struct source *s
 				cgroup_filter_match(tracker->filter, aggr->name) :
 				CGROUP_UNWANTED;
 	}
+	if (tracker->config.topology && aggr->kind != AGGR_HIDDEN)
+		tracker_locate_source(tracker, source);
 	source->wanted = match != CGROUP_UNWANTED;
 	if (match == CGROUP_NAMED) {
 		source_make_idle_delta(source, tracker->delta);
@@ -86,15 +120,18 @@ static struct source *tracker_source_of(struct delta_tracker *tracker, uint32_t 
 
 	if (tracker->desc->groups[group].id != id)
 		group = description_find_group(tracker->desc, id);
-	if (group == tracker->desc->nr_groups || sample->source > PERFGROUP_SOURCE_EXITED)
+	if (group == tracker->desc->nr_groups || sample->source > PERFGROUP_SOURCE_PROCESS)
 		return NULL;
 	tracker->recent_group = group;
 	source = sources_find(tracker->ctx, &tracker->sources, group, sample, &is_new);
 	if (!source)
 		return NULL;
-	if (is_new)
+	if (is_new) {
 		tracker_place_source(tracker, source, sample);
-	if (sample->source == PERFGROUP_SOURCE_THREAD)
+		if (ctx_error(tracker->ctx))
+			return NULL;
+	}
+	if (aggr_id_is_task(&source->aggr))
 		source_update_name(tracker->ctx, source, sample);
 	if (sample->source == PERFGROUP_SOURCE_OTHER)
 		tracker->state.flags |=
@@ -134,7 +171,7 @@ static void tracker_add_exited(struct delta_tracker *tracker, const struct sourc
 
 static void tracker_retire(struct delta_tracker *tracker, struct source *source)
 {
-	if (source->id.kind == PERFGROUP_SOURCE_THREAD)
+	if (aggr_id_is_task(&source->aggr))
 		tracker_add_exited(tracker, source);
 	reorder_queue_remove_standing(tracker->queue, &source->standing);
 	sources_remove(&tracker->sources, source);

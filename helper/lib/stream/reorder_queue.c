@@ -101,7 +101,7 @@ void reorder_queue_add(struct reorder_queue *queue, struct delta *delta)
 	}
 	if (delta->tick != TICK_FINAL)
 		queue->newest = max_u64(queue->newest, delta->tick);
-	slot = delta->cpus && delta->aggr.cpu < 0 ? queue_sum_slot(queue, delta) : NULL;
+	slot = delta->cpus && delta->aggr.kind <= AGGR_ALL ? queue_sum_slot(queue, delta) : NULL;
 	if (!slot)
 		queue_append(queue, delta);
 	else if (!*slot || !delta_absorb(*slot, delta))

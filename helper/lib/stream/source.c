@@ -100,7 +100,7 @@ void sources_free(struct sources *sources)
 }
 
 /**
- * source_update_name() - take a thread's or cgroup's name from @sample
+ * source_update_name() - take a task's name and ids, or a cgroup's path, from @sample
  *
  * Return: false without memory.
  */
@@ -111,6 +111,8 @@ bool source_update_name(struct context *ctx, struct source *source,
 	size_t length = strnlen(name, (const char *)sample + sample->size - name);
 
 	source->aggr.tid = sample->tid;
+	if (sample->flags & PERFGROUP_SAMPLE_TASK && aggr_id_is_task(&source->aggr))
+		source->aggr.pid = ((const struct perfgroup_task *)name)->pid;
 	if (source->aggr.name && strlen(source->aggr.name) == length &&
 	    !memcmp(source->aggr.name, name, length))
 		return true;

@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Rows of processes and of tool events, and rows of zeroes."""
+import rawfile as r
+from harness import Case, pick
+from rawfile import MS, Raw, event, sample, stream, value
+from test_formats import read_prometheus
+
+TOOLS = ["a", event("duration_time", "ns", group=1, tool=r.DURATION_TIME),
+         event("user_time", "ns", group=2, tool=r.USER_TIME),
+         event("system_time", "ns", group=3, tool=r.SYSTEM_TIME)]
+
+
+def process(count, tick, key, pid, name=b"qemu", **more):
+    return sample([count], tick, source=r.PROCESS, key=key, tid=pid, pid=pid, name=name, **more)
+
+
+def processes(**layout):
+    return Raw("a", split=r.SPLIT_PROCESSES, **layout).start()
+
+
+class Processes(Case):
+    def test_a_row_for_each(self):
+        raw = processes(interval=0).final(process(5, 0, 1, 70), process(6, 0, 2, 80, b"sh")).end()
+        self.assertEqual(pick(self.rows(raw), "comm pid tid value"),
+                         [("qemu", 70, None, 5), ("sh", 80, None, 6)])
+        self.assertIn("qemu-70,5,", self.report(raw, "-x,"))
+        self.assertIn("sh-80 ", self.report(raw))
+        self.assertIn('{event="a",index="0",comm="sh",pid="80"} 6\n',
+                      self.report(raw, "--format", "prometheus"))
+
+    def test_threads_carry_their_process_if_the_module_says(self):
+        raw = Raw("a", interval=0, split=r.SPLIT_THREADS).start().final(
+            sample([1], source=r.THREAD, key=1, tid=71, pid=70, name=b"vcpu"),
+            sample([2], source=r.THREAD, key=2, tid=72, name=b"old"),
+            sample([4], source=r.OTHER)).end()
+        rows = self.rows(raw)
+        self.assertEqual(pick(rows, "comm tid pid"),
+                         [("vcpu", 71, 70), ("old", 72, None), ("other", None, None)])
+        self.assertEqual(list(rows[0])[-2:], ["margin", "pid"])
+        self.assertIn('comm="vcpu",tid="71",pid="70"}', self.report(raw, "--format", "prometheus"))
+
+    def test_a_pid_that_is_used_again_is_another_process(self):
+        raw = processes().send(process(50, 1, 1, 70), passed=1)
+        raw.send(process(60, 2, 1, 70, flags=r.GONE), process(3, 2, 2, 70, seq=1), passed=2).end()
+        self.assertEqual(pick(self.rows(raw), "tick pid value status"),
+                         [(1, 70, 50, "ok"), (2, 70, 10, "gone"), (2, 70, 3, "ok")])
+        series = read_prometheus(self.report(raw, "--format", "prometheus"), "events_total")
+        self.assertEqual([one.value for one in series], [3])
+
+    def test_what_a_lost_last_sample_held_goes_to_exited(self):
+        raw = processes().send(sample([0], 1), process(50, 1, 1, 70), process(5, 1, 2, 80), passed=1)
+        raw.send(sample([0], 2), r.roll_call(), process(9, 2, 2, 80, seq=3), r.roll_call(1),
+                 passed=2)
+        raw.final(process(9, 0, 2, 80, seq=3), sample([value(65, 2 * MS)], source=r.EXITED)).end()
+        self.assertEqual(pick(self.rows(raw)[2:], "comm pid value status lost"), [
+            ("qemu", 70, 0, "gone", 1), ("qemu", 80, 4, "ok", 1), ("exited", None, 15, "ok", 0)])
+
+    def test_a_sample_without_room_for_its_task_is_damage(self):
+        raw = processes().send(sample([1], 1, source=r.PROCESS, flags=r.TASK, name=b"x"))
+        self.refused(["report", "-"], "damaged", data=bytes(raw.end()))
+
+    def test_no_rows_are_explained(self):
+        self.assertEqual(self.rows(processes(interval=0).final(sample([1])).end()), [])
+        self.assertIn("no thread has run", self.notes)
+        raw = Raw("a", interval=0, split=r.SPLIT_CGROUPS, lines=["cgroup-regex web"]).start()
+        self.rows(raw.final(sample([1]), sample([1], source=r.CGROUP, key=1, name=b"a/web")).end())
+        self.assertIn("no cgroup that matches 'web'", self.notes)
+        self.assertEqual(self.rows(processes().send(process(0, 1, 1, 70)).end(), "--hide-zero"), [])
+        self.assertEqual(self.notes, "")
+
+
+class Tools(Case):
+    def command(self, *times, source=r.TASKS):
+        return Raw(*TOOLS, interval=0).start().final(
+            sample([value(8)], source=source, time=r.T0 + 4 * MS)).end(*times)
+
+    def test_totals(self):
+        rows = self.rows(self.command(3 * MS, 0), "--metric", "busy=user_time/duration_time")
+        self.assertEqual(pick(rows, "event value unit status"), [
+            ("a", 8, None, "ok"), ("duration_time", 4 * MS, "ns", "ok"),
+            ("user_time", 3 * MS, "ns", "ok"), ("system_time", 0, "ns", "ok"),
+            ("busy", 0.75, None, "ok")])
+        self.assertEqual(self.notes, "")
+
+    def test_times_are_not_made_up_or_divided(self):
+        for raw, *options in ((self.command(),), (self.command(1, 1, source=r.CPU), "-A"),
+                              (Raw(*TOOLS).start().send(sample([1], 1)).end(1, 1),)):
+            rows = self.rows(raw, *options, "--metric", "m=user_time")
+            self.assertEqual(pick(rows, "status"), ["ok"] * 2 + ["not-counted"] * 3)
+            self.assertIn("user_time is known only as one total", self.notes)
+            self.assertNotIn("PMU", self.notes)
+
+    def test_each_interval_has_its_duration(self):
+        raw = Raw(*TOOLS[:2]).start().send(sample([1], 1), sample([2], 3, seq=2)).end()
+        self.assertEqual(pick(self.rows(raw)[1::2], "value"), [MS, 2 * MS])
+
+    def test_a_first_row_of_a_kept_split_starts_at_the_baseline(self):
+        raw = Raw(*TOOLS[:2], split=r.SPLIT_PROCESSES)
+        raw.baseline(sample([0], time=r.T0 + 500 * MS)).start()
+        raw.send(sample([0], 501, seq=1), process(1, 501, 1, 70, seq=1)).end()
+        self.assertEqual(pick(self.rows(raw), "value"), [1, MS])
+
+
+class Zeroes(Case):
+    def test_only_true_zeroes_are_left_out(self):
+        raw = stream(["a", "b"], [0, 0], [0, 1], [0, 1], [0, value(1, 4 * MS, 3 * MS)])
+        self.assertEqual(pick(self.rows(raw, "--hide-zero"), "tick"), [2, 2, 4, 4])
+
+    def test_an_end_and_a_loss_are_shown(self):
+        raw = processes().send(process(0, 1, 1, 70), process(0, 2, 1, 70, seq=3),
+                               process(0, 3, 1, 70, seq=4, flags=r.GONE)).end()
+        self.assertEqual(pick(self.rows(raw, "--hide-zero"), "tick lost status"),
+                         [(2, 1, "ok"), (3, 0, "gone")])
