@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Opening real perf groups on the calling thread, and mapping their pages. */
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "api/c_locale.h"
+#include "api/registers.h"
+#include "api/self.h"
+#include "lib/diagnose.h"
+#include "lib/event/attr.h"
+#include "lib/plan/plan.h"
+#include "lib/util/files.h"
+
+#ifdef __aarch64__
+#define ASK_FOR_ACCESS 2 /* in config1: the term "rdpmc" of Arm's core PMUs */
+#else
+#define ASK_FOR_ACCESS 0
+#endif
+
+static bool counter_is_on_core(struct context *ctx, const struct counter *counter)
+{
+	return counter->type == PERF_TYPE_HARDWARE || counter->type == PERF_TYPE_HW_CACHE ||
+	       counter->type == PERF_TYPE_RAW ||
+	       file_exists(sysfs_path(ctx, "bus/event_source/devices/%s/format/rdpmc", counter->pmu));
+}
+
+/* Why the counter cannot be read directly, as far as is known before it is opened; or NULL. */
+static const char *counter_why_syscall(struct context *ctx, const struct counter *counter)
+{
+	if (!counter_is_on_core(ctx, counter))
+		return "only a core's hardware events have a counter to read";
+	if (!HAVE_REGISTERS)
+		return "this architecture has no direct reads";
+	if (counter->hybrid)
+		return "a direct read can trap if the thread moves to another type of core";
+	if (counter->needs_slots)
+		return "the kernel has to compute topdown events";
+	if (ASK_FOR_ACCESS && !streq(file_value(ctx, "/proc/sys/kernel/perf_user_access"), "1"))
+		return "the sysctl kernel.perf_user_access is not 1";
+	return NULL;
+}
+
+static bool event_is_pinned(const struct event *event)
+{
+	return event->pinned_group || event->flags & PERFGROUP_MEMBER_PINNED;
+}
+
+/* Whether the event still means something without the kernel. The others would only read 0. */
+static bool event_may_leave_out_kernel(const struct event *event)
+{
+	const struct counter *counter = event->counters;
+	uint64_t config = counter->config[0];
+
+	if ((event->flags | event->named) &
+	    (PERFGROUP_MEMBER_EXCLUDE_USER | PERFGROUP_MEMBER_EXCLUDE_KERNEL))
+		return false;
+	if (counter->type == PERF_TYPE_SOFTWARE)
+		return config != PERF_COUNT_SW_CONTEXT_SWITCHES &&
+		       config != PERF_COUNT_SW_CPU_MIGRATIONS &&
+		       config != PERF_COUNT_SW_CGROUP_SWITCHES;
+	return counter->type != PERF_TYPE_TRACEPOINT;
+}
+
+/* Returns a descriptor or a negative errno. */
+static int counter_try_open(const struct event *event, const struct counter *counter, int leader,
+			    bool direct)
+{
+	struct perf_event_attr attr = attr_from_member(&(struct perfgroup_member){
+		.type = counter->type,
+		.flags = event->flags,
+		.config = counter->config[0],
+		.config1 = counter->config[1] | (direct ? ASK_FOR_ACCESS : 0),
+		.config2 = counter->config[2],
+		.bp_type = counter->bp_type,
+	});
+	long fd;
+
+	attr.disabled = leader < 0;
+	attr.pinned = leader < 0 && event_is_pinned(event);
+	attr.read_format =
+		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	fd = syscall(SYS_perf_event_open, &attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : (int)fd;
+}
+
+/* The same, giving up what perf refuses and the caller has not asked for. */
+static int counter_open(struct context *ctx, struct event *event, const struct counter *counter,
+			int leader, const char **why_syscall)
+{
+	int fd = counter_try_open(event, counter, leader, !*why_syscall);
+
+	if (fd == -EACCES && event_may_leave_out_kernel(event)) {
+		event->flags |= PERFGROUP_MEMBER_EXCLUDE_KERNEL | PERFGROUP_MEMBER_EXCLUDE_HV;
+		event->name = ctx_printf(ctx, "%s:u", event->name);
+		fd = counter_try_open(event, counter, leader, !*why_syscall);
+	}
+	if (fd == -EOPNOTSUPP && ASK_FOR_ACCESS && !*why_syscall) {
+		*why_syscall = "the PMU gives no access to such a counter";
+		fd = counter_try_open(event, counter, leader, false);
+	}
+	if (fd == -EOPNOTSUPP && !(event->named & PERFGROUP_MEMBER_EXCLUDE_GUEST)) {
+		event->flags |= PERFGROUP_MEMBER_EXCLUDE_GUEST;
+		fd = counter_try_open(event, counter, leader, !*why_syscall);
+	}
+	return fd;
+}
+
+static int self_refuse(struct context *ctx, const struct event *event, int error, const char *why)
+{
+	if (error == -EACCES || error == -EPERM)
+		why = "perf does not allow it: that takes CAP_PERFMON or a lower kernel.perf_event_paranoid, and no seccomp filter against it";
+	else if (error == -ENOENT)
+		why = diagnose_pmu(ctx) ?: "this machine's PMU does not have it";
+	return ctx_fail(ctx, error, "cannot count %s: %s", event->name, why ?: strerror(-error));
+}
+
+/* The group that the counter should join: that of its braces, or the last one without any. */
+static struct self_group *self_find_group(const struct perfgroup_self *self,
+					  const struct event *event, const char *core_type)
+{
+	for (size_t i = self->nr_groups; i--;) {
+		struct self_group *group = &self->groups[i];
+		const struct event *first = group->first;
+
+		if (!streq(group->core_type, core_type))
+			continue;
+		if (event->braced ? first->group == event->group :
+				    !first->braced && group->nr < PERFGROUP_MAX_MEMBERS &&
+					    event_is_pinned(first) == event_is_pinned(event))
+			return group;
+	}
+	return NULL;
+}
+
+static int self_add_counter(struct perfgroup_self *self, struct event *event, size_t index,
+			    const struct counter *counter, const char *why)
+{
+	const char *core_type = counter->hybrid ? counter->pmu : NULL;
+	struct self_group *group = self_find_group(self, event, core_type);
+	struct context *ctx = self->ctx;
+	struct self_member *member;
+	int fd = -EINVAL;
+
+	if (counter->uncore || counter->per_package || counter->level)
+		return self_refuse(ctx, event, -EINVAL,
+				   "it belongs to a package or device, not to a thread");
+	if (event->sampled)
+		return self_refuse(ctx, event, -EINVAL, "a thread is read, not sampled: drop :S");
+	if (group && group->nr == PERFGROUP_MAX_MEMBERS)
+		return self_refuse(ctx, event, -E2BIG, "a group has at most 64 events: split it");
+	if (group && event_is_pinned(event) && !event_is_pinned(group->first))
+		return self_refuse(ctx, event, -EINVAL, "only a whole group can be pinned");
+	why = why ?: counter_why_syscall(ctx, counter);
+	if (group)
+		fd = counter_open(ctx, event, counter, group->members->fd, &why);
+	if (fd == -EINVAL) {
+		fd = counter_open(ctx, event, counter, -1, &why);
+		if (fd >= 0 && group && event->braced) {
+			close(fd);
+			return self_refuse(ctx, event, -EINVAL,
+					   "its group does not fit on one PMU at one time: split it");
+		}
+		group = NULL;
+	}
+	if (fd < 0)
+		return self_refuse(ctx, event, fd,
+				   counter->needs_slots ? "list slots before it" : NULL);
+	if (!group)
+		PUSH(ctx, self->groups, self->nr_groups,
+		     ((struct self_group){ .first = event, .core_type = core_type }));
+	group = group ?: ctx_error(ctx) ? NULL : &self->groups[self->nr_groups - 1];
+	member = group ? APPEND(ctx, group->members, group->nr) : NULL;
+	if (!member) {
+		close(fd);
+		return ctx_error(ctx);
+	}
+	*member = (struct self_member){
+		.index = index,
+		.fd = fd,
+		.never_scaled = counter->hybrid && event->nr_counters == 1,
+	};
+	group->why_syscall = group->why_syscall ?: why;
+	return ctx_error(ctx);
+}
+
+static void group_unmap(struct self_group *group)
+{
+	for (struct self_member *member = group->members; member < group->members + group->nr;
+	     member++) {
+		if (member->page)
+			munmap((void *)member->page, getpagesize());
+		member->page = NULL;
+	}
+}
+
+/* Returns why the group has to be read by system call after all, or NULL. */
+static const char *group_map(struct self_group *group)
+{
+	for (size_t i = 0; i < group->nr; i++) {
+		const struct perf_event_mmap_page *page =
+			mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, group->members[i].fd, 0);
+
+		if (page == MAP_FAILED)
+			return "an event's page cannot be mapped: raise kernel.perf_event_mlock_kb";
+		group->members[i].page = page;
+		if (!page->cap_user_rdpmc)
+			return "the kernel gives no access to the counters: see the PMU's rdpmc file in sysfs";
+		if (!page->cap_user_time)
+			return "the kernel's clock cannot be read from user space, as in many virtual machines";
+	}
+	return NULL;
+}
+
+/* Pages are mapped first: mapping a counter that runs can give its page a wrong offset. */
+static void self_start(struct perfgroup_self *self, size_t nr_events)
+{
+	bool *seen = ctx_alloc(self->ctx, nr_events * sizeof(*seen));
+
+	for (size_t i = 0; i < self->nr_groups && !ctx_error(self->ctx); i++) {
+		struct self_group *group = &self->groups[i];
+
+		for (size_t j = 0; j < group->nr; j++) {
+			group->members[j].adds = seen[group->members[j].index];
+			seen[group->members[j].index] = true;
+		}
+		group->why_syscall = group->why_syscall ?: group_map(group);
+		group->is_direct = !group->why_syscall;
+		self->why_syscall = self->why_syscall ?: group->why_syscall;
+		if (!group->is_direct)
+			group_unmap(group);
+	}
+	for (size_t i = 0; i < self->nr_groups && !ctx_error(self->ctx); i++) {
+		if (ioctl(self->groups[i].members->fd, PERF_EVENT_IOC_ENABLE, 0))
+			self_refuse(self->ctx, self->groups[i].first, -errno, NULL);
+	}
+}
+
+/* A child of fork() has neither the counters nor their pages, and finds out without a system call. */
+static int self_mark_owner(struct perfgroup_self *self)
+{
+	uintptr_t *owner = mmap(NULL, sizeof(*owner), PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (owner == MAP_FAILED)
+		return ctx_out_of_memory(self->ctx);
+	self->owner = owner;
+	*owner = (uintptr_t)pthread_self();
+	if (madvise(owner, sizeof(*owner), MADV_WIPEONFORK))
+		return ctx_fail(self->ctx, -errno, "cannot guard the handle against fork(): %m");
+	self->tid = gettid();
+	prctl(PR_GET_NAME, self->comm);
+	return 0;
+}
+
+/* Closes the events. The handle's memory, and so its message, stay. */
+static void self_stop(struct perfgroup_self *self)
+{
+	for (size_t i = 0; i < self->nr_groups; i++) {
+		struct self_group *group = &self->groups[i];
+
+		/* In a child, something else may have been mapped at the pages' addresses. */
+		if (*self->owner)
+			group_unmap(group);
+		for (size_t j = group->nr; j--;)
+			close(group->members[j].fd);
+	}
+	self->nr_groups = 0;
+}
+
+static int self_open(struct perfgroup_self *self, const char *events, unsigned int flags)
+{
+	const char *why = flags & PERFGROUP_SELF_SYSCALL ? "the program has asked for that" : NULL;
+	static const int32_t calling_thread;
+	struct plan_spec spec = {
+		.target = PERFGROUP_TARGET_THREADS,
+		.pids = &calling_thread,
+		.nr_pids = 1,
+	};
+	struct context *ctx = self->ctx;
+	struct plan plan;
+
+	if (flags & ~PERFGROUP_SELF_SYSCALL)
+		return ctx_fail(ctx, -EINVAL, "the flags %#x are unknown", flags);
+	strvec_add(ctx, &spec.expressions, events ?: "");
+	strvec_add(ctx, &spec.filters, "");
+	if (ctx_error(ctx) || plan_init(ctx, &plan, &spec) || self_mark_owner(self))
+		return ctx_error(ctx);
+	self->events = ctx_alloc(ctx, plan.events.nr * sizeof(*self->events));
+	for (size_t i = 0; i < plan.events.nr && !ctx_error(ctx); i++) {
+		struct event *event = &plan.events.event[i];
+
+		if (event->absent)
+			self_refuse(ctx, event, -ENODEV, "no CPU of its type is online");
+		for (size_t j = 0; j < event->nr_counters && !ctx_error(ctx); j++)
+			self_add_counter(self, event, i, &event->counters[j], why);
+		self->events[i] = (struct perfgroup_event){
+			.name = event->name,
+			.unit = event->counters->unit ?: "",
+			.scale = event->counters->scale,
+		};
+	}
+	self_start(self, plan.events.nr);
+	self->nr_events = ctx_error(ctx) ? 0 : plan.events.nr;
+	return ctx_error(ctx);
+}
+
+int perfgroup_self_open(struct perfgroup_self **self, const char *events, unsigned int flags)
+{
+	struct context *ctx = ctx_new(NULL, NULL);
+	locale_t locale;
+
+	*self = ctx ? ctx_alloc(ctx, sizeof(**self)) : NULL;
+	if (!*self) {
+		if (ctx)
+			ctx_free(ctx);
+		return -ENOMEM;
+	}
+	(*self)->ctx = ctx;
+	locale = c_locale_enter();
+	if (self_open(*self, events, flags))
+		self_stop(*self);
+	c_locale_leave(locale);
+	return ctx_error(ctx);
+}
+
+size_t perfgroup_self_nr_events(const struct perfgroup_self *self)
+{
+	return self ? self->nr_events : 0;
+}
+
+const struct perfgroup_event *perfgroup_self_event(const struct perfgroup_self *self, size_t index)
+{
+	return index < perfgroup_self_nr_events(self) ? &self->events[index] : NULL;
+}
+
+const char *perfgroup_self_why_syscall(const struct perfgroup_self *self)
+{
+	return perfgroup_self_nr_events(self) ? self->why_syscall : "nothing is being counted";
+}
+
+const char *perfgroup_self_error(const struct perfgroup_self *self)
+{
+	if (!self)
+		return "out of memory";
+	if (self->nr_events && !*self->owner)
+		return "the counters are the parent's: open new ones after fork()";
+	return ctx_message(self->ctx)->text;
+}
+
+void perfgroup_self_close(struct perfgroup_self *self)
+{
+	if (!self)
+		return;
+	self_stop(self);
+	if (self->owner)
+		munmap((void *)self->owner, sizeof(*self->owner));
+	ctx_free(self->ctx);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef API_SELF_H
+#define API_SELF_H
+
+/* The inside of a struct perfgroup_self. Only the regions change after it has been opened. */
+
+#include <linux/perf_event.h>
+#include <pthread.h>
+
+#include "api/count.h"
+#include "lib/event/event.h"
+
+struct self_member {
+	const volatile struct perf_event_mmap_page *page; /* if the group is direct */
+	size_t index; /* of its event */
+	int fd;
+	bool adds; /* an earlier group has this event on another type of core */
+	bool never_scaled; /* it is for one type of core, and cannot run on the others */
+};
+
+/* A perf group. Its first member leads it. */
+struct self_group {
+	struct self_member *members;
+	size_t nr;
+	bool is_direct;
+	const struct event *first;
+	const char *core_type; /* the PMU, on a machine with several types of core */
+	const char *why_syscall; /* or NULL, as far as is known before its pages are mapped */
+};
+
+struct perfgroup_self {
+	const uintptr_t *owner; /* pthread_self() of the opener, in a page that fork() zeroes */
+	struct self_group *groups;
+	size_t nr_groups;
+	size_t nr_events; /* 0 if the opening failed */
+	struct perfgroup_event *events;
+	struct context *ctx;
+	struct regions *regions; /* from the first one on */
+	const char *why_syscall;
+	int tid;
+	char comm[16];
+};
+
+/* 0 if the handle can be read in this process, and otherwise a negative errno. */
+static inline int self_check(const struct perfgroup_self *self)
+{
+	if (!self)
+		return -ENOMEM;
+	if (!self->nr_events)
+		return ctx_error(self->ctx);
+	return *self->owner ? 0 : -ECHILD;
+}
+
+static inline bool self_is_mine(const struct perfgroup_self *self)
+{
+	return *self->owner == (uintptr_t)pthread_self();
+}
+
+#endif

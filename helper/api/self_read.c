@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reading a thread's counters. All of this runs in signal handlers, and writes only to the stack. */
+#include <unistd.h>
+
+#include "api/registers.h"
+#include "api/self.h"
+
+/* A thread that is stepped by a debugger is switched out in every attempt. */
+#define DIRECT_ATTEMPTS 3
+
+/* What read(2) gives for a leader. */
+struct group_reading {
+	uint64_t nr;
+	uint64_t enabled;
+	uint64_t running;
+	uint64_t counts[PERFGROUP_MAX_MEMBERS];
+};
+
+/* The nanoseconds since the kernel wrote the page's times. */
+static inline uint64_t page_age(const volatile struct perf_event_mmap_page *page)
+{
+	uint64_t ticks = registers_clock(), mult = page->time_mult, whole;
+	unsigned int shift = page->time_shift;
+
+	if (page->cap_user_time_short) {
+		uint64_t epoch = page->time_cycles;
+
+		ticks = epoch + ((ticks - epoch) & page->time_mask);
+	}
+	/* In two parts, since the product has up to 96 bits. */
+	whole = ticks >> shift;
+	return page->time_offset + whole * mult + ((ticks - (whole << shift)) * mult >> shift);
+}
+
+/* Returns false if the event is off the PMU, or the kernel has changed its page meanwhile. */
+static inline bool page_count(const volatile struct perf_event_mmap_page *page, uint64_t *count)
+{
+	uint32_t lock = page->lock;
+	unsigned int unused = (64 - page->pmc_width) % 64U;
+	uint64_t counter;
+
+	if (!page->cap_user_rdpmc || !registers_counter(page->index, &counter))
+		return false;
+	/* The kernel starts a counter below zero, and has put that into the offset. */
+	*count = page->offset + ((int64_t)(counter << unused) >> unused);
+	return page->lock == lock;
+}
+
+/*
+ * Only this thread's own CPU writes the pages while it runs, in interrupts and task switches, so
+ * volatile is order enough. A switch changes the leader's lock, which therefore covers the group.
+ */
+static inline bool group_read_directly(const struct self_group *group,
+				       struct perfgroup_count *counts)
+{
+	const struct self_member *member = group->members, *end = member + group->nr;
+	const volatile struct perf_event_mmap_page *leader = member->page;
+	uint32_t lock = leader->lock;
+	uint64_t age, enabled, running;
+
+	if (!leader->cap_user_time)
+		return false;
+	age = page_age(leader);
+	enabled = leader->time_enabled + age;
+	running = leader->time_running + age;
+	do {
+		struct perfgroup_count count = {
+			.enabled_ns = enabled,
+			.running_ns = running,
+			.flags = PERFGROUP_COUNT_DIRECT,
+		};
+
+		if (!page_count(member->page, &count.count))
+			return false;
+		count_scale(&count);
+		counts[member->index] = count;
+	} while (++member < end);
+	return leader->lock == lock;
+}
+
+/* Each type of core's counter is enabled while the thread runs on any, and is read at its own time. */
+static void count_add_core_type(struct perfgroup_count *count, const struct perfgroup_count *other)
+{
+	count->count += other->count;
+	count->running_ns += other->running_ns;
+	count->enabled_ns =
+		max_u64(min_u64(count->enabled_ns, other->enabled_ns), count->running_ns);
+}
+
+/* Not inline, so that a direct read does not pay for this one's stack. */
+static __attribute__((__noinline__)) int group_read_by_syscall(const struct self_group *group,
+							       struct perfgroup_count *counts)
+{
+	struct group_reading reading;
+	int saved = errno, error;
+	ssize_t size = read(group->members->fd, &reading, sizeof(reading));
+
+	error = size < 0 ? -errno : 0;
+	errno = saved;
+	if (size && size != (ssize_t)((3 + group->nr) * sizeof(uint64_t)))
+		return error ?: -EIO;
+	for (size_t i = 0; i < group->nr; i++) {
+		const struct self_member *member = &group->members[i];
+		struct perfgroup_count *to = &counts[member->index], count = {};
+
+		/* A pinned group that has lost the PMU reads as empty. */
+		if (!size || (member->adds && to->state == PERFGROUP_COUNT_ERROR)) {
+			*to = (struct perfgroup_count){ .state = PERFGROUP_COUNT_ERROR };
+			continue;
+		}
+		count.count = reading.counts[i];
+		count.running_ns = reading.running;
+		count.enabled_ns = member->never_scaled ? reading.running : reading.enabled;
+		if (member->adds)
+			count_add_core_type(&count, to);
+		count_scale(&count);
+		*to = count;
+	}
+	return 0;
+}
+
+int perfgroup_self_read(const struct perfgroup_self *self, struct perfgroup_count *counts,
+			size_t nr)
+{
+	int error = self_check(self);
+	bool is_mine;
+
+	if (error)
+		return error;
+	if (nr < self->nr_events)
+		return -ERANGE;
+	/* Another thread's registers hold other events, or trap. */
+	is_mine = self_is_mine(self);
+	for (size_t i = 0; i < self->nr_groups && !error; i++) {
+		const struct self_group *group = &self->groups[i];
+		int attempts = is_mine && group->is_direct ? DIRECT_ATTEMPTS : 0;
+
+		while (attempts && !group_read_directly(group, counts))
+			attempts--;
+		if (!attempts)
+			error = group_read_by_syscall(group, counts);
+	}
+	return error;
+}

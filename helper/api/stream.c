@@ -1,0 +1,432 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* A reader and a pipeline, driven from the program's own event loop. */
+#include <stddef.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "api/c_locale.h"
+#include "api/intervals.h"
+#include "lib/clock.h"
+#include "lib/kept.h"
+#include "lib/reader.h"
+#include "lib/rotation.h"
+#include "report/pipeline.h"
+
+#define NEVER UINT64_MAX
+#define AT_ONCE 1
+
+/* Notes that the program does not take must not add up for ever. */
+#define MAX_NOTES 64
+
+#define FIRST_CONFIG_SIZE \
+	(offsetof(struct perfgroup_stream_config, cgroup_pattern) + sizeof(const char *))
+#define MAX_CONFIG_SIZE 4096
+
+struct perfgroup_stream {
+	struct reader reader; /* first, so that its callbacks find the stream */
+	struct context *ctx;
+	struct plan plan; /* of a kept group, only the description */
+	struct metrics no_metrics;
+	struct pipeline *pipeline;
+	struct intervals intervals;
+	size_t nr_events; /* 0 if the opening failed */
+	int epoll_fd; /* for the program; holds the subscription and @timer_fd */
+	int timer_fd;
+	uint64_t timer_ns; /* when that expires */
+	uint64_t check_ns; /* when to ask whether the groups have ended */
+	uint64_t flush_ns; /* when to stop waiting for later rates */
+	bool has_ended;
+	const char *notes[MAX_NOTES];
+	size_t nr_notes;
+	const char *note_taken;
+	uint64_t datagram[PERFGROUP_MAX_DATAGRAM / sizeof(uint64_t)];
+};
+
+static void stream_take_note(void *data, const struct message *note)
+{
+	struct perfgroup_stream *stream = data;
+	size_t size = strlen(note->text) + 1;
+	char *text = stream->nr_notes < MAX_NOTES ? ctx_alloc(stream->ctx, size) : NULL;
+
+	if (text)
+		stream->notes[stream->nr_notes++] = memcpy(text, note->text, size);
+}
+
+static void stream_take_record(struct reader *reader, enum record_type type, const void *data,
+			       size_t size)
+{
+	if (!ctx_error(reader->ctx))
+		pipeline_feed(((struct perfgroup_stream *)reader)->pipeline, type, data, size);
+}
+
+static bool stream_take_datagram(struct reader *reader)
+{
+	struct perfgroup_stream *stream = (struct perfgroup_stream *)reader;
+	ssize_t size = subscription_receive(reader->subscription, stream->datagram);
+
+	return size > 0 &&
+	       !pipeline_feed(stream->pipeline, RECORD_DATAGRAM, stream->datagram, size);
+}
+
+/* Makes the descriptor readable at @ns, or before. A timer that has expired stays readable. */
+static void stream_wake_at(struct perfgroup_stream *stream, uint64_t ns, uint64_t now)
+{
+	struct itimerspec when = {};
+
+	if (ns == stream->timer_ns || (ns > stream->timer_ns && stream->timer_ns > now))
+		return;
+	if (ns != NEVER)
+		when.it_value = (struct timespec){ .tv_sec = (time_t)(ns / NS_PER_SEC),
+						   .tv_nsec = (long)(ns % NS_PER_SEC) };
+	timerfd_settime(stream->timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
+	stream->timer_ns = ns;
+}
+
+static int stream_make_descriptor(struct perfgroup_stream *stream)
+{
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	if (ctx_error(stream->ctx))
+		return ctx_error(stream->ctx);
+	stream->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (stream->epoll_fd >= 0)
+		stream->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (stream->timer_fd < 0 ||
+	    epoll_ctl(stream->epoll_fd, EPOLL_CTL_ADD, stream->timer_fd, &readable) ||
+	    epoll_ctl(stream->epoll_fd, EPOLL_CTL_ADD, subscription_fd(stream->reader.subscription),
+		      &readable))
+		return ctx_fail(stream->ctx, -errno, "cannot make the stream's descriptor: %m");
+	return 0;
+}
+
+static void stream_describe_events(struct perfgroup_stream *stream)
+{
+	const struct description *desc = &stream->plan.desc;
+	struct perfgroup_event *events = ctx_alloc(stream->ctx, desc->nr_events * sizeof(*events));
+
+	for (size_t i = 0; events && i < desc->nr_events; i++)
+		events[i] = (struct perfgroup_event){ .name = desc->events[i].name,
+						      .unit = desc->events[i].unit,
+						      .scale = desc->events[i].scale };
+	stream->intervals = (struct intervals){ .ctx = stream->ctx, .events = events };
+}
+
+/* Starts to read the groups of the description: those of a kept group, or new ones. */
+static int stream_start(struct perfgroup_stream *stream, bool per_cpu)
+{
+	struct pipeline_config config = { .deltas.per_cpu = per_cpu,
+					  .metrics = &stream->no_metrics };
+	struct record_start start = { .flags = START_STREAMED | START_DELTAS };
+	const struct description *desc = &stream->plan.desc;
+	struct reader *reader = &stream->reader;
+	struct context *ctx = stream->ctx;
+
+	if (!desc->interval || description_is_sampled(desc))
+		return ctx_fail(ctx, -EOPNOTSUPP,
+				"a :S group is sampled at overflows, and has no intervals");
+	if (per_cpu && !description_has_cpus(desc))
+		return ctx_fail(
+			ctx, -EINVAL,
+			"cannot divide these threads or cgroups by CPU: they are counted over all CPUs");
+	stream_describe_events(stream);
+	stream->pipeline = pipeline_new(ctx, desc, &config, &intervals_ops, &stream->intervals);
+	*reader = (struct reader){
+		.ctx = ctx,
+		.desc = desc,
+		.subscription = netlink_subscribe(ctx, desc),
+		.take_record = stream_take_record,
+		.take_datagram = stream_take_datagram,
+	};
+	if (stream_make_descriptor(stream))
+		return ctx_error(ctx);
+	reader_read(reader, RECORD_BASELINE);
+	if (desc->name)
+		reader_join(reader, &start);
+	else
+		reader_enable(reader, &start, true);
+	start.wall_ns = clock_wall_ns(ctx, start.time_ns);
+	stream->intervals.start_ns = start.time_ns;
+	stream_take_record(reader, RECORD_START, &start, sizeof(start));
+	stream->check_ns = desc->name || stream->plan.spec.nr_pids ? AT_ONCE : NEVER;
+	stream_wake_at(stream, stream->check_ns, 0);
+	stream->nr_events = ctx_error(ctx) ? 0 : desc->nr_events;
+	return ctx_error(ctx);
+}
+
+/* Takes the fields that this version knows, if the caller has set no others. */
+static int config_copy(struct context *ctx, struct perfgroup_stream_config *copy,
+		       const struct perfgroup_stream_config *config)
+{
+	if (!config || config->size < FIRST_CONFIG_SIZE || config->size > MAX_CONFIG_SIZE)
+		return ctx_fail(ctx, -EINVAL, "the configuration's size has to be its sizeof");
+	for (size_t i = sizeof(*copy); i < config->size; i++) {
+		if (((const char *)config)[i])
+			return ctx_fail(ctx, -E2BIG,
+					"the configuration needs a later libperfgroup than " VERSION);
+	}
+	memcpy(copy, config, min_u64(config->size, sizeof(*copy)));
+	return 0;
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *config_check(const struct perfgroup_stream_config *config)
+{
+	bool cgroups = config->nr_cgroups || config->cgroup_pattern;
+	bool per_thread = config->flags & PERFGROUP_STREAM_PER_THREAD;
+
+	if (config->flags &
+	    ~(PERFGROUP_STREAM_PER_CPU | PERFGROUP_STREAM_PER_THREAD | PERFGROUP_STREAM_TIDS))
+		return "some flags are unknown";
+	if (config->interval_ns < PERFGROUP_MIN_INTERVAL_NS ||
+	    config->interval_ns > PERFGROUP_MAX_INTERVAL_NS)
+		return "the interval has to be from 10 us to a day, in nanoseconds";
+	if (config->nr_pids > PERFGROUP_MAX_PIDS)
+		return "there are more than 1024 pids";
+	if ((config->nr_pids || config->flags & PERFGROUP_STREAM_TIDS) &&
+	    !(config->nr_pids && config->pids))
+		return "the pids are missing";
+	for (size_t i = 0; i < config->nr_cgroups; i++) {
+		if (!config->cgroups || !config->cgroups[i])
+			return "a cgroup's path is missing";
+	}
+	if (config->nr_pids && (config->cpus || cgroups))
+		return "pids cannot be combined with CPUs or cgroups: choose one target";
+	if (cgroups && per_thread)
+		return "rows are for threads or for cgroups: choose one";
+	if (config->flags & PERFGROUP_STREAM_PER_CPU && (config->nr_pids || per_thread))
+		return "tasks and threads have no rows for CPUs";
+	return NULL;
+}
+
+/* The spec has its own copy of all that it points to. */
+static struct plan_spec config_to_spec(struct context *ctx,
+				       const struct perfgroup_stream_config *config)
+{
+	int32_t *pids = ctx_alloc(ctx, config->nr_pids * sizeof(*pids));
+	bool tids = config->flags & PERFGROUP_STREAM_TIDS;
+	struct plan_spec spec = {
+		.cpu_list = config->cpus ? ctx_strdup(ctx, config->cpus) : NULL,
+		.cgroup_regex = config->cgroup_pattern ? ctx_strdup(ctx, config->cgroup_pattern) :
+							 NULL,
+		.per_cpu = config->flags & PERFGROUP_STREAM_PER_CPU,
+		.interval = config->interval_ns,
+		.default_rotate = NS_PER_MS,
+	};
+
+	if (config->events) {
+		strvec_add(ctx, &spec.expressions, config->events);
+		strvec_add(ctx, &spec.filters, "");
+	}
+	if (config->nr_pids && pids) {
+		spec.target = tids ? PERFGROUP_TARGET_THREADS : PERFGROUP_TARGET_PROCESSES;
+		spec.inherit = !tids;
+		spec.pids = memcpy(pids, config->pids, config->nr_pids * sizeof(*pids));
+		spec.nr_pids = config->nr_pids;
+	}
+	for (size_t i = 0; i < config->nr_cgroups; i++)
+		strvec_add(ctx, &spec.cgroups, config->cgroups[i]);
+	if (spec.cgroups.nr || spec.cgroup_regex)
+		spec.split = PERFGROUP_SPLIT_CGROUPS;
+	else if (config->flags & PERFGROUP_STREAM_PER_THREAD)
+		spec.split = PERFGROUP_SPLIT_THREADS;
+	return spec;
+}
+
+static int stream_create(struct perfgroup_stream *stream,
+			 const struct perfgroup_stream_config *given)
+{
+	struct perfgroup_stream_config config = {};
+	struct context *ctx = stream->ctx;
+	struct plan_spec spec;
+
+	if (config_copy(ctx, &config, given))
+		return ctx_error(ctx);
+	if (config_check(&config))
+		return ctx_fail(ctx, -EINVAL, "%s", config_check(&config));
+	spec = config_to_spec(ctx, &config);
+	if (ctx_error(ctx) || plan_init(ctx, &stream->plan, &spec) || plan_create(&stream->plan))
+		return ctx_error(ctx);
+	return stream_start(stream, spec.per_cpu);
+}
+
+static int stream_open(struct perfgroup_stream *stream, const char *name, unsigned int flags)
+{
+	struct context *ctx = stream->ctx;
+	struct kept kept;
+
+	if (flags & ~PERFGROUP_STREAM_PER_CPU)
+		return ctx_fail(ctx, -EINVAL, "a kept group does not take the flags %#x", flags);
+	if (kept_find(ctx, name ?: "", &kept) || kept_describe(ctx, &kept, &stream->plan.desc))
+		return ctx_error(ctx);
+	return stream_start(stream, flags);
+}
+
+static struct perfgroup_stream *stream_new(void)
+{
+	struct perfgroup_stream *stream = calloc(1, sizeof(*stream));
+
+	if (!stream)
+		return NULL;
+	stream->epoll_fd = -1;
+	stream->timer_fd = -1;
+	stream->timer_ns = NEVER;
+	stream->flush_ns = NEVER;
+	stream->ctx = ctx_new(stream_take_note, stream);
+	if (stream->ctx)
+		return stream;
+	free(stream);
+	return NULL;
+}
+
+int perfgroup_stream_create(struct perfgroup_stream **stream,
+			    const struct perfgroup_stream_config *config)
+{
+	locale_t locale = c_locale_enter();
+	int error;
+
+	*stream = stream_new();
+	error = *stream ? stream_create(*stream, config) : -ENOMEM;
+	c_locale_leave(locale);
+	return error;
+}
+
+int perfgroup_stream_open(struct perfgroup_stream **stream, const char *name, unsigned int flags)
+{
+	locale_t locale = c_locale_enter();
+	int error;
+
+	*stream = stream_new();
+	error = *stream ? stream_open(*stream, name, flags) : -ENOMEM;
+	c_locale_leave(locale);
+	return error;
+}
+
+int perfgroup_stream_fd(const struct perfgroup_stream *stream)
+{
+	if (!stream)
+		return -ENOMEM;
+	return stream->nr_events ? stream->epoll_fd : ctx_error(stream->ctx);
+}
+
+/* @news is what reader_check() has just said. A group that was deleted has no totals to read. */
+static void stream_end(struct perfgroup_stream *stream, unsigned int news)
+{
+	const struct description *desc = &stream->plan.desc;
+
+	reader_drain(&stream->reader, !(news & READER_DELETED));
+	stream_take_record(&stream->reader, RECORD_END, "", 0);
+	if (news & READER_DELETED)
+		ctx_fail(stream->ctx, -ENOENT, "'%s' has been deleted or replaced",
+			 desc->name ?: "the group");
+	rotation_note_if_denied(stream->ctx, desc, false);
+	stream->has_ended = true;
+}
+
+/* Works until an interval waits. Returns true if it has stopped before that with more to do. */
+static bool stream_advance(struct perfgroup_stream *stream, uint64_t now)
+{
+	size_t taken = 0;
+
+	while (!stream->intervals.first && taken < READER_BURST &&
+	       reader_receive(&stream->reader, 1))
+		taken++;
+	/* A group that is disabled sends no tick to release its last rows. */
+	if (!taken && now >= stream->flush_ns)
+		pipeline_flush(stream->pipeline);
+	if (taken || now >= stream->flush_ns)
+		stream->flush_ns = pipeline_flush_time(stream->pipeline, now);
+	if (now >= stream->check_ns || pipeline_has_ended(stream->pipeline)) {
+		unsigned int news = reader_check(&stream->reader);
+
+		stream->check_ns = now + READER_CHECK_NS;
+		if (news || pipeline_has_ended(stream->pipeline))
+			stream_end(stream, news);
+	}
+	return taken == READER_BURST;
+}
+
+static bool stream_is_over(const struct perfgroup_stream *stream)
+{
+	return stream->has_ended || ctx_error(stream->ctx);
+}
+
+int perfgroup_stream_next(struct perfgroup_stream *stream,
+			  const struct perfgroup_interval **interval)
+{
+	uint64_t now = now_ns(), wake;
+	bool has_more = false;
+
+	*interval = NULL;
+	if (perfgroup_stream_fd(stream) < 0)
+		return perfgroup_stream_fd(stream);
+	if (!stream->intervals.first && !stream_is_over(stream)) {
+		locale_t locale = c_locale_enter();
+
+		has_more = stream_advance(stream, now);
+		c_locale_leave(locale);
+	}
+	*interval = intervals_take(&stream->intervals);
+	wake = min_u64(stream->check_ns, stream->flush_ns);
+	/* A new time each call, so that a loop that waits for edges is woken again too. */
+	if (has_more)
+		wake = now;
+	else if (stream->intervals.first || stream_is_over(stream))
+		wake = AT_ONCE;
+	stream_wake_at(stream, wake, now);
+	if (*interval)
+		return 1;
+	return stream_is_over(stream) ? ctx_error(stream->ctx) : -EAGAIN;
+}
+
+int perfgroup_stream_stop(struct perfgroup_stream *stream)
+{
+	if (perfgroup_stream_fd(stream) < 0)
+		return perfgroup_stream_fd(stream);
+	if (!stream_is_over(stream)) {
+		locale_t locale = c_locale_enter();
+
+		stream_end(stream, reader_check(&stream->reader));
+		c_locale_leave(locale);
+		stream_wake_at(stream, AT_ONCE, 0);
+	}
+	return ctx_error(stream->ctx);
+}
+
+const struct perfgroup_event *perfgroup_stream_event(const struct perfgroup_stream *stream,
+						     size_t index)
+{
+	return stream && index < stream->nr_events ? &stream->intervals.events[index] : NULL;
+}
+
+const char *perfgroup_stream_note(struct perfgroup_stream *stream)
+{
+	if (!stream || !stream->nr_notes)
+		return NULL;
+	ctx_release(stream->note_taken);
+	stream->note_taken = stream->notes[0];
+	memmove(stream->notes, stream->notes + 1, --stream->nr_notes * sizeof(*stream->notes));
+	return stream->note_taken;
+}
+
+const char *perfgroup_stream_error(const struct perfgroup_stream *stream)
+{
+	if (!stream)
+		return "out of memory";
+	return ctx_error(stream->ctx) ? ctx_message(stream->ctx)->text : "";
+}
+
+/* Only descriptors are closed, and no request is made, so a child does not end its parent's groups. */
+void perfgroup_stream_close(struct perfgroup_stream *stream)
+{
+	if (!stream)
+		return;
+	if (stream->epoll_fd >= 0)
+		close(stream->epoll_fd);
+	if (stream->timer_fd >= 0)
+		close(stream->timer_fd);
+	pipeline_free(stream->pipeline);
+	subscription_close(stream->reader.subscription);
+	ctx_free(stream->ctx);
+	free(stream);
+}
