@@ -21,6 +21,7 @@ struct context {
 	uint16_t family; /* the module's generic netlink id; 0 until it is known */
 	bool knows_clock_offset;
 	uint64_t clock_offset; /* of our time namespace */
+	const struct tables *tables; /* perf's event tables; NULL until they are needed */
 	note_handler *on_note;
 	void *note_data;
 	const char *where;

@@ -20,7 +20,7 @@ char *sysfs_path(struct context *ctx, const char *format, ...)
 	struct strbuf text = STRBUF(ctx);
 	va_list args;
 
-	strbuf_printf(&text, "%s/", getenv("SYSFS_PATH") ?: "/sys");
+	strbuf_printf(&text, "%s/", secure_getenv("SYSFS_PATH") ?: "/sys");
 	va_start(args, format);
 	strbuf_vprintf(&text, format, args);
 	va_end(args);
@@ -128,7 +128,7 @@ char *tracefs_events(struct context *ctx)
 
 	if (!file_exists(path))
 		path = sysfs_path(ctx, "kernel/debug/tracing/events");
-	if (!file_exists(path) && !getenv("SYSFS_PATH"))
+	if (!file_exists(path) && !secure_getenv("SYSFS_PATH"))
 		path = ctx_printf(ctx, "%s/events",
 				  find_mount(ctx, "tracefs") ?: "/sys/kernel/tracing");
 	return file_exists(path) ? path : NULL;
