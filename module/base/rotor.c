@@ -19,11 +19,11 @@
 #include "base/tick.h"
 #include "base/tracepoints.h"
 
-/* What the interrupt costs beyond its handler. */
-#define ENTRY_NS (2 * NSEC_PER_USEC)
+/* What an interrupt costs beyond its handler. */
+#define IRQ_OVERHEAD_NS (2 * NSEC_PER_USEC)
 
 /* After this many rotations that found it idle, a CPU is woken only as often as perf would. */
-#define IDLE_ROTATIONS 128
+#define IDLE_ROTATIONS 128U
 
 /*
  * Each draw serves this many rotations. Single draws would even out over a round of all the
@@ -55,6 +55,20 @@ static void rotor_before_timer(void *data, struct hrtimer *timer, pg_expiry_time
 	this_cpu_ptr(&rotor_cpus)->began = ktime_get_ns();
 }
 
+/*
+ * An idle CPU still does some housekeeping, the module's own included. One rotation that
+ * finds it at that does not make it busy; a second one soon after does.
+ */
+static void rotor_count_idleness(struct rotor_cpu *cpu)
+{
+	if (is_idle_task(current))
+		cpu->idle_rotations = min(cpu->idle_rotations + 1, IDLE_ROTATIONS * 3 / 2);
+	else if (cpu->idle_rotations == IDLE_ROTATIONS * 3 / 2)
+		cpu->idle_rotations = IDLE_ROTATIONS;
+	else
+		cpu->idle_rotations = 0;
+}
+
 /* Hard IRQ. */
 static noinline void rotor_choose_next(struct rotor_cpu *cpu, struct hrtimer *timer)
 {
@@ -62,17 +76,16 @@ static noinline void rotor_choose_next(struct rotor_cpu *cpu, struct hrtimer *ti
 	u64 now = ktime_get_ns(), next, rested;
 
 	cpu->firing = NULL;
-	cpu->idle_rotations =
-		is_idle_task(current) ? min(cpu->idle_rotations + 1, IDLE_ROTATIONS + 0U) : 0;
+	rotor_count_idleness(cpu);
 	/* No group may slow the rotation of perf's other users. */
-	if (!mean || mean > own || cpu->idle_rotations == IDLE_ROTATIONS)
+	if (!mean || mean > own || cpu->idle_rotations >= IDLE_ROTATIONS)
 		mean = own;
 	/* Evenly from a tenth of the mean to 1.9 times it. */
 	if (!(cpu->rotations++ % ROTATIONS_PER_DRAW))
 		cpu->draw = SZ_1M / 10 + prandom_u32_state(&cpu->random) % (SZ_1M * 9 / 5);
 	next = now + mul_u64_u32_shr(mean, cpu->draw, 20);
 	/* A CPU that has to rest does so for perf's own interval at most. */
-	rested = min(pg_tick_charge_cpu(cpu->began, now - cpu->began + ENTRY_NS), now + own);
+	rested = min(pg_tick_charge_cpu(cpu->began, now - cpu->began + IRQ_OVERHEAD_NS), now + own);
 	pg_perf_set_next_rotation(timer, max(next, rested));
 }
 
