@@ -286,21 +286,30 @@ static int group_create_per_cpu(struct plan *plan, const struct group_request *g
 }
 
 /* Without options the rows are the same, and only cost more. */
-static void plan_choose_options(struct plan *plan)
+static int plan_choose_options(struct plan *plan)
 {
 	struct perfgroup_create *request = &plan->request;
+	bool limits_tasks = plan_splits_tasks(plan) && plan->spec.cgroups.nr;
 	struct strbuf scope;
 
+	if ((limits_tasks || request->split == PERFGROUP_SPLIT_PROCESSES) &&
+	    !device_has(plan->ctx, PERFGROUP_EXTENSION_PROCESSES))
+		return ctx_fail(
+			plan->ctx, -EOPNOTSUPP,
+			"the loaded module lacks rows for processes, and for the threads of a cgroup: upgrade it");
 	if (!request->split || !device_has(plan->ctx, PERFGROUP_EXTENSION_OPTIONS))
-		return;
+		return ctx_error(plan->ctx);
 	request->options = PERFGROUP_OPTION_QUIET;
-	if (request->split != PERFGROUP_SPLIT_CGROUPS)
-		return;
-	request->options |= plan->spec.per_cpu ? PERFGROUP_OPTION_PER_CPU : 0;
-	plan->desc.per_cpu = plan->spec.per_cpu;
+	if (request->split == PERFGROUP_SPLIT_CGROUPS && plan->spec.per_cpu) {
+		request->options |= PERFGROUP_OPTION_PER_CPU;
+		plan->desc.per_cpu = true;
+	}
 	scope = cgroup_scope(plan->ctx, &plan->spec.cgroups, plan->spec.cgroup_regex);
+	if (limits_tasks && !scope.length)
+		ctx_fail(plan->ctx, -EINVAL, "the paths of the cgroups are too long, or invalid");
 	request->cgroups = scope.length ? (uintptr_t)scope.data : 0;
 	request->cgroups_size = scope.length;
+	return ctx_error(plan->ctx);
 }
 
 static int plan_choose_rotation(struct plan *plan)
@@ -320,7 +329,7 @@ static int plan_create_groups(struct plan *plan, struct strbuf *dropped)
 {
 	int ret = plan_cut_groups(plan) ?: plan_choose_rotation(plan) ?: braces_choose(plan);
 
-	plan_choose_options(plan);
+	ret = ret ?: plan_choose_options(plan);
 	for (size_t i = 0; !ret && i < plan->nr_groups; i++) {
 		if (plan->spec.per_cpu && plan->request.split && !plan->desc.per_cpu)
 			ret = group_create_per_cpu(plan, &plan->groups[i], dropped);

@@ -35,7 +35,7 @@ static void plan_set_target(struct plan *plan)
 		.flags = (spec->command ? PERFGROUP_CREATE_ON_EXEC : 0) |
 			 (spec->inherit ? PERFGROUP_CREATE_INHERIT : 0),
 		.target = spec->target,
-		.split = spec->split,
+		.split = spec->per_process ? PERFGROUP_SPLIT_PROCESSES : spec->split,
 		.pids = (uintptr_t)(spec->command ? &plan->command_pid : spec->pids),
 		.nr_pids = spec->command ? 1 : spec->nr_pids,
 		.interval_ns = spec->interval ?: spec->default_interval,
@@ -54,7 +54,7 @@ static void plan_widen_target(struct plan *plan)
 			return;
 		any |= !event->tool;
 	}
-	if (!any || !plan->spec.command || plan->spec.split)
+	if (!any || !plan->spec.command || plan->request.split)
 		return;
 	plan->spec.target = PERFGROUP_TARGET_CPUS;
 	plan->spec.command = NULL;
@@ -147,6 +147,12 @@ int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *sp
 	if (spec->cpu_list && !cpus_parse(&plan->cpus, spec->cpu_list))
 		return ctx_fail(ctx, -EINVAL, "'%s' is not a list of CPUs", spec->cpu_list);
 	plan_set_target(plan);
+	if (plan_splits_tasks(plan) &&
+	    (spec->cgroup_regex || spec->cgroups.nr > PERFGROUP_MAX_TASK_CGROUPS))
+		return ctx_fail(
+			ctx, -EINVAL,
+			"threads and processes can be limited to %d named cgroups, and not by a pattern: name a parent",
+			PERFGROUP_MAX_TASK_CGROUPS);
 	if (plan_select_events(plan))
 		return ctx_error(ctx);
 	plan_widen_target(plan);

@@ -42,8 +42,8 @@ struct plan_spec {
 	bool inherit; /* later threads and children too */
 
 	enum perfgroup_split split;
-	bool per_process; /* a split by threads keeps processes instead */
-	struct strvec cgroups;
+	bool per_process; /* stands for PERFGROUP_SPLIT_PROCESSES */
+	struct strvec cgroups; /* in a split by thread or process, only their tasks count */
 	const char *cgroup_regex;
 	bool per_cpu; /* keep each CPU's cgroups apart */
 
@@ -84,6 +84,12 @@ int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *sp
 int plan_create(struct plan *plan);
 int plan_restore(struct plan *plan, const struct description *made);
 int plan_destroy(struct plan *plan);
+
+static inline bool plan_splits_tasks(const struct plan *plan)
+{
+	return plan->request.split == PERFGROUP_SPLIT_THREADS ||
+	       plan->request.split == PERFGROUP_SPLIT_PROCESSES;
+}
 
 static inline bool plan_counts_on_cpus(const struct plan *plan)
 {
