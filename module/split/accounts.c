@@ -145,6 +145,7 @@ static void account_publish(struct pg_split *split, struct pg_account *account,
 	account->subtree = request->subtree;
 	account->partial = request->partial;
 	account->tid = request->tid;
+	account->pid = request->pid;
 	account->cgroup = request->cgroup;
 	if (account->cgroup)
 		cgroup_get(account->cgroup);

@@ -9,10 +9,10 @@
 /* Two, so that the flush has a whole interval to collect one while the other fills. */
 #define PG_NR_DEPOSITS 2
 
-/* The totals of one thread or cgroup, or one of the sums that a split keeps. */
+/* The totals of one thread, process or cgroup, or one of the sums that a split keeps. */
 struct pg_account {
 	struct hlist_node hash;
-	u64 key; /* to find it by: a cgroup's id, or the address of a thread's task */
+	u64 key; /* to find it by: a cgroup's id, or a task_struct's or signal_struct's address */
 	u64 id; /* the key in its samples */
 	int cpu; /* -1 unless the split keeps CPUs apart */
 	u16 source;
@@ -20,7 +20,8 @@ struct pg_account {
 	bool subtree; /* a cgroup whose descendants are to have accounts too */
 	bool partial; /* opened after some of its counts may have gone to OTHER */
 	bool ended; /* under the split's lock */
-	u32 tid;
+	u32 tid, pid;
+	atomic_t exiting; /* a process's threads between sched_process_exit and their last switch */
 	struct cgroup *cgroup;
 	char comm[TASK_COMM_LEN]; /* written without a lock when the thread is renamed */
 	struct llist_node opened_node, ended_node;
@@ -55,7 +56,7 @@ struct pg_account_request {
 	u64 id;
 	int cpu;
 	u16 source;
-	u32 tid;
+	u32 tid, pid;
 	const char *comm;
 	struct cgroup *cgroup;
 	unsigned int limit; /* on the number of such accounts, if @limited */

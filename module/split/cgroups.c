@@ -12,9 +12,6 @@
 
 #include "split/slices.h"
 
-/* TRACE_CGROUP_PATH_LEN: the tracepoints cut a longer path. */
-#define PROBE_PATH_SIZE 1024
-
 struct pg_cgroups {
 	struct cgroup *root;
 	size_t root_length; /* of its path in the tracepoints */
@@ -187,7 +184,7 @@ static void cgroups_on_mkdir(void *data, struct cgroup *cgroup, const char *path
 
 	if (!cgroup_is_descendant(cgroup, cgroups->root))
 		return;
-	if (strlen(path) >= PROBE_PATH_SIZE - 1 || strlen(path) <= cgroups->root_length ||
+	if (strlen(path) >= PG_PROBE_PATH_SIZE - 1 || strlen(path) <= cgroups->root_length ||
 	    !cgroup_open_all(split, cgroup, path + cgroups->root_length + 1, false, PG_OPEN_ATOMIC))
 		cgroups_request_rescan(split);
 }
@@ -214,20 +211,13 @@ static void cgroups_on_rmdir(void *data, struct cgroup *cgroup, const char *path
 	}
 }
 
-/* A thread that is not on a runqueue shows its new cgroup when it is switched in. */
 static void cgroups_note_move(struct pg_split *split, struct task_struct *thread,
 			      struct cgroup *cgroup)
 {
-	int cpu = task_cpu(thread);
-	struct pg_slices *slices = per_cpu_ptr(split->slices, cpu);
+	int lane = cgroups_lane(split, task_cpu(thread));
 
-	if (!READ_ONCE(thread->on_rq) || !slices->source || !READ_ONCE(slices->source->counting))
-		return;
-	/* From one cgroup that nobody wants to another is nothing to interrupt a CPU for. */
-	if (!READ_ONCE(slices->running) &&
-	    !cgroups_nearest(split, cgroup, cgroups_lane(split, cpu), false))
-		return;
-	pg_kick_send(&slices->kick, split->common, cpu);
+	if (READ_ONCE(thread->on_rq))
+		pg_slices_note_move(split, thread, cgroups_nearest(split, cgroup, lane, false));
 }
 
 /* The cgroup_attach_task probe; atomic, and serialised by the lock on the tracepoints' path. */
@@ -262,8 +252,10 @@ static const char *cgroups_path(struct pg_cgroups *cgroups, struct cgroup *cgrou
 static size_t cgroups_name(struct pg_split *split, struct pg_account *account, char *name)
 {
 	const char *path = cgroups_path(split->cgroups, account->cgroup);
+	size_t length = strscpy(name, *path ? path : "/", PATH_MAX), size = ALIGN(length + 1, 8);
 
-	return strscpy(name, *path ? path : "/", PATH_MAX);
+	memset(name + length, 0, size - length);
+	return size;
 }
 
 static struct pg_account *cgroups_parent_of(struct pg_split *split, struct pg_account *account)
@@ -321,30 +313,21 @@ static int cgroups_init(struct pg_split *split, struct pg_refusal *refusal)
 	const struct pg_spec *spec = &split->common->spec;
 	struct pg_probes *probes = &split->probes;
 	struct pg_cgroups *cgroups;
-	struct cgroup *root;
 	int ret;
 
 	ret = pg_budget_take(&split->common->budget, PG_MEMORY, sizeof(*cgroups), refusal);
 	if (ret)
 		return ret;
-	root = cgroup_get_from_fd(spec->cgroup_fd);
-	if (IS_ERR(root))
-		return pg_refuse(refusal, -EBADF, DESCRIPTOR,
-				 "cgroup_fd is not a cgroup v2 directory");
 	cgroups = kvzalloc(sizeof(*cgroups), PG_GFP);
-	if (!cgroups) {
-		cgroup_put(root);
+	if (!cgroups)
 		return -ENOMEM;
-	}
-	cgroups->root = root;
 	cgroups->copies =
 		cgroups_are_per_cpu(split) ? cpumask_weight_and(spec->cpus, cpu_present_mask) : 1;
-	cgroup_path(root, cgroups->path, PATH_MAX);
-	cgroups->root_length = root->level ? strlen(cgroups->path) : 0;
 	split->cgroups = cgroups;
+	ret = pg_split_open_root(split, &cgroups->root, &cgroups->root_length, refusal);
 
 	/* An account that is opened must also be ended, so the probe of rmdir comes first. */
-	ret = pg_probe_attach(probes, cgroup_rmdir, cgroups_on_rmdir, split);
+	ret = ret ?: pg_probe_attach(probes, cgroup_rmdir, cgroups_on_rmdir, split);
 	ret = ret ?: pg_probe_attach(probes, cgroup_mkdir, cgroups_on_mkdir, split);
 	ret = ret ?: pg_probe_attach(probes, cgroup_attach_task, cgroups_on_move, split);
 	ret = ret ?: pg_probe_attach(probes, sched_switch, cgroups_on_switch, split);
@@ -355,7 +338,7 @@ static int cgroups_init(struct pg_split *split, struct pg_refusal *refusal)
 
 static void cgroups_free(struct pg_split *split)
 {
-	if (split->cgroups)
+	if (split->cgroups && split->cgroups->root)
 		cgroup_put(split->cgroups->root);
 	kvfree(split->cgroups);
 }

@@ -23,12 +23,18 @@ void pg_split_gather_errors(struct pg_split *split)
 	}
 }
 
-/* A thread's account is opened before it runs, and a CPU's before that comes online. */
+static bool account_is_of_task(const struct pg_account *account)
+{
+	return account->source == PERFGROUP_SOURCE_THREAD ||
+	       account->source == PERFGROUP_SOURCE_PROCESS;
+}
+
+/* A task's account is opened before it runs, and a CPU's before that comes online. */
 static bool account_is_shown(struct pg_split *split, const struct pg_account *account)
 {
 	if (account->cpu >= 0)
 		return split->sources->by_cpu[account->cpu]->used;
-	return account->charged || account->source != PERFGROUP_SOURCE_THREAD;
+	return account->charged || !account_is_of_task(account);
 }
 
 static u32 account_flags(struct pg_split *split, const struct pg_account *account)
@@ -49,7 +55,6 @@ static struct perfgroup_sample *account_fill(struct pg_split *split, struct pg_a
 {
 	unsigned int nr = split->common->spec.nr_members;
 	struct perfgroup_sample *sample = split->sample;
-	char *name = (char *)&sample->values[nr];
 
 	*sample = (struct perfgroup_sample){
 		.size = pg_sample_size(nr),
@@ -62,12 +67,10 @@ static struct perfgroup_sample *account_fill(struct pg_split *split, struct pg_a
 		.key = account->id,
 		.tid = READ_ONCE(account->tid),
 	};
-	if (account->key) {
-		size_t length = split->ops->name(split, account, name);
-
-		memset(name + length, 0, ALIGN(length + 1, 8) - length);
-		sample->size += ALIGN(length + 1, 8);
-	}
+	if (account->key)
+		sample->size += split->ops->name(split, account, (char *)&sample->values[nr]);
+	if (account_is_of_task(account))
+		sample->flags |= PERFGROUP_SAMPLE_TASK;
 	for (unsigned int i = 0; i < nr; i++)
 		account->values[i].error_state = split->error_states[i];
 	pg_sample_fill_values(sample, account->values, sizeof(*account->values),

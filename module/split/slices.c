@@ -166,6 +166,27 @@ void pg_slices_rekey(struct pg_split *split)
 	local_irq_restore(flags);
 }
 
+/**
+ * pg_slices_note_move() - have a thread's CPU look anew, after its move to another cgroup
+ * @split: the split
+ * @thread: the thread
+ * @wanted: whether it is charged in its new cgroup
+ *
+ * Context: the cgroup_attach_task probe, which serialises the kicks, after an smp_mb().
+ */
+void pg_slices_note_move(struct pg_split *split, struct task_struct *thread, bool wanted)
+{
+	int cpu = task_cpu(thread);
+	struct pg_slices *slices = per_cpu_ptr(split->slices, cpu);
+
+	/* A thread that is not on a runqueue shows its new cgroup when it is switched in. */
+	if (!READ_ONCE(thread->on_rq) || !slices->source || !READ_ONCE(slices->source->counting))
+		return;
+	/* From one cgroup that nobody wants to another is nothing to interrupt a CPU for. */
+	if (wanted || READ_ONCE(slices->running))
+		pg_kick_send(&slices->kick, split->common, cpu);
+}
+
 static void slices_on_kick(struct pg_kick *kick)
 {
 	pg_slices_rekey(container_of(kick, struct pg_slices, kick)->split);

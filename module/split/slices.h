@@ -44,6 +44,7 @@ int pg_slices_alloc(struct pg_split *split, struct pg_refusal *refusal);
 void pg_slices_free(struct pg_split *split);
 void pg_slices_change(struct pg_slices *slices, struct task_struct *task, u64 key);
 void pg_slices_rekey(struct pg_split *split);
+void pg_slices_note_move(struct pg_split *split, struct task_struct *thread, bool wanted);
 void pg_slices_release_accounts(struct pg_split *split);
 void pg_slices_refuse(struct pg_split *split, struct pg_charge *charge, long error);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The flush's side of a split: adding up what the CPUs have passed on, tick by tick. */
+#include <linux/cgroup.h>
 #include <linux/slab.h>
 
 #include "split/report.h"
@@ -192,6 +193,30 @@ void pg_split_service(struct pg_split *split)
 	/* A CPU may have come online. Without memory for a log, it does without. */
 	if (split->sources->delivering)
 		pg_slices_open_logs(split);
+}
+
+/**
+ * pg_split_open_root() - get the cgroup below which the request's paths are
+ * @split: one that is being made
+ * @root: the result, which needs cgroup_put(); untouched after a failure
+ * @length: the result: how much of a descendant's path in a tracepoint is the root's
+ * @refusal: says why not
+ *
+ * Return: 0 or a negative errno.
+ */
+int pg_split_open_root(struct pg_split *split, struct cgroup **root, size_t *length,
+		       struct pg_refusal *refusal)
+{
+	struct cgroup *cgroup = cgroup_get_from_fd(split->common->spec.cgroup_fd);
+	char *path = (char *)split->sample;
+
+	if (IS_ERR(cgroup))
+		return pg_refuse(refusal, -EBADF, DESCRIPTOR,
+				 "cgroup_fd is not a cgroup v2 directory");
+	cgroup_path(cgroup, path, PATH_MAX);
+	*length = cgroup->level ? strlen(path) : 0;
+	*root = cgroup;
+	return 0;
 }
 
 /**

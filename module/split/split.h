@@ -3,8 +3,9 @@
 #define PG_SPLIT_SPLIT_H
 
 /*
- * A split counts on CPUs, and divides the counts among threads or cgroups, each of
- * which has an account. A slice is the time for which a CPU runs one account's tasks.
+ * A split counts on CPUs, and divides the counts among threads, processes or cgroups,
+ * each of which has an account. A slice is the time for which a CPU runs one account's
+ * tasks.
  *
  *   task switch -> the CPU's charge for that account (slices.c)
  *               -> at a tick, or when its place is needed: the CPU's log, if ticks are
@@ -24,6 +25,9 @@
 
 #define PG_KEY_NOBODY 0ULL /* a task that is not counted */
 
+/* TRACE_CGROUP_PATH_LEN: the cgroups' tracepoints cut a longer path. */
+#define PG_PROBE_PATH_SIZE 1024
+
 struct pg_account;
 struct pg_charge;
 struct pg_slices;
@@ -31,6 +35,7 @@ struct pg_slices;
 struct pg_split {
 	struct pg_slices __percpu *slices;
 	unsigned long *followed; /* the pids to charge, if the target is tasks */
+	struct pg_scope *scope; /* the cgroups whose threads or processes to charge; NULL for all */
 	const struct pg_split_ops *ops;
 	struct pg_common *common;
 	struct pg_sources *sources;
@@ -67,7 +72,8 @@ struct pg_split {
  * @key_of: what tells a task's account apart, or PG_KEY_NOBODY; IRQs off
  * @resolve: fills in whom a task's slices on a CPU are charged to; IRQs off
  * @parent_of: optional: the next account that includes this one, or NULL
- * @name: optional: writes an account's name into PATH_MAX bytes, and returns its length
+ * @name: optional: writes an account's name, and what follows it, into PATH_MAX bytes.
+ *	Returns their size, a multiple of 8.
  * @on_flush: optional: runs at the start of each flush
  * @free: optional: frees its own state
  */
@@ -100,6 +106,8 @@ void pg_slices_close_logs(struct pg_split *split);
 void pg_split_stop(struct pg_split *split);
 void pg_split_free(struct pg_split *split);
 
+int pg_split_open_root(struct pg_split *split, struct cgroup **root, size_t *length,
+		       struct pg_refusal *refusal);
 int pg_follow_init(struct pg_split *split, struct pg_refusal *refusal);
 
 static inline bool pg_split_follows(const struct pg_split *split, const struct task_struct *task)

@@ -1,29 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* An account for each thread, from its fork to its last task switch. */
+/*
+ * An account for each thread, from its fork to its last task switch; or one that all of a
+ * process's threads share, until the last switch of the last. With a scope, a thread is
+ * charged only while it is inside, and keeps its account when it leaves.
+ */
 #include <linux/binfmts.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
 #include "base/compat.h"
+#include "split/scope.h"
 #include "split/slices.h"
 
 #define PID_BITS 22
 #define KEY_IDLE 1
 
+/* A move's probe has IRQs off. Further threads get their accounts when they run. */
+#define MAX_OPENED_BY_MOVE 1024
+
 static_assert(PID_MAX_LIMIT <= 1 << PID_BITS);
 
-/* Unlike its pid, this stays the same through an exec. All the idle tasks share one. */
-static u64 thread_key(const struct task_struct *task)
+static bool threads_share_accounts(const struct pg_split *split)
 {
-	return task->pid ? (unsigned long)task : KEY_IDLE;
+	return split->common->spec.split == PERFGROUP_SPLIT_PROCESSES;
 }
 
-/* For readers: it is not reused, is the same in every group, and sorts by age. */
-static u64 thread_id(const struct task_struct *task)
+/* Unlike its pid, this stays the same through an exec. All the idle tasks share one. */
+static u64 thread_key(const struct task_struct *task, bool shared)
 {
-	return (task->pid ? task->start_time : 1) << PID_BITS | task->pid;
+	if (!task->pid)
+		return KEY_IDLE;
+	return shared ? (unsigned long)task->signal : (unsigned long)task;
+}
+
+/* Under RCU. */
+static struct pg_account *thread_account(struct pg_split *split, const struct task_struct *task)
+{
+	return pg_account_find(split, thread_key(task, threads_share_accounts(split)), -1, false);
+}
+
+/* Under RCU. */
+static bool thread_is_wanted(const struct pg_split *split, struct task_struct *task)
+{
+	return pg_split_follows(split, task) &&
+	       (!split->scope || pg_scope_has(split->scope, task_dfl_cgroup(task)));
+}
+
+static u64 threads_key_of(struct pg_split *split, struct task_struct *task)
+{
+	u64 key = PG_KEY_NOBODY;
+
+	rcu_read_lock();
+	if (thread_is_wanted(split, task))
+		key = thread_key(task, threads_share_accounts(split));
+	rcu_read_unlock();
+	return key;
 }
 
 /* As the group's maker sees it. An exiting thread keeps only its global one. */
@@ -34,29 +68,43 @@ static u32 thread_tid(struct pg_split *split, struct task_struct *task)
 	return ns == &init_pid_ns ? task->pid : task_pid_nr_ns(task, ns);
 }
 
-static u64 threads_key_of(struct pg_split *split, struct task_struct *task)
+/* Likewise. */
+static u32 thread_pid(struct pg_split *split, struct task_struct *task)
 {
-	return pg_split_follows(split, task) ? thread_key(task) : PG_KEY_NOBODY;
+	struct pid_namespace *ns = split->common->spec.pid_ns;
+
+	return ns == &init_pid_ns ? task->tgid : task_tgid_nr_ns(task, ns);
 }
 
-/* Returns NULL for a thread that has no tid in the pid namespace of the group's maker. */
+/* Returns NULL for a thread that has no id in the pid namespace of the group's maker. */
 static struct pg_account *thread_open(struct pg_split *split, struct task_struct *task,
 				      enum pg_opening how)
 {
-	static const char idle_comm[TASK_COMM_LEN] = "swapper";
+	bool shared = threads_share_accounts(split);
+	char comm[TASK_COMM_LEN] = "swapper";
 	struct pg_account_request request = {
-		.key = thread_key(task),
-		.id = thread_id(task),
+		.key = thread_key(task, shared),
+		.id = 1 << PID_BITS,
 		.cpu = -1,
-		.source = PERFGROUP_SOURCE_THREAD,
-		.tid = thread_tid(split, task),
-		.comm = task->pid ? task->comm : idle_comm,
+		.source = shared ? PERFGROUP_SOURCE_PROCESS : PERFGROUP_SOURCE_THREAD,
+		.tid = shared ? thread_pid(split, task) : thread_tid(split, task),
+		.pid = thread_pid(split, task),
+		.comm = comm,
 		.limited = true,
 		.limit = READ_ONCE(pg_max_threads),
 		.partial = how == PG_OPEN_AT_SWITCH && atomic_read(&split->shortfall),
 	};
+	struct task_struct *first;
 
-	return request.tid || !task->pid ? pg_account_open(split, &request, how) : NULL;
+	if (!task->pid)
+		return pg_account_open(split, &request, how);
+	rcu_read_lock();
+	first = shared && pid_alive(task) ? READ_ONCE(task->group_leader) : task;
+	/* For readers: it is not reused, is the same in every group, and sorts by age. */
+	request.id = first->start_time << PID_BITS | (shared ? task->tgid : task->pid);
+	memcpy(comm, first->comm, TASK_COMM_LEN);
+	rcu_read_unlock();
+	return request.tid ? pg_account_open(split, &request, how) : NULL;
 }
 
 static void threads_resolve(struct pg_split *split, struct task_struct *task, int cpu,
@@ -73,38 +121,116 @@ static void threads_resolve(struct pg_split *split, struct task_struct *task, in
 		*charge = (struct pg_charge){ .refused = true };
 }
 
-static void threads_end(struct pg_split *split, struct task_struct *task)
+/*
+ * Whether every thread of @task's process has had its last switch. A thread leaves the
+ * process's list, or stays there as a zombie, before that switch but after its
+ * sched_process_exit, which counts it in @account. Under RCU.
+ */
+static bool process_is_over(const struct task_struct *task, const struct pg_account *account)
 {
-	struct pg_account *account = pg_account_find(split, thread_key(task), -1, false);
+	struct task_struct *thread;
 
-	if (account)
+	if (atomic_read(&task->signal->live))
+		return false;
+	__for_each_thread(task->signal, thread) {
+		if (!READ_ONCE(thread->exit_state))
+			return false;
+	}
+	/* Pairs with processes_on_exit(). */
+	smp_rmb();
+	return !atomic_read(&account->exiting);
+}
+
+/* Ends the account of a dead thread, unless its process still needs it. Under RCU. */
+static void thread_end(struct pg_split *split, struct task_struct *task, bool at_last_switch)
+{
+	struct pg_account *account = thread_account(split, task);
+
+	if (!account)
+		return;
+	/* An account that was opened during this exit has not counted it. */
+	if (at_last_switch)
+		atomic_dec_if_positive(&account->exiting);
+	if (!threads_share_accounts(split) || process_is_over(task, account))
 		pg_account_end(split, account);
+}
+
+/* Opens a thread's account from outside that thread, so that its next switch finds one. */
+static void thread_open_early(struct pg_split *split, struct task_struct *task, enum pg_opening how)
+{
+	bool needed;
+
+	rcu_read_lock();
+	needed = thread_is_wanted(split, task) && !(task->flags & PF_EXITING) &&
+		 !thread_account(split, task);
+	rcu_read_unlock();
+	if (!needed)
+		return;
+	thread_open(split, task, how);
+	rcu_read_lock();
+	if (READ_ONCE(task->__state) == TASK_DEAD)
+		thread_end(split, task, false);
+	rcu_read_unlock();
+}
+
+static __always_inline void threads_switch(struct pg_split *split, struct task_struct *prev,
+					   struct task_struct *next, unsigned int prev_state,
+					   u64 key)
+{
+	pg_slices_switch(split, next, key);
+	if (unlikely(prev_state & TASK_DEAD)) {
+		rcu_read_lock();
+		thread_end(split, prev, true);
+		rcu_read_unlock();
+	}
 }
 
 /* The sched_switch probe: under the runqueue lock, IRQs off. */
 static void threads_on_switch(void *data, bool preempt, struct task_struct *prev,
 			      struct task_struct *next, unsigned int prev_state)
 {
-	pg_slices_switch(data, next, threads_key_of(data, next));
-	if (unlikely(prev_state & TASK_DEAD))
-		threads_end(data, prev);
+	threads_switch(data, prev, next, prev_state, threads_key_of(data, next));
+}
+
+/* The same, for a split by thread that has no scope. */
+static void threads_on_switch_fast(void *data, bool preempt, struct task_struct *prev,
+				   struct task_struct *next, unsigned int prev_state)
+{
+	threads_switch(data, prev, next, prev_state,
+		       pg_split_follows(data, next) ? thread_key(next, false) : PG_KEY_NOBODY);
+}
+
+/* The sched_process_exit probe; atomic. */
+static void processes_on_exit(void *data, pg_exit_parameters(task))
+{
+	struct pg_account *account;
+
+	rcu_read_lock();
+	account = thread_account(data, task);
+	if (account) {
+		atomic_inc(&account->exiting);
+		/* Pairs with process_is_over(): the count comes before the exit_state. */
+		smp_mb__after_atomic();
+	}
+	rcu_read_unlock();
 }
 
 /* The task_newtask probe; atomic. It runs after follow.c's, which was attached first. */
 static void threads_on_fork(void *data, struct task_struct *child, pg_clone_flags flags)
 {
-	if (pg_split_follows(data, child))
-		thread_open(data, child, PG_OPEN_ATOMIC);
+	thread_open_early(data, child, PG_OPEN_ATOMIC);
 }
 
-/* The task_rename probe; atomic. */
+/* The task_rename probe; atomic. A process goes by its first thread's name. */
 static void threads_on_rename(void *data, struct task_struct *task, const char *comm)
 {
 	struct pg_account *account;
 
+	if (!task->pid || (threads_share_accounts(data) && !thread_group_leader(task)))
+		return;
 	rcu_read_lock();
-	account = pg_account_find(data, thread_key(task), -1, false);
-	if (account && task->pid)
+	account = thread_account(data, task);
+	if (account)
 		strscpy_pad(account->comm, comm, TASK_COMM_LEN);
 	rcu_read_unlock();
 }
@@ -116,17 +242,48 @@ static void threads_on_exec(void *data, struct task_struct *task, pid_t old_pid,
 	struct pg_account *account;
 
 	rcu_read_lock();
-	account = pg_account_find(data, thread_key(task), -1, false);
+	account = thread_account(data, task);
 	if (account)
 		WRITE_ONCE(account->tid, thread_tid(data, task));
 	rcu_read_unlock();
 }
 
-/* A read measures its samples before it writes them, so a name's length must not change. */
+static void thread_note_move(struct pg_split *split, struct task_struct *thread, bool may_open)
+{
+	if (may_open)
+		thread_open_early(split, thread, PG_OPEN_ATOMIC);
+	pg_slices_note_move(split, thread, thread_is_wanted(split, thread));
+}
+
+/* The cgroup_attach_task probe; atomic, and serialised by the lock on the tracepoints' path. */
+static void threads_on_move(void *data, struct cgroup *cgroup, const char *path,
+			    struct task_struct *task, bool threadgroup)
+{
+	struct pg_split *split = data;
+	struct task_struct *thread;
+	unsigned int nr = 0;
+
+	if (cgroup->root != split->scope->root->root)
+		return;
+	/* Pairs with __schedule(): the switch sees the new cgroup, or we see the thread queued. */
+	smp_mb();
+	rcu_read_lock();
+	if (threadgroup) {
+		for_each_thread(task, thread)
+			thread_note_move(split, thread, nr++ < MAX_OPENED_BY_MOVE);
+	} else {
+		thread_note_move(split, task, true);
+	}
+	rcu_read_unlock();
+}
+
 static size_t threads_name(struct pg_split *split, struct pg_account *account, char *name)
 {
-	memcpy(name, account->comm, TASK_COMM_LEN - 1);
-	return TASK_COMM_LEN - 1;
+	struct perfgroup_task *task = (void *)name;
+
+	*task = (struct perfgroup_task){ .pid = account->pid };
+	memcpy(task->comm, account->comm, sizeof(task->comm) - 1);
+	return sizeof(*task);
 }
 
 /* Goes by pid, so that it can sleep between threads. New ones are the fork probe's. */
@@ -144,11 +301,7 @@ static int threads_scan(struct pg_split *split)
 			return 0;
 		if (!task)
 			continue;
-		if (pg_split_follows(split, task) && !(task->flags & PF_EXITING)) {
-			thread_open(split, task, PG_OPEN_SLEEPING);
-			if (READ_ONCE(task->__state) == TASK_DEAD)
-				threads_end(split, task);
-		}
+		thread_open_early(split, task, PG_OPEN_SLEEPING);
 		put_task_struct(task);
 		if (fatal_signal_pending(current))
 			return -EINTR;
@@ -161,15 +314,27 @@ static int threads_init(struct pg_split *split, struct pg_refusal *refusal)
 	struct pg_account_request request = { .source = PERFGROUP_SOURCE_EXITED, .cpu = -1 };
 	struct pg_account *exited = pg_account_open(split, &request, PG_OPEN_SLEEPING);
 	struct pg_probes *probes = &split->probes;
-	int ret;
+	bool shared = threads_share_accounts(split);
+	int ret = 0;
 
 	if (IS_ERR(exited))
 		return PTR_ERR(exited);
 	split->sum = exited;
-	ret = pg_probe_attach(probes, sched_switch, threads_on_switch, split);
-	ret = ret ?: pg_probe_attach(probes, sched_process_exec, threads_on_exec, split);
+	if (split->common->spec.cgroups_size)
+		ret = pg_scope_init(split, refusal);
+	/* An account that is opened must also be ended, so the probe of switches comes first. */
+	if (shared || split->scope)
+		ret = ret ?: pg_probe_attach(probes, sched_switch, threads_on_switch, split);
+	else
+		ret = ret ?: pg_probe_attach(probes, sched_switch, threads_on_switch_fast, split);
+	if (shared)
+		ret = ret ?: pg_probe_attach(probes, sched_process_exit, processes_on_exit, split);
+	else
+		ret = ret ?: pg_probe_attach(probes, sched_process_exec, threads_on_exec, split);
 	ret = ret ?: pg_probe_attach(probes, task_rename, threads_on_rename, split);
 	ret = ret ?: pg_probe_attach(probes, task_newtask, threads_on_fork, split);
+	if (split->scope)
+		ret = ret ?: pg_probe_attach(probes, cgroup_attach_task, threads_on_move, split);
 	return ret ?: threads_scan(split);
 }
 
@@ -178,4 +343,5 @@ const struct pg_split_ops pg_split_threads = {
 	.key_of = threads_key_of,
 	.resolve = threads_resolve,
 	.name = threads_name,
+	.free = pg_scope_free,
 };
