@@ -17,6 +17,44 @@ static int compare_paths(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+/* @at is at the '[' of a bracket expression. Returns its ']', or the pattern's last byte. */
+static const char *bracket_end(const char *at)
+{
+	at += at[1] == '^';
+	at += at[1] == ']';
+	while (at[1] && *++at != ']') {
+		if (*at == '[' && at[1] && strchr(":.=", at[1])) {
+			const char *close = strstr(at + 2, (char[]){ at[1], ']', 0 });
+
+			at = close ? close + 1 : at;
+		}
+	}
+	return at;
+}
+
+/**
+ * cgroup_pattern_find() - the next of @separators that is outside all brackets of a pattern
+ *
+ * Return: that, or the pattern's end.
+ */
+const char *cgroup_pattern_find(const char *at, const char *separators)
+{
+	for (int depth = 0; *at; at++) {
+		/* What is repeated is no separator. */
+		if (!depth && strchr(separators, *at) && !(at[1] && strchr("*+?{", at[1])))
+			break;
+		if (*at == '\\' && at[1])
+			at++;
+		else if (*at == '[')
+			at = bracket_end(at);
+		else if (*at == '{')
+			at += strspn(at + 1, "0123456789,");
+		else
+			depth += (*at == '(') - (*at == ')' && depth);
+	}
+	return at;
+}
+
 /*
  * regcomp() expands each repetition, so a few nested ones exhaust memory, and a pattern
  * can come from anybody's raw file. This bounds the expanded size without parsing: it
@@ -93,6 +131,21 @@ static bool matches_whole(const regex_t *regex, const char *path)
 	regmatch_t match;
 
 	return !regexec(regex, path, 1, &match, 0) && !match.rm_so && !path[match.rm_eo];
+}
+
+/**
+ * cgroup_pattern_matches() - whether @pattern matches all of @path; a bad one is a failure
+ */
+bool cgroup_pattern_matches(struct context *ctx, const char *pattern, const char *path)
+{
+	regex_t regex;
+	bool matches;
+
+	if (cgroup_pattern_compile(ctx, &regex, pattern))
+		return false;
+	matches = matches_whole(&regex, path);
+	regfree(&regex);
+	return matches;
 }
 
 /**
