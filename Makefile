@@ -14,7 +14,7 @@ KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR) $(if $(filter-out default,$(origin CC)),
 GUEST = TARGET='$(TARGET)' SMP='$(SMP)' ICOUNT='$(ICOUNT)' PARALLEL='$(PARALLEL)' \
 	TIMEOUT='$(TIMEOUT)' MEMORY='$(MEMORY)' CMDLINE='$(CMDLINE)'
 
-all: module helper
+all: module helper library
 
 module:
 	@test -e $(KDIR)/Makefile || { echo "error: no kernel headers in $(KDIR):" \
@@ -23,6 +23,9 @@ module:
 
 helper:
 	$(MAKE) -C helper
+
+library:
+	$(MAKE) -C helper/api
 
 # A path may hold spaces or quotes, at which make's own functions and the shell would split it.
 quote = '$(subst ','\'',$(1))'
@@ -46,7 +49,7 @@ define newline
 
 endef
 
-install: install-module install-helper
+install: install-module install-helper install-library
 
 # Kbuild cannot take a path with spaces, so it is given a link to DESTDIR.
 install-module: module
@@ -65,7 +68,16 @@ install-helper: helper
 		$(call installed,$(call field,3,$(file)))$(newline))
 	sed -i 's|@PREFIX@|$(PREFIX)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' $(call installed,$(UNIT))
 
-uninstall: uninstall-module uninstall-helper
+install-library: library
+install-library uninstall-library:
+	$(MAKE) -C helper/api $(@:-library=)
+
+TABLES = $(call installed,share/perfgroup/pmu-events)
+
+install-events:
+	system/install-events.sh $(TABLES) $(call quote,$(KERNEL_SOURCE))
+
+uninstall: uninstall-module uninstall-helper uninstall-library uninstall-events
 
 # Kbuild's folder is extra before Linux 6.3, and it may compress. DKMS's copy is left to DKMS.
 uninstall-module:
@@ -78,8 +90,12 @@ uninstall-module:
 uninstall-helper:
 	$(RM) $(foreach file,$(HELPER_FILES),$(call installed,$(call field,3,$(file))))
 
+uninstall-events:
+	$(RM) -r $(TABLES)
+
 clean:
 	$(MAKE) -C helper clean
+	$(MAKE) -C helper/api clean
 	find module \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 	$(RM) -r build selftests/out
 	$(RM) perfgroup.ko perfgroup.o perfgroup.mod* .*.cmd .module-common.o Module.symvers modules.order
@@ -100,7 +116,7 @@ check-host:
 	@selftests/check.sh host
 
 check-all:
-	@selftests/check.sh $(ALL_TARGETS) busy estimates host tools
+	@selftests/check.sh $(ALL_TARGETS) busy estimates library host tools
 
 check-compat:
 	@selftests/check.sh compat
@@ -123,6 +139,6 @@ lint:
 bench:
 	@selftests/bench/bench.sh $(if $(HOST),host,guests)
 
-.PHONY: all module helper install install-module install-helper uninstall uninstall-module \
-	uninstall-helper clean demo vm-run check check-host check-all check-compat check-install \
-	check-prometheus torture fuzz lint bench
+.PHONY: all module helper library install uninstall clean demo vm-run torture fuzz lint bench \
+	$(foreach part,module helper library events,install-$(part) uninstall-$(part)) \
+	check check-host check-all check-compat check-install check-prometheus

@@ -16,6 +16,7 @@ jobs_of() {
 	case $1 in
 	host | fuzz | dkms | prometheus | tools | *:*) echo "$1" ;;
 	compat) echo compat:{command,programs} ;;
+	library) echo library:{arm64,sanitizers,x86,armv7,installed} ;;
 	torture) echo debug:torture ;;
 	torture-short) echo x86:torture-short arm64:torture-short ;;
 	# The debug kernel takes minutes for each file of the command's tests.
@@ -116,6 +117,7 @@ run_job() {
 	dkms | prometheus) "$TOP/selftests/install/$1.sh" ;;
 	tools) "$TOP/selftests/tools_test.sh" ;;
 	compat:*) "$TOP/selftests/compat/check.sh" "${1#*:}" ;;
+	library:*) "$TOP/selftests/library/run.sh" "${1#*:}" ;;
 	*) guest "${1%:*}" "${1#*:}" ;;
 	esac
 }

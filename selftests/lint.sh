@@ -47,7 +47,7 @@ say flake8
 files -name '*.py' | xargs /usr/bin/flake8 --max-line-length 100
 
 say "the manual"
-[ -z "$(groff -man -ww -z docs/perfgroup.1 2>&1 | tee /dev/stderr)" ]
+[ -z "$(groff -man -ww -z docs/*.[13] 2>&1 | tee /dev/stderr)" ]
 
 say "sparse and W=1"
 WORK=$TOP/build/lint
@@ -62,7 +62,7 @@ if grep -E "^($WORK/)?module/.*(warning|error)" "$WORK/log"; then
 fi
 
 say "-Werror and clang-tidy"
-make -s -j"$JOBS" -C "$WORK" helper WERROR=1
+make -s -j"$JOBS" -C "$WORK" helper library WERROR=1
 selftests/layers.sh objects "$WORK"
 # shellcheck disable=SC2162 # the flags are escaped for a shell
 read -a FLAGS < <(make -s -C helper flags)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "cli/message.h"
@@ -14,12 +15,12 @@ static void settings_choose_target(struct context *ctx, struct plan_spec *spec,
 
 	if (options->nr_pids && on_cpus)
 		die(ctx, "-p and -t cannot be combined with -a, -C or cgroups: choose one target");
-	if (cgroups && options->per_thread)
-		die(ctx, "--per-thread cannot be combined with cgroups: choose one kind of row");
-	if (cgroups)
-		spec->split = PERFGROUP_SPLIT_CGROUPS;
-	else if (options->per_thread)
+	if (per_task && (options->cgroup_regex || (options->per_thread && options->per_process)))
+		die(ctx, "choose one kind of row: --per-thread, --per-process or --for-each-cgroup");
+	if (per_task)
 		spec->split = PERFGROUP_SPLIT_THREADS;
+	else if (cgroups)
+		spec->split = PERFGROUP_SPLIT_CGROUPS;
 
 	if (options->nr_pids) {
 		spec->target = options->threads ? PERFGROUP_TARGET_THREADS :
@@ -97,8 +98,13 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 
 	if (options->log_fd && options->path)
 		die(ctx, "-o and --log-fd cannot be combined: choose one");
-	if (options->log_fd)
+	if (options->log_fd) {
+		int flags = fcntl((int)options->log_fd, F_GETFL);
+
 		config.fd = (int)options->log_fd;
+		if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+			die(ctx, "--log-fd %d is not open for writing", config.fd);
+	}
 	if (options->per_cpu && options->topology)
 		die(ctx, "-A cannot be combined with sums of CPUs: choose one kind of row");
 	if (!config.format)

@@ -21,7 +21,7 @@ if [ -n "$(find "$OUT/src" -xtype l -print -quit)" ]; then
 fi
 (cd "$TOP" && find Kbuild Makefile dkms.conf module helper selftests docs -type f \
 	\( -name '*.[ch]' -o -name '*.sh' -o -name '*.mk' -o -name Kbuild -o -name Makefile \
-	-o -name '*.map' -o -name '*.in' -o -name '*.3' -o -name '*.py' \
+	-o -name '*.py' \
 	-o -name '*.conf' -o -name config -o -name settings \) ! -name '*.mod.c' -print0) |
 	while IFS= read -r -d '' file; do
 		[ -L "$OUT/src/$file" ] && continue
