@@ -45,6 +45,7 @@ static void fields_update_place(struct fields *fields, const struct row *row)
 	struct strbuf *when = strbuf_reset(&fields->when), *who = strbuf_reset(&fields->who);
 	struct strbuf *ip = strbuf_reset(&fields->scratch);
 
+	strbuf_reset(&fields->tail);
 	fields_number(fields, when, FIELD_TIME, !row->statistic, row->time_ns);
 	fields_number(fields, when, FIELD_TICK, row->tick, row->tick);
 	fields_key(fields, when, FIELD_GROUP, true);
@@ -64,7 +65,7 @@ static void fields_describe_event(const struct fields *fields, struct event_fiel
 	fields_string(fields, &event->name, FIELD_EVENT, row->name);
 	fields_key(fields, &event->name, FIELD_VALUE, true);
 	fields_string(fields, &event->unit, FIELD_UNIT,
-		      row->event && *row->event->unit ? row->event->unit : NULL);
+		      *row->unit ? row->unit : NULL);
 	fields_key(fields, &event->unit, FIELD_RAW, true);
 }
 
@@ -142,7 +143,7 @@ static void fields_update_tail(struct fields *fields, const struct row *row,
 				      row_place(&fields->scratch, row, desc, level));
 	}
 	if (fields_has(fields, FIELD_CPUS))
-		fields_number(fields, tail, FIELD_CPUS, row->event, row->nr_cpus);
+		fields_number(fields, tail, FIELD_CPUS, row->nr_cpus, row->nr_cpus);
 	strbuf_string(tail, fields->writer->end);
 }
 
@@ -163,14 +164,26 @@ static uint32_t fields_choose_optional(const struct output *output)
 }
 
 /**
+ * fields_need_metrics() - see that --metric-only leaves something to show
+ */
+void fields_need_metrics(struct output *output)
+{
+	if (output->config.metric_only && !output->metrics.nr)
+		ctx_fail(output->ctx, -EINVAL,
+			 "--metric-only has nothing to show: add -M or --metric");
+}
+
+/**
  * fields_begin() - set up an output's struct fields
  */
 void fields_begin(struct output *output, const struct field_writer *writer)
 {
-	size_t nr = output->desc->nr_events + output->metrics.nr;
 	struct strbuf empty = STRBUF(output->ctx);
 	struct fields *fields = output->state;
+	size_t nr;
 
+	fields_need_metrics(output);
+	nr = output->desc->nr_events + output->metrics.nr;
 	*fields = (struct fields){
 		.writer = writer, .when = empty, .who = empty, .times = empty, .scratch = empty, .tail = empty, .optional = fields_choose_optional(output),
 	};
@@ -199,6 +212,8 @@ void fields_row(struct output *output, const struct row *row)
 
 	if (!row->follows)
 		fields_update_place(fields, row);
+	if (row->event && output->config.metric_only)
+		return;
 	if (!event->name.length)
 		fields_describe_event(fields, event, row);
 	if (!event->outcome.length || !outcomes_are_equal(row, &event->outcome_of))
@@ -232,7 +247,7 @@ void fields_row(struct output *output, const struct row *row)
 	if (!fields->optional)
 		return;
 	/* Only the pid is the same for all of an aggr_id's events. */
-	if (!row->follows || fields->optional != 1 << FIELD_PID)
+	if (!fields->tail.length || fields->optional != 1 << FIELD_PID)
 		fields_update_tail(fields, row, output->desc);
 	strbuf_append(text, &fields->tail);
 }

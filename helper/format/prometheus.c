@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The text exposition format. A file is replaced as counts come; a stream gets it once. */
-#include "format/format.h"
+#include "format/fields.h"
 #include "report/series.h"
 
 /* A series' data. Counts are added as integers, since a double would stop taking small ones. */
@@ -10,6 +10,7 @@ struct totals {
 	bool has_value;
 	bool is_short; /* for good */
 	bool has_heir; /* a later thread or cgroup has the same labels */
+	bool is_hidden;
 };
 
 struct prometheus {
@@ -28,6 +29,7 @@ static void prometheus_begin(struct output *output)
 	struct prometheus *prom = output->state;
 
 	prom->scratch = STRBUF(output->ctx);
+	fields_need_metrics(output);
 }
 
 static void prometheus_row(struct output *output, const struct row *row)
@@ -113,6 +115,36 @@ static void prometheus_find_heirs(struct output *output)
 	ctx_release(named);
 }
 
+static bool series_is_zero(struct series *series)
+{
+	const struct totals *totals = totals_of(series);
+	const struct row *row = &series->row;
+
+	if (!row->event || row->event->tool == TOOL_DURATION_TIME)
+		return true;
+	return wide_is_zero(totals->sum.scaled) && counts_are_whole(&totals->sum) &&
+	       row->status < STATUS_NOT_SUPPORTED && !totals->is_short &&
+	       !(row->flags & ROW_PARTIAL);
+}
+
+/* --hide-zero goes by the totals, so a series that has appeared stays through idle intervals. */
+static void prometheus_find_hidden(struct output *output)
+{
+	struct prometheus *prom = output->state;
+	struct series **series = prom->series.series;
+
+	for (size_t first = 0, end = 0; first < prom->series.nr;) {
+		bool is_zero = output->config.hide_zero;
+
+		while (end < prom->series.nr &&
+		       !aggr_id_compare(&series[first]->aggr, &series[end]->aggr))
+			is_zero &= series_is_zero(series[end++]);
+		for (; first < end; first++)
+			totals_of(series[first])->is_hidden =
+				is_zero || (series[first]->row.event && output->config.metric_only);
+	}
+}
+
 static void prometheus_label(struct strbuf *text, const char *name, const char *value)
 {
 	if (!value || !*value)
@@ -143,7 +175,8 @@ static void prometheus_sample(struct output *output, const char *family, struct 
 	struct prometheus *prom = output->state;
 	struct strbuf *text = &output->text;
 
-	if (has_heir && prometheus_drops_gone(output, row))
+	if ((has_heir && prometheus_drops_gone(output, row)) ||
+	    (series && totals_of(series)->is_hidden))
 		return;
 	strbuf_printf(text, "perfgroup_%s{", family);
 	prometheus_label(text, "name", output->desc->name);
@@ -151,7 +184,7 @@ static void prometheus_sample(struct output *output, const char *family, struct 
 		prometheus_label(text, row->event ? "event" : "metric",
 				 *row->name ? row->name : "-");
 		prometheus_number_label(text, "index", row->index);
-		prometheus_label(text, "unit", row->event ? row->event->unit : NULL);
+		prometheus_label(text, "unit", row->unit);
 		prometheus_label(text, "cgroup", row->cgroup);
 		if (has_heir || (row->cgroup && is_ambiguous(&prom->scratch, row->cgroup)))
 			prometheus_number_label(text, "id", row->aggr->key);
@@ -289,6 +322,7 @@ static void prometheus_write_one(struct output *output, const char *family, cons
 static void prometheus_write_all(struct output *output)
 {
 	prometheus_find_heirs(output);
+	prometheus_find_hidden(output);
 	prometheus_write_values(output, "events_total",
 				"Events counted, scaled for time off the PMU.");
 	prometheus_write_values(output, "level", "Events that are a level rather than a count.");

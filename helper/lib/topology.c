@@ -75,6 +75,18 @@ uint64_t topology_place(const struct topology *topology, int cpu, enum topology_
 	return unit;
 }
 
+/**
+ * topology_count() - how many of the known CPUs are in @place
+ */
+size_t topology_count(const struct topology *topology, uint64_t place)
+{
+	size_t nr = 0;
+
+	for (size_t cpu = 0; cpu < topology->nr; cpu++)
+		nr += topology_unit(topology, cpu, place_level(place)) == place;
+	return nr;
+}
+
 static void topology_set(struct context *ctx, struct topology *topology, size_t cpu, uint64_t core,
 			 uint32_t node)
 {

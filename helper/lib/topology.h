@@ -33,6 +33,7 @@ void topology_write(const struct topology *topology, struct strbuf *text);
 void topology_parse(struct context *ctx, struct topology *topology, const struct strvec *line);
 uint64_t topology_place(const struct topology *topology, int cpu, enum topology_level level,
 			bool uncore);
+size_t topology_count(const struct topology *topology, uint64_t place);
 
 /* A place is one socket, die, core or node, as a number that is not 0 and that sorts like them. */
 #define PLACE_BITS 20

@@ -44,6 +44,7 @@ struct aggregator {
 	uint32_t nr_places; /* how often a place's CPUs have been counted */
 	bool has_tools; /* some event is a tool event */
 	bool hides_zeroes;
+	bool covers_all; /* its one tick is the sum of all */
 	struct cell cells[]; /* by event */
 };
 
@@ -166,6 +167,7 @@ static void aggregator_emit_events(struct aggregator *agg, struct row *row)
 		row->index = i;
 		row->event = &desc->events[i];
 		row->name = row->event->name;
+		row->unit = row->event->unit;
 		row->has_value = cell_has_value(cell);
 		row->is_integer = row->event->scale == 1;
 		row->sum = cell->sum;
@@ -256,6 +258,11 @@ static void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
 		row->index = agg->desc->nr_events + i;
 		row->event = NULL;
 		row->name = metrics->metric[i].name;
+		row->unit = metrics->metric[i].unit;
+		row->nr_cpus = 0;
+		for (size_t n = 0; row->aggr->place && n < metrics->metric[i].nr_events; n++)
+			row->nr_cpus = max_u64(row->nr_cpus,
+					       agg->cells[metrics->metric[i].events[n]].nr_cpus);
 		row->is_integer = false;
 		row->status = STATUS_OK;
 		row->together = true;
@@ -338,6 +345,22 @@ static void aggregator_count_cpus(struct aggregator *agg, struct delta *const *d
 	}
 }
 
+/* Whether no other CPU could have added to the cells, so that it is nothing to them if one lacks. */
+static bool aggregator_has_all_cpus(const struct aggregator *agg, const struct aggr_id *aggr)
+{
+	const struct description *desc = agg->desc;
+	size_t nr_cpus;
+
+	if (aggr->kind != AGGR_PLACE)
+		return aggr->kind == AGGR_CPU;
+	nr_cpus = topology_count(&desc->topology, aggr->place);
+	for (size_t i = 0; i < desc->nr_events; i++) {
+		if (agg->cells[i].nr && (agg->cells[i].nr_cpus != nr_cpus || desc->events[i].uncore))
+			return false;
+	}
+	return !place_is_unknown(aggr->place);
+}
+
 /* Every aggr_id has a duration. A command's times cannot be divided, by tick or by aggr_id. */
 static void aggregator_fill_tools(struct aggregator *agg, const struct row *row)
 {
@@ -387,6 +410,10 @@ static bool aggregator_has_only_zeroes(const struct aggregator *agg, const struc
 	for (size_t i = 0; i < agg->desc->nr_events; i++) {
 		const struct cell *cell = &agg->cells[i];
 
+		/* Time passes for the idle too, and only the final total has a command's times. */
+		if (agg->desc->events[i].tool == TOOL_DURATION_TIME ||
+		    (agg->desc->events[i].tool && cell->has_hole))
+			continue;
 		if (cell->nr && (!wide_is_zero(cell->sum.scaled) || cell->flags & ~ROW_ABSENT ||
 				 cell_status(cell) != STATUS_OK))
 			return false;
@@ -406,8 +433,12 @@ static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
 
 	if (!aggregator_fill_cells(agg, deltas, nr) && last->aggr.kind >= AGGR_OTHER)
 		return false;
-	/* What other CPUs lack is nothing to this one. */
-	if (last->aggr.kind == AGGR_CPU)
+	row.aggr = &last->aggr;
+	if (row.aggr->place) {
+		aggregator_count_cpus(agg, deltas, nr);
+		row.flags |= place_is_unknown(row.aggr->place) ? ROW_UNPLACED : 0;
+	}
+	if (row.flags & (ROW_PARTIAL | ROW_UNCOUNTED) && aggregator_has_all_cpus(agg, row.aggr))
 		row.flags &= ~(ROW_PARTIAL | ROW_UNCOUNTED);
 	for (size_t n = 0; n < nr; n++) {
 		row.flags |= deltas[n]->flags & ~ROW_THROTTLED;
@@ -424,22 +455,16 @@ static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
 	for (size_t i = 0; row.flags & ROW_GONE && i < desc->nr_events; i++)
 		agg->cells[i].gone = agg->cells[i].nr;
 
-	if (agg->hides_zeroes && aggregator_has_only_zeroes(agg, &row))
-		return false;
-
-	row.aggr = &last->aggr;
 	row.ip = last->ip;
 	if (row.flags & ROW_OVERFLOW)
 		row.tick = last->seq;
 	/* The tasks' final row can add up several samples, so it keeps the whole tick's span. */
 	if (!desc->split && (last->cpus || !(row.flags & ROW_GONE)))
 		row.span_ns = span;
-	if (row.aggr->place) {
-		aggregator_count_cpus(agg, deltas, nr);
-		row.flags |= place_is_unknown(row.aggr->place) ? ROW_UNPLACED : 0;
-	}
 	if (agg->has_tools)
 		aggregator_fill_tools(agg, &row);
+	if (agg->hides_zeroes && aggregator_has_only_zeroes(agg, &row))
+		return false;
 	aggregator_name_row(agg, &row);
 	aggregator_emit_events(agg, &row);
 	aggregator_emit_metrics(agg, &row);
@@ -537,7 +562,7 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 	if (ticks && !agg->time && agg->desc->split)
 		row.span_ns = min_u64(row.span_ns, aggregator_first_span(agg, batch));
 	agg->time = time;
-	agg->times = ticks || batch->tick ? NULL : batch->state->times;
+	agg->times = agg->covers_all || !(ticks || batch->tick) ? batch->state->times : NULL;
 	agg->lost += batch->state->lost - agg->unseen;
 	agg->unseen = batch->state->lost;
 	row.flags |= tick_batch_census(batch, &agg->change) & ~(ticks ? 0 : ROW_PARTIAL);
@@ -602,6 +627,16 @@ struct aggregator *aggregator_new(struct context *ctx, const struct description 
 void aggregator_hide_zeroes(struct aggregator *agg)
 {
 	agg->hides_zeroes = true;
+}
+
+/**
+ * aggregator_covers_all() - say that the only tick will be the sum of a whole stream
+ *
+ * It then has rows for a command's user and system time, which cannot be divided.
+ */
+void aggregator_covers_all(struct aggregator *agg)
+{
+	agg->covers_all = true;
 }
 
 /**

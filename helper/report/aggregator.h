@@ -15,6 +15,7 @@ struct aggregator *aggregator_new(struct context *ctx, const struct description 
 				  const struct metrics *metrics, const struct row_ops *ops,
 				  void *data);
 void aggregator_hide_zeroes(struct aggregator *agg);
+void aggregator_covers_all(struct aggregator *agg);
 void aggregator_free(struct aggregator *agg);
 
 uint32_t tick_batch_census(const struct tick_batch *batch, struct census *change);

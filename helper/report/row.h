@@ -28,6 +28,7 @@ struct row {
 	size_t index; /* of the event; metrics follow the events */
 	const struct description_event *event; /* NULL for a metric */
 	const char *name;
+	const char *unit; /* "" for none */
 	bool follows; /* the previous row has the same time, aggr_id and ip */
 	bool has_value;
 	bool is_integer; /* @value is exactly @sum.scaled */
