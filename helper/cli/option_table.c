@@ -2,6 +2,7 @@
 /* The options, a row each, and how their values are read. Failures are left in the context. */
 #include <stddef.h>
 
+#include "cli/cgroup_options.h"
 #include "cli/option_table.h"
 #include "lib/util/cpus.h"
 
@@ -136,23 +137,14 @@ static void take_filter(const struct option_use *use)
 		filters->item[filters->nr - 1] = ctx_strdup(use->ctx, use->value);
 }
 
-/* For an option that may be given again, and then adds to its value. */
-static void extend_string(const struct option_use *use, const char **string, char joint)
-{
-	*string = *string ? ctx_printf(use->ctx, "%s%c%s", *string, joint, use->value) : use->value;
-}
-
 static void take_cpus(const struct option_use *use)
 {
+	const char **list = &use->options->cpu_list;
+
 	if (!cpus_parse(&(struct cpus){}, use->value))
 		ctx_fail(use->ctx, -EINVAL, "-C needs a list of CPUs such as 0,2-3, not '%s'",
 			 use->value);
-	extend_string(use, &use->options->cpu_list, ',');
-}
-
-static void take_cgroup_regex(const struct option_use *use)
-{
-	extend_string(use, &use->options->cgroup_regex, '|');
+	*list = *list ? ctx_printf(use->ctx, "%s,%s", *list, use->value) : use->value;
 }
 
 static void add_tasks(const struct option_use *use, bool threads)
@@ -178,34 +170,6 @@ static void take_pids(const struct option_use *use)
 static void take_tids(const struct option_use *use)
 {
 	add_tasks(use, true);
-}
-
-/* Paths are kept as they print: no slash at either end, and "/" for the root. */
-static void take_cgroups(const struct option_use *use)
-{
-	char *rest = ctx_strdup(use->ctx, use->value);
-
-	while (rest) {
-		char *path = strsep(&rest, ",");
-		struct strbuf clean = STRBUF(use->ctx);
-
-		if (!*path)
-			ctx_fail(use->ctx, -EINVAL, "-G '%s' has an empty name; the root is /",
-				 use->value);
-		while (path) {
-			const char *part = strsep(&path, "/");
-
-			if (streq(part, ".."))
-				ctx_fail(use->ctx, -EINVAL,
-					 "-G '%s': give paths below the cgroup root, without '..'",
-					 use->value);
-			if (*part && !streq(part, "."))
-				strbuf_printf(&clean, clean.length ? "/%s" : "%s", part);
-		}
-		strvec_add(use->ctx, &use->options->cgroups, clean.length ? clean.data : "/");
-		PUSH(use->ctx, use->options->cgroup_positions, use->options->nr_cgroup_positions,
-		     use->options->expressions.nr);
-	}
 }
 
 static void set_format(const struct option_use *use, const char *format)

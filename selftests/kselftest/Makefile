@@ -6,7 +6,7 @@ LDLIBS += -Wl,--as-needed $(MNL_LIBS)
 
 TEST_GEN_PROGS := $(basename $(wildcard *_test.c))
 TEST_PROGS := $(wildcard *_test.sh)
-TEST_GEN_FILES := no_perf workload self_read torture meter pod
+TEST_GEN_FILES := $(basename $(filter-out %_test.c,$(wildcard *.c))) self_read meter
 TEST_FILES := $(filter-out %_test.sh,$(wildcard *.sh))
 LOCAL_HDRS := $(wildcard *.h) $(OUTPUT)/include/linux/perfgroup.h
 
