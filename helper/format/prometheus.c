@@ -120,7 +120,8 @@ static bool series_is_zero(struct series *series)
 	const struct totals *totals = totals_of(series);
 	const struct row *row = &series->row;
 
-	if (!row->event || row->event->tool == TOOL_DURATION_TIME)
+	if (!row->event || row->flags & ROW_ABSENT || row->event->tool == TOOL_DURATION_TIME ||
+	    (row->event->tool && !totals->has_value))
 		return true;
 	return wide_is_zero(totals->sum.scaled) && counts_are_whole(&totals->sum) &&
 	       row->status < STATUS_NOT_SUPPORTED && !totals->is_short &&

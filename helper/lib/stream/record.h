@@ -16,7 +16,8 @@ enum record_type {
 	RECORD_DATAGRAM,
 	RECORD_FINAL, /* struct record_read */
 	RECORD_END, /* struct record_end, or nothing */
-	RECORD_CLOCKS,
+	RECORD_CLOCKS, /* struct record_clocks */
+	RECORD_TRIGGER, /* a u64 time since the start, and text */
 };
 
 /* Samples follow. */
