@@ -25,16 +25,18 @@ static const char *cpuid_ask_processor(struct context *ctx)
 	family += family == 0xf ? version >> 20 & 0xff : 0;
 	return ctx_printf(ctx, "%.12s-%u-%X-%X", (char *)vendor, family, model, version & 0xf);
 #else
-	return "unknown";
+	return "";
 #endif
 }
 
 /**
  * cpuid_read() - $PERF_CPUID, or else "GenuineIntel-6-8F-8" on x86 and the MIDR in hex on arm64
+ *
+ * Return: "" on other architectures.
  */
 const char *cpuid_read(struct context *ctx, int cpu)
 {
-	const char *id = getenv("PERF_CPUID");
+	const char *id = secure_getenv("PERF_CPUID");
 
 	if (id && *id)
 		return id;

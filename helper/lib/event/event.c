@@ -193,7 +193,7 @@ static bool is_modifiers(const char *letters, const char *set)
  * libpfm4's names have colons of their own, so modifiers are whatever is left at the end. Those
  * beyond the basic ones are also unit masks, as in L2_LINES_IN:I, and are tried as such first.
  */
-static bool take_vendor(struct cursor *cursor, const char *start, struct event *event)
+static bool take_libpfm(struct cursor *cursor, const char *start, struct event *event)
 {
 	char *name = ctx_strndup(cursor->ctx, start, strcspn(start, ",{}/ \t")),
 	     *last = strrchr(name, ':');
@@ -346,6 +346,35 @@ static int take_tracepoints(struct cursor *cursor, struct events *events, const 
 	return ctx_error(cursor->ctx);
 }
 
+/* Whether what follows a name makes it a tracepoint, or one of libpfm4's with masks. */
+static bool has_more_parts(const char *rest)
+{
+	return *rest == ':' && (!is_modifiers(rest + 1, MODIFIERS REFUSED_MODIFIERS) ||
+				rest[1 + strcspn(rest + 1, NAME_ENDS)] == ':');
+}
+
+/* Tries perf's tables, then libpfm4. Names with masks are libpfm4's alone. */
+static bool take_vendor(struct cursor *cursor, const struct cursor *at_name, const char *name,
+			const struct terms *terms, struct event *event)
+{
+	bool has_terms = cursor->at[-1] == '/';
+
+	if (!has_terms && has_more_parts(cursor->at))
+		return take_libpfm(cursor, at_name->at, event) ||
+		       (strchr(name, '.') && resolve_table_name(event, at_name, name, terms));
+	return resolve_table_name(event, at_name, name, terms) ||
+	       (!has_terms && take_libpfm(cursor, at_name->at, event));
+}
+
+/* The name of a tracepoint, such as probe:up, can look like modifiers. */
+static bool is_tracepoint(struct cursor cursor, const char *system)
+{
+	if (has_more_parts(cursor.at))
+		return true;
+	return skip_char(&cursor, ':') &&
+	       resolve_tracepoints(cursor.ctx, system, take_until(&cursor, NAME_ENDS)).nr;
+}
+
 static int take_event(struct cursor *cursor, struct events *events)
 {
 	struct cursor at_name = *cursor;
@@ -353,9 +382,6 @@ static int take_event(struct cursor *cursor, struct events *events)
 	char *name = take_until(cursor, NAME_ENDS);
 	bool has_terms = *cursor->at == '/';
 	struct terms terms = take_terms(cursor);
-	/* "a:b" is a tracepoint or a name of libpfm4, which is no reason to read the tables. */
-	bool has_parts = !has_terms && *cursor->at == ':' && !strchr(name, '.') &&
-			 !is_modifiers(cursor->at + 1, MODIFIERS REFUSED_MODIFIERS);
 	struct event event = {};
 
 	if (!*name)
@@ -365,9 +391,8 @@ static int take_event(struct cursor *cursor, struct events *events)
 	} else if (!(has_terms ? resolve_pmu(&event, cursor, name, &terms) :
 				 take_numbers(cursor, name, &event, &terms)) &&
 		   !resolve_name(&event, &at_name, name, &terms) &&
-		   !(!has_parts && resolve_table_name(&event, &at_name, name, &terms)) &&
-		   !(!has_terms && take_vendor(cursor, start, &event))) {
-		if (!has_parts)
+		   !take_vendor(cursor, &at_name, name, &terms, &event)) {
+		if (has_terms || !is_tracepoint(*cursor, name))
 			return fail_unknown_event(cursor, start, name, has_terms);
 		cursor->at++;
 		return take_tracepoints(cursor, events, start, name);

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <linux/perf_event.h>
-#include <strings.h>
 
 #include "lib/event/builtin.h"
 #include "lib/util/cpus.h"
@@ -133,12 +132,11 @@ bool pmu_is_for(struct context *ctx, const char *pmu, const struct table_entry *
 static const struct table_entry *find_in_tables(struct context *ctx, const char *pmu,
 						const char *name)
 {
-	const struct table *events = &tables_get(ctx)->events;
+	struct table found = tables_find_events(ctx, name);
 
-	for (size_t i = 0; i < events->nr; i++) {
-		if (!strcasecmp(events->entry[i].name, name) &&
-		    pmu_is_for(ctx, pmu, &events->entry[i]))
-			return &events->entry[i];
+	for (size_t i = 0; i < found.nr; i++) {
+		if (pmu_is_for(ctx, pmu, &found.entry[i]))
+			return &found.entry[i];
 	}
 	return NULL;
 }
@@ -146,11 +144,14 @@ static const struct table_entry *find_in_tables(struct context *ctx, const char 
 /* perf ignores case, and its metrics write msr's "tsc" as TSC. Returns sysfs's spelling or NULL. */
 static const char *find_alias(struct context *ctx, const char *pmu, const char *name)
 {
-	char *lower = ctx_strdup(ctx, name);
+	char *lower;
 
+	if (pmu_has_alias(ctx, pmu, name))
+		return name;
+	lower = ctx_strdup(ctx, name);
 	for (char *at = lower; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
-	return pmu_has_alias(ctx, pmu, name) ? name : pmu_has_alias(ctx, pmu, lower) ? lower : NULL;
+	return pmu_has_alias(ctx, pmu, lower) ? lower : NULL;
 }
 
 /**

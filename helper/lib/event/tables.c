@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The vendors' events and metrics: which of perf's tables are this machine's. */
+#include <strings.h>
+
 #include "lib/context_private.h"
 #include "lib/event/cpuid.h"
 #include "lib/event/pmu.h"
@@ -24,11 +26,14 @@ static const char *find_model(struct context *ctx, char *lines, const char *id)
 static void tables_add(struct context *ctx, struct tables *tables, int cpu, const char *core)
 {
 	const char *id = cpuid_read(ctx, cpu), *model;
-	char *folder = ctx_printf(ctx, "%s/%s", getenv("PERFGROUP_TABLES") ?: TABLES_DIR,
+	const char *root = secure_getenv("PERFGROUP_TABLES");
+	char *folder = ctx_printf(ctx, "%s/%s", root && *root ? root : TABLES_DIR,
 				  cpuid_is_arm(id) ? "arm64" : "x86");
 	char *path = ctx_printf(ctx, "%s/mapfile.csv", folder);
 	struct strbuf map = STRBUF(ctx);
 
+	if (!*id)
+		return;
 	if (!file_read(path, MAX_MAPFILE, &map)) {
 		if (errno != ENOENT)
 			ctx_fail(ctx, -errno, "cannot read %s: %m", path);
@@ -61,7 +66,8 @@ static void tables_load(struct context *ctx, struct tables *tables)
 	struct strvec cores = pmu_list_cores(ctx);
 	int cpu = first_online_cpu(ctx);
 
-	/* Intel's types of core share a model, whose entries name their PMU. Each of Arm's is one. */
+	tables->missing = "perf's event tables are read only on x86 and arm64";
+	/* On Intel, one model has all the types of core. On Arm, each type is a model. */
 	if (cores.nr < 2 || !cpuid_is_arm(cpuid_read(ctx, cpu))) {
 		tables_add(ctx, tables, cpu, "");
 		return;
@@ -75,11 +81,18 @@ static void tables_load(struct context *ctx, struct tables *tables)
 	}
 }
 
+static int compare_entries(const void *first, const void *second)
+{
+	const struct table_entry *a = first, *b = second;
+
+	return strcasecmp(a->name, b->name) ?: strcmp(a->pmu, b->pmu);
+}
+
 /**
  * tables_get() - this machine's events and metrics, which the first call reads
  *
- * They are read from $PERFGROUP_TABLES, or else from where they are installed. It is no failure
- * if there are none. A broken file is one, at each call.
+ * They are read from $PERFGROUP_TABLES, or else from where they are installed. Having none is
+ * not a failure. A broken file is, at each call. Events are sorted by name.
  *
  * Return: the tables, which last as long as @ctx; never NULL.
  */
@@ -88,16 +101,42 @@ const struct tables *tables_get(struct context *ctx)
 	static const struct tables none = { .missing = "perf's event tables cannot be read" };
 	struct tables *tables;
 
-	if (ctx_error(ctx))
-		return &none;
+	if (ctx->tables || ctx_error(ctx))
+		return ctx->tables ?: &none;
 	tables = ctx_alloc(ctx, sizeof(*tables));
 	if (tables)
 		tables_load(ctx, tables);
 	if (!tables || ctx_error(ctx))
 		return &none;
-	tables->missing = tables->events.nr || tables->metrics.nr ? NULL :
-								    tables->missing ?: none.missing;
+	if (tables->events.nr)
+		qsort(tables->events.entry, tables->events.nr, sizeof(struct table_entry),
+		      compare_entries);
+	if (tables->events.nr || tables->metrics.nr)
+		tables->missing = NULL;
+	ctx->tables = tables;
 	return tables;
+}
+
+/**
+ * tables_find_events() - the entries called @name, in any case: one for each kind of PMU
+ */
+struct table tables_find_events(struct context *ctx, const char *name)
+{
+	const struct table *events = &tables_get(ctx)->events;
+	struct table found = {};
+	size_t first = 0;
+
+	for (size_t end = events->nr; first < end;) {
+		size_t middle = (first + end) / 2;
+
+		if (strcasecmp(events->entry[middle].name, name) < 0)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	for (size_t i = first; i < events->nr && !strcasecmp(events->entry[i].name, name); i++)
+		found = (struct table){ &events->entry[first], found.nr + 1 };
+	return found;
 }
 
 /**

@@ -31,6 +31,7 @@ struct tables {
 };
 
 const struct tables *tables_get(struct context *ctx);
+struct table tables_find_events(struct context *ctx, const char *name);
 bool tables_cpuid_matches(struct context *ctx, const char *pattern);
 
 #endif
