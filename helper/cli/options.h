@@ -17,6 +17,7 @@ enum {
 	TAKES_WATCH = 1 << 8,
 	TAKES_REPORT = 1 << 9,
 	TAKES_DUMP = 1 << 10,
+	TAKES_TOP = 1 << 11,
 
 	/* These are no families. */
 	IS_EXPORTED = 1 << 14, /* the option is part of a kept group's definition */

@@ -10,6 +10,8 @@ int run_stat(struct context *ctx, const struct options *options);
 int run_create(struct context *ctx, const struct options *options);
 int run_read(struct context *ctx, const struct options *options);
 int run_watch(struct context *ctx, const struct options *options);
+int run_top(struct context *ctx, const struct options *options);
+int run_dump(struct context *ctx, const struct options *options);
 int run_list(struct context *ctx, const struct options *options);
 int run_enable(struct context *ctx, const struct options *options);
 int run_disable(struct context *ctx, const struct options *options);
