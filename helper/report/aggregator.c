@@ -209,6 +209,9 @@ static bool metric_value(void *data, size_t event, double *value)
 	reading->row->together &= !cell->apart;
 	reading->row->flags |= cell_flags(cell);
 	*value = (info->level ? wide_to_double(cell->sum.count) : cell->own) * info->scale;
+	/* As in perf, a metric has the tool events in seconds. */
+	if (info->tool)
+		*value /= NS_PER_SEC;
 	if (event == reading->nudged)
 		*value += reading->nudge;
 	return cell_has_value(cell) && !cell->has_hole;
