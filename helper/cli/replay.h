@@ -4,7 +4,14 @@
 
 #include <stdio.h>
 
-#include "format/output.h"
+#include "cli/options.h"
+
+/* For report and watch, where the options that choose what to count choose among the rows. */
+static inline struct selection options_selection(const struct options *options)
+{
+	return (struct selection){ options->interval, options->expressions, options->cgroups,
+				   options->time_range };
+}
 
 bool replay_file(struct context *ctx, FILE *file, const struct output_config *config);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* perfgroup create, read, watch, enable, disable and delete */
 #include "cli/keep.h"
+#include "cli/replay.h"
 #include "cli/session.h"
 #include "cli/subcommands.h"
 #include "lib/rotation.h"
@@ -20,6 +21,9 @@ static struct kept look_up_and_describe(struct context *ctx, const struct option
 	struct kept kept = look_up(ctx, options);
 
 	kept_describe(ctx, &kept, desc);
+	/* CPUs may have come online since it was made. */
+	if (options->topology || options->per_cpu || streq(options->format, "raw"))
+		topology_read(ctx, &desc->topology);
 	die_if_failed(ctx);
 	return kept;
 }
@@ -69,7 +73,8 @@ int run_watch(struct context *ctx, const struct options *options)
 	config = settings_for_output(ctx, options);
 	kept = look_up_and_describe(ctx, options, &desc);
 	config.io = &supervisor_io;
-	supervisor_init(ctx, false, 0);
+	config.selection = options_selection(options);
+	supervisor_init(ctx, false, options->timeout);
 	output_open(ctx, &output, &config, &desc,
 		    OUTPUT_TIMED | (desc.interval ? OUTPUT_MAY_REDRAW : 0));
 	session_open(&session, &output, true);
@@ -77,6 +82,7 @@ int run_watch(struct context *ctx, const struct options *options)
 	session_read(&session, RECORD_BASELINE);
 	reader_join(&session.reader, &session.start);
 	session_start(&session);
+	supervisor_count(NULL, now_ns());
 	session_run(&session);
 	session_close(&session, session_target_is_gone(&session));
 	rotation_note_if_denied(ctx, &desc, false);

@@ -17,6 +17,7 @@ int run_report(struct context *ctx, const struct options *options)
 	if (streq(options->format, "raw"))
 		die(ctx, "%s is raw already: copy it", path);
 	output = settings_for_output(ctx, options);
+	output.selection = options_selection(options);
 	file = streq(path, "-") ? stdin : fopen(path, "re");
 	if (!file || fstat(fileno(file), &from))
 		die(ctx, "cannot read %s: %m", path);

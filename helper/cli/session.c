@@ -5,6 +5,9 @@
 #include "lib/device.h"
 #include "report/raw_file.h"
 
+/* The date has been set, or the host has slept, if time 0 has moved by more than this. */
+#define CLOCK_STEP_NS NS_PER_MS
+
 static void session_feed(struct session *session, enum record_type type, const void *data,
 			 size_t size)
 {
@@ -71,9 +74,10 @@ void session_open(struct session *session, struct output *output, bool streamed)
 					   .take_record = session_take_record,
 					   .take_datagram = session_take_datagram };
 	die_if_failed(output->ctx);
-	session->start.limit = output->config.max_intervals;
 	decoder_init(output->ctx, &session->raw_decoder, &tick_counter_ops, &session->raw_ticks);
-	if (!output_takes_records(output))
+	if (output_takes_records(output))
+		session->start.limit = output->config.max_intervals;
+	else
 		session->pipeline = output_new_pipeline(output);
 	if (streamed) {
 		session->reader.subscription = netlink_subscribe(output->ctx, desc);
@@ -96,17 +100,33 @@ void session_read(struct session *session, enum record_type type)
  */
 void session_start(struct session *session)
 {
-	session->start.wall_ns = clock_wall_ns(session->ctx, session->start.time_ns);
+	struct stamped_start stamped = clock_stamp(session->ctx, &session->start);
+
+	session->start = stamped.start;
+	session->wall_ns = stamped.start.wall_ns;
 	tick_counter_init(session->ctx, &session->raw_ticks, session->desc, &session->start);
-	session_feed(session, RECORD_START, &session->start, sizeof(session->start));
+	session_feed(session, RECORD_START, &stamped, sizeof(stamped));
 	output_flush(session->output);
 	die_if_failed(session->ctx);
+}
+
+static bool session_date_has_moved(const struct session *session, uint64_t wall_ns)
+{
+	return wall_ns - session->wall_ns + CLOCK_STEP_NS > 2 * CLOCK_STEP_NS;
 }
 
 /* The date can be set, and runs on during a suspend, so time 0 has no fixed date. */
 static void session_follow_date(struct session *session)
 {
-	session->output->wall_ns = clock_wall_ns(session->ctx, session->start.time_ns);
+	struct record_clocks clocks;
+
+	if (!session_date_has_moved(session, clock_wall_ns(session->ctx, session->start.time_ns)))
+		return;
+	clocks = clock_read_all(session->ctx, session->start.time_ns);
+	if (!session_date_has_moved(session, clocks.ns[0]))
+		return;
+	session->wall_ns = clocks.ns[0];
+	session_feed(session, RECORD_CLOCKS, &clocks, sizeof(clocks));
 }
 
 /* Sets @ending, and returns true, if the groups have nothing more to give. */
@@ -148,6 +168,7 @@ enum ending session_run(struct session *session)
 		SUPERVISOR,
 		SAMPLES,
 		DEVICE,
+		INPUT,
 		OUTPUT
 	};
 	struct pollfd waits[] = {
@@ -156,6 +177,7 @@ enum ending session_run(struct session *session)
 					    -1,
 			      .events = POLLIN },
 		[DEVICE] = { .fd = device_open(session->ctx), .events = POLLIN },
+		[INPUT] = { .fd = session->take_input ? session->input_fd : -1, .events = POLLIN },
 		/* Only to hear that a pipe's reader has left. */
 		[OUTPUT] = { .fd = session->output->fd },
 	};
@@ -176,15 +198,17 @@ enum ending session_run(struct session *session)
 		ending = supervisor_poll(waits, ARRAY_SIZE(waits), min_u64(check, flush));
 		if (ending)
 			return ending;
+		if (waits[INPUT].revents && session->take_input(session))
+			return ENDED_BY_LIMIT;
 		session->output->closed |= waits[OUTPUT].revents == POLLERR;
 		waits[OUTPUT].fd = waits[OUTPUT].revents ? -1 : waits[OUTPUT].fd;
 		if (waits[SAMPLES].revents || now >= flush) {
+			session_follow_date(session);
 			/* A group that is disabled sends no tick to release its last rows. */
 			if (!reader_receive(&session->reader, READER_BURST) && now >= flush)
 				pipeline_flush(session->pipeline);
 			if (session->pipeline)
 				flush = pipeline_flush_time(session->pipeline, now_ns());
-			session_follow_date(session);
 			output_flush(session->output);
 			die_if_failed(session->ctx);
 		}
@@ -201,9 +225,10 @@ enum ending session_run(struct session *session)
  */
 void session_close(struct session *session, bool final)
 {
-	reader_drain(&session->reader, final);
 	session_follow_date(session);
-	session_feed(session, RECORD_END, "", 0);
+	reader_drain(&session->reader, final);
+	session_feed(session, RECORD_END, &session->times,
+		     session->has_times ? sizeof(session->times) : 0);
 	session_free(session);
 }
 

@@ -16,6 +16,11 @@ struct session {
 	struct decoder raw_decoder; /* for a raw file with a limit; feeds @raw_ticks */
 	struct tick_counter raw_ticks;
 	struct record_start start;
+	uint64_t wall_ns; /* the date of time 0, as the output has it */
+	struct record_end times; /* for the caller to set before session_close() */
+	bool has_times;
+	int input_fd; /* with @take_input: one more descriptor to wait for */
+	bool (*take_input)(struct session *session); /* returns true to end the run */
 	bool follows_target; /* ends when the groups' tasks are gone */
 	bool deleted;
 };

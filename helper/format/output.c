@@ -26,6 +26,40 @@ const struct format *format_find(const char *name)
 	return NULL;
 }
 
+static void output_choose_rows(struct output *output)
+{
+	const struct output_config *config = &output->config;
+	const struct selection *selection = &config->selection;
+	struct pipeline_config *stages = &output->stages;
+
+	*stages = (struct pipeline_config){
+		.deltas = { .per_cpu = config->per_cpu,
+			    .topology = config->topology,
+			    .totals = config->format->wants_totals },
+		.max_intervals = config->max_intervals,
+		.metrics = &output->metrics,
+		.slice.summary = config->summary,
+		.hide_zero = config->hide_zero,
+	};
+	while (config->clock && ++stages->clock < NR_CLOCK_CHOICES &&
+	       !streq(config->clock, clock_name(stages->clock)))
+		;
+	if (stages->clock == NR_CLOCK_CHOICES)
+		ctx_fail(output->ctx, -EINVAL,
+			 "unknown clock '%s': use monotonic, boottime or realtime", config->clock);
+	selection_resolve(output->ctx, selection, &output->desc, stages);
+	output->interval = selection->interval ?: output->desc->interval;
+	if (output_takes_records(output) && (stages->slice.every || stages->shown ||
+					     config->summary || config->clock || config->hide_zero))
+		ctx_fail(
+			output->ctx, -EINVAL,
+			"a raw file holds everything: give -I, -e, --summary, --hide-zero and --clock to 'perfgroup report'");
+	else if (config->summary && !config->format->takes_repeats)
+		ctx_fail(output->ctx, -EINVAL,
+			 "--summary cannot be written as %s: use the table, -x, -j, json or csv",
+			 config->format->name);
+}
+
 /**
  * output_open() - compile the metrics, open the file, and let the format begin
  * @flags: enum output_flag
@@ -44,6 +78,7 @@ int output_open(struct context *ctx, struct output *output, const struct output_
 		.text = STRBUF(ctx),
 		.warnings = warnings_new(ctx, desc),
 	};
+	output_choose_rows(output);
 	for (size_t i = 0; i < config->metrics.nr; i++) {
 		struct metric metric;
 
@@ -59,7 +94,7 @@ int output_open(struct context *ctx, struct output *output, const struct output_
 	/* Only a pipe, a socket or a terminal waits for a reader, and none of them can seek. */
 	if (lseek(output->fd, 0, SEEK_CUR) >= 0)
 		output->config.io = NULL;
-	if (!config->path && flags & OUTPUT_MAY_REDRAW && config->may_go_live &&
+	if (!config->path && flags & OUTPUT_MAY_REDRAW && config->may_go_live && !config->summary &&
 	    isatty(output->fd) && !streq(getenv("TERM"), "dumb"))
 		output->config.format = &format_live;
 	output->state = ctx_alloc(ctx, output->config.format->state_size);
@@ -165,6 +200,10 @@ static void output_end_tick(void *data, const struct tick_summary *summary)
 	output->time_ns = summary->time_ns;
 	output->missed += summary->missed;
 	output->lost += summary->lost;
+	if (summary->times) {
+		output->times = *summary->times;
+		output->has_times = true;
+	}
 	if (output->config.format->end_tick)
 		output->config.format->end_tick(output);
 	output->ticks++;
@@ -183,14 +222,7 @@ static const struct row_ops output_ops = {
  */
 struct pipeline *output_new_pipeline(struct output *output)
 {
-	struct pipeline_config config = {
-		.deltas = { .per_cpu = output->config.per_cpu,
-			    .totals = output->config.format->wants_totals },
-		.max_intervals = output->config.max_intervals,
-		.metrics = &output->metrics,
-	};
-
-	return pipeline_new(output->ctx, output->desc, &config, &output_ops, output);
+	return pipeline_new(output->ctx, output->desc, &output->stages, &output_ops, output);
 }
 
 /**

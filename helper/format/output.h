@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 #include "lib/topology.h"
-#include "report/pipeline.h"
+#include "report/selection.h"
 #include "report/series.h"
 
 /* Stand-ins for the calls that wait for a reader. They fail with ETIME when they give up. */
@@ -31,6 +31,8 @@ struct output_config {
 	enum topology_level topology;
 	bool metric_only;
 	bool summary; /* totals follow the intervals */
+	struct selection selection;
+	const char *clock; /* its name, or NULL for times since the start */
 	bool hide_zero;
 	bool as_perf;
 	enum digits digits;
@@ -52,6 +54,8 @@ struct output {
 	struct output_config config;
 	const struct description *desc;
 	struct metrics metrics;
+	struct pipeline_config stages;
+	uint64_t interval; /* of the rows, or 0 */
 	bool timed;
 	int fd; /* -1 while the file is replaced whole */
 	const char *replaced; /* that file, past any symbolic link */
@@ -64,6 +68,8 @@ struct output {
 	uint64_t wall_ns; /* of time 0 */
 	uint64_t missed; /* in all ticks */
 	uint64_t lost;
+	struct record_end times; /* of a command that has ended */
+	bool has_times;
 
 	struct strbuf text; /* not yet written */
 	void *state; /* the format's own */

@@ -1,10 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Trace Event JSON, with a counter track for each event of each aggr_id. */
+/*
+ * Trace Event JSON, with a counter track for each event of each aggr_id. A viewer holds a value
+ * until the next, so each stands at the start of its interval, and a zero ends the last.
+ */
 #include "format/format.h"
 #include "report/series.h"
 
+/* Viewers group tracks by process. What is none gets a number above any real pid. */
+#define PID_OF_ALL (1U << 23)
+#define PID_OF_CPUS (1U << 24)
+#define PID_OF_OTHERS (1U << 30)
+
+#define COMM_SIZE 16
+
 struct trace {
-	struct series_table series; /* the threads or cgroups that had rows in the previous tick */
+	struct series_table series; /* the tracks that have to be ended */
+	bool is_new; /* the present rows' process has yet to be named */
+	uint32_t pid; /* of the present rows */
+	uint32_t named[1024]; /* some pids that have been named, by their low bits */
+	uint64_t at_ns; /* the time that @time shows */
 	struct strbuf *names; /* by event or metric: the end of a track's name */
 	struct strbuf *units; /* likewise: what is between the time and the value */
 	struct strbuf who; /* up to the event's name, for one aggr_id in one tick */
@@ -31,14 +45,55 @@ static void trace_describe_event(struct output *output, const struct row *row)
 	strbuf_char(unit, ':');
 }
 
+/* Two that share a number still have tracks of their own, since those are named after them. */
+static uint32_t trace_pid(const struct aggr_id *aggr)
+{
+	uint64_t key = aggr->kind == AGGR_PLACE ? aggr->place % 999999937 : aggr->key;
+
+	if (aggr_id_is_task(aggr))
+		return aggr->pid ?: aggr->tid;
+	if (aggr->kind == AGGR_CPU)
+		return PID_OF_CPUS + aggr->cpu;
+	if (aggr->kind == AGGR_CGROUP || aggr->kind == AGGR_PLACE)
+		return PID_OF_OTHERS + key % PID_OF_OTHERS;
+	return PID_OF_ALL;
+}
+
+static void trace_name_process(struct output *output, uint32_t pid, const char *name)
+{
+	strbuf_printf(&output->text,
+		      "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":",
+		      pid);
+	strbuf_json(&output->text, name);
+	strbuf_string(&output->text, "}}");
+}
+
+/* A process is called after its first thread, as in a kernel trace. */
+static void trace_introduce(struct output *output, const struct row *row)
+{
+	struct trace *trace = output->state;
+
+	trace->is_new = false;
+	if (trace->pid == PID_OF_ALL || (row->comm && row->aggr->tid != trace->pid))
+		return;
+	trace->named[trace->pid % ARRAY_SIZE(trace->named)] = trace->pid;
+	row_who(strbuf_reset(&trace->scratch), row);
+	strbuf_string(&output->text, ",\n");
+	trace_name_process(output, trace->pid,
+			   row->comm ?: row->cgroup ?: strbuf_finish(&trace->scratch));
+}
+
 static void trace_move_to(struct trace *trace, const struct row *row, uint64_t time_ns)
 {
 	row_who(strbuf_reset(&trace->scratch), row);
-	strbuf_string(strbuf_reset(&trace->who), ",\n{\"ph\":\"C\",\"pid\":1,\"name\":\"");
+	strbuf_string(strbuf_reset(&trace->who), ",\n{\"ph\":\"C\",\"pid\":");
+	strbuf_u64(&trace->who, trace_pid(row->aggr));
+	strbuf_string(&trace->who, ",\"name\":\"");
 	if (trace->scratch.length) {
 		strbuf_escaped(&trace->who, strbuf_finish(&trace->scratch), ESCAPE_JSON);
 		strbuf_char(&trace->who, ' ');
 	}
+	trace->at_ns = time_ns;
 	strbuf_decimal(strbuf_reset(&trace->time), time_ns, 3);
 }
 
@@ -70,39 +125,74 @@ static void trace_begin(struct output *output)
 	trace->who = STRBUF(output->ctx);
 	trace->time = STRBUF(output->ctx);
 	trace->scratch = STRBUF(output->ctx);
-	strbuf_string(&output->text,
-		      "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-		      "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":");
-	strbuf_json(&output->text, output->desc->name ?: output->desc->target);
-	strbuf_string(&output->text, "}}");
+	strbuf_string(&output->text, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n");
+	trace_name_process(output, PID_OF_ALL, output->desc->name ?: output->desc->target);
+}
+
+/* Levels, and the totals at an overflow, hold from when they were read. */
+static bool row_is_instant(const struct row *row)
+{
+	return row->flags & ROW_OVERFLOW || (row->event && row->event->level);
+}
+
+static void trace_end_track(struct output *output, const struct row *row, uint64_t time_ns)
+{
+	trace_move_to(output->state, row, time_ns);
+	trace_point(output, row, true);
+}
+
+/* Remembers a track, so as to end it. */
+static void trace_keep(struct output *output, const struct row *row)
+{
+	struct trace *trace = output->state;
+	struct series *series =
+		series_update(output->ctx, &trace->series, row, COMM_SIZE / sizeof(double));
+	char *comm = series ? (char *)series->data : NULL;
+	struct row old;
+
+	if (!series)
+		return;
+	series->tick = output->ticks;
+	if (!row->comm || !strncmp(comm, row->comm, COMM_SIZE - 1))
+		return;
+	/* A thread that has changed its name has another track. */
+	old = *row;
+	old.comm = comm;
+	if (*comm) {
+		trace_end_track(output, &old, row->time_ns - row->span_ns);
+		trace_move_to(trace, row, row->time_ns - row->span_ns);
+	}
+	strncpy(comm, row->comm, COMM_SIZE - 1);
 }
 
 static void trace_row(struct output *output, const struct row *row)
 {
 	struct trace *trace = output->state;
-	struct series *series;
+	uint64_t time_ns = row->time_ns - (row_is_instant(row) ? 0 : row->span_ns);
 
-	if (!row->follows)
-		trace_move_to(trace, row, row->time_ns);
+	if (!row->follows) {
+		trace->pid = trace_pid(row->aggr);
+		trace->is_new = trace->named[trace->pid % ARRAY_SIZE(trace->named)] != trace->pid;
+	}
+	if (!row->follows || time_ns != trace->at_ns)
+		trace_move_to(trace, row, time_ns);
 	if (!row->has_value)
 		return;
 	trace_point(output, row, false);
-	series = output->desc->split ? series_update(output->ctx, &trace->series, row, 0) : NULL;
-	if (series)
-		series->tick = output->ticks;
+	if (trace->is_new)
+		trace_introduce(output, row);
+	if (!row_is_instant(row))
+		trace_keep(output, row);
 }
 
-/* A viewer holds a track at its last value, so give an idle thread or cgroup a zero. */
+/* Ends the track of what has had no row in the latest tick. */
 static bool trace_end_if_idle(void *data, struct series *series)
 {
 	struct output *output = data;
 
 	if (series->tick == output->ticks)
 		return false;
-	if (output->timed) {
-		trace_move_to(output->state, &series->row, output->time_ns);
-		trace_point(output, &series->row, true);
-	}
+	trace_end_track(output, &series->row, series->row.time_ns);
 	return true;
 }
 
@@ -110,13 +200,16 @@ static void trace_end_tick(struct output *output)
 {
 	struct trace *trace = output->state;
 
-	if (trace->series.nr)
-		series_prune(&trace->series, trace_end_if_idle, output);
+	series_prune(&trace->series, trace_end_if_idle, output);
 }
 
 static void trace_end(struct output *output)
 {
-	strbuf_string(&output->text, "\n]}\n");
+	/* No track has a row in the tick after the last. */
+	trace_end_tick(output);
+	strbuf_printf(&output->text,
+		      "\n],\"otherData\":{\"clock\":\"%s\",\"start_realtime_ns\":\"%ju\"}}\n",
+		      clock_name(output->stages.clock), (uintmax_t)output->wall_ns);
 }
 
 const struct format format_trace = {

@@ -2,16 +2,30 @@
 #ifndef REPORT_PIPELINE_H
 #define REPORT_PIPELINE_H
 
+#include "lib/clock.h"
 #include "lib/stream/delta_tracker.h"
 #include "report/aggregator.h"
+#include "report/slicer.h"
 
+/* All zeroes, but for the metrics, gives every row. */
 struct pipeline_config {
 	struct delta_tracker_config deltas;
 	uint64_t max_intervals; /* or 0 */
 	const struct metrics *metrics;
+	struct slice_config slice;
+	enum clock_choice clock; /* of rows; a tick_summary counts from the start */
+	const bool *shown; /* by event, or NULL for all; metrics can use the others too */
+	bool hide_zero;
+	bool expects_rows; /* say so if there are none */
 };
 
-/* The stages from records to rows, chained: decode, subtract, reorder, interpolate, aggregate. */
+/* The statistic of the rows of a slice_config's summary. */
+#define ROW_SUMMARY "summary"
+
+/*
+ * The stages from records to rows, chained: decode, subtract, reorder, interpolate, slice and
+ * aggregate.
+ */
 struct pipeline;
 
 struct pipeline *pipeline_new(struct context *ctx, const struct description *desc,

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+#ifndef REPORT_SELECTION_H
+#define REPORT_SELECTION_H
+
+#include "report/pipeline.h"
+
+/* What a reader wants of a stream, in its own words. All zeroes is everything. */
+struct selection {
+	uint64_t interval;
+	struct strvec events; /* lists of names */
+	struct strvec cgroups;
+	const char *time_range; /* "FROM,TO" */
+};
+
+int selection_resolve(struct context *ctx, const struct selection *selection,
+		      const struct description **desc, struct pipeline_config *config);
+
+#endif
