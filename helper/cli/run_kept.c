@@ -22,7 +22,8 @@ static struct kept look_up_and_describe(struct context *ctx, const struct option
 
 	kept_describe(ctx, &kept, desc);
 	/* CPUs may have come online since it was made. */
-	if (options->topology || options->per_cpu || streq(options->format, "raw"))
+	if (options->topology || options->per_cpu || streq(options->format, "raw") ||
+	    trigger_is_wanted(options))
 		topology_read(ctx, &desc->topology);
 	die_if_failed(ctx);
 	return kept;
@@ -64,6 +65,7 @@ int run_read(struct context *ctx, const struct options *options)
 
 int run_watch(struct context *ctx, const struct options *options)
 {
+	struct trigger *trigger = NULL;
 	struct output_config config;
 	struct session session;
 	struct output output;
@@ -75,12 +77,21 @@ int run_watch(struct context *ctx, const struct options *options)
 	config.io = &supervisor_io;
 	config.selection = options_selection(options);
 	supervisor_init(ctx, false, options->timeout);
-	output_open(ctx, &output, &config, &desc,
-		    OUTPUT_TIMED | (desc.interval ? OUTPUT_MAY_REDRAW : 0));
+	if (trigger_is_wanted(options))
+		trigger = trigger_open(ctx, options, &output, &config, &desc);
+	else
+		output_open(ctx, &output, &config, &desc,
+			    OUTPUT_TIMED | (desc.interval ? OUTPUT_MAY_REDRAW : 0));
 	session_open(&session, &output, true);
+	session.trigger = trigger;
 	session.follows_target = true;
 	session_read(&session, RECORD_BASELINE);
 	reader_join(&session.reader, &session.start);
+	/* The first row is as long as the others. */
+	if (output.stages.slice.every && !output.stages.deltas.totals)
+		session.start.baseline_tick +=
+			output.stages.slice.every - 1 -
+			(session.start.baseline_tick - 1) % output.stages.slice.every;
 	session_start(&session);
 	supervisor_count(NULL, now_ns());
 	session_run(&session);

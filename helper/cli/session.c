@@ -12,6 +12,8 @@ static void session_feed(struct session *session, enum record_type type, const v
 			 size_t size)
 {
 	die_if_failed(session->ctx);
+	if (session->trigger)
+		trigger_take_record(session->trigger, type, data, size);
 	if (session->pipeline)
 		pipeline_feed(session->pipeline, type, data, size);
 	else
@@ -43,6 +45,8 @@ static bool session_decode_datagram(struct session *session)
 	uint64_t buffer[PERFGROUP_MAX_DATAGRAM / sizeof(uint64_t)];
 	ssize_t size = subscription_receive(session->reader.subscription, buffer);
 
+	if (size > 0 && session->trigger)
+		trigger_take_record(session->trigger, RECORD_DATAGRAM, buffer, size);
 	return size > 0 && !pipeline_feed(session->pipeline, RECORD_DATAGRAM, buffer, size);
 }
 
@@ -212,7 +216,8 @@ enum ending session_run(struct session *session)
 			output_flush(session->output);
 			die_if_failed(session->ctx);
 		}
-		if (session_has_enough(session))
+		if (session_has_enough(session) ||
+		    (session->trigger && trigger_attend(session->trigger)))
 			return ENDED_BY_LIMIT;
 		if (session->pipeline && pipeline_has_ended(session->pipeline))
 			return ENDED_BY_TARGET;
@@ -225,10 +230,11 @@ enum ending session_run(struct session *session)
  */
 void session_close(struct session *session, bool final)
 {
+	const struct record_end *times = supervisor_times();
+
 	session_follow_date(session);
 	reader_drain(&session->reader, final);
-	session_feed(session, RECORD_END, &session->times,
-		     session->has_times ? sizeof(session->times) : 0);
+	session_feed(session, RECORD_END, times ?: (const void *)"", times ? sizeof(*times) : 0);
 	session_free(session);
 }
 

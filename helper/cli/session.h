@@ -3,6 +3,7 @@
 #define CLI_SESSION_H
 
 #include "cli/supervisor.h"
+#include "cli/trigger.h"
 #include "lib/reader.h"
 #include "lib/stream/tick_counter.h"
 
@@ -17,8 +18,7 @@ struct session {
 	struct tick_counter raw_ticks;
 	struct record_start start;
 	uint64_t wall_ns; /* the date of time 0, as the output has it */
-	struct record_end times; /* for the caller to set before session_close() */
-	bool has_times;
+	struct trigger *trigger; /* or NULL */
 	int input_fd; /* with @take_input: one more descriptor to wait for */
 	bool (*take_input)(struct session *session); /* returns true to end the run */
 	bool follows_target; /* ends when the groups' tasks are gone */

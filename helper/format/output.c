@@ -7,8 +7,6 @@
 #include "report/repeat.h"
 #include "report/warnings.h"
 
-#define WRITE_AT 65536
-
 static const struct format *const formats[] = {
 	&format_table, &format_perf_csv,   &format_perf_json, &format_json,
 	&format_csv,   &format_prometheus, &format_trace,     &format_raw,
@@ -39,7 +37,8 @@ static void output_choose_rows(struct output *output)
 		.max_intervals = config->max_intervals,
 		.metrics = &output->metrics,
 		.slice.summary = config->summary,
-		.hide_zero = config->hide_zero,
+		/* A file that is replaced would keep the last value that was not 0. */
+		.hide_zero = config->hide_zero && !config->format->wants_totals,
 	};
 	while (config->clock && ++stages->clock < NR_CLOCK_CHOICES &&
 	       !streq(config->clock, clock_name(stages->clock)))
@@ -58,6 +57,8 @@ static void output_choose_rows(struct output *output)
 		ctx_fail(output->ctx, -EINVAL,
 			 "--summary cannot be written as %s: use the table, -x, -j, json or csv",
 			 config->format->name);
+	else if (config->hide_zero && config->repeated)
+		ctx_fail(output->ctx, -EINVAL, "-r cannot have --hide-zero: the mean needs them");
 }
 
 /**
@@ -73,18 +74,14 @@ int output_open(struct context *ctx, struct output *output, const struct output_
 		.ctx = ctx,
 		.config = *config,
 		.desc = desc,
-		.timed = flags & OUTPUT_TIMED,
+		.timed = flags & OUTPUT_TIMED ||
+			 (config->clock && !config->repeated && !config->format->wants_totals),
 		.fd = config->fd,
 		.text = STRBUF(ctx),
 		.warnings = warnings_new(ctx, desc),
 	};
 	output_choose_rows(output);
-	for (size_t i = 0; i < config->metrics.nr; i++) {
-		struct metric metric;
-
-		if (!metric_parse(ctx, &metric, config->metrics.item[i], desc))
-			PUSH(ctx, output->metrics.metric, output->metrics.nr, metric);
-	}
+	metrics_compile(ctx, &output->metrics, &config->metrics, output->desc);
 	if (config->per_cpu && !description_has_cpus(desc))
 		ctx_fail_as(
 			ctx, -EINVAL, MSG_NOT_PER_CPU,
@@ -95,7 +92,7 @@ int output_open(struct context *ctx, struct output *output, const struct output_
 	if (lseek(output->fd, 0, SEEK_CUR) >= 0)
 		output->config.io = NULL;
 	if (!config->path && flags & OUTPUT_MAY_REDRAW && config->may_go_live && !config->summary &&
-	    isatty(output->fd) && !streq(getenv("TERM"), "dumb"))
+	    !config->clock && isatty(output->fd) && !streq(getenv("TERM"), "dumb"))
 		output->config.format = &format_live;
 	output->state = ctx_alloc(ctx, output->config.format->state_size);
 	if (output->state && output->config.format->begin)
@@ -144,7 +141,7 @@ static void output_write(struct output *output)
  */
 void output_write_if_full(struct output *output)
 {
-	if (output->text.length >= WRITE_AT)
+	if (output->text.length >= OUTPUT_WRITE_AT)
 		output_write(output);
 }
 

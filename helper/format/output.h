@@ -8,6 +8,9 @@
 #include "report/selection.h"
 #include "report/series.h"
 
+/* Text is written once there is this much. */
+#define OUTPUT_WRITE_AT 65536
+
 /* Stand-ins for the calls that wait for a reader. They fail with ETIME when they give up. */
 struct output_io {
 	int (*open)(const char *path, int flags, mode_t mode);
@@ -35,6 +38,7 @@ struct output_config {
 	const char *clock; /* its name, or NULL for times since the start */
 	bool hide_zero;
 	bool as_perf;
+	struct strvec event_cgroups; /* as perf pairs them: each event's cgroup, or "" for the host */
 	enum digits digits;
 	bool repeated; /* there are several runs, and a summary */
 	uint64_t max_intervals; /* or 0 */
@@ -65,7 +69,7 @@ struct output {
 
 	uint64_t ticks; /* that have ended */
 	uint64_t time_ns; /* of the latest tick */
-	uint64_t wall_ns; /* of time 0 */
+	uint64_t wall_ns; /* time 0, on the rows' clock if they have one, or else since 1970 */
 	uint64_t missed; /* in all ticks */
 	uint64_t lost;
 	struct record_end times; /* of a command that has ended */

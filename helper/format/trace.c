@@ -176,7 +176,7 @@ static void trace_row(struct output *output, const struct row *row)
 	}
 	if (!row->follows || time_ns != trace->at_ns)
 		trace_move_to(trace, row, time_ns);
-	if (!row->has_value)
+	if (!row->has_value || (row->event && output->config.metric_only))
 		return;
 	trace_point(output, row, false);
 	if (trace->is_new)
@@ -207,9 +207,9 @@ static void trace_end(struct output *output)
 {
 	/* No track has a row in the tick after the last. */
 	trace_end_tick(output);
-	strbuf_printf(&output->text,
-		      "\n],\"otherData\":{\"clock\":\"%s\",\"start_realtime_ns\":\"%ju\"}}\n",
-		      clock_name(output->stages.clock), (uintmax_t)output->wall_ns);
+	strbuf_printf(&output->text, "\n],\"otherData\":{\"clock\":\"%s\",\"start_%s_ns\":\"%ju\"}}\n",
+		      clock_name(output->stages.clock),
+		      clock_name(output->stages.clock ?: ON_REALTIME), (uintmax_t)output->wall_ns);
 }
 
 const struct format format_trace = {

@@ -55,6 +55,7 @@ static struct excerpt_group *excerpt_group(struct excerpt *excerpt, uint32_t id)
 static bool sample_is_named(const struct perfgroup_sample *sample)
 {
 	return sample->source == PERFGROUP_SOURCE_THREAD ||
+	       sample->source == PERFGROUP_SOURCE_PROCESS ||
 	       sample->source == PERFGROUP_SOURCE_CGROUP;
 }
 
@@ -289,6 +290,18 @@ size_t excerpt_size(const struct excerpt *excerpt)
 	return excerpt->size;
 }
 
+/**
+ * excerpt_passed() - the latest tick of which all groups have sent everything
+ */
+uint64_t excerpt_passed(const struct excerpt *excerpt)
+{
+	uint64_t passed = UINT64_MAX;
+
+	for (size_t i = 0; i < excerpt->desc->nr_groups; i++)
+		passed = min_u64(passed, excerpt->groups[i].passed);
+	return passed;
+}
+
 /* Readers end after so many ticks that have a sample, and none has if all CPUs missed it. */
 static uint64_t excerpt_count_ticks(struct excerpt *excerpt, uint64_t after, uint64_t last)
 {
@@ -315,7 +328,6 @@ void excerpt_play(struct excerpt *excerpt, struct record_start start, uint64_t l
 {
 	const struct description *desc = excerpt->desc;
 	struct strbuf record = STRBUF(excerpt->ctx);
-	uint64_t passed = UINT64_MAX;
 	struct stamped_start stamped;
 
 	start.baseline_tick =
@@ -331,12 +343,11 @@ void excerpt_play(struct excerpt *excerpt, struct record_start start, uint64_t l
 				strbuf_add(&record, base->sample, base->sample->size);
 		}
 		put(data, RECORD_BASELINE, strbuf_finish(&record), record.length);
-		passed = min_u64(passed, excerpt->groups[i].passed);
 	}
 	strbuf_release(&record);
 	if (desc->interval)
 		start.limit =
-			excerpt_count_ticks(excerpt, start.baseline_tick, last_tick ?: passed);
+			excerpt_count_ticks(excerpt, start.baseline_tick, last_tick ?: excerpt_passed(excerpt));
 	stamped = clock_stamp(excerpt->ctx, &start);
 	put(data, RECORD_START, &stamped, sizeof(stamped));
 	for (struct datagram *datagram = excerpt->first; datagram; datagram = datagram->next)

@@ -23,14 +23,13 @@ struct pipeline {
 	uint64_t number; /* of the slice that is being aggregated */
 	bool is_summary; /* likewise */
 	bool follows; /* a row of this time and aggr_id has been passed on */
-	bool has_rows;
 };
 
 static void pipeline_pass_start(void *data, uint64_t wall_ns)
 {
 	struct pipeline *pipeline = data;
 
-	pipeline->ops->start(pipeline->data, wall_ns);
+	pipeline->ops->start(pipeline->data, pipeline->zero_ns ?: wall_ns);
 }
 
 static void pipeline_pass_row(void *data, const struct row *row)
@@ -49,7 +48,6 @@ static void pipeline_pass_row(void *data, const struct row *row)
 	if (pipeline->is_summary)
 		copy.statistic = ROW_SUMMARY;
 	pipeline->follows = true;
-	pipeline->has_rows = true;
 	pipeline->ops->row(pipeline->data, &copy);
 }
 
@@ -95,8 +93,7 @@ static struct aggregator *pipeline_new_aggregator(struct pipeline *pipeline,
 					     .row = pipeline_pass_row,
 					     .end_tick = pipeline_pass_end_tick };
 	const struct pipeline_config *config = &pipeline->config;
-	bool as_is = !slice_config_is_set(&config->slice) && !config->clock && !config->shown &&
-		     !config->expects_rows;
+	bool as_is = !slice_config_is_set(&config->slice) && !config->clock && !config->shown;
 	struct aggregator *agg = aggregator_new(pipeline->ctx, desc, config->metrics,
 						as_is ? pipeline->ops : &pass,
 						as_is ? pipeline->data : pipeline);
@@ -134,6 +131,9 @@ struct pipeline *pipeline_new(struct context *ctx, const struct description *des
 	next = pipeline->aggregator = pipeline_new_aggregator(pipeline, desc);
 	if (config->slice.summary)
 		pipeline->summariser = pipeline_new_aggregator(pipeline, desc);
+	if (pipeline->summariser && !config->slice.from_ns && !config->slice.until_ns &&
+	    !config->max_intervals)
+		aggregator_covers_all(pipeline->summariser);
 	if (slice_config_is_set(&config->slice)) {
 		setup.zero_ns = &pipeline->zero_ns;
 		next = pipeline->slicer = slicer_new(ctx, desc, &setup);
@@ -164,7 +164,6 @@ static void pipeline_set_clock(struct pipeline *pipeline, enum record_type type,
 
 	if (type == RECORD_CLOCKS && size >= sizeof(clocks)) {
 		clocks = *(const struct record_clocks *)data;
-		pipeline->ops->start(pipeline->data, clocks.ns[0]);
 	} else if (type == RECORD_START && size >= sizeof(*stamped)) {
 		clocks = (struct record_clocks){ { stamped->start.wall_ns, stamped->monotonic_ns,
 						   stamped->boottime_ns } };
@@ -180,15 +179,24 @@ static void pipeline_set_clock(struct pipeline *pipeline, enum record_type type,
 		return;
 	}
 	pipeline->zero_ns = clock ? clocks.ns[clock - ON_REALTIME] : 0;
+	if (type == RECORD_CLOCKS)
+		pipeline_pass_start(pipeline, clocks.ns[0]);
+}
+
+static void pipeline_note_trigger(struct pipeline *pipeline, const uint64_t *time_ns, size_t size)
+{
+	uint64_t us = (*time_ns + pipeline->zero_ns) / 1000;
+
+	ctx_note(pipeline->ctx, "triggered at %ju.%06u, by %.*s", (uintmax_t)(us / 1000000),
+		 (unsigned int)(us % 1000000), (int)(size - sizeof(*time_ns)),
+		 (const char *)(time_ns + 1));
 }
 
 static void pipeline_finish(struct pipeline *pipeline)
 {
 	pipeline_flush(pipeline);
-	if (pipeline->slicer && !slicer_finish(pipeline->slicer))
-		return;
-	if (pipeline->config.expects_rows && !pipeline->has_rows)
-		ctx_note(pipeline->ctx, "there are no rows: nothing ran in the selected cgroups");
+	if (pipeline->slicer)
+		slicer_finish(pipeline->slicer);
 }
 
 /**
@@ -200,6 +208,8 @@ int pipeline_feed(struct pipeline *pipeline, enum record_type type, const void *
 {
 	if (type != RECORD_DATAGRAM)
 		pipeline_set_clock(pipeline, type, data, size);
+	if (type == RECORD_TRIGGER && size >= sizeof(uint64_t))
+		pipeline_note_trigger(pipeline, data, size);
 	if (decoder_feed(&pipeline->decoder, type, data, size))
 		return ctx_error(pipeline->ctx);
 	if (type == RECORD_END)

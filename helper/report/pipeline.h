@@ -16,7 +16,6 @@ struct pipeline_config {
 	enum clock_choice clock; /* of rows; a tick_summary counts from the start */
 	const bool *shown; /* by event, or NULL for all; metrics can use the others too */
 	bool hide_zero;
-	bool expects_rows; /* say so if there are none */
 };
 
 /* The statistic of the rows of a slice_config's summary. */

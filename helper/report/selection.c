@@ -139,7 +139,6 @@ int selection_resolve(struct context *ctx, const struct selection *selection,
 	for (size_t i = 0; shown && i < selection->events.nr; i++)
 		selection_take_events(ctx, selection->events.item[i], *desc, shown);
 	config->shown = shown;
-	config->expects_rows = selection->cgroups.nr;
 	if (selection->cgroups.nr)
 		selection_take_cgroups(ctx, &selection->cgroups, desc);
 	return ctx_error(ctx);

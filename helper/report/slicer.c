@@ -198,7 +198,7 @@ static void slicer_pass_on(struct slicer *slicer, struct sum *sum, uint64_t numb
 		struct delta *part = sum->parts[n];
 
 		/* CPUs that share their rows may have been added to any one of them. */
-		if (part->aggr.kind != AGGR_CPU)
+		if (part->aggr.kind != AGGR_CPU && part->aggr.kind != AGGR_PLACE)
 			part->span = sub_or_zero(part->time, sum->since);
 		else if (part->tick != sum->tick && !(part->flags & ROW_GONE))
 			part->flags |= ROW_PARTIAL;
@@ -316,17 +316,16 @@ static const char *slicer_seconds(const struct slicer *slicer, uint64_t time)
 /**
  * slicer_finish() - after the last tick: pass on a slice that has begun, and the summary
  *
- * Return: false, with a note, if all ticks were outside the range of time.
+ * Gives a note if all ticks were outside the range of time.
  */
-bool slicer_finish(struct slicer *slicer)
+void slicer_finish(struct slicer *slicer)
 {
 	slicer_end_slice(slicer);
 	slicer_pass_on(slicer, &slicer->total, 0);
 	if (slicer->nr_slices || !slicer->time)
-		return true;
+		return;
 	ctx_note(slicer->ctx, "no row is in that time: they run from %s to %s",
 		 slicer_seconds(slicer, slicer->first_time), slicer_seconds(slicer, slicer->time));
-	return false;
 }
 
 /**

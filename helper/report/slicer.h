@@ -30,7 +30,7 @@ extern const struct tick_ops slicer_ops;
 
 struct slicer *slicer_new(struct context *ctx, const struct description *desc,
 			  const struct slicer_setup *setup);
-bool slicer_finish(struct slicer *slicer);
+void slicer_finish(struct slicer *slicer);
 bool slicer_is_done(const struct slicer *slicer);
 void slicer_free(struct slicer *slicer);
 
