@@ -27,11 +27,12 @@ static const char left_out[] =
 	"--smi-cost \tuse -M smi\n"
 	"--table \t-r prints every run\n"
 	"--topdown --td-level \tuse -M TopdownL1, or a deeper level\n"
-	"-T --transaction \tuse -M transaction\n";
+	"-T --transaction \tuse -M transaction\n"
+	"record report \tuse --format raw -o FILE, and 'perfgroup report FILE'\n";
 
 /**
  * perf_option_refuse() - fail with the alternative, if an unknown option is one of perf's
- * @typed: such as "-T" or "--td-level=2"
+ * @typed: such as "-T", "--td-level=2" or "record"
  *
  * Return: a negative errno, or 0 if perf does not have it either.
  */
@@ -42,7 +43,7 @@ int perf_option_refuse(struct context *ctx, const char *typed)
 	for (const char *at = left_out; *at; at = strchr(at, *at == '\t' ? '\n' : ' ') + 1) {
 		const char *advice = strchr(at, '\t') + 1;
 
-		if (*at == '-' && starts_with(at, word))
+		if (*at != '\t' && starts_with(at, word))
 			return ctx_fail(ctx, -EINVAL, "perf's %sis not offered: %.*s", word,
 					(int)strcspn(advice, "\n"), advice);
 	}

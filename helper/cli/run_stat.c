@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "cli/input.h"
+#include "cli/perf_options.h"
 #include "cli/session.h"
 #include "cli/subcommands.h"
+#include "format/as_perf.h"
 #include "lib/device.h"
 #include "lib/plan/group_request.h"
 #include "lib/rotation.h"
@@ -21,6 +23,8 @@ static void stat_check(struct context *ctx, const struct options *options)
 		die(ctx, "-D -1 needs --control, or nothing would start the count");
 	if (options->interval_count && !options->interval)
 		die(ctx, "--interval-count needs -I");
+	if (options->as_perf && options->command && perf_option_refuse(ctx, options->command[0]))
+		die_if_failed(ctx);
 }
 
 static void note_counters(const struct plan *plan)
@@ -30,6 +34,7 @@ static void note_counters(const struct plan *plan)
 
 		for (size_t j = 0; j < group->nr; j++) {
 			const struct counter *counter = group->members[j].counter;
+			const char *cpus = counter->cpus ?: plan->spec.cpu_list;
 			uint32_t flags = group->uapi[j].flags;
 
 			ctx_note(
@@ -40,9 +45,7 @@ static void note_counters(const struct plan *plan)
 				(uintmax_t)counter->config[1], (uintmax_t)counter->config[2],
 				!!(flags & PERFGROUP_MEMBER_EXCLUDE_USER),
 				!!(flags & PERFGROUP_MEMBER_EXCLUDE_KERNEL),
-				counter->cpus		    ?:
-					plan->spec.cpu_list ?:
-							      "all");
+				cpus ?: "all");
 		}
 	}
 }
@@ -60,6 +63,39 @@ static void describe_run(struct plan *plan, const struct options *options)
 	desc->command.item = options->command;
 	while (options->command && options->command[desc->command.nr])
 		desc->command.nr++;
+}
+
+/*
+ * Perf gives the first cgroup to the first event, and so on, and counts any further events on the
+ * whole host. A first -G with only one name also stands for the other events before it.
+ * Returns nothing for the lines that perf refuses, which then have rows for every pair.
+ */
+static struct strvec pair_cgroups(struct plan *plan, const struct options *options)
+{
+	const size_t *positions = options->cgroup_positions;
+	const struct strvec *names = &options->cgroups;
+	struct strvec paired = {};
+
+	if (plan->request.split != PERFGROUP_SPLIT_CGROUPS || options->cgroup_regex ||
+	    !positions[0] || names->nr > plan->events.nr)
+		return paired;
+	for (size_t i = 0; i < plan->events.nr; i++) {
+		const char *name = i < names->nr ? names->item[i] : "";
+
+		if (!*name && plan->events.event[i].list < positions[0] &&
+		    (names->nr == 1 || positions[1] != positions[0]))
+			name = names->item[0];
+		strvec_add(plan->ctx, &paired, name);
+	}
+	/* The root cgroup's counts are the host's. */
+	if (strvec_has(&paired, "")) {
+		plan->spec.cgroups = (struct strvec){};
+		for (size_t i = 0; i <= names->nr; i++)
+			strvec_add(plan->ctx, &plan->spec.cgroups,
+				   i < names->nr ? names->item[i] : "/");
+		plan->desc.cgroups = plan->spec.cgroups;
+	}
+	return paired;
 }
 
 static void start_counting(struct session *session, const struct options *options)
@@ -144,6 +180,8 @@ static int run_once(struct plan *plan, const struct options *options,
 	status = supervisor_finish(ending, session.start.flags & START_COMMAND &&
 						   plan->request.flags & PERFGROUP_CREATE_INHERIT);
 	*stop = !ending || !supervisor_may_repeat();
+	if (options->as_perf && ending == ENDED_BY_TIMEOUT)
+		return 0;
 	return status ?: ending ? 0 : EXIT_TROUBLE;
 }
 
@@ -179,15 +217,16 @@ int run_stat(struct context *ctx, const struct options *options)
 	control = control_open(ctx, options->control);
 	spec = settings_for_plan(ctx, options);
 	spec.keep_refused = options->as_perf;
-	if (!plan_init(ctx, &plan, &spec))
-		describe_run(&plan, options);
+	plan_init(ctx, &plan, &spec);
+	die_if_failed(ctx);
+	describe_run(&plan, options);
+	if (options->as_perf && config.format == &format_as_perf && !options->metric_only)
+		config.event_cgroups = pair_cgroups(&plan, options);
 	device_open(ctx);
 	die_if_failed(ctx);
 	supervisor_init(ctx, options->command, options->timeout);
 	supervisor_obey(control);
 	do {
-		if (run)
-			input_rewind(ctx, &input);
 		if (!run_hook(ctx, "--pre", options->pre)) {
 			if (!run)
 				die(ctx, "nothing was counted");
@@ -196,6 +235,8 @@ int run_stat(struct context *ctx, const struct options *options)
 			stop = true;
 			break;
 		}
+		if (run)
+			input_rewind(ctx, &input);
 		status = run_once(&plan, options, &config, &output, options->repeat ? ++run : 0,
 				  &stop);
 		if (!run_hook(ctx, "--post", options->post)) {

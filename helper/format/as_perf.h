@@ -4,6 +4,8 @@
 
 #include "format/format.h"
 
+extern const struct format format_as_perf;
+
 /* Whether it is one of the totals that follow the intervals. */
 static inline bool row_is_summary(const struct row *row)
 {

@@ -33,14 +33,15 @@ static bool group_can_join(const struct plan *plan, const struct group_request *
 	const struct planned_member *first = &group->members[0];
 	/* A hybrid event's counters must share a group, so its first needs room for all. */
 	size_t room = counter->hybrid && counter == event->counters ? event->nr_counters : 1;
+	bool fits = group->nr + room <= PERFGROUP_MAX_MEMBERS;
 
 	if (counter_is_shared(counter) != counter_is_shared(first->counter) ||
 	    (counter_is_shared(counter) && (!streq(counter->cpus, first->counter->cpus) ||
 				    counter->per_package != first->counter->per_package)))
 		return false;
 	if (event->braced || first->event->braced || event->sampled || first->event->sampled)
-		return event->group == first->event->group;
-	return group->nr + room <= PERFGROUP_MAX_MEMBERS &&
+		return event->group == first->event->group && (fits || !event->weak);
+	return fits &&
 	       (needs_adoption(plan, event) || is_slots(plan->ctx, counter)) ==
 		       (group->adopt || is_slots(plan->ctx, first->counter));
 }

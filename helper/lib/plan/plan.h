@@ -26,7 +26,7 @@ struct plan_spec {
 	struct strvec expressions; /* none for the default events */
 	struct strvec filters; /* for each expression's tracepoints, or "" */
 	unsigned int detail; /* how many of perf's sets of cache events to add */
-	bool no_events; /* only the elapsed time */
+	bool no_events; /* the elapsed time takes the place of the default events */
 	bool all_user; /* for events without modifiers of their own */
 	bool all_kernel;
 	bool no_merge; /* each box or type of core gets rows of its own */

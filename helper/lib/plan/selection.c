@@ -116,9 +116,7 @@ int plan_select_events(struct plan *plan)
 	if (spec->all_user && spec->all_kernel)
 		return ctx_fail(plan->ctx, -EINVAL,
 				"only user space and only the kernel contradict: choose one");
-	if (spec->no_events && (spec->expressions.nr || spec->detail))
-		return ctx_fail(plan->ctx, -EINVAL, "a null run takes no events or metrics");
-	if (spec->no_events)
+	if (spec->no_events && !spec->expressions.nr)
 		plan_add_expression(plan, "duration_time", "");
 	for (size_t i = 0; i < spec->expressions.nr && !ctx_error(plan->ctx); i++)
 		plan_add_expression(plan, spec->expressions.item[i], spec->filters.item[i]);
