@@ -251,7 +251,7 @@ const struct known_option known_options[] = {
 	  "take enable and disable from fifo:IN[,ACK] or fd:", STRING(control) },
 	{ 'v', "verbose", NULL, TAKES_RUN | IN_FULL, "show the counters that are made",
 	  .take = take_level, FIELD(verbose) },
-	{ 0, "as-perf", NULL, TAKES_RUN | IN_FULL, "where perf behaves otherwise, do as it does",
+	{ 0, "as-perf", NULL, TAKES_OUTPUT | IN_FULL, "where perf behaves otherwise, do as it does",
 	  SWITCH(as_perf) },
 	{ 0, "history", "TIME", TAKES_KEEP | IS_EXPORTED | IN_FULL,
 	  "keep this much of the stream, for dump", .take = take_time, FIELD(history),

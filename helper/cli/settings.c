@@ -4,6 +4,7 @@
 
 #include "cli/message.h"
 #include "cli/settings.h"
+#include "format/as_perf.h"
 #include "format/format.h"
 
 static void settings_choose_target(struct context *ctx, struct plan_spec *spec,
@@ -16,7 +17,8 @@ static void settings_choose_target(struct context *ctx, struct plan_spec *spec,
 	if (options->nr_pids && on_cpus)
 		die(ctx, "-p and -t cannot be combined with -a, -C or cgroups: choose one target");
 	if (per_task && (options->cgroup_regex || (options->per_thread && options->per_process)))
-		die(ctx, "choose one kind of row: --per-thread, --per-process or --for-each-cgroup");
+		die(ctx,
+		    "choose one kind of row: --per-thread, --per-process or --for-each-cgroup");
 	if (per_task)
 		spec->split = PERFGROUP_SPLIT_THREADS;
 	else if (cgroups)
@@ -83,12 +85,13 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 		/* Standard output is the command's, as with perf. */
 		.fd = options->command && !options->path ? STDERR_FILENO : STDOUT_FILENO,
 		.append = options->append,
-		.separator = options->separator,
+		.separator = options->separator ?: ",",
 		.per_cpu = options->per_cpu,
 		.topology = options->topology,
 		.metric_only = options->metric_only,
 		.summary = options->summary,
 		.hide_zero = options->hide_zero,
+		.clock = options->clock,
 		.as_perf = options->as_perf,
 		.digits = options->digits,
 		.repeated = options->repeat,
@@ -110,6 +113,9 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 	if (!config.format)
 		die(ctx, "unknown format '%s': use table, json, csv, prometheus, trace or raw",
 		    options->format);
+	if ((options->as_perf || options->metric_only) &&
+	    (config.format == &format_perf_csv || config.format == &format_perf_json))
+		config.format = &format_as_perf;
 	if (options->repeat && !config.format->takes_repeats)
 		die(ctx, "-r cannot be written as %s: use the table, -x, -j, json or csv",
 		    options->format);
