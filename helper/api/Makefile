@@ -14,6 +14,9 @@ PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 OUT ?= obj
 
+# A path may hold spaces or quotes.
+quote = '$(subst ','\'',$(1))'
+
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../../dkms.conf)
 SONAME := libperfgroup.so.0
 SHARED := libperfgroup.so.$(VERSION)
@@ -21,7 +24,7 @@ SHARED := libperfgroup.so.$(VERSION)
 # The command's objects cannot be shared: they have no unwind tables, are not position-independent,
 # and may load libpfm4, whose state belongs to the whole process.
 OWN_CFLAGS := $(shell $(MAKE) -s --no-print-directory -C .. flags LIBPFM=0 WERROR='$(WERROR)' \
-	MNL_CFLAGS='$(MNL_CFLAGS)')
+	MNL_CFLAGS='$(MNL_CFLAGS)' CC='$(CC)' PREFIX=$(call quote,$(PREFIX)))
 COMPILE := $(CC) $(OWN_CFLAGS) -I.. -I../../module/uapi $(CPPFLAGS) $(CFLAGS) -fPIC \
 	-fno-semantic-interposition -ffunction-sections -fdata-sections -fno-lto
 SOURCES := $(wildcard ../api/*.c ../report/*.c ../lib/*.c ../lib/*/*.c)
@@ -37,7 +40,7 @@ $(OUT)/%.o: ../%.c $(OUT)/flags
 # Bound at load time, so that a first read neither counts the loader nor runs it in a signal handler.
 $(OUT)/$(SHARED): $(OBJECTS) libperfgroup.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(OBJECTS) -Wl,-soname,$(SONAME),-z,now \
-		-Wl,--version-script=libperfgroup.map,--gc-sections,--as-needed $(MNL_LIBS) -lm
+		-Wl,--version-script=libperfgroup.map,--gc-sections,--as-needed $(MNL_LIBS) -ldl -lm
 
 # One object, in which the other names are local and cannot clash with a program's.
 $(OUT)/libperfgroup.a: $(OBJECTS) libperfgroup.map
@@ -51,8 +54,7 @@ $(OUT)/flags: FORCE
 	@mkdir -p $(@D)
 	@echo '$(COMPILE) $(LDFLAGS)' | cmp -s - $@ || echo '$(COMPILE) $(LDFLAGS)' >$@
 
-# A path may hold spaces or quotes. A relative DESTDIR starts at the top of the tree.
-quote = '$(subst ','\'',$(1))'
+# A relative DESTDIR starts at the top of the tree.
 ROOT = $(if $(filter-out /%,$(firstword $(DESTDIR))),../../)$(DESTDIR)
 LIB = $(call quote,$(ROOT)$(LIBDIR))
 HEADER = $(call quote,$(ROOT)$(PREFIX)/include/libperfgroup.h)

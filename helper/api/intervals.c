@@ -71,6 +71,7 @@ static void intervals_add_row(void *data, const struct row *row)
 		.index = row->index,
 		.cpu = row->aggr->cpu,
 		.tid = row->aggr->kind == AGGR_THREAD ? (int32_t)row->aggr->tid : 0,
+		.pid = aggr_id_is_task(row->aggr) ? (int32_t)row->aggr->pid : 0,
 		.flags = (row->flags & PUBLIC_FLAGS) | (row->together ? PERFGROUP_ROW_TOGETHER : 0),
 	};
 	if (name)

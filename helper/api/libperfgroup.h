@@ -197,7 +197,8 @@ struct perfgroup_stream;
 enum perfgroup_stream_flag {
 	PERFGROUP_STREAM_PER_CPU = 1, /* rows for each CPU, not their sum */
 	PERFGROUP_STREAM_PER_THREAD = 2, /* rows for each thread; only when creating */
-	PERFGROUP_STREAM_TIDS = 4 /* the pids are single threads; only when creating */
+	PERFGROUP_STREAM_PER_PROCESS = 4, /* rows for each process; only when creating */
+	PERFGROUP_STREAM_TIDS = 8 /* the pids are single threads; only when creating */
 };
 
 /**
@@ -249,11 +250,12 @@ enum perfgroup_row_flag {
  * @margin: half the width of a 95% interval round @value; 0 if that is exact, NaN if unknown
  * @span_ns: the time that the row covers
  * @event: what was counted
- * @comm: the thread's name, or NULL
+ * @comm: the thread's or process's name, or NULL
  * @cgroup: the cgroup's path, or NULL
  * @index: of @event, in the order written
  * @cpu: or -1
- * @tid: or 0
+ * @tid: of a thread, or 0
+ * @pid: of a process, or of a thread's if the module tells it; or 0
  * @flags: enum perfgroup_row_flag
  */
 struct perfgroup_row {
@@ -267,6 +269,7 @@ struct perfgroup_row {
 	uint32_t index;
 	int32_t cpu;
 	int32_t tid;
+	int32_t pid;
 	uint32_t flags;
 };
 
@@ -319,7 +322,8 @@ int perfgroup_stream_open(struct perfgroup_stream **stream, const char *name, un
  * perfgroup_stream_fd() - a descriptor that is readable when perfgroup_stream_next() has work
  * @stream: the handle, which keeps the descriptor: only poll it
  *
- * Return: the descriptor, or the negative errno with which the opening failed.
+ * Return: the descriptor; -ECHILD in a child of fork(); or the negative errno with which the
+ * opening failed.
  */
 int perfgroup_stream_fd(const struct perfgroup_stream *stream);
 

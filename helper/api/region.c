@@ -15,6 +15,7 @@ static __printf(3, 4) int region_fail(struct perfgroup_self *self, int error, co
 	ctx_vfail(self->ctx, error, MSG_PLAIN, format, args);
 	va_end(args);
 	ctx_clear_error(self->ctx);
+	self->has_failed = true;
 	return error;
 }
 
@@ -22,8 +23,9 @@ static __printf(3, 4) int region_fail(struct perfgroup_self *self, int error, co
 static int region_check(struct perfgroup_self *self, const char *name)
 {
 	int error = self_check(self);
+	clockid_t clock;
 
-	if (error || !self_is_mine(self))
+	if (error || pthread_getcpuclockid(pthread_self(), &clock) || clock != self->clock)
 		return error ?: -EPERM;
 	return name ? 0 : region_fail(self, -EINVAL, "a region needs a name");
 }
@@ -95,6 +97,7 @@ static void regions_measure_cost(struct perfgroup_self *self)
 {
 	struct regions *regions = self->regions;
 	uint64_t syscall_calls = regions->syscall_calls;
+	size_t nr_regions = regions->nr;
 	const struct region *outer;
 	int error = 0;
 
@@ -107,6 +110,7 @@ static void regions_measure_cost(struct perfgroup_self *self)
 	}
 	regions->current = regions->root;
 	regions->syscall_calls = syscall_calls;
+	regions->nr = nr_regions;
 	outer = regions->probe->first_child;
 	for (size_t i = 0; i < self->nr_events && !error; i++) {
 		uint64_t inside = outer->first_child->sums[i].min;

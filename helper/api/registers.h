@@ -8,12 +8,18 @@
  * registers_clock() waits for the instructions before it, and reads the clock that an event's
  * page converts to nanoseconds. registers_counter() reads the counter that the page's index names,
  * and returns false for an index that names none. It traps unless the kernel has allowed it.
+ * registers_are_open() says whether it has, where the CPU tells.
  */
 
 #include "lib/util/base.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #define HAVE_REGISTERS 1
+
+static inline bool registers_are_open(void)
+{
+	return true;
+}
 
 static inline uint64_t registers_clock(void)
 {
@@ -36,6 +42,15 @@ static inline bool registers_counter(uint32_t index, uint64_t *value)
 
 #elif defined(__aarch64__)
 #define HAVE_REGISTERS 1
+
+/* Clearing kernel.perf_user_access closes them at once, and changes pages only at a task switch. */
+static inline bool registers_are_open(void)
+{
+	uint64_t allowed;
+
+	__asm__ __volatile__("mrs %0, pmuserenr_el0" : "=r"(allowed) : : "memory");
+	return allowed;
+}
 
 static inline uint64_t registers_clock(void)
 {
@@ -73,6 +88,11 @@ static inline bool registers_counter(uint32_t index, uint64_t *value)
 
 #else
 #define HAVE_REGISTERS 0
+
+static inline bool registers_are_open(void)
+{
+	return false;
+}
 
 static inline uint64_t registers_clock(void)
 {

@@ -119,7 +119,8 @@ static int self_refuse(struct context *ctx, const struct event *event, int error
 
 /* The group that the counter should join: that of its braces, or the last one without any. */
 static struct self_group *self_find_group(const struct perfgroup_self *self,
-					  const struct event *event, const char *core_type)
+					  const struct event *event, const char *core_type,
+					  size_t room)
 {
 	for (size_t i = self->nr_groups; i--;) {
 		struct self_group *group = &self->groups[i];
@@ -128,7 +129,7 @@ static struct self_group *self_find_group(const struct perfgroup_self *self,
 		if (!streq(group->core_type, core_type))
 			continue;
 		if (event->braced ? first->group == event->group :
-				    !first->braced && group->nr < PERFGROUP_MAX_MEMBERS &&
+				    !first->braced && group->nr < room &&
 					    event_is_pinned(first) == event_is_pinned(event))
 			return group;
 	}
@@ -139,7 +140,8 @@ static int self_add_counter(struct perfgroup_self *self, struct event *event, si
 			    const struct counter *counter, const char *why)
 {
 	const char *core_type = counter->hybrid ? counter->pmu : NULL;
-	struct self_group *group = self_find_group(self, event, core_type);
+	struct self_group *group = self_find_group(self, event, core_type,
+ counter->needs_slots ? PERFGROUP_MAX_MEMBERS : self->max_loose);
 	struct context *ctx = self->ctx;
 	struct self_member *member;
 	int fd = -EINVAL;
@@ -158,7 +160,7 @@ static int self_add_counter(struct perfgroup_self *self, struct event *event, si
 		fd = counter_open(ctx, event, counter, group->members->fd, &why);
 	if (fd == -EINVAL) {
 		fd = counter_open(ctx, event, counter, -1, &why);
-		if (fd >= 0 && group && event->braced) {
+		if (fd >= 0 && group && event->braced && !event->weak) {
 			close(fd);
 			return self_refuse(ctx, event, -EINVAL,
 					   "its group does not fit on one PMU at one time: split it");
@@ -251,6 +253,7 @@ static int self_mark_owner(struct perfgroup_self *self)
 	if (madvise(owner, sizeof(*owner), MADV_WIPEONFORK))
 		return ctx_fail(self->ctx, -errno, "cannot guard the handle against fork(): %m");
 	self->tid = gettid();
+	pthread_getcpuclockid(pthread_self(), &self->clock);
 	prctl(PR_GET_NAME, self->comm);
 	return 0;
 }
@@ -268,6 +271,53 @@ static void self_stop(struct perfgroup_self *self)
 			close(group->members[j].fd);
 	}
 	self->nr_groups = 0;
+}
+
+static void self_add_events(struct perfgroup_self *self, struct events *events, const char *why)
+{
+	struct context *ctx = self->ctx;
+
+	for (size_t i = 0; i < events->nr && !ctx_error(ctx); i++) {
+		struct event *event = &events->event[i];
+
+		if (event->tool)
+			self_refuse(ctx, event, -EINVAL, "it is no counter: use task-clock");
+		if (event->absent)
+			self_refuse(ctx, event, -ENODEV, "no CPU of its type is online");
+		for (size_t j = 0; j < event->nr_counters && !ctx_error(ctx); j++)
+			self_add_counter(self, event, i, &event->counters[j], why);
+	}
+}
+
+/* Enables the group for a moment. */
+static bool group_gets_on_pmu(const struct self_group *group)
+{
+	struct group_reading reading = {};
+	int leader = group->members->fd;
+	ssize_t size;
+
+	ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
+	size = read(leader, &reading, sizeof(reading));
+	return size > 0 && reading.running == reading.enabled;
+}
+
+/*
+ * Perf accepts any group that fits an empty PMU. If the NMI watchdog or a pinned event holds a
+ * counter, such a group never runs, so the groups that the caller has not asked for are tried.
+ */
+static bool self_wants_smaller_groups(struct perfgroup_self *self)
+{
+	for (size_t i = 0; i < self->nr_groups && self->max_loose > 1; i++) {
+		const struct self_group *group = &self->groups[i];
+
+		if (group->nr == 1 || group->first->braced || group->core_type ||
+		    event_is_pinned(group->first) || group_gets_on_pmu(group))
+			continue;
+		self->max_loose = min_u64(self->max_loose, group->nr) - 1;
+		return true;
+	}
+	return false;
 }
 
 static int self_open(struct perfgroup_self *self, const char *events, unsigned int flags)
@@ -288,14 +338,15 @@ static int self_open(struct perfgroup_self *self, const char *events, unsigned i
 	strvec_add(ctx, &spec.filters, "");
 	if (ctx_error(ctx) || plan_init(ctx, &plan, &spec) || self_mark_owner(self))
 		return ctx_error(ctx);
+	self->max_loose = PERFGROUP_MAX_MEMBERS;
+	do {
+		self_stop(self);
+		self_add_events(self, &plan.events, why);
+	} while (!ctx_error(ctx) && self_wants_smaller_groups(self));
 	self->events = ctx_alloc(ctx, plan.events.nr * sizeof(*self->events));
 	for (size_t i = 0; i < plan.events.nr && !ctx_error(ctx); i++) {
-		struct event *event = &plan.events.event[i];
+		const struct event *event = &plan.events.event[i];
 
-		if (event->absent)
-			self_refuse(ctx, event, -ENODEV, "no CPU of its type is online");
-		for (size_t j = 0; j < event->nr_counters && !ctx_error(ctx); j++)
-			self_add_counter(self, event, i, &event->counters[j], why);
 		self->events[i] = (struct perfgroup_event){
 			.name = event->name,
 			.unit = event->counters->unit ?: "",
@@ -347,7 +398,7 @@ const char *perfgroup_self_error(const struct perfgroup_self *self)
 		return "out of memory";
 	if (self->nr_events && !*self->owner)
 		return "the counters are the parent's: open new ones after fork()";
-	return ctx_message(self->ctx)->text;
+	return self->nr_events && !self->has_failed ? "" : ctx_message(self->ctx)->text;
 }
 
 void perfgroup_self_close(struct perfgroup_self *self)

@@ -10,6 +10,14 @@
 #include "api/count.h"
 #include "lib/event/event.h"
 
+/* What read(2) gives for a leader. */
+struct group_reading {
+	uint64_t nr;
+	uint64_t enabled;
+	uint64_t running;
+	uint64_t counts[PERFGROUP_MAX_MEMBERS];
+};
+
 struct self_member {
 	const volatile struct perf_event_mmap_page *page; /* if the group is direct */
 	size_t index; /* of its event */
@@ -37,6 +45,9 @@ struct perfgroup_self {
 	struct context *ctx;
 	struct regions *regions; /* from the first one on */
 	const char *why_syscall;
+	size_t max_loose; /* members in a group of events that have no braces */
+	bool has_failed; /* in a region call */
+	clockid_t clock; /* names the opener, where a later thread can get the same pthread_t */
 	int tid;
 	char comm[16];
 };

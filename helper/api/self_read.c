@@ -8,14 +8,6 @@
 /* A thread that is stepped by a debugger is switched out in every attempt. */
 #define DIRECT_ATTEMPTS 3
 
-/* What read(2) gives for a leader. */
-struct group_reading {
-	uint64_t nr;
-	uint64_t enabled;
-	uint64_t running;
-	uint64_t counts[PERFGROUP_MAX_MEMBERS];
-};
-
 /* The nanoseconds since the kernel wrote the page's times. */
 static inline uint64_t page_age(const volatile struct perf_event_mmap_page *page)
 {
@@ -58,7 +50,7 @@ static inline bool group_read_directly(const struct self_group *group,
 	uint32_t lock = leader->lock;
 	uint64_t age, enabled, running;
 
-	if (!leader->cap_user_time)
+	if (!leader->cap_user_time || !registers_are_open())
 		return false;
 	age = page_age(leader);
 	enabled = leader->time_enabled + age;

@@ -23,6 +23,8 @@
 	(offsetof(struct perfgroup_stream_config, cgroup_pattern) + sizeof(const char *))
 #define MAX_CONFIG_SIZE 4096
 
+#define BY_TASK (PERFGROUP_STREAM_PER_THREAD | PERFGROUP_STREAM_PER_PROCESS)
+
 struct perfgroup_stream {
 	struct reader reader; /* first, so that its callbacks find the stream */
 	struct context *ctx;
@@ -31,6 +33,7 @@ struct perfgroup_stream {
 	struct pipeline *pipeline;
 	struct intervals intervals;
 	size_t nr_events; /* 0 if the opening failed */
+	pid_t owner; /* a child of fork() would take its datagrams */
 	int epoll_fd; /* for the program; holds the subscription and @timer_fd */
 	int timer_fd;
 	uint64_t timer_ns; /* when that expires */
@@ -173,10 +176,10 @@ static int config_copy(struct context *ctx, struct perfgroup_stream_config *copy
 static const char *config_check(const struct perfgroup_stream_config *config)
 {
 	bool cgroups = config->nr_cgroups || config->cgroup_pattern;
-	bool per_thread = config->flags & PERFGROUP_STREAM_PER_THREAD;
+	unsigned int by_task = config->flags & BY_TASK;
 
 	if (config->flags &
-	    ~(PERFGROUP_STREAM_PER_CPU | PERFGROUP_STREAM_PER_THREAD | PERFGROUP_STREAM_TIDS))
+	    ~(PERFGROUP_STREAM_PER_CPU | BY_TASK | PERFGROUP_STREAM_TIDS))
 		return "some flags are unknown";
 	if (config->interval_ns < PERFGROUP_MIN_INTERVAL_NS ||
 	    config->interval_ns > PERFGROUP_MAX_INTERVAL_NS)
@@ -192,10 +195,10 @@ static const char *config_check(const struct perfgroup_stream_config *config)
 	}
 	if (config->nr_pids && (config->cpus || cgroups))
 		return "pids cannot be combined with CPUs or cgroups: choose one target";
-	if (cgroups && per_thread)
-		return "rows are for threads or for cgroups: choose one";
-	if (config->flags & PERFGROUP_STREAM_PER_CPU && (config->nr_pids || per_thread))
-		return "tasks and threads have no rows for CPUs";
+	if ((cgroups && by_task) || by_task == BY_TASK)
+		return "rows are for threads, processes or cgroups: choose one";
+	if (config->flags & PERFGROUP_STREAM_PER_CPU && (config->nr_pids || by_task))
+		return "threads and processes have no rows for CPUs";
 	return NULL;
 }
 
@@ -210,6 +213,7 @@ static struct plan_spec config_to_spec(struct context *ctx,
 		.cgroup_regex = config->cgroup_pattern ? ctx_strdup(ctx, config->cgroup_pattern) :
 							 NULL,
 		.per_cpu = config->flags & PERFGROUP_STREAM_PER_CPU,
+		.per_process = config->flags & PERFGROUP_STREAM_PER_PROCESS,
 		.interval = config->interval_ns,
 		.default_rotate = NS_PER_MS,
 	};
@@ -228,7 +232,7 @@ static struct plan_spec config_to_spec(struct context *ctx,
 		strvec_add(ctx, &spec.cgroups, config->cgroups[i]);
 	if (spec.cgroups.nr || spec.cgroup_regex)
 		spec.split = PERFGROUP_SPLIT_CGROUPS;
-	else if (config->flags & PERFGROUP_STREAM_PER_THREAD)
+	else if (config->flags & BY_TASK)
 		spec.split = PERFGROUP_SPLIT_THREADS;
 	return spec;
 }
@@ -268,6 +272,7 @@ static struct perfgroup_stream *stream_new(void)
 
 	if (!stream)
 		return NULL;
+	stream->owner = getpid();
 	stream->epoll_fd = -1;
 	stream->timer_fd = -1;
 	stream->timer_ns = NEVER;
@@ -306,7 +311,9 @@ int perfgroup_stream_fd(const struct perfgroup_stream *stream)
 {
 	if (!stream)
 		return -ENOMEM;
-	return stream->nr_events ? stream->epoll_fd : ctx_error(stream->ctx);
+	if (!stream->nr_events)
+		return ctx_error(stream->ctx);
+	return stream->owner == getpid() ? stream->epoll_fd : -ECHILD;
 }
 
 /* @news is what reader_check() has just said. A group that was deleted has no totals to read. */
@@ -413,6 +420,8 @@ const char *perfgroup_stream_error(const struct perfgroup_stream *stream)
 {
 	if (!stream)
 		return "out of memory";
+	if (perfgroup_stream_fd(stream) == -ECHILD)
+		return "the stream is the parent's: open a new one after fork()";
 	return ctx_error(stream->ctx) ? ctx_message(stream->ctx)->text : "";
 }
 

@@ -1,0 +1,386 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A thread's hardware counters, in a guest with two CPUs under icount. Arm64 reads them directly,
+ * and the others by system call. On x86 the test module's PMU stands in: it counts nanoseconds,
+ * each of which is an instruction, in the kernel too.
+ */
+#include <sys/time.h>
+
+#include "check.h"
+
+#define LOOP 200000
+#define RUNS 41
+#define USER_ACCESS "/proc/sys/kernel/perf_user_access"
+
+#if defined(__x86_64__)
+#define EVENT "pgtest_cpu/event=1,rate=1000/"
+#define COUNTERS 4
+#define COUNTS_KERNEL 1
+#define TWO_INSTRUCTIONS "1: dec %0; jnz 1b"
+#else
+#define EVENT "instructions:u"
+#define COUNTERS 6
+#define COUNTS_KERNEL 0
+#define TWO_INSTRUCTIONS "1: subs %0, %0, #1; bne 1b"
+#endif
+
+#ifdef __aarch64__
+#define FLAGS PERFGROUP_COUNT_DIRECT
+#else
+#define FLAGS 0
+#endif
+
+static inline void execute(unsigned long instructions)
+{
+	unsigned long turns = instructions / 2;
+
+	__asm__ __volatile__(TWO_INSTRUCTIONS : "+r"(turns) : : "cc", "memory");
+}
+
+static const char *repeat(const char *before, int nr, const char *after)
+{
+	static char text[1024];
+	char *end = stpcpy(text, before);
+
+	for (int i = 0; i < nr; i++)
+		end = stpcpy(end, i ? "," EVENT : EVENT);
+	stpcpy(end, after);
+	return text;
+}
+
+/* With @cpus, it moves there half-way. */
+static struct perfgroup_count measure(struct perfgroup_self *self, unsigned long instructions,
+				      const cpu_set_t *cpus)
+{
+	struct perfgroup_count before, after;
+	int error = perfgroup_self_read(self, &before, 1);
+
+	execute(instructions / 2);
+	if (cpus)
+		error |= sched_setaffinity(0, sizeof(*cpus), cpus);
+	execute(instructions / 2);
+	error |= perfgroup_self_read(self, &after, 1);
+	CHECK(!error);
+	perfgroup_subtract(&after, &before, 1);
+	return after;
+}
+
+static int compare(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/*
+ * The median of runs that were counted throughout. QEMU's counter also counts what the other
+ * emulated CPU does meanwhile, and the test module's counts interrupts.
+ */
+static double median(struct perfgroup_self *self, unsigned long instructions, bool migrate,
+		     unsigned int flags)
+{
+	double counts[RUNS];
+
+	for (int nr = 0, tries = 0; nr < RUNS; tries++) {
+		struct perfgroup_count count;
+		int cpu = !sched_getcpu();
+		cpu_set_t other;
+
+		CHECK(tries < 100000);
+		CPU_ZERO(&other);
+		CPU_SET(cpu, &other);
+		count = measure(self, instructions, migrate ? &other : NULL);
+		CHECK(!migrate || sched_getcpu() == cpu);
+		if (count.state == PERFGROUP_COUNT_OK && count.flags == flags)
+			counts[nr++] = count.count;
+	}
+	qsort(counts, RUNS, sizeof(*counts), compare);
+	return counts[RUNS / 2];
+}
+
+/* Where the kernel is counted too, its part of an empty loop is taken off. */
+static void check_loop(struct perfgroup_self *self, bool migrate, unsigned int flags)
+{
+	double count = median(self, LOOP, migrate, flags);
+
+	if (COUNTS_KERNEL)
+		count -= median(self, 4, migrate, flags);
+	printf("# %d instructions read as %.0f\n", LOOP, count);
+	CHECK_WITHIN(count, LOOP * 0.999, LOOP * 1.001);
+}
+
+static void loop(void)
+{
+	struct perfgroup_self *self = check_open(EVENT, 0);
+
+	CHECK_IS(!perfgroup_self_why_syscall(self), FLAGS);
+	check_loop(self, false, FLAGS);
+}
+
+static void loop_while_migrating(void)
+{
+	check_loop(check_open(EVENT, 0), true, FLAGS);
+}
+
+static void loop_while_multiplexed(void)
+{
+	struct perfgroup_self *self = check_open(EVENT, 0);
+	struct perfgroup_count before, after;
+	int states[3] = {};
+
+	check_open(repeat("{", COUNTERS, "}"), 0);
+	check_loop(self, false, FLAGS);
+	check_loop(self, true, FLAGS);
+	for (int i = 0; i < 300; i++) {
+		struct perfgroup_count count = measure(self, LOOP, NULL);
+
+		CHECK(count.state < 3);
+		states[count.state]++;
+		if (count.state == PERFGROUP_COUNT_OK)
+			CHECK(count.count >= LOOP);
+		else
+			CHECK(!count.flags && count.running_ns < count.enabled_ns);
+		CHECK(count.state != PERFGROUP_COUNT_NOT_COUNTED || !count.count);
+	}
+	CHECK(states[0] && states[1] && states[2]);
+
+	perfgroup_self_read(self, &before, 1);
+	execute(1000 * LOOP);
+	perfgroup_self_read(self, &after, 1);
+	perfgroup_subtract(&after, &before, 1);
+	printf("# %d instructions, counted for %.0f%% of the time, scale to %llu\n", 1000 * LOOP,
+	       100.0 * after.running_ns / after.enabled_ns, (unsigned long long)after.scaled);
+	CHECK_IS(after.state, PERFGROUP_COUNT_SCALED);
+	CHECK_WITHIN((double)after.running_ns / after.enabled_ns, 0.3, 0.7);
+	CHECK_WITHIN((double)after.scaled / (COUNTS_KERNEL ? after.enabled_ns : 1000 * LOOP), 0.999, 1.001);
+}
+
+static void loop_without_privileges(void)
+{
+	struct perfgroup_self *self = check_open(EVENT, 0);
+
+	CHECK(!load_become(NOBODY, NOBODY));
+	check_loop(self, false, FLAGS);
+}
+
+/* Another thread always reads by system call. */
+static void *read_elsewhere(void *self)
+{
+	static struct perfgroup_count count;
+
+	CHECK_IS(perfgroup_self_read(self, &count, 1), 0);
+	return &count;
+}
+
+static void both_ways_agree(void)
+{
+	struct perfgroup_self *self = check_open(EVENT, 0);
+	struct perfgroup_count before, *between, after;
+	pthread_t thread;
+
+	execute(10 * LOOP);
+	usleep(10000);
+	execute(LOOP);
+	perfgroup_self_read(self, &before, 1);
+	pthread_create(&thread, NULL, read_elsewhere, self);
+	pthread_join(thread, (void **)&between);
+	perfgroup_self_read(self, &after, 1);
+	CHECK(before.flags == FLAGS && !between->flags);
+	CHECK_WITHIN(between->count, before.count, after.count);
+	CHECK_WITHIN(between->enabled_ns, before.enabled_ns, after.enabled_ns);
+	CHECK_WITHIN(between->running_ns, before.running_ns, after.running_ns);
+	CHECK_WITHIN(before.enabled_ns, 11 * LOOP, 14 * LOOP);
+	CHECK_WITHIN(measure(self, LOOP, NULL).enabled_ns, LOOP, LOOP * 1.2);
+}
+
+static struct perfgroup_self *interrupted;
+static struct perfgroup_count in_handler;
+static int nr_signals;
+
+static void read_in_handler(int signal)
+{
+	uint64_t earlier = in_handler.count;
+
+	if (perfgroup_self_read(interrupted, &in_handler, 1) || in_handler.count <= earlier)
+		abort();
+	/* The read that this has interrupted goes on with another CPU's counters. */
+	load_pin(++nr_signals % 2);
+}
+
+static void reads_interrupt_reads(void)
+{
+	struct itimerval often = { { 0, 197 }, { 0, 197 } };
+	struct perfgroup_count last, now;
+
+	interrupted = check_open(EVENT, 0);
+	signal(SIGALRM, read_in_handler);
+	perfgroup_self_read(interrupted, &last, 1);
+	setitimer(ITIMER_REAL, &often, NULL);
+	while (__atomic_load_n(&nr_signals, __ATOMIC_RELAXED) < 100) {
+		errno = EDOM;
+		CHECK(!perfgroup_self_read(interrupted, &now, 1) && errno == EDOM);
+		CHECK_WITHIN(now.count - last.count, 1, 10 * MS);
+		CHECK_WITHIN(now.enabled_ns - last.enabled_ns, 0, 10 * MS);
+		last = now;
+	}
+	signal(SIGALRM, SIG_IGN);
+}
+
+static void a_child_fails_cleanly(void)
+{
+	struct perfgroup_self *self = check_open(EVENT, 0);
+	struct perfgroup_count count;
+	pid_t child = fork();
+
+	if (!child) {
+		struct perfgroup_self *own = check_open(EVENT, 0);
+
+		CHECK_IS(perfgroup_self_read(self, &count, 1), -ECHILD);
+		CHECK_IS(perfgroup_region_begin(self, "a"), -ECHILD);
+		CHECK_HAS(perfgroup_self_error(self), "fork");
+		/* Its own page may be where the parent's was. */
+		perfgroup_self_close(self);
+		check_loop(own, false, FLAGS);
+		_exit(0);
+	}
+	check_reap(child);
+	check_loop(self, false, FLAGS);
+}
+
+static void groups_fit_the_counters_that_are_left(void)
+{
+	struct perfgroup_count counts[COUNTERS + 1];
+	struct perfgroup_self *self;
+
+	CHECK_IS(perfgroup_self_open(&self, repeat("{", COUNTERS + 1, "}"), 0), -EINVAL);
+	CHECK_HAS(perfgroup_self_error(self), "does not fit");
+	perfgroup_self_close(check_open(repeat("{", COUNTERS + 1, "}:W"), 0));
+
+	check_open(repeat("{", 1, "}:D"), 0);
+	self = check_open(repeat("", COUNTERS + 1, ""), 0);
+	execute(150 * LOOP);
+	perfgroup_self_read(self, counts, COUNTERS + 1);
+	for (int i = 0; i <= COUNTERS; i++) {
+		CHECK_IS(counts[i].state, PERFGROUP_COUNT_SCALED);
+		CHECK_WITHIN(counts[i].scaled, 145 * LOOP, 160 * LOOP);
+	}
+}
+
+static void a_pinned_group_can_lose_the_pmu(void)
+{
+	struct perfgroup_self *self;
+	char *text;
+
+	check_open(repeat("{", COUNTERS, "}:D"), 0);
+	self = check_open(repeat("{", 1, "}:D"), 0);
+	CHECK_IS(measure(self, LOOP, NULL).state, PERFGROUP_COUNT_ERROR);
+	perfgroup_region_begin(self, "a");
+	perfgroup_region_end(self, "a");
+	perfgroup_region_report(&self, 1, PERFGROUP_REPORT_JSON, &text);
+	CHECK_HAS(text, "\"total\":null");
+	CHECK_HAS(text, "\"status\":\"error\"");
+}
+
+static double json_number(const char *text, const char *key)
+{
+	CHECK_HAS(text, key);
+	return atof(strstr(text, key) + strlen(key));
+}
+
+static void regions_state_their_cost(void)
+{
+	struct perfgroup_self *self = check_open(EVENT, 0);
+	double cost, nested;
+	char *text;
+
+	for (int i = 0; i < 10; i++) {
+		perfgroup_region_begin(self, "outer");
+		perfgroup_region_begin(self, "inner");
+		execute(LOOP);
+		perfgroup_region_end(self, "inner");
+		perfgroup_region_end(self, "outer");
+	}
+	perfgroup_region_report(&self, 1, PERFGROUP_REPORT_JSON, &text);
+	cost = json_number(text, "\"cost\":");
+	nested = json_number(text, "\"nested_cost\":");
+	printf("# a call costs %.0f, and a nested one %.0f\n", cost, nested);
+	CHECK_WITHIN(json_number(text, "\"min\":") - cost - nested, LOOP - 20, LOOP + 20);
+	CHECK_WITHIN(json_number(strchr(text, '\n'), "\"min\":") - cost, LOOP - 20, LOOP + 20);
+}
+
+#ifdef __aarch64__
+static void every_counter_is_read(void)
+{
+	struct perfgroup_self *self = check_open(repeat("cycles:u,", COUNTERS, ""), 0);
+	struct perfgroup_count counts[COUNTERS + 1];
+
+	/* So long that counters of 32 bits overflow. */
+	execute(2200 * MS);
+	perfgroup_self_read(self, counts, COUNTERS + 1);
+	for (int i = 0; i <= COUNTERS; i++) {
+		CHECK_IS(counts[i].flags, PERFGROUP_COUNT_DIRECT);
+		CHECK_WITHIN(counts[i].count, 2200 * MS, 2210 * MS);
+	}
+}
+
+static void access_can_be_switched_off(void)
+{
+	struct perfgroup_self *self = check_open(EVENT, 0);
+	struct perfgroup_count count;
+
+	check_loop(check_open(EVENT, PERFGROUP_SELF_SYSCALL), false, 0);
+	load_write(USER_ACCESS, "0");
+	perfgroup_self_read(self, &count, 1);
+	CHECK(count.count && !count.flags);
+	check_loop(self, false, 0);
+	self = check_open(EVENT, 0);
+	load_write(USER_ACCESS, "1");
+	CHECK_HAS(perfgroup_self_why_syscall(self), "perf_user_access");
+	check_loop(self, false, 0);
+}
+#endif
+
+#ifdef __x86_64__
+/* The test module's two types of core have a CPU each. They count once a microsecond. */
+static void types_of_core_add_up(void)
+{
+	struct perfgroup_self *self = check_open("work,pgtest_big/work/", 0), *uncore;
+	struct perfgroup_count counts[2];
+
+	execute(50 * MS);
+	load_pin(1);
+	execute(25 * MS);
+	perfgroup_self_read(self, counts, 2);
+	CHECK_WITHIN(counts[0].count, 75000, 77000);
+	CHECK_WITHIN(counts[0].scaled, 75000, 77000);
+	CHECK_WITHIN(counts[1].scaled, 50000, 52000);
+	CHECK_IS(perfgroup_self_open(&uncore, "pgtest_box_0/event=1/", 0), -EINVAL);
+	CHECK_HAS(perfgroup_self_error(uncore), "not to a thread");
+}
+#endif
+
+int main(int argc, char **argv)
+{
+	static const struct test tests[] = {
+		TEST(loop),
+		TEST(loop_while_migrating),
+		TEST(loop_while_multiplexed),
+		TEST(loop_without_privileges),
+		TEST(both_ways_agree),
+		TEST(reads_interrupt_reads),
+		TEST(a_child_fails_cleanly),
+		TEST(groups_fit_the_counters_that_are_left),
+		TEST(a_pinned_group_can_lose_the_pmu),
+		TEST(regions_state_their_cost),
+#ifdef __aarch64__
+		TEST(every_counter_is_read),
+		TEST(access_can_be_switched_off),
+#endif
+#ifdef __x86_64__
+		TEST(types_of_core_add_up),
+#endif
+	};
+
+	if (FLAGS)
+		load_write(USER_ACCESS, "1");
+	load_pin(0);
+	return check_main(tests, ARRAY_SIZE(tests), argv + 1);
+}
