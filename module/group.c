@@ -8,6 +8,7 @@
 #include "source/events.h"
 #include "source/overflow.h"
 #include "split/split.h"
+#include "stream/history.h"
 
 static const struct pg_split_ops *const split_ops[] = {
 	[PERFGROUP_SPLIT_SUM] = &pg_split_sum,
@@ -85,10 +86,10 @@ static int group_build(struct pg_group *group, const struct perfgroup_create *re
 	if (ret)
 		return ret;
 	group_choose_target(group);
-	if (!spec->split)
-		return 0;
-	return pg_split_create(&group->split, split_ops[spec->split], &group->sources, group->memcg,
+	if (spec->split)
+		ret = pg_split_create(&group->split, split_ops[spec->split], &group->sources, group->memcg,
 			       refusal);
+	return !ret && spec->history ? pg_group_keep_history(group, refusal) : ret;
 }
 
 /**
@@ -202,6 +203,7 @@ void pg_group_destroy(struct pg_group *group)
 		group->target.ops->stop(&group->target);
 	pg_for_each_source(source, &group->sources)
 		pg_events_release(source);
+	pg_history_free(group->stream.history);
 	pg_budget_release(&common->budget, PG_RATE);
 	pg_budget_release(&common->budget, PG_SPLIT_MEMBERS);
 

@@ -7,6 +7,7 @@
 #include "source/sample.h"
 #include "source/sync.h"
 #include "split/split.h"
+#include "stream/history.h"
 
 /**
  * pg_group_read_local() - read a group without its lock, if it is one source on this CPU
@@ -27,24 +28,18 @@ size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room)
 }
 
 /**
- * pg_group_read() - take a group's totals now
+ * pg_group_totals() - write a group's totals as of its last ticks and flush
  * @group: locked
  * @size: the result: the bytes of the samples
  *
  * Return: the samples, for kvfree(); or NULL if there is no memory.
  */
-void *pg_group_read(struct pg_group *group, size_t *size)
+void *pg_group_totals(struct pg_group *group, size_t *size)
 {
 	struct pg_source *source;
-	size_t room = 0;
+	size_t room = group->split ? pg_split_read(group->split, NULL) : 0;
 	void *samples;
 
-	if (group->common.state == PG_STATE_ENABLED)
-		pg_sources_sync(&group->sources, PG_SYNC_READ);
-	if (group->split) {
-		pg_group_flush(group, true);
-		room = pg_split_read(group->split, NULL);
-	}
 	pg_for_each_source(source, &group->sources)
 		room += source->used ? pg_sample_max_size(&group->common.spec) : 0;
 	samples = kvmalloc(room, PG_GFP_BRIEF);
@@ -62,6 +57,22 @@ void *pg_group_read(struct pg_group *group, size_t *size)
 	if (group->split)
 		*size += pg_split_read(group->split, samples + *size);
 	return samples;
+}
+
+/**
+ * pg_group_read() - take a group's totals now
+ * @group: locked
+ * @size: the result: the bytes of the samples
+ *
+ * Return: as pg_group_totals().
+ */
+void *pg_group_read(struct pg_group *group, size_t *size)
+{
+	if (group->common.state == PG_STATE_ENABLED)
+		pg_sources_sync(&group->sources, PG_SYNC_READ);
+	if (group->split)
+		pg_group_flush(group, true);
+	return pg_group_totals(group, size);
 }
 
 /**
@@ -94,7 +105,7 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 	*status = (struct perfgroup_status){
 		.size = status->size,
 		.id = common->id,
-		.subscribers = group->stream.nr_subscribers,
+		.subscribers = group->stream.nr_subscribers - !!group->stream.history,
 		.interval_ns = common->spec.interval,
 		.origin_ns = common->origin,
 		.lost = group->stream.undelivered,
@@ -109,6 +120,8 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 		status->flags |= PERFGROUP_STATUS_ROTATING;
 	if (common->spec.rotate_ns && (!pg_rotors_are_allowed() || group->multiplex.failed))
 		status->flags |= PERFGROUP_STATUS_CANNOT_ROTATE;
+	if (group->stream.history)
+		pg_history_status(group->stream.history, status);
 	if (group->sources.nr_recreated)
 		status->flags |= PERFGROUP_STATUS_RECREATED;
 	if (pg_subscribers_are_owed(&group->stream))

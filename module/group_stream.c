@@ -1,7 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A group's subscribers, and the flush that serves them. */
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
 #include "group.h"
 #include "split/split.h"
+#include "stream/history.h"
+#include "stream/slow.h"
+
+/* The stream lacks idle accounts, so whoever keeps every source's sample starts from a read. */
+static void group_hand_out_totals(struct pg_group *group)
+{
+	struct pg_history *history = group->stream.history;
+	bool for_history = history && pg_history_needs_totals(history), needed = for_history;
+	struct pg_slow *slow;
+	void *totals;
+	size_t size;
+
+	list_for_each_entry(slow, &group->stream.slow, node)
+		needed |= slow->needs_totals;
+	totals = needed ? pg_group_totals(group, &size) : NULL;
+	if (!totals)
+		return;
+	if (for_history)
+		pg_history_begin(history, totals, size);
+	list_for_each_entry(slow, &group->stream.slow, node) {
+		if (slow->needs_totals)
+			pg_slow_add_totals(slow, totals, size);
+	}
+	kvfree(totals);
+}
 
 /**
  * pg_group_flush() - send what a group's sources have queued to its subscribers
@@ -14,6 +42,8 @@ void pg_group_flush(struct pg_group *group, bool settle)
 	struct pg_batch batch = { .stream = stream, .now = ktime_get_ns() };
 	bool reading = pg_subscribers_push_backlogs(stream);
 	u64 passed = pg_stream_passed_tick(stream);
+	/* A reader can run the flush too, but what the group keeps is its maker's. */
+	struct mem_cgroup *memcg = set_active_memcg(group->memcg);
 	struct pg_subscriber *subscriber;
 
 	lockdep_assert_held(&group->common.lock);
@@ -21,21 +51,49 @@ void pg_group_flush(struct pg_group *group, bool settle)
 	if (group->split)
 		pg_split_flush(group->split, &batch, passed, settle);
 	pg_batch_finish(&batch, passed);
+	group_hand_out_totals(group);
 
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		if (!pg_subscriber_can_catch_up(subscriber))
-			continue;
-		pg_split_catch_up(group->split, stream, subscriber);
-		reading |= !subscriber->behind_since;
+		if (subscriber->slow) {
+			pg_slow_finish(subscriber->slow);
+		} else if (pg_subscriber_can_catch_up(subscriber)) {
+			pg_split_catch_up(group->split, stream, subscriber);
+			reading |= !subscriber->behind_since;
+		}
 	}
+	set_active_memcg(memcg);
 	if (pg_subscribers_are_owed(stream))
 		pg_worker_flush_after(&group->common.worker, reading ? 0 : PG_BATCH_NS);
+}
+
+/* While all subscribers are slow, so are the timers. */
+static void group_update_ticks(struct pg_group *group)
+{
+	struct pg_stream *stream = &group->stream;
+	u32 stride = pg_stream_wanted_stride(stream);
+
+	if (stride != group->common.stride && group->sources.ticking && stream->nr_subscribers) {
+		pg_stream_stop_ticks(stream);
+		pg_group_flush(group, false);
+		pg_stream_change_stride(stream, stride);
+		return;
+	}
+	if (!group->sources.ticking)
+		group->common.stride = stride;
+	pg_stream_update_ticks(stream);
+}
+
+static int group_open_queues(struct pg_group *group)
+{
+	int ret = pg_sources_open_queues(&group->sources);
+
+	return !ret && group->split ? pg_slices_open_logs(group->split) : ret;
 }
 
 /* Ticks run, and queues hold memory, only while there are subscribers. */
 static void group_after_leaving(struct pg_group *group)
 {
-	pg_stream_update_ticks(&group->stream);
+	group_update_ticks(group);
 	if (group->stream.nr_subscribers)
 		return;
 	if (group->split) {
@@ -50,21 +108,60 @@ static void group_after_leaving(struct pg_group *group)
  * @group: locked
  * @sock: the socket
  * @port: its port id
+ * @every: it wants the ticks that are multiples of this
  *
- * Return: 0, -EEXIST, -EDQUOT or -ENOMEM.
+ * Return: 0, -ERANGE, -EEXIST, -EDQUOT or -ENOMEM.
  */
-int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port)
+int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port, u32 every)
 {
-	int ret = pg_sources_open_queues(&group->sources);
+	u64 interval = group->common.spec.interval;
+	int ret;
 
-	if (!ret && group->split)
-		ret = pg_slices_open_logs(group->split);
-	ret = ret ?: pg_subscriber_add(&group->stream, sock, port);
+	if (every > 1 && (!interval || every > div64_u64(PERFGROUP_MAX_INTERVAL_NS, interval)))
+		return -ERANGE;
+	/* A slow subscriber cannot tell by seq which samples are older than its last read. */
+	if (every > 1)
+		pg_group_flush(group, false);
+	ret = group_open_queues(group) ?: pg_subscriber_add(&group->stream, sock, port, every);
 	if (ret)
 		group_after_leaving(group);
 	else
-		pg_stream_update_ticks(&group->stream);
+		group_update_ticks(group);
 	return ret;
+}
+
+/**
+ * pg_group_keep_history() - give a new group the history that its spec asks for
+ * @group: locked
+ * @refusal: says why not
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int pg_group_keep_history(struct pg_group *group, struct pg_refusal *refusal)
+{
+	if (group_open_queues(group) || pg_history_create(&group->stream))
+		return pg_refuse(refusal, -ENOMEM, NONE,
+				 "out of memory, or groups would hold more than max_memory_mb");
+	return 0;
+}
+
+/**
+ * pg_group_read_history() - copy a piece of a group's history
+ * @group: locked
+ * @request: says which; its results are filled in
+ * @size: as for pg_history_read()
+ *
+ * Return: as pg_history_read(), or an ERR_PTR() of -ENODATA.
+ */
+void *pg_group_read_history(struct pg_group *group, struct perfgroup_history *request, size_t *size)
+{
+	if (!group->stream.history)
+		return ERR_PTR(-ENODATA);
+	if (!request->position) {
+		pg_target_track_cpus(&group->target);
+		pg_group_flush(group, false);
+	}
+	return pg_history_read(group->stream.history, request, size);
 }
 
 /**
@@ -90,6 +187,6 @@ int pg_group_unsubscribe(struct pg_group *group, struct sock *sock)
 void pg_group_prune_subscribers(struct pg_group *group)
 {
 	pg_subscribers_prune(&group->stream);
-	if (group->sources.delivering && !group->stream.nr_subscribers)
+	if (group->sources.delivering)
 		group_after_leaving(group);
 }

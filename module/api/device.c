@@ -14,10 +14,11 @@
 #define SMALL_READ_BYTES 544
 
 static_assert(sizeof(struct perfgroup_member) == 56);
-static_assert(sizeof(struct perfgroup_create) == 240);
+static_assert(sizeof(struct perfgroup_create) == 248);
 static_assert(sizeof(struct perfgroup_adopt) == 160);
 static_assert(sizeof(struct perfgroup_keep) == 240);
-static_assert(sizeof(struct perfgroup_status) == 72);
+static_assert(sizeof(struct perfgroup_status) == 104);
+static_assert(sizeof(struct perfgroup_history) == 56);
 static_assert(sizeof(struct perfgroup_sample) == 64);
 static_assert(sizeof(struct perfgroup_value) == 40);
 
@@ -34,6 +35,7 @@ union argument {
 	struct perfgroup_keep keep;
 	struct perfgroup_delete delete;
 	struct perfgroup_lock lock;
+	struct perfgroup_history history;
 };
 
 /* One ioctl in progress. */
@@ -66,7 +68,7 @@ static long ioctl_features(struct call *call)
 	features->extensions = PERFGROUP_EXTENSION_REASONS | PERFGROUP_EXTENSION_IPIS |
 			       PERFGROUP_EXTENSION_OPTIONS | PERFGROUP_EXTENSION_RESEND |
 			       PERFGROUP_EXTENSION_RECREATE | PERFGROUP_EXTENSION_ROTATE |
-			       PERFGROUP_EXTENSION_PROCESSES;
+			       PERFGROUP_EXTENSION_PROCESSES | PERFGROUP_EXTENSION_HISTORY | PERFGROUP_EXTENSION_EVERY;
 	return call_respond(call);
 }
 
@@ -164,6 +166,30 @@ static long ioctl_read(struct call *call)
 		size = pg_group_read_local(group, small, sizeof(small));
 	rcu_read_unlock();
 	return size ? read_copy_out(call, small, size) : read_locked(call);
+}
+
+static long ioctl_history(struct call *call)
+{
+	struct perfgroup_history *request = &call->arg.history;
+	struct pg_group *group = pg_registry_lock(&call->caller, request->id, true);
+	size_t size = 0;
+	void *piece;
+	long ret;
+
+	if (IS_ERR(group))
+		return PTR_ERR(group);
+	ret = pg_registry_check_namespace(group);
+	piece = ret ? ERR_PTR(ret) : pg_group_read_history(group, request, &size);
+	pg_registry_unlock(group);
+	if (piece == ERR_PTR(-ENOSPC)) {
+		request->buffer_size = min_t(size_t, size, U32_MAX);
+		return call_respond(call) ?: -ENOSPC;
+	}
+	if (IS_ERR(piece))
+		return PTR_ERR(piece);
+	ret = copy_to_user(u64_to_user_ptr(request->buffer), piece, size) ? -EFAULT : 0;
+	kvfree(piece);
+	return ret ?: call_respond(call) ?: (long)size;
 }
 
 static long ioctl_status(struct call *call)
@@ -269,6 +295,7 @@ static const struct operation operations[] = {
 	EXPLAINED(KEEP, keep),
 	OPERATION(DELETE, delete, name, .run = ioctl_delete),
 	OPERATION(LOCK, lock, pad, .run = ioctl_lock),
+	OPERATION(HISTORY, history, passed, .run = ioctl_history, .for_readers = true),
 };
 
 static int call_copy_in(struct call *call, const struct operation *operation)

@@ -11,6 +11,11 @@ static const struct nla_policy id_policy[PERFGROUP_A_ID + 1] = {
 	[PERFGROUP_A_ID] = { .type = NLA_U32 },
 };
 
+static const struct nla_policy subscribe_policy[PERFGROUP_A_EVERY + 1] = {
+	[PERFGROUP_A_ID] = { .type = NLA_U32 },
+	[PERFGROUP_A_EVERY] = NLA_POLICY_MIN(NLA_U32, 1),
+};
+
 static const struct nla_policy name_policy[PERFGROUP_A_NAME + 1] = {
 	[PERFGROUP_A_NAME] = { .type = NLA_NUL_STRING, .len = PERFGROUP_NAME_SIZE - 1 },
 };
@@ -40,11 +45,19 @@ static int family_explain(struct genl_info *info, int error)
 	case -EXDEV:
 		GENL_SET_ERR_MSG(info, "the group's thread ids are of another pid namespace");
 		break;
+	case -ERANGE:
+		GENL_SET_ERR_MSG(info, "every Nth tick needs an interval, and must come within a day");
+		break;
 	case -EINVAL:
 		GENL_SET_ERR_MSG(info, "the group's id or name is missing");
 		break;
 	}
 	return error;
+}
+
+static u32 family_get_every(struct genl_info *info)
+{
+	return info->attrs[PERFGROUP_A_EVERY] ? nla_get_u32(info->attrs[PERFGROUP_A_EVERY]) : 1;
 }
 
 static int family_change_subscription(struct sk_buff *skb, struct genl_info *info)
@@ -63,7 +76,7 @@ static int family_change_subscription(struct sk_buff *skb, struct genl_info *inf
 		ret = pg_group_unsubscribe(group, sock);
 	else
 		ret = pg_registry_check_namespace(group) ?:
-			      pg_group_subscribe(group, sock, info->snd_portid);
+			      pg_group_subscribe(group, sock, info->snd_portid, family_get_every(info));
 	pg_registry_unlock(group);
 	return family_explain(info, ret);
 }
@@ -160,8 +173,8 @@ static const struct genl_ops operations[] = {
 	{
 		.cmd = PERFGROUP_CMD_SUBSCRIBE,
 		.doit = family_change_subscription,
-		.policy = id_policy,
-		.maxattr = ARRAY_SIZE(id_policy) - 1,
+		.policy = subscribe_policy,
+		.maxattr = ARRAY_SIZE(subscribe_policy) - 1,
 	},
 	{
 		.cmd = PERFGROUP_CMD_UNSUBSCRIBE,

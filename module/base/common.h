@@ -47,6 +47,7 @@ struct pg_common {
 	enum pg_state state;
 	u32 id;
 	u64 origin; /* tick n falls at this time plus n intervals; set by the first enable */
+	u32 stride; /* only ticks that are multiples of this are taken; changes while none runs */
 	atomic_t ipis;
 	struct pg_spec spec;
 	struct pg_budget budget;
@@ -65,6 +66,12 @@ static inline u64 pg_tick_at(const struct pg_common *common, u64 time)
 	if (!common->spec.interval || time < common->origin)
 		return 0;
 	return div64_u64(time - common->origin, common->spec.interval);
+}
+
+/* The last tick at or before @time that is to be taken. */
+static inline u64 pg_stride_at(const struct pg_common *common, u64 time)
+{
+	return div_u64(pg_tick_at(common, time), common->stride) * common->stride;
 }
 
 #endif

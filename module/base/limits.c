@@ -16,6 +16,7 @@ unsigned int pg_max_subscribers = 256;
 unsigned int pg_max_threads = 65536;
 unsigned int pg_max_cgroups = 16384;
 unsigned int pg_max_overflow_rate = 100000;
+unsigned int pg_max_history_mb;
 static unsigned int pg_max_memory_mb;
 static unsigned int pg_max_rate;
 static unsigned int pg_max_split_members = 1024;
@@ -27,6 +28,7 @@ PG_LIMIT(max_threads, "Live threads that a group tells apart");
 PG_LIMIT(max_cgroups, "Cgroups that a group tells apart");
 PG_LIMIT(max_overflow_rate, "Overflow samples a second of a group on a CPU");
 PG_LIMIT(max_memory_mb, "MiB held by all groups (default: a quarter of RAM)");
+PG_LIMIT(max_history_mb, "MiB of a group's history (default: a quarter of max_memory_mb)");
 PG_LIMIT(max_rate,
 	 "Ticks and rotations a second over all groups and CPUs (default: a million per CPU)");
 PG_LIMIT(max_split_members, "Members that a task switch may have to read, over all groups");
@@ -58,8 +60,22 @@ void pg_limits_init(void)
 {
 	if (!pg_max_memory_mb)
 		pg_max_memory_mb = totalram_pages() >> (22 - PAGE_SHIFT);
+	if (!pg_max_history_mb)
+		pg_max_history_mb = DIV_ROUND_UP(pg_max_memory_mb, 4);
 	if (!pg_max_rate)
 		pg_max_rate = min(num_possible_cpus(), 4000U) * 1000000;
+}
+
+/**
+ * pg_spare_memory() - how much more the histories may take
+ *
+ * They can do with less, so they leave the last quarter of max_memory_mb to the counting.
+ *
+ * Return: bytes; negative if that quarter has been broken into.
+ */
+s64 pg_spare_memory(void)
+{
+	return ((s64)READ_ONCE(pg_max_memory_mb) << 18) * 3 - atomic64_read(&taken_by_all[PG_MEMORY]);
 }
 
 /**

@@ -15,7 +15,7 @@
 #define PG_GFP (PG_GFP_BRIEF | __GFP_ACCOUNT)
 
 extern unsigned int pg_max_members, pg_max_groups, pg_max_subscribers;
-extern unsigned int pg_max_threads, pg_max_cgroups, pg_max_overflow_rate;
+extern unsigned int pg_max_threads, pg_max_cgroups, pg_max_overflow_rate, pg_max_history_mb;
 extern bool pg_allow_rotation;
 
 /* What all groups draw on together, each up to a module parameter. */
@@ -32,6 +32,7 @@ struct pg_budget {
 };
 
 void pg_limits_init(void);
+s64 pg_spare_memory(void);
 int pg_budget_take(struct pg_budget *budget, enum pg_resource resource, u64 amount,
 		   struct pg_refusal *refusal);
 void pg_budget_give(struct pg_budget *budget, enum pg_resource resource, u64 amount);

@@ -73,6 +73,10 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 				     request->interval_ns > PERFGROUP_MAX_INTERVAL_NS))
 		return pg_refuse(refusal, -ERANGE, RANGE,
 				 "the interval must be from 10 us to a day");
+	if (request->history_ns && !request->interval_ns)
+		return pg_refuse(refusal, -EINVAL, MALFORMED, "a history needs an interval");
+	if (request->history_ns > PERFGROUP_MAX_HISTORY_NS)
+		return pg_refuse(refusal, -ERANGE, RANGE, "a history is of a week at most");
 	return 0;
 }
 
@@ -277,6 +281,7 @@ int pg_spec_init(struct pg_spec *spec, const struct perfgroup_create *request,
 	spec->target = request->target;
 	spec->split = request->split;
 	spec->interval = request->interval_ns;
+	spec->history = request->history_ns;
 	spec->sample_limit = request->sample_limit;
 	spec->options = request->options;
 	spec->cgroup_fd = request->cgroup_fd;

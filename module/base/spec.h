@@ -24,6 +24,7 @@ struct pg_spec {
 	u32 cgroups_size;
 	int cgroup_fd; /* valid only during the request */
 	u64 interval;
+	u64 history;
 	unsigned int nr_members;
 	unsigned int nr_events; /* the members, and perhaps a time reference: see totals.c */
 	struct pg_member *members;

@@ -94,7 +94,7 @@ static enum hrtimer_restart timer_fire(struct hrtimer *hrtimer)
 	list_for_each_entry(tick, &timer->ticks, node) {
 		if (tick->deadline <= start) {
 			tick_catch_up(tick, start);
-			if (likely(tick->fire(tick, tick->number, now))) {
+			if (likely(tick->fire(tick, tick->number * tick->stride, now))) {
 				tick_advance(tick);
 			} else {
 				tick->deadline = U64_MAX;
@@ -188,7 +188,8 @@ int pg_tick_start(struct pg_tick *tick, struct pg_common *common, int cpu)
 {
 	struct start_request request = { .tick = tick, .origin = common->origin, .ret = -ENXIO };
 
-	tick->interval = common->spec.interval;
+	tick->stride = common->stride;
+	tick->interval = common->spec.interval * tick->stride;
 	tick->cost_ns = tick->interval;
 	pg_ipi_call(common, cpu, tick_start_here, &request);
 	/* This CPU may be on its way offline. */
@@ -288,7 +289,7 @@ struct pg_tick_state pg_tick_state(struct pg_tick *tick)
 
 	raw_spin_lock_irq(&timer->lock);
 	state.running = tick->cpu >= 0;
-	state.passed = tick->parked ? U64_MAX : tick->number - 1;
+	state.passed = tick->parked ? U64_MAX : (tick->number - 1) * tick->stride;
 	state.busy_ns = tick->busy_ns;
 	raw_spin_unlock_irq(&timer->lock);
 	return state;

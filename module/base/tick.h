@@ -8,8 +8,9 @@
 struct pg_tick {
 	struct list_head node;
 	u64 deadline; /* U64_MAX while it is parked */
-	u64 interval;
-	u64 number; /* of the tick at @deadline */
+	u64 interval; /* @stride of the group's */
+	u64 stride;
+	u64 number; /* of such intervals up to @deadline */
 	u64 cost_ns; /* of the last firing that was timed */
 	u64 busy_ns;
 	int cpu; /* -1 while stopped */

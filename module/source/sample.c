@@ -160,7 +160,7 @@ static __always_inline void source_push_tick(struct pg_source *source, u64 numbe
 	source->tick_due = false;
 	if (likely(!missed && source_push_step(source)))
 		return;
-	source->missed += missed;
+	source->missed += missed ? div_u64(missed, source->common->stride) : 0;
 	sample = pg_source_push_sample(source);
 	if (sample)
 		sample->tick = number;
@@ -212,8 +212,9 @@ bool pg_source_tick(struct pg_tick *tick, u64 number, u64 now)
 	raw_spin_lock(&source->lock);
 	if (likely(!pg_source_snapshot(source, &source->last_cpu))) {
 		source->time = now;
+		/* Charges that left during a stride have its first tick, and so do the rest. */
 		if (source->sources->on_sync)
-			wanted = source->sources->on_sync(source, number);
+			wanted = source->sources->on_sync(source, number - tick->stride + 1);
 		source->flags = wanted ? 0 : PERFGROUP_SAMPLE_QUIET;
 		source_push_tick(source, number);
 		source->flags = 0;

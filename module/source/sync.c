@@ -25,7 +25,7 @@ static void sync_finish(struct pg_source *source, enum pg_sync why, u64 now)
 	if (source->sources->on_sync)
 		source->sources->on_sync(source, 0);
 	if (why == PG_SYNC_TICK)
-		pg_source_push_tick(source, pg_tick_at(source->common, now));
+		pg_source_push_tick(source, pg_stride_at(source->common, now));
 	if (why == PG_SYNC_START || why == PG_SYNC_STOP) {
 		WRITE_ONCE(source->counting, why == PG_SYNC_START);
 		source->clock = 0;

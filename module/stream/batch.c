@@ -3,7 +3,7 @@
 #include <linux/sizes.h>
 #include <net/genetlink.h>
 
-#include "stream/batch.h"
+#include "stream/slow.h"
 
 #define MIN_DATAGRAM SKB_WITH_OVERHEAD(SZ_2K)
 #define MAX_DATAGRAM SKB_WITH_OVERHEAD(SZ_16K)
@@ -30,9 +30,23 @@ static void batch_send(struct pg_batch *batch)
 		nlmsg_end(datagram->skb, (struct nlmsghdr *)datagram->skb->data);
 		batch->bytes += datagram->skb->len;
 	}
+	datagram->catching_up = batch->catching_up;
 	if (datagram->number)
 		pg_subscribers_deliver(batch->stream, batch->only, datagram);
 	*datagram = (struct pg_datagram){ .last_samples = datagram->last_samples };
+}
+
+/* All but slow subscribers share the numbers, so a datagram for one of them repeats the last. */
+static u64 batch_take_number(struct pg_batch *batch)
+{
+	if (!batch->only)
+		return ++batch->stream->datagrams;
+	return batch->only->slow ? ++batch->only->slow->datagrams : batch->stream->datagrams;
+}
+
+static bool batch_has_receiver(const struct pg_batch *batch)
+{
+	return batch->only || batch->stream->nr_subscribers > batch->stream->nr_slow;
 }
 
 /* Returns false if there is no memory. The datagram is then sent as a loss. */
@@ -50,8 +64,7 @@ static bool batch_make_room(struct pg_batch *batch, size_t bytes)
 	skb = alloc_skb(max(clamp_t(size_t, size, MIN_DATAGRAM, MAX_DATAGRAM), bytes + OVERHEAD),
 			GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
 	skb = skb ?: alloc_skb(bytes + OVERHEAD, PG_GFP_BRIEF);
-	/* Subscribers share the numbers, so a datagram for one of them repeats the last. */
-	datagram->number = batch->only ? stream->datagrams : ++stream->datagrams;
+	datagram->number = batch_take_number(batch);
 	if (!skb)
 		return false;
 	genlmsg_put(skb, 0, 0, batch_family, 0, PERFGROUP_CMD_SAMPLES);
@@ -69,15 +82,24 @@ static bool batch_make_room(struct pg_batch *batch, size_t bytes)
  */
 void pg_batch_add(struct pg_batch *batch, const struct perfgroup_sample *sample, size_t steps_size)
 {
-	size_t step_size = sizeof(struct perfgroup_step) + sample->nr_values * sizeof(u32);
+	unsigned int nr_steps = steps_size / pg_step_size(sample->nr_values);
+	struct pg_slow *slow;
 
+	if (!batch->only) {
+		list_for_each_entry(slow, &batch->stream->slow, node)
+			pg_slow_add(slow, sample, nr_steps);
+	}
+	if (!batch_has_receiver(batch))
+		return;
 	if (batch_make_room(batch, nla_total_size(sample->size) + nla_total_size(steps_size))) {
 		__nla_put(batch->datagram.skb, PERFGROUP_A_SAMPLE, sample->size, sample);
 		if (steps_size)
 			__nla_put(batch->datagram.skb, PERFGROUP_A_STEPS, steps_size,
 				  (void *)sample + sample->size);
 	}
-	batch->datagram.samples += 1 + steps_size / step_size;
+	batch->datagram.samples += 1 + nr_steps;
+	batch->datagram.ends += pg_sample_ends_source(sample);
+	batch->datagram.last_tick = max(batch->datagram.last_tick, sample->tick + nr_steps);
 }
 
 /**
@@ -116,8 +138,9 @@ void pg_batch_finish(struct pg_batch *batch, u64 passed)
 	struct pg_stream *stream = batch->stream;
 
 	if (passed > (batch->only ? batch->only->passed : stream->passed)) {
-		stream->passed = passed;
-		if (stream->nr_subscribers &&
+		if (!batch->only)
+			stream->passed = passed;
+		if (batch_has_receiver(batch) &&
 		    batch_make_room(batch, nla_total_size_64bit(sizeof(u64))))
 			nla_put_u64_64bit(batch->datagram.skb, PERFGROUP_A_PASSED, passed,
 					  PERFGROUP_A_PAD);

@@ -9,6 +9,7 @@ struct pg_batch {
 	struct pg_stream *stream;
 	u64 now;
 	struct pg_subscriber *only; /* the one that it is for, or NULL for all */
+	bool catching_up; /* @only is slow, and gets what it has missed */
 	struct pg_datagram datagram; /* the one being filled */
 	size_t bytes; /* of those that have been sent */
 };

@@ -3,7 +3,7 @@
 #include <linux/sizes.h>
 #include <net/sock.h>
 
-#include "stream/subscribers.h"
+#include "stream/history.h"
 
 /* What a subscriber that does not read can make the module hold. */
 #define MAX_BACKLOG_BYTES SZ_8M
@@ -35,43 +35,54 @@ static bool subscriber_offer(struct pg_subscriber *subscriber, const struct pg_d
 			     bool catching_up)
 {
 	bool waiting = !skb_queue_empty(&subscriber->backlog);
+	/* A slow subscriber's last samples have no datagrams of their own. */
+	bool waits = datagram->last_samples || datagram->ends;
 	struct sk_buff *clone;
 
-	if (!datagram->skb || (subscriber->behind_since && !datagram->last_samples))
+	if (!datagram->skb || (subscriber->behind_since && !waits))
 		return false;
 	clone = skb_clone(datagram->skb, PG_GFP_BRIEF);
 	if (!clone)
 		return false;
 	if (!waiting && !sock_queue_rcv_skb(subscriber->sock, clone))
 		return true;
-	if ((waiting || catching_up || datagram->last_samples) &&
+	if ((waiting || catching_up || waits) &&
 	    backlog_add(subscriber, clone, catching_up))
 		return true;
 	kfree_skb(clone);
 	return false;
 }
 
+/**
+ * pg_subscriber_lose() - note that a subscriber does not get some samples
+ * @subscriber: the subscriber
+ * @samples: how many, for the group's status
+ * @ends: how many were their source's last
+ * @datagram: the number of the datagram that they were for
+ */
+void pg_subscriber_lose(struct pg_subscriber *subscriber, unsigned int samples, unsigned int ends,
+			u64 datagram)
+{
+	subscriber->stream->undelivered += samples;
+	subscriber->last_samples_lost += ends;
+	if (subscriber->stream->common->spec.split && !subscriber->behind_since)
+		subscriber->behind_since = datagram;
+}
+
 static void subscriber_deliver(struct pg_subscriber *subscriber, const struct pg_datagram *datagram,
 			       bool catching_up)
 {
-	struct pg_stream *stream = subscriber->stream;
-
-	if (subscriber_offer(subscriber, datagram, catching_up)) {
+	if (subscriber_offer(subscriber, datagram, catching_up))
 		subscriber->passed = max(subscriber->passed, datagram->passed);
-		return;
-	}
-	if (!catching_up)
-		stream->undelivered += datagram->samples;
-	if (datagram->last_samples)
-		subscriber->last_samples_lost += datagram->samples;
-	if (stream->common->spec.split && !subscriber->behind_since)
-		subscriber->behind_since = datagram->number;
+	else
+		pg_subscriber_lose(subscriber, catching_up ? 0 : datagram->samples, datagram->ends,
+				   datagram->number);
 }
 
 /**
  * pg_subscribers_deliver() - send a datagram
  * @stream: the group's
- * @only: the subscriber that is catching up, or NULL to send it to all
+ * @only: the subscriber that is slow or catching up; or NULL for the history and all that are not slow
  * @datagram: the datagram; its skb is consumed
  */
 void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only,
@@ -80,9 +91,12 @@ void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only
 	struct pg_subscriber *subscriber;
 
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		if (!only || subscriber == only)
-			subscriber_deliver(subscriber, datagram, only);
+		if (only ? subscriber == only : !subscriber->slow)
+			subscriber_deliver(subscriber, datagram,
+					   subscriber->slow ? datagram->catching_up : !!only);
 	}
+	if (!only && stream->history)
+		pg_history_add(stream->history, datagram);
 	consume_skb(datagram->skb);
 }
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A group's stream: when its ticks run, and the way from its queues to its subscribers. */
+#include <linux/gcd.h>
+
 #include "source/sample.h"
 #include "source/sync.h"
-#include "stream/batch.h"
+#include "stream/slow.h"
 
 /**
  * pg_stream_setup() - initialise a group's stream, without subscribers
@@ -14,6 +16,8 @@ void pg_stream_setup(struct pg_stream *stream, struct pg_sources *sources)
 	stream->common = sources->common;
 	stream->sources = sources;
 	INIT_LIST_HEAD(&stream->subscribers);
+	INIT_LIST_HEAD(&stream->slow);
+	stream->common->stride = 1;
 }
 
 /* A CPU's tick fires on that CPU or not at all. Any other can make do with any CPU. */
@@ -25,16 +29,8 @@ static void stream_start_tick(struct pg_source *source)
 		pg_tick_start(&source->tick, source->common, -1);
 }
 
-/**
- * pg_stream_update_ticks() - start or stop a group's ticks
- * @stream: the group's
- *
- * Timers run only while the group counts and somebody listens.
- */
-void pg_stream_update_ticks(struct pg_stream *stream)
+static void stream_set_ticking(struct pg_stream *stream, bool wanted)
 {
-	bool wanted = stream->common->spec.interval && stream->common->state == PG_STATE_ENABLED &&
-		      stream->nr_subscribers;
 	struct pg_source *source;
 
 	lockdep_assert_held(&stream->common->lock);
@@ -57,6 +53,70 @@ void pg_stream_update_ticks(struct pg_stream *stream)
 			stream_start_tick(source);
 	}
 	WRITE_ONCE(stream->sources->ticking, wanted);
+}
+
+/**
+ * pg_stream_update_ticks() - start or stop a group's ticks
+ * @stream: the group's
+ *
+ * Timers run only while the group counts and somebody listens.
+ */
+void pg_stream_update_ticks(struct pg_stream *stream)
+{
+	stream_set_ticking(stream, stream->common->spec.interval &&
+					   stream->common->state == PG_STATE_ENABLED &&
+					   stream->nr_subscribers);
+}
+
+/**
+ * pg_stream_wanted_stride() - find the ticks that serve all subscribers
+ * @stream: the group's
+ *
+ * Return: the number whose multiples they are.
+ */
+u32 pg_stream_wanted_stride(struct pg_stream *stream)
+{
+	unsigned long stride = stream->nr_subscribers > stream->nr_slow;
+	struct pg_slow *slow;
+
+	list_for_each_entry(slow, &stream->slow, node)
+		stride = gcd(stride, slow->every);
+	return stride ?: 1;
+}
+
+/**
+ * pg_stream_stop_ticks() - stop a group's ticks, for pg_stream_change_stride()
+ * @stream: the group's
+ */
+void pg_stream_stop_ticks(struct pg_stream *stream)
+{
+	stream_set_ticking(stream, false);
+}
+
+/**
+ * pg_stream_change_stride() - go on with other ticks
+ * @stream: the group's, flushed since pg_stream_stop_ticks() stopped its running ticks
+ * @stride: the number whose multiples they are
+ *
+ * Ticks that fell in between are missed, if both strides have them.
+ */
+void pg_stream_change_stride(struct pg_stream *stream, u32 stride)
+{
+	u64 common_stride = (u64)stride / gcd(stride, stream->common->stride) * stream->common->stride;
+	struct pg_source *source;
+
+	stream->passed = max(stream->passed, pg_tick_at(stream->common, ktime_get_ns()));
+	pg_for_each_source(source, stream->sources) {
+		u64 from = max(source->last_tick, stream->stopped_at);
+
+		raw_spin_lock_irq(&source->lock);
+		if (source->counting && from < stream->passed)
+			source->missed += div64_u64(stream->passed, common_stride) -
+					  div64_u64(from, common_stride);
+		raw_spin_unlock_irq(&source->lock);
+	}
+	stream->common->stride = stride;
+	pg_stream_update_ticks(stream);
 }
 
 /**

@@ -6,13 +6,17 @@
 
 struct genl_family;
 struct pg_batch;
+struct pg_history;
 
 /* The delivery of a group's samples. All of it is under the group's lock. */
 struct pg_stream {
 	struct pg_common *common;
 	struct pg_sources *sources;
 	struct list_head subscribers;
-	unsigned int nr_subscribers;
+	unsigned int nr_subscribers; /* with the history, which is not on the list */
+	struct pg_history *history; /* or NULL */
+	struct list_head slow; /* a struct pg_slow for each subscriber that has one */
+	unsigned int nr_slow;
 	u64 datagrams; /* sent so far */
 	size_t datagram_size; /* what the last flush would have fitted in */
 	u64 passed; /* every tick up to this one has been sent */
@@ -23,6 +27,9 @@ struct pg_stream {
 
 void pg_stream_setup(struct pg_stream *stream, struct pg_sources *sources);
 void pg_stream_update_ticks(struct pg_stream *stream);
+u32 pg_stream_wanted_stride(struct pg_stream *stream);
+void pg_stream_stop_ticks(struct pg_stream *stream);
+void pg_stream_change_stride(struct pg_stream *stream, u32 stride);
 void pg_stream_take_due_ticks(struct pg_stream *stream);
 void pg_stream_charge(struct pg_stream *stream, u64 ns);
 u64 pg_stream_passed_tick(struct pg_stream *stream);

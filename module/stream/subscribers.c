@@ -9,7 +9,7 @@
 #include <linux/slab.h>
 #include <net/sock.h>
 
-#include "stream/subscribers.h"
+#include "stream/slow.h"
 
 static DEFINE_HASHTABLE(ports, 8);
 static DEFINE_SPINLOCK(ports_lock);
@@ -31,6 +31,7 @@ static void subscriber_drop(struct pg_subscriber *subscriber)
 	hash_del(&subscriber->by_port);
 	spin_unlock(&ports_lock);
 	pg_subscriber_drop_backlog(subscriber);
+	pg_slow_free(subscriber->slow);
 	list_del(&subscriber->node);
 	subscriber->stream->nr_subscribers--;
 	sock_put(subscriber->sock);
@@ -57,24 +58,29 @@ void pg_subscribers_prune(struct pg_stream *stream)
  * @stream: the group's
  * @sock: the socket
  * @port: its port id, by which its close is announced
+ * @every: it wants the ticks that are multiples of this
  *
  * Return: 0, -EEXIST, -EDQUOT or -ENOMEM.
  */
-int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port)
+int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port, u32 every)
 {
 	struct pg_subscriber *subscriber;
 
 	pg_subscribers_prune(stream);
 	if (subscriber_find(stream, sock))
 		return -EEXIST;
-	if (stream->nr_subscribers >= READ_ONCE(pg_max_subscribers))
+	if (stream->nr_subscribers - !!stream->history >= READ_ONCE(pg_max_subscribers))
 		return -EDQUOT;
 	subscriber = kmalloc(sizeof(*subscriber), PG_GFP);
 	if (!subscriber)
 		return -ENOMEM;
-	sock_hold(sock);
 	*subscriber = (struct pg_subscriber){ .stream = stream, .sock = sock, .port = port };
 	subscriber->passed = stream->passed;
+	if (every > 1 && pg_slow_create(subscriber, every)) {
+		kfree(subscriber);
+		return -ENOMEM;
+	}
+	sock_hold(sock);
 	__skb_queue_head_init(&subscriber->backlog);
 	list_add_tail(&subscriber->node, &stream->subscribers);
 	stream->nr_subscribers++;

@@ -10,7 +10,10 @@ struct pg_datagram {
 	struct sk_buff *skb; /* NULL if there was no memory for it */
 	u64 number; /* from 1 */
 	u64 passed; /* its PERFGROUP_A_PASSED, or 0 */
+	u64 last_tick; /* of any sample in it */
 	unsigned int samples;
+	unsigned int ends; /* samples that are their source's last */
+	bool catching_up; /* it is for a subscriber that was behind */
 	bool last_samples; /* see pg_batch_set_last_samples() */
 };
 
@@ -25,6 +28,7 @@ struct pg_subscriber {
 	struct pg_stream *stream;
 	struct sock *sock;
 	u32 port;
+	struct pg_slow *slow; /* NULL if it wants every tick */
 	u64 passed; /* the last PERFGROUP_A_PASSED that it has got */
 	u64 behind_since; /* the first datagram that it has lost, or 0 */
 	u32 last_samples_lost; /* since then */
@@ -36,12 +40,13 @@ int pg_subscribers_init(void);
 void pg_subscribers_exit(void);
 
 /* Under the group's lock. */
-int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port);
+int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port, u32 every);
 int pg_subscriber_remove(struct pg_stream *stream, struct sock *sock);
 void pg_subscribers_prune(struct pg_stream *stream);
 
 void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only,
 			    struct pg_datagram *datagram);
+void pg_subscriber_lose(struct pg_subscriber *subscriber, unsigned int samples, unsigned int ends, u64 datagram);
 bool pg_subscribers_push_backlogs(struct pg_stream *stream);
 bool pg_subscribers_are_owed(struct pg_stream *stream);
 bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber);

@@ -29,6 +29,7 @@
 #define PERFGROUP_MIN_INTERVAL_NS 10000
 #define PERFGROUP_MIN_SLEEPING_INTERVAL_NS 1000000
 #define PERFGROUP_MAX_INTERVAL_NS 86400000000000ULL
+#define PERFGROUP_MAX_HISTORY_NS (7 * PERFGROUP_MAX_INTERVAL_NS)
 #define PERFGROUP_MIN_ROTATE_NS 100000
 #define PERFGROUP_MAX_ROTATE_NS 1000000000
 #define PERFGROUP_ROTATE_AS_PERF 0xffffffff /* at random, as often as perf would */
@@ -107,6 +108,8 @@ enum perfgroup_extension {
 	PERFGROUP_EXTENSION_RECREATE = 1 << 4, /* PERFGROUP_OPTION_RECREATE, and late adoption */
 	PERFGROUP_EXTENSION_ROTATE = 1 << 5, /* &perfgroup_create.rotate_ns, and spreads */
 	PERFGROUP_EXTENSION_PROCESSES = 1 << 6, /* their split, pids, and tasks of some cgroups */
+	PERFGROUP_EXTENSION_HISTORY = 1 << 7, /* &perfgroup_create.history_ns, and its ioctl */
+	PERFGROUP_EXTENSION_EVERY = 1 << 8, /* PERFGROUP_A_EVERY */
 };
 
 /**
@@ -223,6 +226,8 @@ enum perfgroup_option {
  * @rotate_ns: while members are multiplexed, have perf rotate them at random times
  *	this far apart on average, but no further than its own interval, and measure their
  *	spreads; 0 leaves perf's fixed grid
+ * @history_ns: tick even without subscribers, and keep this much of the stream for
+ *	PERFGROUP_IOC_HISTORY; needs @interval_ns
  */
 struct perfgroup_create {
 	__u32 size;
@@ -249,6 +254,7 @@ struct perfgroup_create {
 	__aligned_u64 cgroups;
 	__u32 rotate_ns;
 	__u32 pad2;
+	__aligned_u64 history_ns;
 };
 
 /**
@@ -343,6 +349,7 @@ enum perfgroup_status_flag {
 	PERFGROUP_STATUS_UNCOUNTED = 1 << 5, /* some source is PERFGROUP_SAMPLE_UNCOUNTED */
 	PERFGROUP_STATUS_ROTATING = 1 << 6, /* members are multiplexed, and rotate at random */
 	PERFGROUP_STATUS_CANNOT_ROTATE = 1 << 7, /* the kernel, or allow_rotation, rules it out */
+	PERFGROUP_STATUS_HISTORY_CUT = 1 << 8, /* the history is short for lack of memory */
 };
 
 /**
@@ -358,6 +365,11 @@ enum perfgroup_status_flag {
  * @lost: out: samples that a CPU's queue or, each time, a subscriber had no room for
  * @busy_ns: out: time spent in ticks and in delivery
  * @ipis: out: calls that the module has made to other CPUs for this group; wraps
+ * @history_ns: out: &perfgroup_create.history_ns
+ * @history_held_ns: out: how much of that time the history has now
+ * @history_fits_ns: out: how much of it there is memory for. Until the history is cut,
+ *	this is an estimate that knows nothing of threads, cgroups or multiplexing.
+ * @history_bytes: out: the memory that the history holds
  */
 struct perfgroup_status {
 	__u32 size;
@@ -372,6 +384,10 @@ struct perfgroup_status {
 	__aligned_u64 busy_ns;
 	__u32 ipis;
 	__u32 reserved;
+	__aligned_u64 history_ns;
+	__aligned_u64 history_held_ns;
+	__aligned_u64 history_fits_ns;
+	__aligned_u64 history_bytes;
 };
 
 enum perfgroup_keep_flag {
@@ -429,6 +445,33 @@ struct perfgroup_lock {
 	__u32 pad;
 };
 
+/**
+ * struct perfgroup_history - PERFGROUP_IOC_HISTORY: the next piece of a group's history.
+ * Returns the number of bytes written: any baseline, then whole PERFGROUP_CMD_SAMPLES
+ * messages. Fails with ESTALE if what was at @position has been dropped meanwhile.
+ * @size: sizeof(struct perfgroup_history)
+ * @id: the group
+ * @buffer: pointer to room for the baseline and PERFGROUP_MAX_DATAGRAM bytes, or more
+ * @buffer_size: bytes of room; out after ENOSPC: bytes to try again with
+ * @baseline_size: out: bytes of consecutive struct perfgroup_sample that start the first
+ *	piece: every source's totals before the first message. 0 in later pieces.
+ * @position: 0 for the first piece; out: what to give for the next
+ * @end: out: the position after the newest message
+ * @baseline_tick: out: the history has all samples of later ticks than this one
+ * @passed: out: and of ticks up to this one, once @position has reached @end
+ */
+struct perfgroup_history {
+	__u32 size;
+	__u32 id;
+	__aligned_u64 buffer;
+	__u32 buffer_size;
+	__u32 baseline_size;
+	__aligned_u64 position;
+	__aligned_u64 end;
+	__aligned_u64 baseline_tick;
+	__aligned_u64 passed;
+};
+
 #define PERFGROUP_IOC_TYPE 0xBE
 #define PERFGROUP_IOC_FEATURES _IO(PERFGROUP_IOC_TYPE, 0)
 #define PERFGROUP_IOC_CREATE _IO(PERFGROUP_IOC_TYPE, 1)
@@ -443,6 +486,7 @@ struct perfgroup_lock {
 #define PERFGROUP_IOC_DELETE _IO(PERFGROUP_IOC_TYPE, 10)
 /* 11 always gives ENOTTY. */
 #define PERFGROUP_IOC_LOCK _IO(PERFGROUP_IOC_TYPE, 12)
+#define PERFGROUP_IOC_HISTORY _IO(PERFGROUP_IOC_TYPE, 13)
 
 enum perfgroup_state {
 	PERFGROUP_STATE_OK, /* counted all the time that it was enabled */
@@ -620,6 +664,7 @@ enum {
 	PERFGROUP_A_PASSED, /* u64: all is sent up to this tick; for overflows, time */
 	PERFGROUP_A_ROLL_CALL, /* flag: every live thread or cgroup is now sent again */
 	PERFGROUP_A_ROLL_CALL_END, /* u32: last samples that were lost for good */
+	PERFGROUP_A_EVERY, /* u32: subscribe as to a group with this many times the interval */
 
 	__PERFGROUP_A_MAX,
 	PERFGROUP_A_MAX = __PERFGROUP_A_MAX - 1

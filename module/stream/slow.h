@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef PG_STREAM_SLOW_H
+#define PG_STREAM_SLOW_H
+
+#include "stream/batch.h"
+#include "stream/latest.h"
+
+/* What a subscriber has beyond the others, if it wants only every Nth tick. */
+struct pg_slow {
+	struct list_head node;
+	struct pg_batch batch; /* its own datagrams, during a flush */
+	struct pg_latest latest;
+	struct list_head unsent; /* entries */
+	u32 every;
+	u64 passed; /* its last tick that is complete */
+	u64 datagrams; /* sent so far */
+	bool needs_totals; /* @latest lacks some account's */
+};
+
+/* Under the group's lock. */
+int pg_slow_create(struct pg_subscriber *subscriber, u32 every);
+void pg_slow_free(struct pg_slow *slow);
+void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample, unsigned int nr_steps);
+void pg_slow_add_totals(struct pg_slow *slow, const void *totals, size_t size);
+void pg_slow_finish(struct pg_slow *slow);
+
+#endif
