@@ -27,6 +27,7 @@ struct exchange {
 struct subscription {
 	struct context *ctx;
 	struct mnl_socket *socket;
+	uint32_t every;
 };
 
 static struct mnl_socket *netlink_open(struct context *ctx)
@@ -264,20 +265,23 @@ static void netlink_size_buffer(struct mnl_socket *socket, const struct descript
 }
 
 /**
- * netlink_subscribe() - ask for the samples of all the groups in @desc
+ * netlink_subscribe_every() - ask for the samples of all the groups in @desc
+ * @every: above 1, the module sends the stream of groups with that many times the interval, and
+ *	@desc has that interval already. It needs PERFGROUP_EXTENSION_EVERY, and subscription_rebase().
  *
  * Samples that arrive during this call are dropped, so read the baseline after it.
  *
  * Return: the subscription, or NULL with the failure recorded.
  */
-struct subscription *netlink_subscribe(struct context *ctx, const struct description *desc)
+struct subscription *netlink_subscribe_every(struct context *ctx, const struct description *desc,
+					     uint32_t every)
 {
 	struct subscription *subscription = ctx_alloc(ctx, sizeof(*subscription));
 	struct exchange exchange;
 
 	if (!subscription)
 		return NULL;
-	*subscription = (struct subscription){ ctx, netlink_open(ctx) };
+	*subscription = (struct subscription){ ctx, netlink_open(ctx), every };
 	if (subscription->socket)
 		netlink_size_buffer(subscription->socket, desc);
 	for (size_t i = 0; i < desc->nr_groups && !ctx_error(ctx); i++) {
@@ -285,6 +289,8 @@ struct subscription *netlink_subscribe(struct context *ctx, const struct descrip
 
 		exchange_begin_ours(ctx, &exchange, PERFGROUP_CMD_SUBSCRIBE, NLM_F_ACK);
 		mnl_attr_put_u32(exchange.header, PERFGROUP_A_ID, desc->groups[i].id);
+		if (every > 1)
+			mnl_attr_put_u32(exchange.header, PERFGROUP_A_EVERY, every);
 		error = exchange_run_on(&exchange, subscription->socket, NULL);
 		if (error)
 			ctx_fail(ctx, error, "cannot subscribe: %s",
@@ -294,6 +300,23 @@ struct subscription *netlink_subscribe(struct context *ctx, const struct descrip
 		return subscription;
 	subscription_close(subscription);
 	return NULL;
+}
+
+/**
+ * subscription_rebase() - make the samples of a read fit a subscription, which may be NULL
+ *
+ * One to every Nth tick counts its own samples and missed ticks, from zero.
+ */
+void subscription_rebase(const struct subscription *subscription, void *samples, size_t size)
+{
+	struct perfgroup_sample *sample;
+
+	for (size_t at = 0; subscription && subscription->every > 1 && at < size;
+	     at += sample->size) {
+		sample = (void *)((char *)samples + at);
+		sample->seq = 0;
+		sample->missed = 0;
+	}
 }
 
 /**

@@ -31,9 +31,17 @@ bool netlink_family_exists(struct context *ctx);
 int netlink_list(struct context *ctx, struct kept_list *list);
 int netlink_get(struct context *ctx, const char *name, struct kept *kept);
 
-struct subscription *netlink_subscribe(struct context *ctx, const struct description *desc);
+struct subscription *netlink_subscribe_every(struct context *ctx, const struct description *desc,
+					     uint32_t every);
+void subscription_rebase(const struct subscription *subscription, void *samples, size_t size);
 int subscription_fd(const struct subscription *subscription);
 ssize_t subscription_receive(struct subscription *subscription, void *buffer);
 void subscription_close(struct subscription *subscription);
+
+static inline struct subscription *netlink_subscribe(struct context *ctx,
+						     const struct description *desc)
+{
+	return netlink_subscribe_every(ctx, desc, 1);
+}
 
 #endif

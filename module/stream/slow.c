@@ -26,8 +26,6 @@ static void slow_put(struct pg_slow *slow, struct pg_entry *entry)
 	sample->tick = entry->tick;
 	sample->seq = entry->seq;
 	sample->missed = entry->missed;
-	if (slow_is_account(slow, sample))
-		sample->time_ns = ktime_get_ns();
 	pg_batch_add(&slow->batch, sample, 0);
 	*sample = head;
 }
