@@ -1,4 +1,4 @@
-# SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note
+# SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause)
 ---
 name: perfgroup
 protocol: genetlink-legacy
@@ -32,7 +32,7 @@ definitions:
     type: flags
     name-prefix: perfgroup-sample-
     entries: [together, spread, stale, gone, detached, overflow, partial, limit, no-memory, quiet,
-              uncounted, throttled, wrapped, spreads]
+              uncounted, throttled, wrapped, spreads, task]
 
   - name: perfgroup-sample
     type: struct
@@ -63,6 +63,13 @@ definitions:
       - {name: scaled, type: u64, doc: "The count, plus an estimate for time off the PMU."}
       - {name: state, type: u32, enum: state}
       - {name: id, type: u32, doc: As given when the group was made.}
+  - name: perfgroup-task
+    type: struct
+    doc: What follows the values of a sample with the flag task.
+    members:
+      - {name: comm, type: string, len: 16}
+      - {name: pid, type: u32, doc: The id of the thread's process.}
+      - {name: pad, type: u32}
   - name: perfgroup-spread
     type: struct
     doc: How much a multiplexed member's rate varies; all zero if that is unknown.
@@ -147,6 +154,13 @@ attribute-sets:
         doc: >-
           Those that have not come since roll-call are gone. The value is the
           number of last samples that this socket has lost for good.
+      - name: every
+        type: u32
+        doc: >-
+          Send the stream of a group with this many times the interval. Its
+          ticks, seq and missed are then the subscriber's own.
+        checks:
+          min: 1
 
 operations:
   name-prefix: perfgroup-cmd-
@@ -156,7 +170,7 @@ operations:
       attribute-set: perfgroup
       do:
         request:
-          attributes: [id]
+          attributes: [id, every]
     - name: unsubscribe
       doc: Stop sending them.
       attribute-set: perfgroup

@@ -87,8 +87,8 @@ static int group_build(struct pg_group *group, const struct perfgroup_create *re
 		return ret;
 	group_choose_target(group);
 	if (spec->split)
-		ret = pg_split_create(&group->split, split_ops[spec->split], &group->sources, group->memcg,
-			       refusal);
+		ret = pg_split_create(&group->split, split_ops[spec->split], &group->sources,
+				      group->memcg, refusal);
 	return !ret && spec->history ? pg_group_keep_history(group, refusal) : ret;
 }
 
@@ -121,6 +121,7 @@ struct pg_group *pg_group_create(const struct perfgroup_create *request, struct 
 	group->readers = INVALID_GID;
 	group->cred = get_current_cred();
 	group->memcg = get_mem_cgroup_from_mm(current->mm);
+	group->stream.memcg = group->memcg;
 
 	mutex_lock(&group->common.lock);
 	ret = group_build(group, request, refusal);

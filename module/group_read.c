@@ -105,7 +105,7 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 	*status = (struct perfgroup_status){
 		.size = status->size,
 		.id = common->id,
-		.subscribers = group->stream.nr_subscribers - !!group->stream.history,
+		.subscribers = group->stream.nr_subscribers - group->stream.recording,
 		.interval_ns = common->spec.interval,
 		.origin_ns = common->origin,
 		.lost = group->stream.undelivered,

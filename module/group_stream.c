@@ -186,7 +186,10 @@ int pg_group_unsubscribe(struct pg_group *group, struct sock *sock)
  */
 void pg_group_prune_subscribers(struct pg_group *group)
 {
-	pg_subscribers_prune(&group->stream);
-	if (group->sources.delivering)
+	struct pg_stream *stream = &group->stream;
+
+	pg_subscribers_prune(stream);
+	if (group->sources.delivering &&
+	    (!stream->nr_subscribers || pg_stream_wanted_stride(stream) != group->common.stride))
 		group_after_leaving(group);
 }

@@ -29,6 +29,20 @@ static struct plan_spec keep_spec(struct context *ctx, const char *name,
 }
 
 /**
+ * keep_note_short_history() - say so if there is no memory for all of a name's history
+ */
+void keep_note_short_history(struct context *ctx, const char *name,
+			     const struct perfgroup_status *status)
+{
+	if (status->history_fits_ns < status->history_ns)
+		ctx_note(
+			ctx,
+			"'%s' has room for about %.3g s of its %g s of history: lengthen -I, or raise the module's max_history_mb or max_memory_mb, or its maker's memory limit",
+			name, (double)status->history_fits_ns / 1e9,
+			(double)status->history_ns / 1e9);
+}
+
+/**
  * keep_prepare() - make the groups that @options ask for, ready for kept_commit(), or die
  * @neighbour: the plan of a candidate that will start to count with this one, or NULL
  */
@@ -42,6 +56,13 @@ void keep_prepare(struct context *ctx, struct candidate *candidate, const char *
 	kept_prepare(ctx, candidate, &spec, options->readers ? &readers : NULL);
 	if (!ctx_error(ctx) && options->rotate)
 		rotation_note_if_denied(ctx, &candidate->plan.desc, true);
+	if (!ctx_error(ctx) && spec.history) {
+		struct kept made = { .ids = (uint32_t *)(uintptr_t)candidate->request.ids,
+				     .nr_ids = candidate->request.nr_ids };
+		struct perfgroup_status status = kept_status(ctx, &made);
+
+		keep_note_short_history(ctx, name, &status);
+	}
 	die_if_failed(ctx);
 }
 

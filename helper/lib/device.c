@@ -193,6 +193,31 @@ int device_read(struct context *ctx, uint32_t id, struct strbuf *samples)
 }
 
 /**
+ * device_read_history() - take the next piece of a group's history
+ * @request: zeroed but for its id, or as the last call left it
+ * @piece: the result, in place of what it held
+ *
+ * Return: 0; -ESTALE, which is not recorded, if the piece has been dropped; or another errno.
+ */
+int device_read_history(struct context *ctx, struct perfgroup_history *request,
+			struct strbuf *piece)
+{
+	int ret;
+
+	request->size = sizeof(*request);
+	do {
+		if (!strbuf_reserve(strbuf_reset(piece), request->buffer_size))
+			return ctx_error(ctx);
+		request->buffer = (uintptr_t)piece->data;
+		ret = device_call(ctx, PERFGROUP_IOC_HISTORY, request);
+	} while (ret == -ENOSPC);
+	if (ret < 0)
+		return ret == -ESTALE ? ret : device_fail(ctx, ret, "read the history");
+	piece->length = ret;
+	return 0;
+}
+
+/**
  * device_read_states() - the states that a group's members are in, over all its sources
  * @members: NULL, or PERFGROUP_MAX_MEMBERS masks, to which each member's states are added
  *

@@ -21,6 +21,8 @@ int device_disable(struct context *ctx, uint32_t id);
 int device_destroy(struct context *ctx, uint32_t id);
 bool device_status(struct context *ctx, uint32_t id, struct perfgroup_status *status);
 int device_read(struct context *ctx, uint32_t id, struct strbuf *samples);
+int device_read_history(struct context *ctx, struct perfgroup_history *request,
+			struct strbuf *piece);
 uint32_t device_read_states(struct context *ctx, uint32_t id, uint32_t *members);
 
 #endif

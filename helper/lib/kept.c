@@ -31,6 +31,23 @@ static int kept_check_readers(const struct plan *plan)
 	return 0;
 }
 
+static int kept_choose_history(struct plan *plan)
+{
+	struct context *ctx = plan->ctx;
+
+	plan->request.history_ns = plan->spec.history;
+	if (!plan->spec.history)
+		return 0;
+	if (!plan->request.interval_ns)
+		return ctx_fail(ctx, -EINVAL,
+				"a history is made of ticks, and a group with a period has none");
+	if (plan->spec.history > PERFGROUP_MAX_HISTORY_NS)
+		return ctx_fail(ctx, -ERANGE, "a history is of a week at most");
+	if (!device_has(ctx, PERFGROUP_EXTENSION_HISTORY))
+		return ctx_fail(ctx, -EOPNOTSUPP, "the loaded module keeps no history: upgrade it");
+	return 0;
+}
+
 /**
  * kept_lock() - wait until no other handle is changing kept groups, and keep it so until ctx_free()
  *
@@ -65,7 +82,8 @@ int kept_prepare(struct context *ctx, struct candidate *candidate, const struct 
 	uint32_t *ids;
 
 	if (kept_check_name(ctx, spec->name) || plan_init(ctx, plan, spec) ||
-	    (readers && kept_check_readers(plan)) || kept_lock(ctx) || plan_create(plan))
+	    (readers && kept_check_readers(plan)) || kept_choose_history(plan) || kept_lock(ctx) ||
+	    plan_create(plan))
 		return ctx_error(ctx);
 	desc->start = clock_host_ns(ctx);
 	description_write(desc, &text);
@@ -159,6 +177,8 @@ int kept_switch(struct context *ctx, const struct kept *kept, bool on)
 
 /**
  * kept_status() - the status of all of a name's groups, added up
+ *
+ * Its history is the time that all of them have.
  */
 struct perfgroup_status kept_status(struct context *ctx, const struct kept *kept)
 {
@@ -175,6 +195,12 @@ struct perfgroup_status kept_status(struct context *ctx, const struct kept *kept
 		sum.missed += one.missed;
 		sum.lost += one.lost;
 		sum.busy_ns += one.busy_ns;
+		sum.history_ns = one.history_ns;
+		sum.history_held_ns =
+			min_u64(i ? sum.history_held_ns : UINT64_MAX, one.history_held_ns);
+		sum.history_fits_ns =
+			min_u64(i ? sum.history_fits_ns : UINT64_MAX, one.history_fits_ns);
+		sum.history_bytes += one.history_bytes;
 	}
 	return sum;
 }

@@ -46,7 +46,8 @@ static int family_explain(struct genl_info *info, int error)
 		GENL_SET_ERR_MSG(info, "the group's thread ids are of another pid namespace");
 		break;
 	case -ERANGE:
-		GENL_SET_ERR_MSG(info, "every Nth tick needs an interval, and must come within a day");
+		GENL_SET_ERR_MSG(info,
+				 "every Nth tick needs an interval, and must come within a day");
 		break;
 	case -EINVAL:
 		GENL_SET_ERR_MSG(info, "the group's id or name is missing");
@@ -76,7 +77,8 @@ static int family_change_subscription(struct sk_buff *skb, struct genl_info *inf
 		ret = pg_group_unsubscribe(group, sock);
 	else
 		ret = pg_registry_check_namespace(group) ?:
-			      pg_group_subscribe(group, sock, info->snd_portid, family_get_every(info));
+			      pg_group_subscribe(group, sock, info->snd_portid,
+						 family_get_every(info));
 	pg_registry_unlock(group);
 	return family_explain(info, ret);
 }

@@ -67,15 +67,14 @@ void pg_limits_init(void)
 }
 
 /**
- * pg_spare_memory() - how much more the histories may take
+ * pg_spare_memory() - how far all groups are from three quarters of max_memory_mb
  *
- * They can do with less, so they leave the last quarter of max_memory_mb to the counting.
- *
- * Return: bytes; negative if that quarter has been broken into.
+ * Return: bytes; negative if they are beyond it.
  */
 s64 pg_spare_memory(void)
 {
-	return ((s64)READ_ONCE(pg_max_memory_mb) << 18) * 3 - atomic64_read(&taken_by_all[PG_MEMORY]);
+	return ((s64)READ_ONCE(pg_max_memory_mb) << 18) * 3 -
+	       atomic64_read(&taken_by_all[PG_MEMORY]);
 }
 
 /**

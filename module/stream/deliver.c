@@ -46,8 +46,7 @@ static bool subscriber_offer(struct pg_subscriber *subscriber, const struct pg_d
 		return false;
 	if (!waiting && !sock_queue_rcv_skb(subscriber->sock, clone))
 		return true;
-	if ((waiting || catching_up || waits) &&
-	    backlog_add(subscriber, clone, catching_up))
+	if ((waiting || catching_up || waits) && backlog_add(subscriber, clone, catching_up))
 		return true;
 	kfree_skb(clone);
 	return false;
@@ -95,7 +94,7 @@ void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only
 			subscriber_deliver(subscriber, datagram,
 					   subscriber->slow ? datagram->catching_up : !!only);
 	}
-	if (!only && stream->history)
+	if (!only && stream->recording)
 		pg_history_add(stream->history, datagram);
 	consume_skb(datagram->skb);
 }

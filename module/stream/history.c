@@ -37,11 +37,13 @@ struct chunk {
 struct pg_history {
 	struct pg_stream *stream;
 	u64 ticks; /* how many to keep */
-	struct pg_latest baseline; /* the totals just before the oldest record */
+	struct pg_latest
+		baseline; /* the totals before the oldest record; pays for the chunks too */
 	u64 baseline_tick; /* all samples of later ticks are in the records */
 	struct list_head chunks; /* oldest first; none is without a record */
-	struct chunk *spare; /* so that a steady stream allocates nothing */
-	size_t nr_chunks; /* with the spare */
+	struct chunk *idle; /* kept, so that a steady stream allocates nothing */
+	u64 passed; /* all samples up to this tick have come */
+	u64 final_tick; /* a little after the target's end, or 0 */
 	u64 first, end; /* positions: of the oldest record, and after the newest */
 	bool has_baseline;
 	bool cut; /* what left last had to, for lack of memory */
@@ -59,47 +61,28 @@ static struct record *chunk_record(struct chunk *chunk, u64 position)
 
 static u64 history_bytes(const struct pg_history *history)
 {
-	return (u64)history->nr_chunks * CHUNK_BYTES + history->baseline.bytes;
+	return history->baseline.memory.bytes;
 }
 
 /* What the history may hold now. */
 static u64 history_limit(const struct pg_history *history)
 {
-	return clamp_t(s64, history_bytes(history) + pg_spare_memory(), 0,
+	return clamp_t(s64, history_bytes(history) + pg_spare_left(&history->baseline.memory), 0,
 		       (s64)READ_ONCE(pg_max_history_mb) << 20);
 }
 
-static struct chunk *history_alloc_chunk(struct pg_history *history)
+static void history_free_idle(struct pg_history *history)
 {
-	struct pg_budget *budget = history->baseline.budget;
-	struct chunk *chunk;
-
-	if (history_bytes(history) + CHUNK_BYTES > history_limit(history) ||
-	    pg_budget_take(budget, PG_MEMORY, CHUNK_BYTES, NULL))
-		return NULL;
-	chunk = kvmalloc(CHUNK_BYTES, PG_GFP);
-	if (chunk)
-		history->nr_chunks++;
-	else
-		pg_budget_give(budget, PG_MEMORY, CHUNK_BYTES);
-	return chunk;
-}
-
-static void history_free_spare(struct pg_history *history)
-{
-	if (!history->spare)
-		return;
-	kvfree(history->spare);
-	history->spare = NULL;
-	history->nr_chunks--;
-	pg_budget_give(history->baseline.budget, PG_MEMORY, CHUNK_BYTES);
+	if (history->idle)
+		pg_spare_free(&history->baseline.memory, history->idle, CHUNK_BYTES);
+	history->idle = NULL;
 }
 
 static void history_retire_chunk(struct pg_history *history, struct chunk *chunk)
 {
 	list_del(&chunk->node);
-	history_free_spare(history);
-	history->spare = chunk;
+	history_free_idle(history);
+	history->idle = chunk;
 	cond_resched();
 }
 
@@ -110,7 +93,7 @@ static void history_forget(struct pg_history *history)
 
 	list_for_each_entry_safe(chunk, next, &history->chunks, node)
 		history_retire_chunk(history, chunk);
-	history_free_spare(history);
+	history_free_idle(history);
 	pg_latest_clear(&history->baseline);
 	history->first = ++history->end;
 	history->has_baseline = false;
@@ -127,7 +110,8 @@ static bool history_fold(struct pg_history *history, const struct nlmsghdr *mess
 	int left;
 
 	history->baseline_tick = max(history->baseline_tick, last_tick);
-	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, left) {
+	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, left)
+	{
 		if (attr->nla_type == PERFGROUP_A_STEPS)
 			pg_entry_step(entry, nla_data(attr),
 				      nla_len(attr) / pg_step_size(entry->sample.nr_values));
@@ -155,7 +139,7 @@ static bool history_drop_oldest(struct pg_history *history, bool anyway)
 	if (!chunk)
 		return false;
 	record = chunk_record(chunk, history->first);
-	if (!anyway && record->last_tick + history->ticks > history->stream->passed)
+	if (!anyway && record->last_tick + history->ticks > history->passed)
 		return false;
 	if (!history_fold(history, &record->message, record->last_tick)) {
 		history_forget(history);
@@ -177,30 +161,26 @@ static struct chunk *history_make_room(struct pg_history *history, size_t size)
 		;
 	/* The limit may have been lowered, or the baseline have grown. */
 	while (history_bytes(history) > history_limit(history) &&
-	       (history->spare || history_drop_oldest(history, true)))
-		history_free_spare(history);
+	       (history->idle || history_drop_oldest(history, true)))
+		history_free_idle(history);
 	chunk = list_last_entry(&history->chunks, struct chunk, node);
 	if (!list_empty(&history->chunks) && sizeof(*chunk) + chunk->used + size <= CHUNK_BYTES)
 		return chunk;
-	history->spare = history->spare ?: history_alloc_chunk(history);
-	while (!history->spare && history_drop_oldest(history, true))
+	if (!history->idle && history_bytes(history) + CHUNK_BYTES <= history_limit(history))
+		history->idle = pg_spare_alloc(&history->baseline.memory, CHUNK_BYTES);
+	while (!history->idle && history_drop_oldest(history, true))
 		;
-	if (!history->spare || !history->has_baseline)
+	if (!history->idle || !history->has_baseline)
 		return NULL;
-	chunk = history->spare;
-	history->spare = NULL;
+	chunk = history->idle;
+	history->idle = NULL;
 	chunk->position = history->end;
 	chunk->used = 0;
 	list_add_tail(&chunk->node, &history->chunks);
 	return chunk;
 }
 
-/**
- * pg_history_add() - keep a datagram, and drop those that are too old or have no room
- * @history: the group's
- * @datagram: the stream's next
- */
-void pg_history_add(struct pg_history *history, const struct pg_datagram *datagram)
+static void history_append(struct pg_history *history, const struct pg_datagram *datagram)
 {
 	u64 last_tick = max(datagram->last_tick, datagram->passed);
 	const struct sk_buff *skb = datagram->skb;
@@ -224,8 +204,35 @@ void pg_history_add(struct pg_history *history, const struct pg_datagram *datagr
 	memcpy((void *)record + offsetof(struct record, message), skb->data, skb->len);
 	chunk->used += record_size(skb->len);
 	history->end += record_size(skb->len);
-	if (history->baseline_tick + history->ticks <= history->stream->passed)
+	if (history->baseline_tick + history->ticks <= history->passed)
 		history->cut = false;
+}
+
+/* What led up to the target's end must not scroll away, so the history ends with it. */
+static void history_follow_target(struct pg_history *history)
+{
+	struct pg_stream *stream = history->stream;
+
+	if (!history->final_tick && pg_sources_task_flags(stream->sources) & PERFGROUP_SAMPLE_GONE)
+		history->final_tick = pg_tick_at(stream->common, ktime_get_ns() + PG_BATCH_NS) + 1;
+	if (!history->final_tick || history->passed < history->final_tick)
+		return;
+	stream->recording = false;
+	stream->nr_subscribers--;
+	pg_worker_request(&stream->common->worker, PG_SERVICE);
+}
+
+/**
+ * pg_history_add() - keep a datagram, and drop those that are too old or have no room
+ * @history: the group's, while that is recording
+ * @datagram: the stream's next
+ */
+void pg_history_add(struct pg_history *history, const struct pg_datagram *datagram)
+{
+	history->passed = max(history->passed, datagram->passed);
+	history_append(history, datagram);
+	if (datagram->passed)
+		history_follow_target(history);
 }
 
 /**
@@ -236,7 +243,8 @@ void pg_history_add(struct pg_history *history, const struct pg_datagram *datagr
  */
 bool pg_history_needs_totals(const struct pg_history *history)
 {
-	return !history->has_baseline && history->stream->common->state == PG_STATE_ENABLED;
+	return !history->has_baseline && history->stream->recording &&
+	       history->stream->common->state == PG_STATE_ENABLED;
 }
 
 /**
@@ -271,7 +279,8 @@ static size_t history_copy_baseline(struct pg_history *history, void *buffer)
 	struct pg_entry *entry, *next;
 	size_t size = 0;
 
-	pg_for_each_entry(entry, next, &history->baseline) {
+	pg_for_each_entry(entry, next, &history->baseline)
+	{
 		if (buffer)
 			memcpy(buffer + size, (void *)entry + offsetof(struct pg_entry, sample),
 			       entry->sample.size);
@@ -348,7 +357,7 @@ void *pg_history_read(struct pg_history *history, struct perfgroup_history *requ
 	request->position = position;
 	request->end = history->end;
 	request->baseline_tick = history->baseline_tick;
-	request->passed = history->stream->passed;
+	request->passed = history->passed;
 	return piece;
 }
 
@@ -376,7 +385,7 @@ static u64 history_estimate_ticks(const struct pg_history *history)
 void pg_history_status(struct pg_history *history, struct perfgroup_status *status)
 {
 	const struct pg_spec *spec = &history->stream->common->spec;
-	u64 passed = history->stream->passed, held = 0, fits;
+	u64 passed = history->passed, held = 0, fits;
 
 	if (history->has_baseline && passed > history->baseline_tick)
 		held = min(passed - history->baseline_tick, history->ticks);
@@ -400,15 +409,18 @@ int pg_history_create(struct pg_stream *stream)
 	const struct pg_spec *spec = &stream->common->spec;
 	struct pg_history *history = kzalloc(sizeof(*history), PG_GFP);
 
-	if (!history)
+	if (!history ||
+	    pg_spare_open(&history->baseline.memory, &stream->common->budget, stream->memcg)) {
+		kfree(history);
 		return -ENOMEM;
+	}
 	history->stream = stream;
 	history->ticks = DIV64_U64_ROUND_UP(spec->history + SLACK_NS, spec->interval);
-	history->baseline.budget = &stream->common->budget;
 	INIT_LIST_HEAD(&history->chunks);
 	history->first = 1;
 	history->end = 1;
 	stream->history = history;
+	stream->recording = true;
 	stream->nr_subscribers++;
 	return 0;
 }
@@ -419,7 +431,9 @@ int pg_history_create(struct pg_stream *stream)
  */
 void pg_history_free(struct pg_history *history)
 {
-	if (history)
-		history_forget(history);
+	if (!history)
+		return;
+	history_forget(history);
+	pg_spare_close(&history->baseline.memory);
 	kfree(history);
 }

@@ -21,13 +21,6 @@ static bool entry_is_less(struct rb_node *a, const struct rb_node *b)
 	return entry_compare(&entry_of(a)->sample, b) < 0;
 }
 
-static void entry_free(struct pg_latest *latest, struct pg_entry *entry)
-{
-	latest->bytes -= entry->bytes;
-	pg_budget_give(latest->budget, PG_MEMORY, entry->bytes);
-	kfree(entry);
-}
-
 /**
  * pg_latest_find() - look up a source
  * @latest: the table
@@ -64,15 +57,10 @@ struct pg_entry *pg_latest_store(struct pg_latest *latest, struct pg_entry *entr
 		return entry;
 	}
 	bytes = kmalloc_size_roundup(bytes);
-	if (pg_budget_take(latest->budget, PG_MEMORY, bytes, NULL))
+	larger = pg_spare_alloc(&latest->memory, bytes);
+	if (!larger)
 		return NULL;
-	larger = kzalloc(bytes, PG_GFP);
-	if (!larger) {
-		pg_budget_give(latest->budget, PG_MEMORY, bytes);
-		return NULL;
-	}
-	if (entry)
-		*larger = *entry;
+	*larger = entry ? *entry : (struct pg_entry){};
 	INIT_LIST_HEAD(&larger->unsent_node);
 	if (entry) {
 		if (!list_empty(&entry->unsent_node))
@@ -80,7 +68,6 @@ struct pg_entry *pg_latest_store(struct pg_latest *latest, struct pg_entry *entr
 		pg_latest_remove(latest, entry);
 	}
 	larger->bytes = bytes;
-	latest->bytes += bytes;
 	memcpy((void *)larger + offsetof(struct pg_entry, sample), sample, head.size);
 	rb_add(&larger->node, &latest->entries, entry_is_less);
 	return larger;
@@ -95,7 +82,7 @@ void pg_latest_remove(struct pg_latest *latest, struct pg_entry *entry)
 {
 	list_del(&entry->unsent_node);
 	rb_erase(&entry->node, &latest->entries);
-	entry_free(latest, entry);
+	pg_spare_free(&latest->memory, entry, entry->bytes);
 }
 
 /**
@@ -106,8 +93,9 @@ void pg_latest_clear(struct pg_latest *latest)
 {
 	struct pg_entry *entry, *next;
 
-	pg_for_each_entry(entry, next, latest) {
-		entry_free(latest, entry);
+	pg_for_each_entry(entry, next, latest)
+	{
+		pg_spare_free(&latest->memory, entry, entry->bytes);
 		cond_resched();
 	}
 	latest->entries = RB_ROOT;

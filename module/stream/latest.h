@@ -4,13 +4,12 @@
 
 #include <linux/rbtree.h>
 
-#include "base/limits.h"
+#include "stream/spare.h"
 
 /* Each source's latest sample, in some stretch of the stream. Under the group's lock. */
 struct pg_latest {
 	struct rb_root entries;
-	struct pg_budget *budget;
-	size_t bytes; /* that it holds */
+	struct pg_spare memory;
 };
 
 struct pg_entry {

@@ -149,7 +149,8 @@ static void slow_catch_up(struct pg_slow *slow)
 	slow->batch.catching_up = true;
 	if (lost)
 		pg_batch_add_attribute(&slow->batch, PERFGROUP_A_ROLL_CALL, "", 0);
-	pg_for_each_entry(entry, next, &slow->latest) {
+	pg_for_each_entry(entry, next, &slow->latest)
+	{
 		if (list_empty(&entry->unsent_node))
 			slow_put(slow, entry);
 		else if (slow_is_account(slow, &entry->sample))
@@ -157,7 +158,8 @@ static void slow_catch_up(struct pg_slow *slow)
 		cond_resched();
 	}
 	if (lost)
-		pg_batch_add_attribute(&slow->batch, PERFGROUP_A_ROLL_CALL_END, &lost, sizeof(lost));
+		pg_batch_add_attribute(&slow->batch, PERFGROUP_A_ROLL_CALL_END, &lost,
+				       sizeof(lost));
 	pg_batch_finish(&slow->batch, slow->passed);
 	slow->batch.catching_up = false;
 	if (!subscriber->behind_since)
@@ -199,10 +201,11 @@ int pg_slow_create(struct pg_subscriber *subscriber, u32 every)
 	struct pg_slow *slow = kzalloc(sizeof(*slow), PG_GFP);
 	struct pg_stream *stream = subscriber->stream;
 
-	if (!slow)
+	if (!slow || pg_spare_open(&slow->latest.memory, &stream->common->budget, stream->memcg)) {
+		kfree(slow);
 		return -ENOMEM;
+	}
 	slow->batch = (struct pg_batch){ .stream = stream, .only = subscriber };
-	slow->latest.budget = &stream->common->budget;
 	INIT_LIST_HEAD(&slow->unsent);
 	slow->every = every;
 	slow->passed = div_u64(stream->passed, every);
@@ -225,5 +228,6 @@ void pg_slow_free(struct pg_slow *slow)
 	slow->batch.stream->nr_slow--;
 	list_del(&slow->node);
 	pg_latest_clear(&slow->latest);
+	pg_spare_close(&slow->latest.memory);
 	kfree(slow);
 }

@@ -20,7 +20,8 @@ struct pg_slow {
 /* Under the group's lock. */
 int pg_slow_create(struct pg_subscriber *subscriber, u32 every);
 void pg_slow_free(struct pg_slow *slow);
-void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample, unsigned int nr_steps);
+void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample,
+		 unsigned int nr_steps);
 void pg_slow_add_totals(struct pg_slow *slow, const void *totals, size_t size);
 void pg_slow_finish(struct pg_slow *slow);
 

@@ -102,7 +102,8 @@ void pg_stream_stop_ticks(struct pg_stream *stream)
  */
 void pg_stream_change_stride(struct pg_stream *stream, u32 stride)
 {
-	u64 common_stride = (u64)stride / gcd(stride, stream->common->stride) * stream->common->stride;
+	u64 common_stride =
+		(u64)stride / gcd(stride, stream->common->stride) * stream->common->stride;
 	struct pg_source *source;
 
 	stream->passed = max(stream->passed, pg_tick_at(stream->common, ktime_get_ns()));

@@ -5,6 +5,7 @@
 #include "source/source.h"
 
 struct genl_family;
+struct mem_cgroup;
 struct pg_batch;
 struct pg_history;
 
@@ -13,8 +14,10 @@ struct pg_stream {
 	struct pg_common *common;
 	struct pg_sources *sources;
 	struct list_head subscribers;
-	unsigned int nr_subscribers; /* with the history, which is not on the list */
+	unsigned int nr_subscribers; /* with the history while it is @recording */
 	struct pg_history *history; /* or NULL */
+	bool recording;
+	struct mem_cgroup *memcg; /* the group's */
 	struct list_head slow; /* a struct pg_slow for each subscriber that has one */
 	unsigned int nr_slow;
 	u64 datagrams; /* sent so far */

@@ -69,7 +69,7 @@ int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port, u32
 	pg_subscribers_prune(stream);
 	if (subscriber_find(stream, sock))
 		return -EEXIST;
-	if (stream->nr_subscribers - !!stream->history >= READ_ONCE(pg_max_subscribers))
+	if (stream->nr_subscribers - stream->recording >= READ_ONCE(pg_max_subscribers))
 		return -EDQUOT;
 	subscriber = kmalloc(sizeof(*subscriber), PG_GFP);
 	if (!subscriber)

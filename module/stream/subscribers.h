@@ -46,7 +46,8 @@ void pg_subscribers_prune(struct pg_stream *stream);
 
 void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only,
 			    struct pg_datagram *datagram);
-void pg_subscriber_lose(struct pg_subscriber *subscriber, unsigned int samples, unsigned int ends, u64 datagram);
+void pg_subscriber_lose(struct pg_subscriber *subscriber, unsigned int samples, unsigned int ends,
+			u64 datagram);
 bool pg_subscribers_push_backlogs(struct pg_stream *stream);
 bool pg_subscribers_are_owed(struct pg_stream *stream);
 bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber);

@@ -88,7 +88,8 @@ static int create_group(struct perfgroup_create *request)
 	const uint32_t *cpus = (void *)(uintptr_t)request->cpus;
 	const char *cgroups = (void *)(uintptr_t)request->cgroups;
 
-	if (device_is("reasonless") && (request->options || request->cgroups || request->rotate_ns))
+	if (device_is("reasonless") &&
+	    (request->options || request->cgroups || request->rotate_ns || request->history_ns))
 		return fail(E2BIG);
 	if (getenv("FAKE_MAX_RATE") && request->rotate_ns) {
 		request->error = (struct perfgroup_error){ -1, -1, "the module's words" };
@@ -104,6 +105,7 @@ static int create_group(struct perfgroup_create *request)
 	memcpy(groups[last_id].members, members, request->nr_members * sizeof(*members));
 	log_text("{\"call\":\"create\",\"id\":%u,\"flags\":%u,\"target\":%u,\"split\":%u,",
 		 request->id, request->flags, request->target, request->split);
+	log_text("\"history\":%llu,", request->history_ns);
 	log_text("\"rotate\":%u,\"options\":%u,\"cgroups\":[", request->rotate_ns,
 		 request->options);
 	for (size_t at = 0; at < request->cgroups_size; at += strlen(cgroups + at) + 1)
