@@ -85,7 +85,7 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 		/* Standard output is the command's, as with perf. */
 		.fd = options->command && !options->path ? STDERR_FILENO : STDOUT_FILENO,
 		.append = options->append,
-		.separator = options->separator ?: ",",
+		.separator = options->separator,
 		.per_cpu = options->per_cpu,
 		.topology = options->topology,
 		.metric_only = options->metric_only,
@@ -113,6 +113,8 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 	if (!config.format)
 		die(ctx, "unknown format '%s': use table, json, csv, prometheus, trace or raw",
 		    options->format);
+	if (config.format == &format_perf_csv)
+		config.separator = config.separator ?: ",";
 	if ((options->as_perf || options->metric_only) &&
 	    (config.format == &format_perf_csv || config.format == &format_perf_json))
 		config.format = &format_as_perf;
