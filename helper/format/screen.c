@@ -93,7 +93,7 @@ void screen_title(struct output *output)
 	strbuf_printf(text, "%.1f s  ", (double)output->time_ns / 1e9);
 	screen_paint(output, "0");
 	strbuf_printf(text, "every %g ms  missed %ju  lost %ju  ",
-		      (double)output->desc->interval / 1e6, (uintmax_t)output->missed,
+		      (double)output->interval / 1e6, (uintmax_t)output->missed,
 		      (uintmax_t)output->lost);
 	strbuf_escaped(text, output->desc->name ?: output->desc->target, ESCAPE_TERMINAL);
 }

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef FORMAT_TOP_H
+#define FORMAT_TOP_H
+
+#include "format/format.h"
+
+extern const struct format format_top;
+
+bool top_is_redrawn(const struct output *output);
+void top_take_key(struct output *output, char key);
+
+#endif
