@@ -33,7 +33,7 @@ $(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
 $(OUT)/scale_test.o: SHIM := -iquote ../../module/base -Ishim
 $(OUT)/spread_test.o: SHIM := -iquote ../../module -Ishim
 $(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter lib/util/%,$(NAMES)) \
-	lib/context cli/config $(OPTIONS))
+	lib/context lib/stream/cgroup_filter cli/config $(OPTIONS))
 $(TESTS): %: %.o
 	gcc $(LINK) -o $@ $^ -lm
 
