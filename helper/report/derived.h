@@ -16,6 +16,7 @@
  */
 
 #include "lib/event/tables.h"
+#include "report/metric.h"
 #include "report/row.h"
 
 struct ratio {
@@ -42,6 +43,8 @@ void derived_init(struct context *ctx, struct derived *derived, const struct des
 void derived_hold(struct derived *derived, const struct row *row);
 struct ratio derived_get(const struct derived *derived, size_t held);
 const char *derived_unit(const struct derived *derived, size_t event);
+void derived_add_metrics(struct context *ctx, struct metrics *metrics,
+			 const struct description *desc);
 struct table derived_metrics(struct context *ctx);
 
 #endif

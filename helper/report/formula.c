@@ -8,9 +8,7 @@
 #define MAX_NESTING 32 /* of parentheses and signs, in one definition */
 #define MAX_REFERENCES 16 /* one inside the other */
 #define MAX_STEPS 8192
-#define MAX_LENGTH 65536
-#define BLANKS " \t\r\n"
-#define NAME_ENDS BLANKS "+-*/()%<>=!&|^,;"
+#define MAX_LENGTH 65536 /* with the definitions that it refers to */
 
 /* By enum step_op. Functions have no rank. */
 static const struct {
@@ -135,7 +133,7 @@ size_t formula_match(const char *at, const char *name)
 {
 	size_t length = strlen(name);
 
-	return starts_with(at, name) && strchr(NAME_ENDS, at[length]) ? length : 0;
+	return starts_with(at, name) && strchr(FORMULA_NAME_ENDS, at[length]) ? length : 0;
 }
 
 /**
@@ -154,20 +152,21 @@ bool formula_is_reserved(const char *name)
 	}
 	if (isdigit((unsigned char)name[*name == '.']))
 		strtod(name, &end);
-	return *name == '$' || strchr(NAME_ENDS, *end);
+	return *name == '$' || strchr(FORMULA_NAME_ENDS, *end);
 }
 
 /**
  * formula_take_word() - pass a name as perf's tables spell it, and return it as -e would
+ * @ends: the characters that end it
  *
  * There, '@' stands for '/', and a backslash makes the next character a part of the name.
  */
-char *formula_take_word(struct cursor *cursor)
+char *formula_take_word(struct cursor *cursor, const char *ends)
 {
 	struct strbuf word = STRBUF(cursor->ctx);
 	bool in_terms = false;
 
-	for (; *cursor->at && (in_terms || !strchr(NAME_ENDS, *cursor->at)); cursor->at++) {
+	for (; *cursor->at && (in_terms || !strchr(ends, *cursor->at)); cursor->at++) {
 		char c = *cursor->at;
 
 		if (c == '\\' && cursor->at[1]) {
@@ -184,7 +183,7 @@ char *formula_take_word(struct cursor *cursor)
 /* Passes @token if it comes next. After a failure nothing does. */
 static bool parser_accept(struct formula_parser *parser, const char *token)
 {
-	const char *at = parser->cursor.at += strspn(parser->cursor.at, BLANKS);
+	const char *at = parser->cursor.at += strspn(parser->cursor.at, FORMULA_BLANKS);
 
 	if (ctx_error(parser->cursor.ctx) || !starts_with(at, token) ||
 	    (isalpha((unsigned char)*token) && !formula_match(at, token)))
@@ -246,7 +245,7 @@ static unsigned int parse_operand(struct formula_parser *parser)
 		return formula_add_number(parser, strtod(start.at, (char **)&cursor->at));
 	if (parser_accept(parser, "$"))
 		return parse_label(parser);
-	word = formula_take_word(cursor);
+	word = formula_take_word(cursor, FORMULA_NAME_ENDS);
 	if (!*word)
 		cursor_fail(cursor, start.at, "expected an event, a number, 'seconds' or '('");
 	PUSH(cursor->ctx, parser->unknowns, parser->nr_unknowns, start);
@@ -323,34 +322,35 @@ static unsigned int parse_choice(struct formula_parser *parser)
 
 /**
  * formula_refer() - parse a definition's expression, unless that has been done
- * @source: tells the definition from others, by its address
- * @text: is quoted in errors; the expression starts at @start, and goes up to its end or a ';'
+ * @text: the definition, which is told from others by its address
+ * @start: where its expression starts; that goes up to the end or a ';'
  *
  * Return: the step that has its value, or 0 with the failure recorded.
  */
-unsigned int formula_refer(struct formula_parser *parser, const char *source, const char *text,
-			   size_t start)
+unsigned int formula_refer(struct formula_parser *parser, const char *text, size_t start)
 {
-	struct reference reference = { source, parser->references };
+	struct reference reference = { text, parser->references };
 	struct formula_parser outer = *parser;
 	unsigned int step, references = 0;
 
 	for (step = 0; step < parser->formula.nr; step++) {
-		if (parser->formula.steps[step].source == source)
+		if (parser->formula.steps[step].source == text)
 			return step;
 	}
 	if (!step)
 		formula_add_number(parser, 0);
 	for (const struct reference *open = reference.outer; open; open = open->outer) {
-		if (open->source == source || ++references == MAX_REFERENCES)
+		if (open->source == text || ++references == MAX_REFERENCES)
 			cursor_fail(&parser->cursor, parser->cursor.at,
 				    "metrics refer to each other in a circle, or more than %d deep",
 				    MAX_REFERENCES);
 	}
 	parser->cursor.text = text;
 	parser->cursor.at = text + start;
-	if (strlen(text) > MAX_LENGTH)
-		cursor_fail(&parser->cursor, text, "longer than %d bytes", MAX_LENGTH);
+	parser->length += strlen(text);
+	if (parser->length > MAX_LENGTH)
+		cursor_fail(&parser->cursor, text, "longer than %d bytes, with what it refers to",
+			    MAX_LENGTH);
 	parser->references = &reference;
 	parser->first_label = parser->formula.nr;
 	parser->depth = 0;
@@ -362,7 +362,7 @@ unsigned int formula_refer(struct formula_parser *parser, const char *source, co
 	for (size_t i = parser->first_label; i < parser->formula.nr; i++)
 		parser->formula.steps[i].label = 0;
 	if (step && !parser->formula.steps[step].source)
-		parser->formula.steps[step].source = source;
+		parser->formula.steps[step].source = text;
 	parser->cursor = outer.cursor;
 	parser->references = outer.references;
 	parser->first_label = outer.first_label;
@@ -406,7 +406,7 @@ double formula_evaluate(const struct formula *formula, double seconds)
 	struct step *step, *steps = formula->steps;
 
 	for (step = steps; step < steps + formula->nr; step++) {
-		if (step->op <= STEP_IF)
+		if (step->op <= STEP_IF && step->uses)
 			step->value = step_compute(step, steps);
 		step->value = finite_or_nan(step->op == STEP_SECONDS ? seconds : step->value);
 	}
@@ -418,7 +418,7 @@ static void step_write(struct strbuf *text, struct step *steps, unsigned int ind
 {
 	struct step *step = &steps[index];
 	int own = step->op < STEP_IF ? operators[step->op].rank : 0;
-	bool is_call = !own && step->op<STEP_IF, is_shared = step->uses> 1;
+	bool is_call = !own && step->op != STEP_IF, is_shared = step->uses > 1;
 
 	if (step->op == STEP_NUMBER) {
 		strbuf_printf(text, isnan(step->value) ? "NaN" : "%.15g", step->value);

@@ -4,6 +4,9 @@
 
 #include "lib/event/cursor.h"
 
+#define FORMULA_BLANKS " \t\r\n"
+#define FORMULA_NAME_ENDS FORMULA_BLANKS "+-*/()%<>=!&|^,;"
+
 /* The operators come first, in the order of their table in formula.c. */
 enum step_op {
 	STEP_OR,
@@ -57,18 +60,18 @@ struct formula_parser {
 	const struct reference *references; /* that are being parsed, innermost first */
 	const char *rest; /* of the latest definition, after its expression and the ';' */
 	size_t first_label; /* steps before this are another definition's */
+	size_t length; /* of all the definitions that have been parsed */
 	unsigned int depth;
 };
 
 size_t formula_match(const char *at, const char *name);
 bool formula_is_reserved(const char *name);
-char *formula_take_word(struct cursor *cursor);
+char *formula_take_word(struct cursor *cursor, const char *ends);
 unsigned int formula_add(struct formula_parser *parser, enum step_op op, unsigned int left,
 			 unsigned int right);
 unsigned int formula_add_number(struct formula_parser *parser, double number);
 unsigned int formula_add_input(struct formula_parser *parser, const char *name, size_t input);
-unsigned int formula_refer(struct formula_parser *parser, const char *source, const char *text,
-			   size_t start);
+unsigned int formula_refer(struct formula_parser *parser, const char *text, size_t start);
 int formula_finish(struct formula_parser *parser, unsigned int result);
 double formula_evaluate(const struct formula *formula, double seconds);
 void formula_write(struct strbuf *text, const struct formula *formula);

@@ -5,12 +5,12 @@
 #include "report/metric.h"
 
 #define MAX_METRICS 1024
-#define MAX_STEPS_IN_ALL 262144
+#define MAX_LENGTH_IN_ALL 524288 /* counting a definition again for each that refers to it */
 
 struct metric_parser {
 	struct formula_parser base;
 	const struct description *desc;
-	const struct strvec *definitions;
+	struct strvec definitions;
 	struct strvec names; /* of the events, and then of the definitions */
 };
 
@@ -20,27 +20,33 @@ static unsigned int metric_take_name(struct formula_parser *base)
 	struct metric_parser *parser = (struct metric_parser *)base;
 	size_t length = 0, found = 0, nr_events = parser->desc->nr_events;
 	struct cursor after = base->cursor;
-	const char *at = after.at, *word = formula_take_word(&after), *definition;
+	const char *at = after.at, *word = formula_take_word(&after, FORMULA_NAME_ENDS), *definition;
 
 	for (size_t i = 0; i < parser->names.nr; i++) {
 		const char *name = parser->names.item[i];
-		size_t fit = streq(name, word) ? (size_t)(after.at - at) : formula_match(at, name);
+		size_t fit;
 
-		if (fit <= length || streq(name, "duration_time"))
+		if (*name != *at && *name != *word)
+			continue;
+		fit = *word && streq(name, word) ? (size_t)(after.at - at) : formula_match(at, name);
+		/* The grammar has this one itself, so that it is there in every row. */
+		if (fit <= length ||
+		    (i < nr_events && parser->desc->events[i].tool && streq(name, "duration_time")))
 			continue;
 		/* A metric called "a/b" does not change what a/b means, nor one called "1" a 1. */
-		if (i < nr_events || (!length && !formula_is_reserved(name))) {
+		if (i < nr_events || ((!length || found >= nr_events) && !formula_is_reserved(name))) {
 			length = fit;
 			found = i;
 		}
 	}
+	ctx_release(word);
 	if (!length)
 		return 0;
 	base->cursor.at += length;
 	if (found < nr_events)
 		return formula_add_input(base, parser->names.item[found], found);
-	definition = parser->definitions->item[found - nr_events];
-	return formula_refer(base, definition, definition, strcspn(definition, "=") + 1);
+	definition = parser->definitions.item[found - nr_events];
+	return formula_refer(base, definition, strcspn(definition, "=") + 1);
 }
 
 /* The first event called @name from @first on that is in the same group, or SIZE_MAX. */
@@ -100,11 +106,11 @@ static void metric_choose_events(struct context *ctx, struct metric *metric,
 static void metric_fail_unknown(struct metric_parser *parser)
 {
 	struct cursor *cursor = &parser->base.cursor;
-	const char *at = cursor->at, *word = formula_take_word(cursor);
+	const char *at = cursor->at, *word = formula_take_word(cursor, FORMULA_NAME_ENDS);
 
 	if (*word == '#' || *cursor->at == '(') {
 		cursor_fail(cursor, at,
-			    "unknown '%s'; what describes a machine is only known while counting",
+			    "unknown '%s'; facts about the machine are for stat and create, if it has them",
 			    word);
 		return;
 	}
@@ -124,7 +130,7 @@ static void metric_compile(struct metric_parser *parser, struct metric *metric,
 	double scale;
 
 	*base = (struct formula_parser){ .cursor.ctx = ctx, .take_name = metric_take_name };
-	result = formula_refer(base, definition, definition, strcspn(definition, "=") + 1);
+	result = formula_refer(base, definition, strcspn(definition, "=") + 1);
 	if (ctx_error(ctx))
 		return;
 	/* As in perf's ScaleUnit, the scale is for the row, and not for metrics that refer to it. */
@@ -141,44 +147,70 @@ static void metric_compile(struct metric_parser *parser, struct metric *metric,
 		metric_choose_events(ctx, metric, parser->desc);
 }
 
+static size_t name_length(const char *definition)
+{
+	size_t length = strcspn(definition, "=");
+
+	while (length > 1 && definition[length - 1] == ' ')
+		length--;
+	return length;
+}
+
+static bool is_redefined(const char *definition, const struct strvec *others)
+{
+	size_t length = name_length(definition);
+
+	for (size_t i = 0; i < others->nr; i++) {
+		if (name_length(others->item[i]) == length &&
+		    !strncmp(definition, others->item[i], length))
+			return true;
+	}
+	return false;
+}
+
 /**
- * metrics_compile() - compile @definitions, which may refer to each other, for the events of @desc
+ * metrics_compile() - compile the metrics of @desc and then @added, which may refer to each other
+ *
+ * One of @added replaces the description's metric of that name.
  *
  * Return: 0 or a negative errno.
  */
-int metrics_compile(struct context *ctx, struct metrics *metrics, const struct strvec *definitions,
+int metrics_compile(struct context *ctx, struct metrics *metrics, const struct strvec *added,
 		    const struct description *desc)
 {
-	struct metric_parser parser = { .base.cursor.ctx = ctx,
-					.desc = desc,
-					.definitions = definitions };
+	struct metric_parser parser = { .base.cursor.ctx = ctx, .desc = desc };
+	const struct strvec *definitions = &parser.definitions;
 
 	*metrics = (struct metrics){};
-	if (definitions->nr > MAX_METRICS)
+	if (desc->metrics.nr + added->nr > MAX_METRICS)
 		return ctx_fail(ctx, -EINVAL, "there are more than %d metrics", MAX_METRICS);
+	for (size_t i = 0; i < desc->metrics.nr; i++) {
+		if (!is_redefined(desc->metrics.item[i], added))
+			strvec_add(ctx, &parser.definitions, desc->metrics.item[i]);
+	}
+	for (size_t i = 0; i < added->nr; i++)
+		strvec_add(ctx, &parser.definitions, added->item[i]);
 	for (size_t i = 0; definitions->nr && i < desc->nr_events; i++)
 		strvec_add(ctx, &parser.names, desc->events[i].name);
 	for (size_t i = 0; i < definitions->nr; i++) {
 		const char *definition = definitions->item[i];
-		size_t length = strcspn(definition, "=");
+		size_t length = name_length(definition);
 
-		if (!length || !definition[length])
+		if (!length || !strchr(definition, '='))
 			return ctx_fail_as(
 				ctx, -EINVAL, MSG_METRIC_FORM,
 				"'%.400s': write NAME=EXPRESSION, as in ipc=instructions/cycles",
 				definition);
-		while (length > 1 && definition[length - 1] == ' ')
-			length--;
 		strvec_add(ctx, &parser.names, ctx_strndup(ctx, definition, length));
 	}
-	for (size_t i = 0, steps = 0; i < definitions->nr && !ctx_error(ctx); i++) {
+	for (size_t i = 0, length = 0; i < definitions->nr && !ctx_error(ctx); i++) {
 		struct metric metric = { .name = parser.names.item[desc->nr_events + i] };
 
 		metric_compile(&parser, &metric, definitions->item[i]);
-		steps += metric.formula.nr;
-		if (steps > MAX_STEPS_IN_ALL)
-			ctx_fail(ctx, -EINVAL, "the metrics have more than %d terms",
-				 MAX_STEPS_IN_ALL);
+		length += parser.base.length;
+		if (length > MAX_LENGTH_IN_ALL)
+			ctx_fail(ctx, -EINVAL, "the metrics are longer than %d bytes in all",
+				 MAX_LENGTH_IN_ALL);
 		if (!ctx_error(ctx))
 			PUSH(ctx, metrics->metric, metrics->nr, metric);
 	}
@@ -191,7 +223,7 @@ int metric_parse(struct context *ctx, struct metric *metric, const char *definit
 	struct metrics metrics;
 
 	if (!metrics_compile(ctx, &metrics, &(struct strvec){ (char **)&definition, 1 }, desc))
-		*metric = *metrics.metric;
+		*metric = metrics.metric[metrics.nr - 1];
 	return ctx_error(ctx);
 }
 

@@ -22,7 +22,7 @@ struct metrics {
 /* Gives an event's value, or returns false if it has none. */
 typedef bool metric_input(void *data, size_t event, double *value);
 
-int metrics_compile(struct context *ctx, struct metrics *metrics, const struct strvec *definitions,
+int metrics_compile(struct context *ctx, struct metrics *metrics, const struct strvec *added,
 		    const struct description *desc);
 int metric_parse(struct context *ctx, struct metric *metric, const char *definition,
 		 const struct description *desc);
