@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* On a terminal: a table that is redrawn in place, with a column of sparkline for each interval. */
 #include "format/screen.h"
+#include "report/derived.h"
 
 #define VALUE_WIDTH 14
 #define SHARE_WIDTH 5
@@ -12,10 +13,19 @@ struct live {
 	bool has_margins; /* some row has been an estimate, so they get a column */
 };
 
+static void live_begin(struct output *output)
+{
+	if (output->config.metric_only)
+		derived_add_metrics(output->ctx, &output->metrics, output->desc);
+	screen_begin(output);
+}
+
 static void live_row(struct output *output, const struct row *row)
 {
 	struct live *live = output->state;
 
+	if (row->event && output->config.metric_only)
+		return;
 	live->has_margins |= row_is_estimate(row);
 	screen_add(output, row, row->value);
 }
@@ -43,9 +53,9 @@ static void live_draw_series(struct output *output, const struct series *series,
 		strbuf_string(text, row->has_value ? "-" : row_no_value(row));
 	else
 		strbuf_printf(text, row->is_integer || value >= 1e5 ? " %.0f" : " %.3f", value);
-	if (row->event && *row->event->unit && !isnan(value)) {
+	if (*row->unit && !isnan(value)) {
 		strbuf_char(text, ' ');
-		strbuf_escaped(text, row->event->unit, ESCAPE_TERMINAL);
+		strbuf_escaped(text, row->unit, ESCAPE_TERMINAL);
 	}
 	strbuf_align(text, start, VALUE_WIDTH);
 	start = text->length;
@@ -117,7 +127,7 @@ static void live_show(struct output *output)
 const struct format format_live = {
 	.name = "live",
 	.state_size = sizeof(struct live),
-	.begin = screen_begin,
+	.begin = live_begin,
 	.row = live_row,
 	.end_tick = screen_end_tick,
 	.show = live_show,

@@ -1,18 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The default: for people. */
+/*
+ * The default: for people. Scripts read it too, so in a pipe or file the columns up to the remarks
+ * never move. A terminal gets the share of time last, and only where it is not all, to fit in 80.
+ */
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "format/format.h"
+#include "report/derived.h"
+#include "report/repeat.h"
 
-#define TIME_WIDTH 14
+/* This file is compiled for speed, which only the rows need. */
+#define __cold __attribute__((__cold__))
+
 #define VALUE_WIDTH 18
+#define RATIO_WIDTH 7
+#define METRIC_WIDTH 8 /* at least, of a metric's own column */
 
-struct table {
+struct table_state {
+	int time_width;
 	int who_width; /* 0 for no such column */
+	int value_width;
 	int unit_width;
 	int name_width;
+	bool is_terminal;
+	bool groups_digits;
+	bool has_columns; /* each metric has one, so that a line has them all */
+	bool holds_rows; /* for that, or for ratios */
 	bool has_heading;
 	uint32_t run; /* that the last heading was for */
+	const char *statistic; /* of the first row after that */
+	double runs, elapsed, elapsed_squares; /* of repeated runs, in seconds */
+	struct derived held;
 	struct strbuf prefix; /* the cells before the value, for one aggr_id in one tick */
-	struct strbuf *names; /* by event or metric: its unit and name */
+	struct strbuf *names; /* by event or metric: its unit and name, or its column's title */
 	struct strbuf remarks;
 	struct strbuf scratch;
 };
@@ -21,6 +42,8 @@ static int table_who_width(const struct output *output)
 {
 	if (output->desc->split > PERFGROUP_SPLIT_SUM)
 		return 28;
+	if (output->config.topology)
+		return output->config.topology == PER_CORE ? 11 : 7;
 	return output->config.per_cpu || description_is_sampled(output->desc) ? 7 : 0;
 }
 
@@ -40,62 +63,136 @@ static inline void table_number(struct strbuf *text, const struct strbuf *number
 	strbuf_append(text, number);
 }
 
-static void table_begin(struct output *output)
+static void table_end_line(struct strbuf *text)
 {
+	while (strbuf_ends_with(text, ' '))
+		text->length--;
+	strbuf_char(text, '\n');
+}
+
+/* Metrics stay rows if a terminal is too narrow, or if each has statistics. */
+static __cold void table_choose_columns(struct output *output)
+{
+	struct table_state *table = output->state;
+	size_t width = table->who_width + (output->timed ? table->time_width : 0) + 2;
+	struct strbuf *titles = format_texts_new(output);
+	struct winsize size = {};
+
+	for (size_t i = 0; titles && i < output->metrics.nr; i++) {
+		const struct metric *metric = &output->metrics.metric[i];
+		struct strbuf *title = &titles[output->desc->nr_events + i];
+
+		table_cell(title,
+			   ctx_printf(output->ctx, *metric->unit ? " %s (%s)" : " %s", metric->name,
+				      metric->unit),
+			   METRIC_WIDTH + 1);
+		width += title->length;
+	}
+	ioctl(output->fd, TIOCGWINSZ, &size);
+	if (output->config.repeated || (table->is_terminal && width > (size.ws_col ?: 80U)))
+		return;
+	table->has_columns = table->holds_rows = true;
+	table->names = titles;
+}
+
+static __cold void table_begin(struct output *output)
+{
+	const struct output_config *config = &output->config;
 	const struct description *desc = output->desc;
 	size_t unit = strlen("unit"), name = strlen("event");
+	struct table_state *table = output->state;
+	bool is_terminal = isatty(output->fd);
 
-	for (size_t i = 0; i < desc->nr_events; i++) {
-		unit = max_u64(unit, strnlen(desc->events[i].unit, 12));
-		name = max_u64(name, strnlen(desc->events[i].name, 60));
-	}
-	for (size_t i = 0; i < output->metrics.nr; i++)
-		name = max_u64(name, strnlen(output->metrics.metric[i].name, 60));
-	*(struct table *)output->state = (struct table){
+	if (config->metric_only)
+		derived_add_metrics(output->ctx, &output->metrics, desc);
+	*table = (struct table_state){
+		.time_width = output->stages.clock == ON_REALTIME ? 17 : 14,
 		.who_width = table_who_width(output),
-		.unit_width = (int)unit,
-		.name_width = (int)name,
+		.value_width = VALUE_WIDTH - is_terminal,
+		.is_terminal = is_terminal,
+		.groups_digits = config->digits ? config->digits == DIGITS_GROUPED : is_terminal,
 		.prefix = STRBUF(output->ctx),
 		.names = format_texts_new(output),
 		.remarks = STRBUF(output->ctx),
 		.scratch = STRBUF(output->ctx),
 	};
+	derived_init(output->ctx, &table->held, desc);
+	for (size_t i = 0; i < desc->nr_events && !config->metric_only; i++) {
+		unit = max_u64(unit, strnlen(desc->events[i].unit, 12));
+		name = max_u64(name, strnlen(desc->events[i].name, 60));
+		table->holds_rows |= !!derived_unit(&table->held, i);
+	}
+	for (size_t i = 0; i < output->metrics.nr; i++) {
+		unit = max_u64(unit, strnlen(output->metrics.metric[i].unit, 24));
+		name = max_u64(name, strnlen(output->metrics.metric[i].name, 60));
+	}
+	table->unit_width = (int)unit;
+	table->name_width = (int)name;
+	if (config->metric_only)
+		table_choose_columns(output);
 }
 
-static void table_heading(struct output *output, const struct row *row)
+static __cold void table_title(struct output *output, const struct row *row)
 {
-	struct table *table = output->state;
+	const struct description *desc = output->desc;
 	struct strbuf *text = &output->text;
 
 	strbuf_string(text, "\n Counts for ");
-	strbuf_escaped(text, output->desc->target, ESCAPE_TERMINAL);
-	if (output->desc->split)
+	/* A target in quotes is the command's first word. */
+	if (*desc->target == '\'' && desc->command.nr) {
+		for (size_t i = 0; i < desc->command.nr; i++) {
+			strbuf_char(text, i ? ' ' : '\'');
+			strbuf_escaped(text, desc->command.item[i], ESCAPE_TERMINAL);
+		}
+		strbuf_char(text, '\'');
+	} else {
+		strbuf_escaped(text, desc->target, ESCAPE_TERMINAL);
+	}
+	if (desc->split)
 		strbuf_string(text, ", by attribution");
 	if (row->run)
 		strbuf_printf(text, ", run %u", row->run);
-	strbuf_string(text, row->statistic ? ", over all runs:\n\n" : ":\n\n");
+	if (row->statistic)
+		strbuf_string(text,
+			      streq(row->statistic, ROW_SUMMARY) ? ", in total" : ", over all runs");
+	strbuf_string(text, ":\n\n");
+}
+
+static __cold void table_heading(struct output *output, const struct row *row)
+{
+	struct table_state *table = output->state;
+	struct strbuf *text = &output->text;
+
+	table->has_heading = true;
+	table->run = row->run;
+	table->statistic = row->statistic;
+	table_title(output, row);
 	if (output->timed)
-		table_cell(text, "seconds", TIME_WIDTH);
+		table_cell(text, "seconds", table->time_width);
 	if (table->who_width)
 		table_cell(text, "", -table->who_width);
-	table_cell(text, "value", VALUE_WIDTH);
-	table_cell(text, "unit", -table->unit_width);
-	table_cell(text, "event", -table->name_width);
-	strbuf_string(text, "counted\n");
+	if (table->has_columns) {
+		for (size_t i = 0; i < output->metrics.nr; i++)
+			strbuf_append(text, &table->names[output->desc->nr_events + i]);
+	} else {
+		table_cell(text, "value", table->value_width);
+		table_cell(text, "unit", -table->unit_width);
+		table_cell(text, "event", -table->name_width);
+		strbuf_string(text, table->is_terminal ? "" : "counted");
+	}
+	table_end_line(text);
 }
 
 static void table_update_prefix(struct output *output, const struct row *row)
 {
-	struct table *table = output->state;
+	struct table_state *table = output->state;
 	struct strbuf *text = strbuf_reset(&table->prefix), *scratch = &table->scratch;
 
-	if (!table->has_heading || row->run != table->run)
+	if (!table->has_heading || row->run != table->run || (row->statistic && !table->statistic))
 		table_heading(output, row);
-	table->has_heading = true;
-	table->run = row->run;
 	if (output->timed) {
 		strbuf_decimal(strbuf_reset(scratch), row->time_ns / 1000, 6);
-		table_number(text, scratch, TIME_WIDTH);
+		table_number(text, scratch, table->time_width);
 		strbuf_char(text, ' ');
 	}
 	if (table->who_width) {
@@ -104,66 +201,225 @@ static void table_update_prefix(struct output *output, const struct row *row)
 	}
 }
 
-static void table_row(struct output *output, const struct row *row)
+/* Two decimals, or three digits of what is small: microseconds are not "0.00 msec". */
+static void table_fixed(struct strbuf *text, double number)
 {
-	struct table *table = output->state;
-	struct strbuf *text = &output->text, *scratch = &table->scratch;
-	struct strbuf *names = &table->names[row->index];
-	const char *remarks = row_remarks(&table->remarks, row);
+	double digits = number * 1e4;
+	int decimals = 4;
 
-	if (!row->follows)
-		table_update_prefix(output, row);
+	if (!(number > 0 && number < 0.1)) {
+		strbuf_fixed(text, number);
+		return;
+	}
+	for (; digits < 100 && decimals < 9; decimals++)
+		digits *= 10;
+	strbuf_decimal(text, (uint64_t)(digits + 0.5), decimals); /* NOLINT: not negative */
+}
+
+static __cold void group_digits(struct strbuf *number)
+{
+	const char *text = strbuf_finish(number);
+	size_t sign = *text == '-', at = sign + strspn(text + sign, "0123456789");
+
+	while (at > sign + 3 && strbuf_reserve(number, 1)) {
+		at -= 3;
+		memmove(number->data + at + 1, number->data + at, number->length++ - at);
+		number->data[at] = ',';
+	}
+}
+
+/* Appends a row's value to the table's scratch. */
+static void table_value(struct table_state *table, const struct row *row)
+{
+	struct strbuf *text = &table->scratch;
+
+	if (!row->has_value)
+		strbuf_string(text, row_no_value(row));
+	else if (row->event)
+		row_value(text, row, table_fixed);
+	else
+		strbuf_printf(text, row->value > -1000 && row->value < 1000 ? "%.4g" : "%.0f",
+			      row->value);
+	if (table->groups_digits)
+		group_digits(text);
+}
+
+static void table_ratio(struct strbuf *text, struct ratio ratio)
+{
+	size_t start = text->length;
+
+	strbuf_printf(text, "%s%.*f", ratio.is_estimate ? "~" : "", ratio.decimals, ratio.value);
+	strbuf_align(text, start, RATIO_WIDTH);
+	/* The event's name says of what, in fewer columns than "of all L1-dcache accesses". */
+	if (ratio.is_percent)
+		strbuf_string(text, *ratio.unit == 'o' ? "% missed" : "% of cycles");
+	else
+		strbuf_printf(text, " %s", ratio.unit);
+}
+
+/* What follows the '#': the remarks, how much repeated runs differ, and the ratio. */
+static void table_comment(struct output *output, const struct row *row, struct ratio ratio)
+{
+	struct table_state *table = output->state;
+	const char *remarks = row_remarks(&table->remarks, row);
+	struct strbuf *text = &output->text;
+
+	if (!*remarks && !ratio.unit)
+		return;
+	strbuf_string(text, table->is_terminal ? "# " : "  # ");
+	strbuf_string(text, remarks);
+	if (streq(row->statistic, "mean") && row->has_value && table->runs > 1)
+		strbuf_printf(text, " +- %.2f%%", repeat_spread(&output->runs, row));
+	if (ratio.unit && *remarks)
+		strbuf_char(text, ' ');
+	if (ratio.unit)
+		table_ratio(text, ratio);
+}
+
+/* The share of the time that was counted, and the margin. */
+static void table_share(struct table_state *table, struct strbuf *text, const struct row *row)
+{
+	struct strbuf *scratch = strbuf_reset(&table->scratch);
+
+	if (!row->event) {
+		strbuf_string(scratch, row->status == STATUS_SCALED ? "scaled" : "");
+	} else if (table->is_terminal) {
+		strbuf_printf(scratch, "%d%%", (int)(100 * row_share(row)));
+	} else {
+		row_percent(scratch, row);
+		strbuf_char(scratch, '%');
+	}
+	table_number(text, scratch, table->is_terminal ? scratch->length + 1 : strlen("counted"));
+	if (row_is_estimate(row)) {
+		strbuf_string(text, table->is_terminal ? " " : "  ");
+		row_margin(text, row);
+	}
+}
+
+static void table_print_row(struct output *output, const struct row *row, struct ratio ratio)
+{
+	struct table_state *table = output->state;
+	struct strbuf *text = &output->text, *names = &table->names[row->index];
+
 	if (!names->length) {
 		strbuf_char(names, ' ');
-		table_cell(names, row->event ? row->event->unit : "", -table->unit_width);
+		table_cell(names, row->unit, -table->unit_width);
 		table_cell(names, row->name, -table->name_width);
 	}
 	strbuf_append(text, &table->prefix);
-	scratch->length = 0;
-	if (!row->has_value)
-		strbuf_string(scratch, row_no_value(row));
-	else if (row->event)
-		row_value(scratch, row, strbuf_fixed);
-	else
-		strbuf_printf(scratch, row->value > -1000 && row->value < 1000 ? "%.4g" : "%.0f",
-			      row->value);
-	table_number(text, scratch, VALUE_WIDTH);
+	table->scratch.length = 0;
+	table_value(table, row);
+	table_number(text, &table->scratch, table->value_width);
 	strbuf_append(text, names);
-	scratch->length = 0;
-	if (row->event) {
-		row_percent(scratch, row);
-		strbuf_char(scratch, '%');
-	} else if (row->status == STATUS_SCALED) {
-		strbuf_string(scratch, "scaled");
-	}
-	table_number(text, scratch, strlen("counted"));
-	if (row_is_estimate(row)) {
-		strbuf_string(text, "  ");
-		row_margin(text, row);
-	}
-	if (*remarks) {
-		strbuf_string(text, "  # ");
-		strbuf_string(text, remarks);
-	}
-	while (strbuf_ends_with(text, ' '))
-		text->length--;
-	strbuf_char(text, '\n');
+	if (!table->is_terminal)
+		table_share(table, text, row);
+	table_comment(output, row, ratio);
+	if (table->is_terminal && row->has_value &&
+	    (row->event ? row_share(row) < 1 || row->margin > 0 : row->status == STATUS_SCALED))
+		table_share(table, text, row);
+	table_end_line(text);
 }
 
-static void table_end(struct output *output)
+/* One line for the metrics that are held. It has the remarks of them all. */
+static __cold void table_print_columns(struct output *output)
 {
-	if (output->timed || output->config.repeated || !output->ticks)
+	struct table_state *table = output->state;
+	struct strbuf *text = &output->text, *scratch = &table->scratch;
+	struct row all = *table->held.rows;
+
+	strbuf_append(text, &table->prefix);
+	for (size_t i = 0; i < table->held.nr; i++) {
+		const struct row *row = &table->held.rows[i];
+		const struct strbuf *title = &table->names[row->index];
+
+		strbuf_string(strbuf_reset(scratch), !row->has_value		   ? "-" :
+						     row->status == STATUS_SCALED ? "~" :
+										     "");
+		if (row->has_value)
+			table_value(table, row);
+		table_number(text, scratch, sub_or_zero(string_columns(title->data, title->length), 1));
+		strbuf_char(text, ' ');
+		all.flags |= row->flags;
+	}
+	table_comment(output, &all, (struct ratio){});
+	table_end_line(text);
+}
+
+static void table_flush(struct output *output)
+{
+	struct table_state *table = output->state;
+	struct derived *held = &table->held;
+
+	if (table->has_columns && held->nr)
+		table_print_columns(output);
+	for (size_t i = 0; !table->has_columns && i < held->nr; i++)
+		table_print_row(output, &held->rows[i], derived_get(held, i));
+	held->nr = 0;
+}
+
+static void table_row(struct output *output, const struct row *row)
+{
+	struct table_state *table = output->state;
+
+	if (!row->follows) {
+		table_flush(output);
+		table_update_prefix(output, row);
+	}
+	if (row->event && output->config.metric_only)
 		return;
-	strbuf_string(&output->text, "\n ");
-	strbuf_decimal(&output->text, output->time_ns / 1000, 6);
-	strbuf_string(&output->text, " seconds elapsed\n\n");
+	if (table->holds_rows)
+		derived_hold(&table->held, row);
+	else
+		table_print_row(output, row, (struct ratio){});
+}
+
+static void table_end_tick(struct output *output)
+{
+	struct table_state *table = output->state;
+	double seconds = (double)output->time_ns / 1e9;
+
+	table_flush(output);
+	table->runs++;
+	table->elapsed += seconds;
+	table->elapsed_squares += seconds * seconds;
+}
+
+static __cold void table_seconds(struct strbuf *text, uint64_t ns, const char *what)
+{
+	strbuf_char(text, ' ');
+	strbuf_decimal(text, ns / 1000, 6);
+	strbuf_printf(text, " seconds %s", what);
+}
+
+static __cold void table_end(struct output *output)
+{
+	struct table_state *table = output->state;
+	struct strbuf *text = &output->text;
+	double mean = table->elapsed / table->runs;
+	double variance = fabs(table->elapsed_squares / table->runs - mean * mean);
+
+	table_flush(output);
+	if (output->timed || !output->ticks || (output->config.repeated && !table->statistic))
+		return;
+	strbuf_char(text, '\n');
+	table_seconds(text, output->config.repeated ? saturate(mean * 1e9) : output->time_ns,
+		      "elapsed");
+	if (output->config.repeated && table->runs > 1 && mean)
+		strbuf_printf(text, "  # mean +- %.2f%%",
+			      100 * __builtin_sqrt(variance / (table->runs - 1)) / mean);
+	strbuf_string(text, "\n\n");
+	if (output->has_times && !output->config.repeated) {
+		table_seconds(text, output->times.user_ns, "user\n");
+		table_seconds(text, output->times.system_ns, "sys\n\n");
+	}
 }
 
 const struct format format_table = {
 	.name = "table",
-	.state_size = sizeof(struct table),
+	.state_size = sizeof(struct table_state),
 	.takes_repeats = true,
 	.begin = table_begin,
 	.row = table_row,
+	.end_tick = table_end_tick,
 	.end = table_end,
 };

@@ -37,6 +37,7 @@ enum {
 
 struct derived_event {
 	const char *unit; /* or NULL */
+	const char *metric; /* the name of its rule, if it has one */
 	size_t divisor; /* an event, or ELAPSED */
 	size_t held; /* where its row is, if it has one */
 	uint64_t id; /* of a generic event, whatever its spelling; otherwise 0 */
@@ -120,10 +121,13 @@ void derived_init(struct context *ctx, struct derived *derived, const struct des
 			if (events[i].id == id)
 				derived_choose_divisor(derived, desc, i, rule[RULE_DIVISOR],
 						       rule[RULE_UNIT]);
+			if (events[i].id == id && events[i].unit)
+				events[i].metric = rule[RULE_NAME];
 		}
 	}
 	for (size_t i = 0; i < desc->nr_events; i++) {
-		if (!events[i].unit && !*desc->events[i].unit && !desc->events[i].level)
+		if (!events[i].unit && !*desc->events[i].unit && !desc->events[i].level &&
+		    !desc->events[i].uncore)
 			derived_choose_divisor(derived, desc, i, "task-clock", "/sec");
 	}
 }
@@ -218,6 +222,58 @@ struct ratio derived_get(const struct derived *derived, size_t held)
 	return ratio;
 }
 
+/* As a table's ScaleUnit, for counts over counts or over seconds. A clock counts nanoseconds. */
+static const char *scale_unit(const char *unit)
+{
+	switch (*unit) {
+	case '%':
+		return "100%";
+	case '/':
+		return "1e9/sec";
+	case 'C':
+		return "1e-9";
+	default:
+		return *unit == 'G' ? "1GHz" : "";
+	}
+}
+
+/**
+ * derived_add_metrics() - if there are no @metrics, make them of the ratios that @desc allows
+ *
+ * It is for an output of metrics only, so having none is recorded as a failure.
+ */
+void derived_add_metrics(struct context *ctx, struct metrics *metrics,
+			 const struct description *desc)
+{
+	struct strvec definitions = {};
+	struct derived derived;
+
+	if (metrics->nr)
+		return;
+	derived_init(ctx, &derived, desc);
+	for (size_t i = 0; i < derived.nr_events; i++) {
+		const struct derived_event *event = &derived.events[i];
+		const struct description_event *divisor =
+			event->divisor == ELAPSED ?
+				&(struct description_event){ .name = "duration_time", .scale = 1 } :
+				&desc->events[event->divisor];
+		const char *text;
+
+		if (!event->metric || strchr(event->variant, '='))
+			continue;
+		text = ctx_printf(ctx, "%s%s%s=%s / %s * %.15g;%s", event->metric,
+				  strchr(":", *event->variant) ? "" : ":", event->variant,
+				  desc->events[i].name, divisor->name,
+				  divisor->scale / desc->events[i].scale, scale_unit(event->unit));
+		if (!strvec_has(&definitions, text))
+			strvec_add(ctx, &definitions, text);
+	}
+	if (!definitions.nr)
+		ctx_fail(ctx, -EINVAL,
+			 "--metric-only has nothing to show for these events: give -M or --metric");
+	metrics_compile(ctx, metrics, &definitions, desc);
+}
+
 /**
  * derived_metrics() - the same ratios as named metrics, in the form of perf's tables
  */
@@ -228,15 +284,11 @@ struct table derived_metrics(struct context *ctx)
 
 	while (!ctx_error(ctx) && rule_next(&rest, rule)) {
 		struct table_entry *entry = APPEND(ctx, table.entry, table.nr);
-		const char *unit = rule[RULE_UNIT], *scale = *unit == '%' ? "100" : "1";
 		char *ratio = ctx_printf(ctx, "%s / %s", rule[RULE_EVENT], rule[RULE_DIVISOR]);
 		struct strbuf text = STRBUF(ctx);
 
 		for (const char *c = ratio; *c; c++)
 			strbuf_printf(&text, *c == '-' ? "\\%c" : "%c", *c);
-		/* The clock counts nanoseconds, and duration_time is in seconds. */
-		if (*unit == '/' || *unit == 'C')
-			scale = *unit == '/' ? "1e9" : "1e-9";
 		if (!entry)
 			break;
 		*entry = (struct table_entry){
@@ -244,11 +296,7 @@ struct table derived_metrics(struct context *ctx)
 			.definition = strbuf_finish(&text),
 			.pmu = "",
 			.description = ratio,
-			.scale_unit = ctx_printf(ctx, "%s%.*s", scale,
-						 *unit == '%'	   ? 1 :
-						 strchr(unit, ' ') ? 0 :
-								     4,
-						 unit),
+			.scale_unit = scale_unit(rule[RULE_UNIT]),
 			.groups = rule[RULE_GROUP],
 			.constraint = "",
 		};

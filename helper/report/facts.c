@@ -15,8 +15,8 @@
 #include "report/facts.h"
 #include "report/formula.h"
 
-/* Each takes a search of sysfs. */
-#define MAX_FACTS 256
+/* Each can take a search of sysfs and of the tables. */
+#define MAX_FACTS 512
 
 enum fact {
 	FACT_CPUS,
@@ -186,7 +186,6 @@ char *facts_expand(struct facts *facts, const char *name, const char *expression
 {
 	struct cursor cursor = { facts->ctx, expression, expression };
 	struct strbuf text = STRBUF(facts->ctx);
-	size_t nr = 0;
 
 	while (*cursor.at && *cursor.at != ';' && !ctx_error(facts->ctx)) {
 		const char *start = cursor.at, *argument = "";
@@ -198,7 +197,7 @@ char *facts_expand(struct facts *facts, const char *name, const char *expression
 		while (fact < NR_FACTS &&
 		       (strncasecmp(fact_names[fact], start, length) || fact_names[fact][length]))
 			fact++;
-		if (fact < NR_FACTS && ++nr > MAX_FACTS)
+		if (fact < NR_FACTS && ++facts->nr > MAX_FACTS)
 			cursor_fail(&cursor, start, "more than %d facts about the machine",
 				    MAX_FACTS);
 		if (fact >= FACT_HAS_EVENT)

@@ -9,6 +9,7 @@ struct facts {
 	struct context *ctx;
 	const struct plan_spec *spec;
 	struct topology topology; /* once it is needed */
+	size_t nr; /* that have been asked for */
 	bool has_warned;
 };
 

@@ -39,7 +39,8 @@ static unsigned int metric_take_name(struct formula_parser *base)
 			found = i;
 		}
 	}
-	ctx_release(word);
+	if (!ctx_error(after.ctx))
+		ctx_release(word);
 	if (!length)
 		return 0;
 	base->cursor.at += length;
