@@ -103,7 +103,8 @@ clean:
 # Everything below sets itself up, and loads the module only in guests.
 demo:
 	@selftests/vm/build.sh x86
-	@TARGET=x86 ICOUNT=1 selftests/vm/run.sh selftests/demo.sh
+	@CMDLINE="$$([ ! -t 1 ] || echo demo=colour) $$CMDLINE" TARGET=x86 ICOUNT=1 \
+		selftests/vm/run.sh selftests/demo.sh
 
 vm-run:
 	@selftests/vm/build.sh $(TARGET)

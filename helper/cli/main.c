@@ -20,6 +20,7 @@ static const struct subcommand {
 	{ "watch", "NAME", "print their stream", TAKES_OUTPUT | TAKES_SLICE | TAKES_WATCH,
 	  run_watch },
 	{ "dump", "NAME", "write their history as a raw file", TAKES_DUMP, run_dump },
+	{ "top", "[NAME]", "show processes or cgroups live, largest first", TAKES_TOP, run_top },
 	{ "list", "", "show the kept groups", TAKES_FORMAT, run_list },
 	{ "enable", "NAME", "resume counting", 0, run_enable },
 	{ "disable", "NAME", "pause counting", 0, run_disable },

@@ -51,8 +51,7 @@ $(OUT)/fuzz/%.o: fuzz/%.c Makefile
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -c -o $@ $<
 
-PARSERS := $(filter-out cli/% lib/plan/% lib/device lib/kept lib/netlink,$(NAMES)) \
-	$(OPTIONS) cli/config cli/replay
+PARSERS := $(filter-out cli/%,$(NAMES)) $(OPTIONS) cli/config cli/replay
 $(OUT)/fuzz/helper.a: $(PARSERS:%=$(OUT)/fuzz/helper/%.o)
 	$(RM) $@ && ar qc $@ $^
 
