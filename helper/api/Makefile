@@ -23,8 +23,8 @@ SHARED := libperfgroup.so.$(VERSION)
 
 # The command's objects cannot be shared: they have no unwind tables, are not position-independent,
 # and may load libpfm4, whose state belongs to the whole process.
-OWN_CFLAGS := $(shell $(MAKE) -s --no-print-directory -C .. flags LIBPFM=0 WERROR='$(WERROR)' \
-	MNL_CFLAGS='$(MNL_CFLAGS)' CC='$(CC)' PREFIX=$(call quote,$(PREFIX)))
+OWN_CFLAGS := $(shell MAKEFLAGS= $(MAKE) -s --no-print-directory -C .. flags LIBPFM=0 WERROR='$(WERROR)' \
+	MNL_CFLAGS='$(MNL_CFLAGS)' CC='$(CC)' $(JANSSON:%=JANSSON=%) PREFIX=$(call quote,$(PREFIX)))
 COMPILE := $(CC) $(OWN_CFLAGS) -I.. -I../../module/uapi $(CPPFLAGS) $(CFLAGS) -fPIC \
 	-fno-semantic-interposition -ffunction-sections -fdata-sections -fno-lto
 SOURCES := $(wildcard ../api/*.c ../report/*.c ../lib/*.c ../lib/*/*.c)

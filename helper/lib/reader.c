@@ -47,6 +47,8 @@ void reader_read(struct reader *reader, enum record_type type)
 		if (ctx_error(reader->ctx))
 			break;
 		((struct record_read *)record.data)->lost = reader_unseen_losses(reader, read.id);
+		subscription_rebase(reader->subscription, record.data + sizeof(read),
+				    record.length - sizeof(read));
 		reader->take_record(reader, type, record.data, record.length);
 	}
 	strbuf_release(&record);

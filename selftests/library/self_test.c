@@ -171,7 +171,7 @@ static void *try_a_region(void *self)
 
 static char *report(struct perfgroup_self **selves, size_t nr, unsigned int format)
 {
-	char *text;
+	char *text = NULL;
 
 	CHECK_IS(perfgroup_region_report(selves, nr, format, &text), 0);
 	return text;
