@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "format/fields.h"
+#include "report/derived.h"
 
 const char *const field_names[NR_FIELDS] = {
 	"time_ns", "tick",  "group", "cpu", "tid",	  "comm",	"cgroup", "ip",
@@ -164,16 +165,6 @@ static uint32_t fields_choose_optional(const struct output *output)
 }
 
 /**
- * fields_need_metrics() - see that --metric-only leaves something to show
- */
-void fields_need_metrics(struct output *output)
-{
-	if (output->config.metric_only && !output->metrics.nr)
-		ctx_fail(output->ctx, -EINVAL,
-			 "--metric-only has nothing to show: add -M or --metric");
-}
-
-/**
  * fields_begin() - set up an output's struct fields
  */
 void fields_begin(struct output *output, const struct field_writer *writer)
@@ -182,7 +173,8 @@ void fields_begin(struct output *output, const struct field_writer *writer)
 	struct fields *fields = output->state;
 	size_t nr;
 
-	fields_need_metrics(output);
+	if (output->config.metric_only)
+		derived_add_metrics(output->ctx, &output->metrics, output->desc);
 	nr = output->desc->nr_events + output->metrics.nr;
 	*fields = (struct fields){
 		.writer = writer, .when = empty, .who = empty, .times = empty, .scratch = empty, .tail = empty, .optional = fields_choose_optional(output),

@@ -69,7 +69,6 @@ static inline bool fields_has(const struct fields *fields, enum field field)
 	return field <= FIELD_MARGIN || fields->optional >> field & 1;
 }
 
-void fields_need_metrics(struct output *output);
 void fields_begin(struct output *output, const struct field_writer *writer);
 void fields_row(struct output *output, const struct row *row);
 

@@ -209,6 +209,11 @@ static void tracker_take_streamed(void *data, uint32_t id, const struct perfgrou
 	}
 	if (source->finished || sample->seq <= source->seq)
 		return;
+	/* A subscriber to every Nth tick has its own seq, which cannot show that this is old. */
+	if (ticks && sample->tick <= start->baseline_tick && sample->time_ns < source->time) {
+		source->seq = sample->seq;
+		return;
+	}
 	/* The tasks can end between two groups' samples, so leave this tick to the final read. */
 	if (sample->flags & PERFGROUP_SAMPLE_GONE && sample->source == PERFGROUP_SOURCE_TASKS &&
 	    ticks && !(start->flags & START_COMMAND))
