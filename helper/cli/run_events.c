@@ -31,12 +31,17 @@ static void print_encoding(struct strbuf *text, const struct event *event,
 		      counter->bp_type, event->flags);
 }
 
+#define NAME_WIDTH 50
+#define INDENT "    "
+#define WRAP_WIDTH 80
+
 /* What is listed: the names that match, and that this machine can count. */
 struct listing {
 	struct context *ctx;
 	struct strbuf *text;
 	const char *pattern;
 	struct strvec pmus;
+	bool wraps; /* on a terminal. In a pipe, an event is one line, for grep. */
 };
 
 static bool is_wanted(const struct listing *listing, const char *name)
@@ -44,18 +49,33 @@ static bool is_wanted(const struct listing *listing, const char *name)
 	return strcasestr(name, listing->pattern) || !fnmatch(listing->pattern, name, FNM_CASEFOLD);
 }
 
-static void print_name(const struct listing *listing, const char *name, const char *kind)
+static void print_entry(const struct listing *listing, const char *name, const char *kind,
+			const char *description)
 {
-	size_t start = listing->text->length;
+	struct strbuf *text = listing->text;
+	char *words = ctx_strdup(listing->ctx, description);
+	size_t start = text->length, column = WRAP_WIDTH;
 
-	strbuf_escaped(listing->text, name, ESCAPE_TERMINAL);
-	strbuf_align(listing->text, start, -50);
-	strbuf_char(listing->text, ' ');
-	strbuf_escaped(listing->text, kind, ESCAPE_TERMINAL);
-	strbuf_char(listing->text, '\n');
+	strbuf_escaped(text, name, ESCAPE_TERMINAL);
+	strbuf_align(text, start, -NAME_WIDTH);
+	strbuf_char(text, ' ');
+	strbuf_escaped(text, kind, ESCAPE_TERMINAL);
+	for (const char *word, *gap = "  "; (word = strsep(&words, " \t\r\n"));) {
+		if (!*word)
+			continue;
+		column += 1 + strlen(word);
+		if (listing->wraps && column >= WRAP_WIDTH) {
+			gap = "\n" INDENT;
+			column = strlen(INDENT) + strlen(word);
+		}
+		strbuf_string(text, gap);
+		strbuf_escaped(text, word, ESCAPE_TERMINAL);
+		gap = " ";
+	}
+	strbuf_char(text, '\n');
 }
 
-/* Asks the kernel. Where it does not tell, every generic event is credited to a core's PMU. */
+/* Asks the kernel. If it may not be asked, a hardware event is taken to need only a core's PMU. */
 static bool has_generic(struct context *ctx, const char *name)
 {
 	struct events events = {};
@@ -73,7 +93,8 @@ static bool has_generic(struct context *ctx, const char *name)
 
 		attr.disabled = 1;
 		errno = 0;
-		if (!getenv("SYSFS_PATH"))
+		/* Another sysfs describes another machine than this kernel's. */
+		if (!secure_getenv("SYSFS_PATH"))
 			fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 		if (fd >= 0)
 			return !close(fd);
@@ -96,7 +117,7 @@ static void list_names(const struct listing *listing, struct strvec names, const
 {
 	for (size_t i = 0; i < names.nr; i++) {
 		if (is_wanted(listing, names.item[i]) && (!has || has(listing->ctx, names.item[i])))
-			print_name(listing, names.item[i], kind);
+			print_entry(listing, names.item[i], kind, "");
 	}
 }
 
@@ -121,7 +142,7 @@ static void list_aliases(const struct listing *listing, const char *pmu)
 		const char *name = ctx_printf(ctx, "%s/%s%s/", pmu, aliases.item[i], parameters);
 
 		if (is_wanted(listing, name) && (*parameters || can_encode(ctx, pmu, aliases.item[i])))
-			print_name(listing, name, "sysfs");
+			print_entry(listing, name, "sysfs", "");
 	}
 }
 
@@ -143,28 +164,25 @@ static bool has_metric(const struct listing *listing, const struct table_entry *
 static void list_table(const struct listing *listing, const struct table *table, const char *kind,
 		       bool (*has)(const struct listing *listing, const struct table_entry *entry))
 {
-	struct strbuf about = STRBUF(listing->ctx);
+	struct context *ctx = listing->ctx;
 
 	for (size_t i = 0; i < table->nr; i++) {
 		const struct table_entry *entry = &table->entry[i];
+		const char *about = *entry->groups ? ctx_printf(ctx, "[%s] %s", entry->groups,
+								entry->description) :
+						     entry->description;
 
-		strbuf_string(strbuf_reset(&about), kind);
-		if (*entry->pmu)
-			strbuf_printf(&about, " (%s)", entry->pmu);
-		if (*entry->groups)
-			strbuf_printf(&about, " [%s]", entry->groups);
-		if (*entry->description)
-			strbuf_printf(&about, "  %s", entry->description);
-		if ((is_wanted(listing, entry->name) ||
-		     is_wanted(listing, strbuf_finish(&about) + strlen(kind))) &&
+		if ((is_wanted(listing, entry->name) || is_wanted(listing, about)) &&
 		    has(listing, entry))
-			print_name(listing, entry->name, strbuf_finish(&about));
+			print_entry(listing, entry->name,
+				    *entry->pmu ? ctx_printf(ctx, "%s (%s)", kind, entry->pmu) : kind,
+				    about);
 	}
 }
 
 static void list_all(struct context *ctx, struct strbuf *text, const char *pattern)
 {
-	struct listing listing = { ctx, text, pattern, pmu_list(ctx) };
+	struct listing listing = { ctx, text, pattern, pmu_list(ctx), isatty(STDOUT_FILENO) };
 	const struct tables *tables = tables_get(ctx);
 	struct strvec generic = {}, tools = {}, vendor = {};
 

@@ -46,9 +46,28 @@ class Server(Case):
         self.assertEqual(pick(self.encode("{cycles/period=1000000/,instructions}:S"), "config"),
                          ["0x0", "0x1"])
 
+    def test_counting_ignores_what_is_for_sampling(self):
+        self.expect("event config flags", {
+            "cs:ppp": ("cs:ppp", "0x3", 0), "cs:uP": ("cs:uP", "0x3", KERNEL | HV),
+            "faults/period=200003,name='MY.FAULTS'/": ("MY.FAULTS", "0x2", 0),
+            "cpu/event=2,freq=99,call-graph=fp,time,name=x/": ("x", "0x2", 0),
+        })
+        self.assertIn("cs is counted, not sampled",
+                      self.call("events", "--encode", "{cs,faults}:S")[1])
+
+    def test_tool_events(self):
+        self.expect("pmu config unit", {"duration_time": ("tool", "0x1", "ns"),
+                                        "user_time:u": ("tool", "0x2", "ns"),
+                                        "system_time/name=x/": ("tool", "0x3", "ns")})
+
+    def test_a_tracepoint_named_like_modifiers(self):
+        sysfs.write(self.sys / "kernel/tracing/events", {"probe/up/id": 9, "probe/keep/id": 10})
+        self.expect("config flags", {"probe:up": ("0x9", 0), "probe:keep:k": ("0xa", USER | HV)})
+
     def test_breakpoints(self):
         self.expect("type config1 config2 bp_type flags", {
             "mem:0x1000/8:w": (5, "0x1000", "0x8", 2, 0),
+            "mem:0x10/2:w/name=x/k": (5, "0x10", "0x2", 2, USER | HV),
             "mem:4096": (5, "0x1000", "0x4", 3, 0),
             "mem:0x10:x": (5, "0x10", hex(struct.calcsize("l")), 4, 0),
             "mem:0x10:r:u": (5, "0x10", "0x4", 1, KERNEL | HV),
@@ -101,12 +120,15 @@ class Server(Case):
     def test_errors_get_a_column_and_a_cause(self):
         for text, column, cause in [
             ("", 1, "missing"), ("cs,", 4, "missing"), ("{cs", 4, "'}'"), ("{{cs}}", 2, "nest"),
-            ("cs}", 3, "the end"), ("cs:z", 4, "modifiers"), ("cycles:pp", 8, "modifiers"),
+            ("cs}", 3, "the end"), ("cs:z", 4, "modifiers"), ("cycles:I", 8, "idle"),
             ("cpu/event=1", 4, "not closed"), ("cpu/event=0x1000/", 5, "has 12 bits"),
             ("cpu/offcore=0x10000000000000000/", 5, "64 bits"), ("cpu/event=-1/", 5, "number"),
             ("cpu/chosen/", 5, "core=N"), ("cpu/loads,slots/", 11, "two events"),
-            ("cycles/freq=9/", 8, "period"), ("{cs,faults}:S", 1, "needs a period"),
-            ("cs/period=9/", 1, ":S"), ("mem:0x10/0", 5, "length"), ("mem:1:wx", 5, "not both"),
+            ("cycles/umask=9/", 8, "period"), ("{cs,faults}:e", 13, ":D"), ("cs:R", 4, "sampled"),
+            ("cs/percore/", 4, "--per-core"), ("cs/cpu=1/", 4, "-C"), ("a.o", 1, "BPF"),
+            ("cs/config3=1/", 4, "config2"), ("mem:1/edge/", 7, "a breakpoint takes"),
+            ("{cs/period=9/,user_time}:S", 1, "user_time cannot"),
+            ("mem:0x10/0", 5, "length"), ("mem:1:wx", 5, "not both"),
             ("L1-icache-stores", 1, "unknown event"), ("uncore_imc_1/event=1/", 1, "unknown PMU"),
             ("cs/name=/", 4, "name"), ("cs/name/", 4, "name"), ("cs/period/:S", 4, "number"),
         ]:
@@ -132,7 +154,7 @@ class Server(Case):
             return [line.split()[0] for line in self.call("events", *pattern)[0].splitlines()]
         self.assertEqual(names("CAS_"), [f"uncore_imc_{box}/cas_read/" for box in (0, 2, 10)])
         self.assertEqual(names("sched:*"), ["sched:sched_switch", "sched:sched_wakeup"])
-        listed = [name for name in names() if name != "cpu/chosen/"]
+        listed = [name for name in names() if name != "cpu/chosen,core=?/"]
         self.assertIn("L1-dcache-load-misses", listed)
         self.assertEqual(set(pick(self.encode(",".join(listed)), "event")), set(listed))
 
