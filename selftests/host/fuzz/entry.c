@@ -1,8 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* libFuzzer's entry points. Each input gets a context of its own, and must leak nothing. */
 #include <assert.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "entry.h"
+
+/* For conditions with side effects, which do not belong in assert(). */
+void fuzz_check(bool good)
+{
+	assert(good);
+}
+
+/* Making and truncating files is most of the cost, so they are rewritten in place. */
+void fuzz_put_file(int folder, const char *name, const char *value, size_t length)
+{
+	int fd;
+
+	if (!length) {
+		unlinkat(folder, name, 0);
+		return;
+	}
+	fd = openat(folder, name, O_WRONLY | O_CREAT, 0600);
+	fuzz_check(write(fd, value, length) == (ssize_t)length && !ftruncate(fd, (off_t)length));
+	close(fd);
+}
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {

@@ -19,7 +19,8 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 	for (size_t i = 0; i < events.nr; i++) {
 		const struct event *event = &events.event[i];
 
-		assert(*event->name && event->nr_counters && event->group < events.nr_groups);
+		assert(*event->name && event->group < events.nr_groups);
+		assert(!event->tool != !event->nr_counters);
 		for (size_t j = 0; j < event->nr_counters; j++)
 			assert(*event->counters[j].pmu && event->counters[j].scale > 0);
 	}
