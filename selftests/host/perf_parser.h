@@ -12,6 +12,9 @@
 #define HAVE_LIBTRACEEVENT
 #define __maybe_unused
 #define TEST_OK 0
+#ifndef PERF_ATTR_SIZE_VER8
+#define config3 aux_watermark /* older headers lack it; both are 0 here */
+#endif
 
 /* An array of these ends with one that has no name. */
 struct evsel {
