@@ -41,15 +41,10 @@ static inline void fields_string(const struct fields *fields, struct strbuf *tex
 		fields->writer->string(text, string);
 }
 
-static void fields_update_place(struct fields *fields, const struct row *row)
+static void fields_update_who(struct fields *fields, const struct row *row)
 {
-	struct strbuf *when = strbuf_reset(&fields->when), *who = strbuf_reset(&fields->who);
-	struct strbuf *ip = strbuf_reset(&fields->scratch);
+	struct strbuf *who = strbuf_reset(&fields->who), *ip = strbuf_reset(&fields->scratch);
 
-	strbuf_reset(&fields->tail);
-	fields_number(fields, when, FIELD_TIME, !row->statistic, row->time_ns);
-	fields_number(fields, when, FIELD_TICK, row->tick, row->tick);
-	fields_key(fields, when, FIELD_GROUP, true);
 	fields_number(fields, who, FIELD_CPU, row->aggr->cpu >= 0, row->aggr->cpu);
 	fields_number(fields, who, FIELD_TID, row->aggr->kind == AGGR_THREAD, row->aggr->tid);
 	fields_string(fields, who, FIELD_COMM, row->comm);
@@ -58,6 +53,21 @@ static void fields_update_place(struct fields *fields, const struct row *row)
 	if (row->flags & ROW_OVERFLOW)
 		strbuf_printf(ip, "0x%" PRIx64, row->ip);
 	fields_string(fields, who, FIELD_IP, ip->length ? ip->data : NULL);
+}
+
+static void fields_update_prefix(struct fields *fields, const struct row *row)
+{
+	bool is_nobody = row->aggr->cpu < 0 && !row->aggr->name && row->aggr->kind <= AGGR_PLACE &&
+			 !(row->flags & ROW_OVERFLOW);
+	struct strbuf *when = strbuf_reset(&fields->when);
+
+	fields_number(fields, when, FIELD_TIME, !row->statistic, row->time_ns);
+	fields_number(fields, when, FIELD_TICK, row->tick, row->tick);
+	fields_key(fields, when, FIELD_GROUP, true);
+	if (!is_nobody || !fields->is_nobody)
+		fields_update_who(fields, row);
+	fields->is_nobody = is_nobody;
+	strbuf_reset(&fields->tail);
 }
 
 static void fields_describe_event(const struct fields *fields, struct event_fields *event,
@@ -203,7 +213,7 @@ void fields_row(struct output *output, const struct row *row)
 	struct strbuf *text = &output->text;
 
 	if (!row->follows)
-		fields_update_place(fields, row);
+		fields_update_prefix(fields, row);
 	if (row->event && output->config.metric_only)
 		return;
 	if (!event->name.length)
@@ -223,7 +233,7 @@ void fields_row(struct output *output, const struct row *row)
 	else
 		strbuf_string(text, fields->writer->absent);
 	strbuf_append(text, &event->unit);
-	if (row->event && (!row->statistic || streq(row->statistic, "summary")))
+	if (row->event && (!row->statistic || streq(row->statistic, ROW_SUMMARY)))
 		strbuf_wide(text, row->sum.count);
 	else
 		strbuf_string(text, fields->writer->absent);

@@ -18,6 +18,7 @@ struct cell {
 	unsigned int gone; /* how many of those are gone */
 	uint32_t nr_cpus; /* that they are from, if the aggr_id has a place */
 	uint32_t flags; /* enum row_flag, for this event alone */
+	bool is_special; /* some source has a state, a flag or an estimate */
 	bool has_hole; /* some source was enabled, and has neither run nor been filled in */
 	bool is_filled; /* some source has a value from the time round this tick */
 	bool apart; /* some source did not cover the same time as the rest of its group */
@@ -57,6 +58,7 @@ static void cell_add_estimate(struct cell *cell, const struct counts *counts,
 						       .square = MARGIN_UNKNOWN,
 						       .total.unknown = 1 };
 
+	cell->is_special = true;
 	cell->own += estimate->value;
 	cell->square += estimate->square;
 	total_margin_add(&cell->total, estimate->total);
@@ -77,6 +79,9 @@ static void cell_add(struct cell *cell, const struct counts *counts, const struc
 		cell_add_estimate(cell, counts, delta);
 	else if (for_metrics)
 		cell->own += wide_to_double(counts->count);
+	if (!(counts->state | delta->flags))
+		return;
+	cell->is_special = true;
 	if (counts->state > PERFGROUP_STATE_GONE) {
 		cell->sum.state = max_u64(cell->sum.state, counts->state);
 		cell->apart = true;
@@ -130,6 +135,27 @@ static enum status cell_status(const struct cell *cell)
 		       STATUS_SCALED;
 }
 
+/* Sets a row's status and margin, and adds to its flags. */
+static void cell_judge(const struct cell *cell, struct row *row)
+{
+	/* Nearly all rows are exact. */
+	if (cell->nr && !cell->is_special && !(row->flags & (ROW_PARTIAL | ROW_GONE)) &&
+	    wide_equal(cell->sum.scaled, cell->sum.count)) {
+		row->has_value = true;
+		row->status = STATUS_OK;
+		row->margin = 0;
+		return;
+	}
+	row->has_value = cell_has_value(cell);
+	row->status = cell_status(cell);
+	row->flags |= cell->nr ? cell_flags(cell) : ROW_ABSENT;
+	if (cell->has_hole && row->has_value)
+		row->flags |= ROW_PARTIAL;
+	row->margin = row->has_value && !(row->flags & ROW_PARTIAL) ?
+			      cell_margin(cell, row->event) :
+			      MARGIN_UNKNOWN;
+}
+
 /* Only a total over all CPUs shows by itself that none of them has an event. */
 static bool aggregator_lacks_event(const struct aggregator *agg, const struct row *row,
 				   size_t event)
@@ -168,17 +194,11 @@ static void aggregator_emit_events(struct aggregator *agg, struct row *row)
 		row->event = &desc->events[i];
 		row->name = row->event->name;
 		row->unit = row->event->unit;
-		row->has_value = cell_has_value(cell);
 		row->is_integer = row->event->scale == 1;
 		row->sum = cell->sum;
 		row->value = wide_to_double(cell->sum.scaled) * row->event->scale;
-		row->status = cell_status(cell);
-		row->flags = flags | (cell->nr ? cell_flags(cell) : ROW_ABSENT);
-		if (cell->has_hole && row->has_value)
-			row->flags |= ROW_PARTIAL;
-		row->margin = row->has_value && !(row->flags & ROW_PARTIAL) ?
-				      cell_margin(cell, row->event) :
-				      MARGIN_UNKNOWN;
+		row->flags = flags;
+		cell_judge(cell, row);
 		row->total = cell->total;
 		row->nr_cpus = cell->nr_cpus;
 		agg->ops->row(agg->data, row);
@@ -380,6 +400,7 @@ static void aggregator_fill_tools(struct aggregator *agg, const struct row *row)
 		if (times && (tool == TOOL_USER_TIME || tool == TOOL_SYSTEM_TIME)) {
 			ns = tool == TOOL_USER_TIME ? times->user_ns : times->system_ns;
 		} else if (tool != TOOL_DURATION_TIME) {
+			cell->is_special = true;
 			cell->has_hole = true;
 			continue;
 		}
