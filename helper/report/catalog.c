@@ -184,7 +184,10 @@ static bool catalog_choose(struct catalog *catalog, const struct table *table, c
 		if (!choice.is_named && !list_has(entry->groups, name) && !streq(name, "all"))
 			continue;
 		any = true;
-		while (i < catalog->nr_choices && catalog->choices[i].entry != entry)
+		/* Some tables have a metric twice. */
+		while (i < catalog->nr_choices &&
+		       !(streq(catalog->choices[i].entry->name, entry->name) &&
+			 streq(catalog->choices[i].entry->pmu, entry->pmu)))
 			i++;
 		if (i < catalog->nr_choices)
 			catalog->choices[i].is_named |= choice.is_named;

@@ -266,6 +266,7 @@ class Vendors(Counting):
         self.record("-a", "-M", "all")
         rows = self.compute(made_up_count)
         print(f"# {machine}: {len(rows)} of {len(reference.metrics)} metrics. {self.notes.strip()}")
+        self.assertEqual(len(rows), len(set(pick(rows, "event"))))
         self.assertGreaterEqual(len(rows), 0.95 * len(reference.metrics))
         for name, got in pick(rows, "event value"):
             # That one is the frequency of the machine that runs this test.
