@@ -42,8 +42,13 @@ struct warnings *warnings_new(struct context *ctx, const struct description *des
 void warnings_add(struct warnings *warnings, const struct row *row)
 {
 	warnings->flags |= row->flags;
-	if (!row->event || row->statistic)
+	if (!row->event)
 		return;
+	if (row->statistic) {
+		/* With intervals, only the summary has a command's times. */
+		warnings->events[row->index].ran |= row->event->tool && row->has_value;
+		return;
+	}
 	if (row->flags & ROW_ABSENT) {
 		warnings->events[row->index].absent = true;
 		return;

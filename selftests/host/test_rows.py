@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Rows of processes and of tool events, and rows of zeroes."""
+"""Rows of processes and of tool events, and the rows that options leave out."""
+import csv
+
 import rawfile as r
 from harness import Case, pick
 from rawfile import MS, Raw, event, sample, stream, value
@@ -38,6 +40,13 @@ class Processes(Case):
                          [("vcpu", 71, 70), ("old", 72, None), ("other", None, None)])
         self.assertEqual(list(rows[0])[-2:], ["margin", "pid"])
         self.assertIn('comm="vcpu",tid="71",pid="70"}', self.report(raw, "--format", "prometheus"))
+
+    def test_a_summary_has_each_process_once(self):
+        raw = processes().send(sample([0], 1), process(5, 1, 1, 70), passed=1)
+        raw.send(sample([0], 2), process(7, 2, 1, 70, b"new", flags=r.GONE),
+                 process(3, 2, 2, 80, seq=1), passed=2).end()
+        self.assertEqual(pick(self.rows(raw, "--summary")[3:], "statistic comm pid value raw"),
+                         [("summary", "new", 70, 7, 7), ("summary", "qemu", 80, 3, 3)])
 
     def test_a_pid_that_is_used_again_is_another_process(self):
         raw = processes().send(process(50, 1, 1, 70), passed=1)
@@ -94,6 +103,15 @@ class Tools(Case):
         raw = Raw(*TOOLS[:2]).start().send(sample([1], 1), sample([2], 3, seq=2)).end()
         self.assertEqual(pick(self.rows(raw)[1::2], "value"), [MS, 2 * MS])
 
+    def test_a_summary_has_the_times_only_if_it_covers_the_run(self):
+        raw = Raw(*TOOLS).start().send(sample([1], 1), sample([2], 2)).end(3, 4)
+        self.assertEqual(pick(self.rows(raw, "--summary")[-4:], "statistic value"),
+                         [("summary", value) for value in (2, 2 * MS, 3, 4)])
+        self.assertEqual(self.notes, "")
+        for options in ("--time", "0.0015,"), ("--interval-count", "1"):
+            self.assertEqual(pick(self.rows(raw, "--summary", *options)[-3:], "value"),
+                             [MS, None, None])
+
     def test_a_first_row_of_a_kept_split_starts_at_the_baseline(self):
         raw = Raw(*TOOLS[:2], split=r.SPLIT_PROCESSES)
         raw.baseline(sample([0], time=r.T0 + 500 * MS)).start()
@@ -111,3 +129,59 @@ class Zeroes(Case):
                                process(0, 3, 1, 70, seq=4, flags=r.GONE)).end()
         self.assertEqual(pick(self.rows(raw, "--hide-zero"), "tick lost status"),
                          [(2, 1, "ok"), (3, 0, "gone")])
+
+    def test_a_duration_does_not_keep_a_row_but_a_commands_time_does(self):
+        raw = Raw(*TOOLS).start().send(sample([0], 1), sample([1], 2)).end()
+        self.assertEqual(set(pick(self.rows(raw, "--hide-zero"), "tick")), {2})
+        raw = Raw(*TOOLS, interval=0).start().final(sample([value(0)], source=r.TASKS)).end(5, 0)
+        self.assertEqual(len(self.rows(raw, "--hide-zero")), 4)
+
+    def test_prometheus_goes_by_the_totals(self):
+        raw = Raw("a", "b").start()
+        for tick in 1, 2:
+            raw.send(sample([0, 0], tick), sample([0, 5], tick, cpu=1), passed=tick)
+        text = self.report(raw.end(), "-A", "--hide-zero", "--format", "prometheus",
+                           "--metric", "m=b")
+        self.assertNotIn('cpu="0"', text)
+        self.assertEqual([one.value for one in read_prometheus(text, "events_total")], [0, 5])
+        self.assertEqual([one.value for one in read_prometheus(text, "metric")], [0])
+
+
+class OnlyMetrics(Case):
+    RAW = Raw("cycles", "instructions", interval=0, split=r.SPLIT_PROCESSES).start().final(
+        *(sample([value(4), value(pid)], source=r.PROCESS, key=pid, tid=pid, pid=pid, name=b"x")
+          for pid in (2, 8))).end()
+
+    def test_json_and_csv(self):
+        self.assertEqual(
+            pick(self.rows(self.RAW, "--metric-only", "--metric", "m=cycles;100%"),
+                 "pid event value unit"), [(2, "m", 400, "%"), (8, "m", 400, "%")])
+        lines = self.report(self.RAW, "--metric-only", "--format", "csv").splitlines()
+        self.assertEqual(pick(csv.DictReader(lines), "pid event value"),
+                         [("2", "insn_per_cycle", "0.5"), ("8", "insn_per_cycle", "2")])
+
+    def test_prometheus(self):
+        text = self.report(self.RAW, "--metric-only", "--format", "prometheus")
+        self.assertNotIn("event=", text)
+        self.assertEqual([(one.labels["pid"], one.value) for one in read_prometheus(text, "metric")],
+                         [("2", 0.5), ("8", 2)])
+
+    def test_nothing_to_show_is_refused(self):
+        for name in "json", "csv", "prometheus":
+            self.refused(["report", "-", "--metric-only", "--format", name], "nothing to show",
+                         data=bytes(stream(["a"], [1])))
+
+    def test_an_event_that_fails_is_still_reported(self):
+        raw = r.totals(["a"], [value(0, state=r.ERROR)])
+        self.assertEqual(pick(self.rows(raw, "--metric-only", "--metric", "m=a", status=125),
+                              "status"), ["not-counted"])
+        self.assertIn("a is pinned", self.notes)
+
+
+class SlowReaders(Case):
+    def test_a_sample_from_before_the_baseline_is_not_counted_again(self):
+        raw = Raw("a", lines=["name kept"]).baseline(sample([value(50, 5 * MS)], time=r.T0 + 5 * MS))
+        raw.start(tick=5).send(sample([40], 4, seq=1), sample([80], 8, seq=2), passed=8).end()
+        self.assertEqual(pick(self.rows(raw), "value lost"), [(30, 0)])
+        text = self.report(raw, "--format", "prometheus")
+        self.assertEqual([one.value for one in read_prometheus(text, "events_total")], [80])

@@ -2,9 +2,11 @@
 """Rows for each socket, die, core and node."""
 import csv
 import io
+import math
 import random
 from collections import Counter
 
+import pmu_model as model
 import rawfile as r
 import sysfs
 from harness import Case, pick
@@ -63,7 +65,7 @@ class Sums(Case):
         self.assertEqual(memory("-A", "cpu socket"), [(0, "S0"), (1, "S1")])
         self.assertEqual(pick(self.rows(uncore(), "--per-socket", "--metric", "m=mem/a"),
                               "event cpus value")[:3],
-                         [("a", 4, 40), ("mem", 1, 300), ("m", None, 7.5)])
+                         [("a", 4, 40), ("mem", 1, 300), ("m", 4, 7.5)])
 
     def test_a_cpu_counts_once_and_only_for_the_events_that_it_has(self):
         lacking = value(0, 0, state=r.ABSENT)
@@ -117,6 +119,53 @@ class Sums(Case):
                     .final(sample([1], source=source, name=b"x")).end(), "for each CPU")
         for words in "x", "0,1048576", "-1", "0 " * 8193:
             refused(totals(["a"], [1], lines=["topology " + words]), "'topology' line")
+
+
+class Honesty(Case):
+    """CPUs 0 and 1 share a core, and so do 2 and 3."""
+    PAIRS = ["topology 0 0 1 1"]
+
+    def ticks(self, *each):
+        """Each tick is {cpu: flags}. A CPU counts one in each tick, whether or not it takes it."""
+        raw, seqs = Raw("a", lines=self.PAIRS).start(), Counter()
+        for tick, cpus in enumerate(each, 1):
+            seqs.update(cpus.keys())
+            raw.send(*(sample([tick], tick, cpu=cpu, seq=seqs[cpu], flags=flags)
+                       for cpu, flags in cpus.items()), passed=tick)
+        return raw.end()
+
+    def test_only_the_core_that_lacks_a_cpu_is_partial(self):
+        whole = dict.fromkeys(range(4), 0)
+        raw = self.ticks(whole, {0: 0, 1: 0, 2: 0}, whole, whole)
+        self.assertEqual(pick(self.rows(raw, "--per-core")[2:6], "cpus value flags margin"), [
+            (2, 2, None, 0), (1, 1, "partial", None), (2, 2, None, 0), (2, 3, None, 0)])
+        self.assertEqual(pick(self.rows(raw, "--per-core", "-I", "2ms"), "value flags"),
+                         [(4, None), (3, "partial"), (4, None), (5, None)])
+        self.assertEqual(
+            pick(self.rows(raw, "--per-core", "--summary")[-2:], "statistic core cpus value flags"),
+            [("summary", "S0-D0-C0", 2, 8, None), ("summary", "S0-D0-C1", 2, 8, None)])
+
+    def test_a_core_is_gone_with_its_last_cpu(self):
+        raw = self.ticks({0: 0, 1: 0}, {0: 0, 1: r.GONE}, {0: 0}, {0: r.GONE})
+        self.assertEqual(pick(self.rows(raw, "--per-core"), "cpus status flags"), [
+            (2, "ok", None), (2, "ok", None), (1, "ok", None), (1, "gone", None)])
+
+    def test_a_cpu_that_is_not_counted_taints_only_its_core(self):
+        raw = self.ticks({0: 0, 1: 0, 2: 0, 3: r.GONE | r.UNCOUNTED}, {0: 0, 1: 0, 2: 0})
+        self.assertEqual(pick(self.rows(raw, "--per-core"), "flags"), [None, "partial"] * 2)
+
+    def test_estimates_and_margins_are_those_of_its_cpus(self):
+        length = 500 * MS
+        cpus = [model.Pmu(model.bursts(cpu, MS, length), 4, 2, seed=cpu) for cpu in range(4)]
+        raw = model.stream(length, 1, *cpus, lines=self.PAIRS).end()
+        each, cores = self.rows(raw, "-A"), self.rows(raw, "--per-core")
+        self.assertEqual(len(cores), 8)
+        for index, row in enumerate(cores):
+            first, second = each[index // 4 * 8 + index % 4::4][:2]
+            self.assertEqual((row["status"], row["value"]),
+                             ("scaled", first["value"] + second["value"]))
+            self.assertAlmostEqual(row["margin"] / math.hypot(first["margin"], second["margin"]),
+                                   1, delta=0.05)
 
 
 class Recording(Case):
