@@ -111,7 +111,7 @@ int options_parse(struct context *ctx, struct options *options, unsigned int tak
 	struct option longs[nr_known_options + 1];
 	struct strbuf shorts = STRBUF(ctx);
 
-	*options = (struct options){};
+	*options = (struct options){ .counts = takes & TAKES_COUNT };
 	strbuf_string(&shorts, takes & TAKES_RUN ? "+:" : "-:");
 	for (size_t i = 0; i < nr_known_options; i++) {
 		const struct known_option *option = &known_options[i];

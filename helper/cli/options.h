@@ -27,6 +27,7 @@ enum {
 struct options {
 	struct strvec operands;
 	char **command;
+	bool counts; /* the subcommand makes groups of its own */
 
 	struct strvec expressions;
 	struct strvec filters; /* one for each expression, or "" */

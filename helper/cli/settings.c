@@ -6,6 +6,7 @@
 #include "cli/settings.h"
 #include "format/as_perf.h"
 #include "format/format.h"
+#include "report/catalog.h"
 
 static void settings_choose_target(struct context *ctx, struct plan_spec *spec,
 				   const struct options *options)
@@ -66,10 +67,13 @@ struct plan_spec settings_for_plan(struct context *ctx, const struct options *op
 		.rotate = options->rotate,
 		.default_rotate = options->rotate_off ? 0 : NS_PER_MS,
 		.history = options->history,
+		.metrics = options->metrics,
 		.arguments = options->canonical,
 	};
 
 	settings_choose_target(ctx, &spec, options);
+	catalog_plan(ctx, &spec, &options->metric_names);
+	die_if_failed(ctx);
 	return spec;
 }
 
@@ -96,7 +100,8 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 		.digits = options->digits,
 		.repeated = options->repeat,
 		.max_intervals = options->interval_count,
-		.metrics = options->metrics,
+		/* Those of a new count are in its description. */
+		.metrics = options->counts ? (struct strvec){} : options->metrics,
 	};
 
 	if (options->log_fd && options->path)
@@ -121,8 +126,8 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 	if (options->repeat && !config.format->takes_repeats)
 		die(ctx, "-r cannot be written as %s: use the table, -x, -j, json or csv",
 		    options->format);
-	if (config.format == &format_raw && options->metrics.nr)
-		die(ctx, "a raw file holds no metrics: give --metric to 'perfgroup report'");
+	if (config.format == &format_raw && config.metrics.nr)
+		die(ctx, "a raw file holds only the metrics that were counted with: give --metric to 'perfgroup report'");
 	if (config.format == &format_raw && !options->path &&
 	    (options->command || isatty(config.fd)))
 		die(ctx, "--format raw is binary: give -o FILE");
