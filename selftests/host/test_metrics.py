@@ -41,7 +41,7 @@ class Grammar(Case):
         self.assertEqual(
             self.metrics("x=y*2", "y=b/8;100%", "y-z=5; apples", "w=y-z", "a=a*2", "v=a",
                          keys="value unit"),
-            [(1, ""), (50, "%"), (5, "apples"), (5, ""), (24, ""), (12, "")])
+            [(1, None), (50, "%"), (5, "apples"), (5, None), (24, None), (12, None)])
 
     def test_a_name_changes_no_released_expression(self):
         self.assertEqual(self.metrics("a/b=1", "2=3", "seconds=5", "m=a/b*2*seconds")[-1], 12)
@@ -159,8 +159,8 @@ class Named(Counting):
         counts = {"A": 30, "B": 10, "imc/cas_read/": 3000}
         rows = self.compute(counts.get)
         self.assertEqual([(*pick([row], "event unit")[0], round(row["value"], 6)) for row in rows],
-                         [("share", "%", 25), ("twice", "", 0.5), ("lines", "", 1000),
-                          ("own", "", 10.5)])
+                         [("share", "%", 25), ("twice", None, 0.5), ("lines", None, 1000),
+                          ("own", None, 10.5)])
 
     def test_a_group_of_metrics_loses_what_cannot_be_counted(self):
         self.assertEqual(self.groups("-a", "-M", "Mixed"), ["imc/cas_read/", "A"])
@@ -189,8 +189,8 @@ class Named(Counting):
         self.record("-a", "-e", "A", *arguments(f"m={text}" for text in table))
         self.assertEqual(dict(zip(table, pick(self.compute(len), "value"))), table)
         self.record("-C", "0", "-e", "A", "--metric=m=#core_wide", "--metric=n=#num_cores")
-        self.assertEqual(pick(self.compute(len), "value"), [0, 4])
         self.assertIn("n uses #num_cores of the whole machine", self.notes)
+        self.assertEqual(pick(self.compute(len), "value"), [0, 4])
 
     def test_each_type_of_core_has_its_own(self):
         self.sys.joinpath(sysfs.DEVICES, "cpu").rename(self.dir / "gone")
@@ -209,7 +209,7 @@ class Named(Counting):
         counts = {"task-clock": 500 * MS, "context-switches": 10, "cycles": 1000 * MS,
                   "branches": 50, "branch-misses": 2}
         self.assertEqual([(round(row["value"], 9), row["unit"]) for row in self.compute(counts.get)],
-                         [(0.25, ""), (20, "/sec"), (2, "GHz"), (4, "%")])
+                         [(0.25, None), (20, "/sec"), (2, "GHz"), (4, "%")])
         self.refused(["stat", "-a", "-M", "TopdownL1"], "no built-in metric", "install-events")
 
 
@@ -264,8 +264,9 @@ class Vendors(Counting):
         self.env.update(sysfs.machine(self.sys, machine))
         reference = Reference(folder)
         self.record("-a", "-M", "all")
+        notes = self.notes.strip().replace("\n", " ")
         rows = self.compute(made_up_count)
-        print(f"# {machine}: {len(rows)} of {len(reference.metrics)} metrics. {self.notes.strip()}")
+        print(f"# {machine}: {len(rows)} of {len(reference.metrics)} metrics. {notes}")
         self.assertEqual(len(rows), len(set(pick(rows, "event"))))
         self.assertGreaterEqual(len(rows), 0.95 * len(reference.metrics))
         for name, got in pick(rows, "event value"):
