@@ -16,7 +16,7 @@
 #define LOOK_SHARE 100
 
 /* A look wakes a CPU, so while all that rotate are idle, looks grow rarer up to this. */
-#define MAX_IDLE_PAUSE_NS (250 * NSEC_PER_MSEC)
+#define MAX_IDLE_PAUSE_NS (500 * NSEC_PER_MSEC)
 
 /* Without multiplexing, looks grow rarer up to this. A rotor stops after as long. */
 #define MAX_PAUSE_NS (2 * NSEC_PER_SEC)
