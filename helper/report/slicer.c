@@ -30,7 +30,7 @@ struct sum {
 	struct delta **parts; /* sorted */
 	size_t nr;
 	uint64_t tick; /* the latest */
-	uint64_t since; /* the time at which the first one's counts begin */
+	uint64_t since, until; /* the time that they cover */
 	uint32_t flags; /* for sums that lack a CPU */
 };
 
@@ -220,10 +220,23 @@ static uint64_t slicer_number(const struct slicer *slicer, uint64_t tick)
 	       (slicer->start.tick - slicer->phase) / every;
 }
 
+/* The stream or the range of time can begin or end within a slice, which a table does not show. */
+static void slicer_note_if_short(const struct slicer *slicer, const char *which)
+{
+	uint64_t every = slicer->setup.config.every, interval = slicer->desc->interval ?: 1;
+	uint64_t ticks = (slicer->slice.until - slicer->slice.since + interval / 2) / interval;
+
+	if (slicer->slice.nr && every > 1 && ticks < every && slicer->setup.is_interpolated)
+		ctx_note(slicer->ctx, "the %s rows cover only %.12gms", which,
+			 (double)(ticks * interval) / 1e6);
+}
+
 static void slicer_end_slice(struct slicer *slicer)
 {
 	if (!slicer->slice.nr)
 		return;
+	if (!slicer->nr_slices)
+		slicer_note_if_short(slicer, "first");
 	slicer_pass_on(slicer, &slicer->slice, slicer_number(slicer, slicer->slice.tick));
 	slicer->is_done |= ++slicer->nr_slices == slicer->setup.max_intervals;
 }
@@ -251,6 +264,7 @@ static void slicer_add_tick(struct slicer *slicer, struct sum *sum, const struct
 	if (!sum->nr)
 		sum->since = slicer_since(slicer, batch, previous);
 	sum->tick = batch->tick;
+	sum->until = slicer->time;
 	/* A CPU that misses a tick makes up for it in the next, so only the last one matters. */
 	sum->flags = (sum->flags & ~ROW_PARTIAL) | lacking;
 	for (size_t n = 0; n < batch->nr; n++)
@@ -320,6 +334,8 @@ static const char *slicer_seconds(const struct slicer *slicer, uint64_t time)
  */
 void slicer_finish(struct slicer *slicer)
 {
+	if (slicer->nr_slices)
+		slicer_note_if_short(slicer, "last");
 	slicer_end_slice(slicer);
 	slicer_pass_on(slicer, &slicer->total, 0);
 	if (slicer->nr_slices || !slicer->time)
