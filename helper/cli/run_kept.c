@@ -4,6 +4,7 @@
 #include "cli/replay.h"
 #include "cli/session.h"
 #include "cli/subcommands.h"
+#include "lib/device.h"
 #include "lib/rotation.h"
 
 static struct kept look_up(struct context *ctx, const struct options *options)
@@ -76,6 +77,9 @@ int run_watch(struct context *ctx, const struct options *options)
 	kept = look_up_and_describe(ctx, options, &desc);
 	config.io = &supervisor_io;
 	config.selection = options_selection(options);
+	/* A trigger's files have every tick, whatever the interval of the rows that it tests. */
+	config.selection.can_slow =
+		!trigger_is_wanted(options) && device_has(ctx, PERFGROUP_EXTENSION_EVERY);
 	supervisor_init(ctx, false, options->timeout);
 	if (trigger_is_wanted(options))
 		trigger = trigger_open(ctx, options, &output, &config, &desc);
@@ -85,13 +89,7 @@ int run_watch(struct context *ctx, const struct options *options)
 	session_open(&session, &output, true);
 	session.trigger = trigger;
 	session.follows_target = true;
-	session_read(&session, RECORD_BASELINE);
-	reader_join(&session.reader, &session.start);
-	/* The first row is as long as the others. */
-	if (output.stages.slice.every && !output.stages.deltas.totals)
-		session.start.baseline_tick +=
-			output.stages.slice.every - 1 -
-			(session.start.baseline_tick - 1) % output.stages.slice.every;
+	session_join(&session);
 	session_start(&session);
 	supervisor_count(NULL, now_ns());
 	session_run(&session);

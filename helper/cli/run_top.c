@@ -5,6 +5,7 @@
 #include "cli/session.h"
 #include "cli/subcommands.h"
 #include "format/top.h"
+#include "lib/device.h"
 #include "lib/kept.h"
 
 #define DEFAULT_EVENTS "cpu-clock,cs,faults,cycles,instructions"
@@ -111,6 +112,7 @@ int run_top(struct context *ctx, const struct options *given)
 	config.may_go_live = false;
 	config.io = &supervisor_io;
 	config.selection = selection;
+	config.selection.can_slow = is_kept && device_has(ctx, PERFGROUP_EXTENSION_EVERY);
 	top_add_ipc(ctx, &config.metrics, &plan.desc);
 
 	supervisor_init(ctx, false, options.timeout);
@@ -121,11 +123,12 @@ int run_top(struct context *ctx, const struct options *given)
 		session.input_fd = keyboard_open(ctx);
 		session.take_input = top_take_input;
 	}
-	session_read(&session, RECORD_BASELINE);
-	if (is_kept)
-		reader_join(&session.reader, &session.start);
-	else
+	if (is_kept) {
+		session_join(&session);
+	} else {
+		session_read(&session, RECORD_BASELINE);
 		reader_enable(&session.reader, &session.start, false);
+	}
 	session_start(&session);
 	supervisor_count(NULL, now_ns());
 	session_run(&session);

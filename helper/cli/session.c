@@ -84,7 +84,7 @@ void session_open(struct session *session, struct output *output, bool streamed)
 	else
 		session->pipeline = output_new_pipeline(output);
 	if (streamed) {
-		session->reader.subscription = netlink_subscribe(output->ctx, desc);
+		session->reader.subscription = netlink_subscribe_every(output->ctx, desc, output->stages.module_every ?: 1);
 		session->start.flags = START_STREAMED | (desc->interval ? START_DELTAS : 0);
 	}
 	die_if_failed(output->ctx);
@@ -97,6 +97,21 @@ void session_read(struct session *session, enum record_type type)
 {
 	reader_read(&session->reader, type);
 	die_if_failed(session->ctx);
+}
+
+/**
+ * session_join() - take the baseline of a kept group, and fill in @session->start
+ */
+void session_join(struct session *session)
+{
+	const struct pipeline_config *stages = &session->output->stages;
+	uint64_t every = stages->slice.every, *tick = &session->start.baseline_tick;
+
+	session_read(session, RECORD_BASELINE);
+	reader_join(&session->reader, &session->start);
+	/* So that the first rows are as long as the others. */
+	if (every && !stages->deltas.totals)
+		*tick += (every - *tick % every) % every;
 }
 
 /**

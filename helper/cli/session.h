@@ -27,6 +27,7 @@ struct session {
 
 void session_open(struct session *session, struct output *output, bool streamed);
 void session_read(struct session *session, enum record_type type);
+void session_join(struct session *session);
 void session_start(struct session *session);
 enum ending session_run(struct session *session);
 bool session_target_is_gone(struct session *session);

@@ -13,6 +13,7 @@ struct pipeline_config {
 	uint64_t max_intervals; /* or 0 */
 	const struct metrics *metrics;
 	struct slice_config slice;
+	uint32_t module_every; /* subscribe to only every Nth tick; or 0 */
 	enum clock_choice clock; /* of rows; a tick_summary counts from the start */
 	const bool *shown; /* by event, or NULL for all; metrics can use the others too */
 	bool hide_zero;

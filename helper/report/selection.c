@@ -93,12 +93,11 @@ static void selection_take_events(struct context *ctx, const char *list,
 }
 
 static void selection_take_cgroups(struct context *ctx, const struct strvec *cgroups,
-				   const struct description **desc)
+				   struct description *desc)
 {
-	struct cgroup_filter *filter = cgroup_filter_new(ctx, *desc);
-	struct description *narrow = ctx_alloc(ctx, sizeof(*narrow));
+	struct cgroup_filter *filter = cgroup_filter_new(ctx, desc);
 
-	if ((*desc)->split != PERFGROUP_SPLIT_CGROUPS)
+	if (desc->split != PERFGROUP_SPLIT_CGROUPS)
 		ctx_fail(ctx, -EINVAL, "cannot select cgroups: these counts are not by cgroup");
 	for (size_t i = 0; filter && i < cgroups->nr; i++) {
 		if (cgroup_filter_match(filter, cgroups->item[i]) == CGROUP_UNWANTED)
@@ -106,17 +105,13 @@ static void selection_take_cgroups(struct context *ctx, const struct strvec *cgr
 				 cgroups->item[i]);
 	}
 	cgroup_filter_free(filter);
-	if (!narrow)
-		return;
-	*narrow = **desc;
-	narrow->cgroups = *cgroups;
-	narrow->cgroup_regex = NULL;
-	*desc = narrow;
+	desc->cgroups = *cgroups;
+	desc->cgroup_regex = NULL;
 }
 
 /**
  * selection_resolve() - set up a pipeline to give what @selection asks for
- * @desc: is replaced by a copy, if that has fewer cgroups
+ * @desc: is replaced by a copy, if that has fewer cgroups or a longer interval
  *
  * Return: 0 or a negative errno.
  */
@@ -125,7 +120,11 @@ int selection_resolve(struct context *ctx, const struct selection *selection,
 {
 	uint64_t interval = (*desc)->interval;
 	bool *shown = selection->events.nr ? ctx_alloc(ctx, (*desc)->nr_events) : NULL;
+	struct description *copy = ctx_alloc(ctx, sizeof(*copy));
 
+	if (!copy)
+		return ctx_error(ctx);
+	*copy = **desc;
 	if (!interval && (description_is_sampled(*desc) ?
 				  selection->interval || config->slice.summary :
 				  selection->interval || selection->time_range))
@@ -134,12 +133,20 @@ int selection_resolve(struct context *ctx, const struct selection *selection,
 	config->slice.summary &= !!interval;
 	if (selection->interval)
 		selection_take_interval(ctx, selection->interval, interval, &config->slice);
+	if (selection->can_slow && config->slice.every && config->slice.every <= UINT32_MAX) {
+		config->module_every = config->slice.every;
+		config->slice.every = 0;
+		copy->interval = selection->interval;
+	}
 	if (selection->time_range)
 		selection_take_time(ctx, selection->time_range, &config->slice);
 	for (size_t i = 0; shown && i < selection->events.nr; i++)
 		selection_take_events(ctx, selection->events.item[i], *desc, shown);
 	config->shown = shown;
 	if (selection->cgroups.nr)
-		selection_take_cgroups(ctx, &selection->cgroups, desc);
+		selection_take_cgroups(ctx, &selection->cgroups, copy);
+	/* Otherwise it has to stay the caller's, which changes from run to run. */
+	if (selection->cgroups.nr || config->module_every)
+		*desc = copy;
 	return ctx_error(ctx);
 }

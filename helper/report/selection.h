@@ -10,6 +10,7 @@ struct selection {
 	struct strvec events; /* lists of names */
 	struct strvec cgroups;
 	const char *time_range; /* "FROM,TO" */
+	bool can_slow; /* the stream can be had at a longer interval, and then needs no slicer */
 };
 
 int selection_resolve(struct context *ctx, const struct selection *selection,
