@@ -28,6 +28,7 @@ static struct {
 	int signal; /* the latest that asked for an end, or 0 */
 	int owed_signal; /* still to be passed on, or 0 */
 	bool noted_descendants;
+	bool noted_pause;
 	bool got_usr1;
 	struct control control;
 
@@ -108,6 +109,10 @@ static void supervisor_take_request(void)
 	/* A note about the request can wait for its reader, and so come back here. */
 	state.obeys = false;
 	request = control_read(state.ctx, &state.control);
+	if (request == CONTROL_DISABLE && state.counting && !state.noted_pause) {
+		state.noted_pause = true;
+		ctx_note(state.ctx, "paused; the elapsed time runs on, and so lowers rates over it");
+	}
 	state.obeys = true;
 	if (request == CONTROL_ENABLE && state.awaits_start) {
 		state.awaits_start = false;

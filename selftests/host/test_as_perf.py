@@ -16,15 +16,14 @@ TWO_CPUS = totals(EVENTS, SECOND, SECOND, lines=["topology 0 1"])
 TICKS = stream(EVENTS, COUNTS, [2 * count for count in COUNTS])
 
 
-def split(kind, source, *names):
+def split(kind, source, *names, lines=()):
     samples = [sample(SECOND, source=source, key=number, tid=number, name=name,
                       time=T0 + 2000 * MS) for number, name in enumerate(names, 1)]
-    return Raw(*EVENTS, interval=0, split=kind, lines=["cgroup a", "cgroup b"] * (source == CGROUP)
-               ).start().final(*samples).end()
+    return Raw(*EVENTS, interval=0, split=kind, lines=lines).start().final(*samples).end()
 
 
 THREADS = split(SPLIT_THREADS, THREAD, b"sh", b"cat")
-CGROUPS = split(SPLIT_CGROUPS, CGROUP, b"a", b"b")
+CGROUPS = split(SPLIT_CGROUPS, CGROUP, b"a", b"b", lines=["cgroups a b"])
 
 # Replays a file in place of each count that a linter asks for, and logs how many rows there were.
 PERF = """#!/bin/bash
@@ -115,10 +114,10 @@ class Lines(Case):
 
     def test_summary_with_and_without_as_perf(self):
         raw = stream(["a"], [3], [7])
-        for mode in ["--as-perf"], []:
+        for mode, remark in (["--as-perf"], ""), ([], "summary"):
             self.assertEqual(self.report(raw, "-x,", "--summary", *mode).splitlines(), [
                 "0.001000000,3,,a,1000000,100.00,,", "0.002000000,4,,a,1000000,100.00,,",
-                "summary,7,,a,2000000,100.00,,"])
+                "summary,7,,a,2000000,100.00,," + remark])
             rows = json_lines(self.report(raw, "-j", "--summary", *mode))
             self.assertEqual([row.get("interval") for row in rows], [0.001, 0.002, None])
 

@@ -142,7 +142,7 @@ class Plan(Planning):
             "a/(b|c/d)": ["a/"], "(a/b)?c": ["/"], r"a\|b": ["a|b"], r"a/\(|b": ["a/(", "b"],
             "a/[|(]|b": ["a/", "b"], "a/[]|(]|b": ["a/", "b"], "a/[^](]|b": ["a/", "b"],
             "a/[[:alpha:](]|b": ["a/", "b"], r"a/[\]|b": ["a/", "b"], "a/)|b": ["a/", "b"],
-            "/.*": [""], "/?a": ["/"], "a/|/b|c//.*|d||\\.\\./e": ["d"],
+            "/.*": [""], "/?a": ["/"], "a/|/b|c//.*|d||\\.\\./e": ["a", "b", "d"],
         }.items():
             self.assertEqual(self.groups("-e cs --for-each-cgroup " + pattern, "cgroups"), [scope],
                              pattern)

@@ -9,6 +9,7 @@
 . "$HERE/truth.sh"
 
 # A script that does 1, 10, 100 and 1000 units, with the given requests between them.
+# Its shell does one as it starts.
 make_controlled() {
 	mkfifo ctl ack
 	cat >run <<-'END'
@@ -35,7 +36,8 @@ test_control_starts_pauses_and_resumes() {
 test_control_by_descriptors() {
 	make_controlled
 	stat_csv --control fd:5,6 -e "$UNIT" sh run ping disable nonsense 5<>ctl 6<>ack
-	is "$(sum out value)" 11
+	is "$(sum out value)" 12
+	has err 'elapsed time runs on'
 	has err "'nonsense' is ignored"
 	refused 'before --control said enable' stat -D -1 --control fifo:ctl,ack true
 }
@@ -86,12 +88,20 @@ as_perf() {
 }
 
 test_perfs_mean_and_variance() {
+	# With the shell's own unit, the runs have 100, 200 and 300.
 	# shellcheck disable=SC2016 # for the inner shell
-	as_perf -x, -r 3 -e "$UNIT" sh -c 'echo >>runs; workload units "$(wc -l <runs)00"'
+	as_perf -x, -r 3 -e "$UNIT" sh -c 'echo >>runs; workload units $(($(wc -l <runs) * 100 - 1))'
 	is "$(cut -d, -f 1-4 out)" "200,,$UNIT,28.87%"
 	as_perf -j -r 2 -e "$UNIT" workload units 5
 	is "$(wc -l <out)" 1
 	has out '"counter-value" : "5.000000", .*"variance" : 0.00, "event-runtime"'
+}
+
+test_perfs_metrics() {
+	as_perf -x, -M page_faults_per_second true
+	has out '^,,,,,[0-9.]*,/sec  page_faults_per_second$'
+	as_perf -j -r 2 -M page_faults_per_second --metric-only true
+	is "$(sed 's/[0-9][0-9.]*/N/' out)" '{"/sec  page_faults_per_second" : "N"}'
 }
 
 test_perfs_pairs_of_events_and_cgroups() {
