@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # bench.sh guests: count instructions under icount. With PARTS, only those: "multiplexing"
-# on arm64, which has hardware counters, and the others on x86.
+# and "library" on arm64, which has hardware counters, and the others on x86.
 # bench.sh host: the same work, in time, on a machine whose operator has loaded the module.
 # The BPF peer is built and loaded for guests only.
 
@@ -65,8 +65,10 @@ if [ -z "${PARTS:-}" ]; then
 	in_guest x86 1 ''
 	in_guest arm64 2 reads
 	in_guest armv7 1 reads
-	PARTS=multiplexing
+	PARTS='multiplexing library'
 fi
 OTHERS=${PARTS/multiplexing/}
+OTHERS=${OTHERS/library/}
 [ -z "${OTHERS// /}" ] || in_guest x86 1 "$OTHERS"
-[ "$OTHERS" = "$PARTS" ] || in_guest arm64 1 multiplexing
+[[ $PARTS != *multiplexing* ]] || in_guest arm64 1 multiplexing
+[[ $PARTS != *library* ]] || "$BENCH/library.sh"

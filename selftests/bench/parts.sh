@@ -2,7 +2,7 @@
 # shellcheck shell=dash disable=SC2034,SC2153 # it follows tools.sh, and shares its variables
 # What is measured. PARTS chooses among the functions named part_*.
 
-ALL_PARTS='sample switches rows sums startup streams cgroups growth memory reads'
+ALL_PARTS='sample switches rows sums startup streams history slow cgroups growth memory reads'
 
 repeat() { for _ in $(seq "$1"); do printf '%s,' "$2"; done | sed 's/,$//'; }
 raw() { start perfgroup stat -C 0 --format raw -o out "$@"; }
@@ -160,6 +160,57 @@ part_streams() {
 	raw -I 100us -e "$(repeat 10 "{$FOUR}")"
 	cost 10000
 	row '10 groups on one grid at 100 us' "$COST" "$one" '1 group'
+}
+
+# recorded WORK OPTIONS...: a kept group's cost with a full history, and with a raw file instead.
+recorded() {
+	local work="$1"
+
+	shift
+	perfgroup create bench -C 0 -I 100us -e "{$FOUR}" "$@"
+	start perfgroup watch bench --format raw -o out
+	cost 10000
+	perfgroup delete bench
+	peer=$COST
+	perfgroup create bench -C 0 -I 100us -e "{$FOUR}" --history 200ms "$@"
+	cost 10000
+	counted history "$(perfgroup dump bench -o - | perfgroup report - -x, | grep -c ,cs,)" 1990
+	perfgroup delete bench
+	settle
+	row "$work" "$COST" "$peer" 'watch, to a raw file'
+}
+
+part_history() {
+	heading 'a tick of 4 members at 100 us, into a history'
+	calibrate
+	recorded 'of a CPU'
+	recorded 'by thread' --per-thread
+	recorded 'by cgroup' -G /
+}
+
+# watched OPTIONS...: sets COST to that of a reader of the group "bench", for each 100 ms.
+watched() {
+	start perfgroup watch bench -x, -o rows "$@"
+	cost 10
+	counted watch "$(grep -c ,cs, rows)" 10
+	perfgroup delete bench
+	settle
+}
+
+part_slow() {
+	heading 'an interval of a reader at 100 ms, as -x text'
+	calibrate
+	perfgroup create bench -C 0 -I 100 -e "{$FOUR}"
+	watched
+	own=$COST
+	perfgroup create bench -C 0 -I 100us -e "{$FOUR}"
+	watched -I 100
+	row 'of a group at 100 us' "$COST" "$own" 'of a group at 100 ms'
+	perfgroup create bench -C 0 -I 100us -e "{$FOUR}" --history 200ms
+	cost 10
+	alone=$COST
+	watched -I 100
+	row 'added to a history at 100 us' $((COST - alone)) "$own" 'of a group at 100 ms'
 }
 
 part_cgroups() {

@@ -48,6 +48,11 @@ class Spec(unittest.TestCase):
         schema = Path(os.environ["KTOOLS"], "Documentation/netlink/genetlink-legacy.yaml")
         jsonschema.Draft7Validator(yaml.safe_load(schema.read_text())).validate(SPEC)
 
+    def test_the_licence_line_is_the_one_that_ynl_demands(self):
+        self.assertEqual(
+            (TOP / "docs/perfgroup.yaml").read_text().splitlines()[0],
+            "# SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-3-Clause)")
+
     def test_values(self):
         self.holds([f"{name} == {number}" for _, enum in enums() for name, number in enum.items()] +
                    [f"PERFGROUP_{one['name'].upper().replace('-', '_')} == {one['value']}"
@@ -66,9 +71,11 @@ class Spec(unittest.TestCase):
             struct, offset = "struct " + one["name"].replace("-", "_"), 0
             for member in one["members"]:
                 name, kind = member["name"].replace("-", "_"), member["type"]
+                size = member.get("len") or int(kind[1:]) // 8
+                ctype = "char *" if kind == "string" else "__" + kind
                 claims += [f"offsetof({struct}, {name}) == {offset}",
-                           f"_Generic((({struct} *)0)->{name}, __{kind}: 1, default: 0)"]
-                offset += int(kind[1:]) // 8
+                           f"_Generic((({struct} *)0)->{name}, {ctype}: 1, default: 0)"]
+                offset += size
             claims.append(f"sizeof({struct}) == {offset}")
         self.holds(claims)
 

@@ -3,7 +3,7 @@
 #include <linux/capability.h>
 
 #include "fixture.h"
-#include "socket.h"
+#include "history.h"
 
 #define READERS 4242
 
@@ -38,7 +38,10 @@ static void expect_no_rights(struct __test_metadata *_metadata, int fd, int id, 
 
 static void expect_no_reading(struct __test_metadata *_metadata, int fd, int id)
 {
+	struct perfgroup_history request = { .id = id };
+
 	EXPECT_EQ(-EPERM, pg_read(fd, id, &totals));
+	EXPECT_EQ(-EPERM, history_next(fd, &request, &totals, &stream));
 	EXPECT_EQ(0, pg_status(fd, id).size);
 	EXPECT_EQ(-EPERM, link_subscribe(&subscriber, id));
 	EXPECT_STRNE("", subscriber.refusal);

@@ -115,6 +115,15 @@ static inline int link_subscribe(struct link *link, uint32_t id)
 	return link_call(link, PERFGROUP_CMD_SUBSCRIBE, id);
 }
 
+static inline int link_subscribe_every(struct link *link, uint32_t id, uint32_t every)
+{
+	struct nlmsghdr *header = link_begin(link, link->family, PERFGROUP_CMD_SUBSCRIBE, 0);
+
+	mnl_attr_put_u32(header, PERFGROUP_A_ID, id);
+	mnl_attr_put_u32(header, PERFGROUP_A_EVERY, every);
+	return link_finish(link);
+}
+
 /* With a NULL @name, dumps. */
 static inline int link_get(struct link *link, const char *name)
 {
@@ -170,17 +179,11 @@ static inline void stream_add_steps(struct stream *stream, struct perfgroup_samp
 	}
 }
 
-/* Takes one datagram, or returns false after @wait_ms without. */
-static inline bool stream_receive(struct stream *stream, struct link *link, int wait_ms)
+static inline void stream_add_datagram(struct stream *stream, struct nlmsghdr *header)
 {
-	struct pollfd wait = { mnl_socket_get_fd(link->socket), POLLIN };
-	struct nlmsghdr *header = (void *)link->buffer;
 	uint64_t aligned[1024];
 	struct nlattr *attr;
 
-	if (poll(&wait, 1, wait_ms) != 1 ||
-	    mnl_socket_recvfrom(link->socket, link->buffer, sizeof(link->buffer)) <= 0)
-		return false;
 	mnl_attr_for_each(attr, header, GENL_HDRLEN) {
 		if (attr->nla_type == PERFGROUP_A_SAMPLE)
 			stream_add(stream, memcpy(aligned, mnl_attr_get_payload(attr),
@@ -190,6 +193,17 @@ static inline bool stream_receive(struct stream *stream, struct link *link, int 
 		else if (attr->nla_type == PERFGROUP_A_PASSED)
 			stream->passed = mnl_attr_get_u64(attr);
 	}
+}
+
+/* Takes one datagram, or returns false after @wait_ms without. */
+static inline bool stream_receive(struct stream *stream, struct link *link, int wait_ms)
+{
+	struct pollfd wait = { mnl_socket_get_fd(link->socket), POLLIN };
+
+	if (poll(&wait, 1, wait_ms) != 1 ||
+	    mnl_socket_recvfrom(link->socket, link->buffer, sizeof(link->buffer)) <= 0)
+		return false;
+	stream_add_datagram(stream, (void *)link->buffer);
 	return true;
 }
 

@@ -13,9 +13,9 @@
 #include <sys/wait.h>
 
 #include "awkward.h"
+#include "history.h"
 #include "kinds.h"
 #include "kselftest.h"
-#include "socket.h"
 
 #define SLOTS 10
 #define READERS 2
@@ -23,12 +23,13 @@
 static struct {
 	int fd;
 	int ids[SLOTS];
+	int recorder; /* a kept group with a history */
 	pid_t storm;
 	bool stop;
 } shared;
 
 static long reads, remote_reads, visits, cycles, made, streamed, audits;
-static long restored, backlogs, rotated;
+static long restored, backlogs, rotated, dumped, interrupted;
 static long falls, unaccounted, surprises, stuck;
 static long read_goal, remote_goal, cycle_goal;
 static int nr_cpus;
@@ -124,6 +125,8 @@ static int make_group(unsigned int *seed)
 		spec_of_kind(&spec, kind == MORE_CGROUPS ? BY_CGROUP : kind, shared.storm,
 			     interval);
 		vary_split(&spec, seed);
+		if (kind != AT_OVERFLOW && !(rand_r(seed) % 3))
+			spec.create.history_ns = (1 + rand_r(seed) % 500) * MS;
 		if (kind != AT_OVERFLOW && !(rand_r(seed) % 3))
 			spec_crowd(&spec, PERFGROUP_ROTATE_AS_PERF);
 	}
@@ -245,7 +248,8 @@ static void *subscriber(void *data)
 
 		memset(stream, 0, sizeof(*stream));
 		link_open(link, 0);
-		link_subscribe(link, GET(shared.ids[rand_r(&seed) % SLOTS]));
+		link_subscribe_every(link, GET(shared.ids[rand_r(&seed) % SLOTS]),
+				     rand_r(&seed) % 2 ? 1 : 2 + rand_r(&seed) % 5);
 		while (load_now() < end)
 			stream_receive(stream, link, 50);
 		mnl_socket_close(link->socket);
@@ -318,7 +322,7 @@ static void *laggard(void *data)
 		id = expect(pg_start(shared.fd, &spec), "start");
 		link_open(link, 0);
 		link_set_buffer(link, 4096);
-		link_subscribe(link, id);
+		link_subscribe_every(link, id, 1 + rand_r(&seed) % 2);
 		ADD(backlogs, eventually(has_backlog(id)));
 		usleep(rand_r(&seed) % 300000);
 		/* The others leave while they are owed something. */
@@ -334,6 +338,58 @@ static void *laggard(void *data)
 		usleep(200000);
 	}
 	free(link);
+	free(stream);
+	return NULL;
+}
+
+/* Keeps a history under a name and deletes it, while others dump it. */
+static void *recorder(void *data)
+{
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		struct spec spec;
+		int id;
+
+		spec_of_kind(&spec, rand_r(&seed) % AT_OVERFLOW, shared.storm, 10 * MS);
+		vary_split(&spec, &seed);
+		spec.create.history_ns = (1 + rand_r(&seed) % 300) * MS;
+		id = expect(pg_start(shared.fd, &spec), "start");
+		expect(pg_keep(shared.fd, id, "torture", -1), "keep");
+		SET(shared.recorder, id);
+		usleep(rand_r(&seed) % 500000);
+		/* Without memory, a history gives up all but its baseline. */
+		load_write(PARAMETERS "max_history_mb", "%d", rand_r(&seed) % 4);
+		usleep(rand_r(&seed) % 300000);
+		expect(pg_delete(shared.fd, "torture"), "delete");
+	}
+	return NULL;
+}
+
+/* It stays with one group for a while, so that a deletion finds it at work. */
+static void *dumper(void *data)
+{
+	struct stream *stream = malloc(sizeof(*stream));
+	struct totals *piece = malloc(sizeof(*piece));
+	unsigned int seed = (uintptr_t)data;
+
+	while (!GET(shared.stop)) {
+		int id = rand_r(&seed) % 2 ? GET(shared.recorder) :
+					     GET(shared.ids[rand_r(&seed) % SLOTS]);
+		struct perfgroup_history request;
+		int ret = 0;
+
+		for (int n = 0; n < 50 && !ret && !GET(shared.stop); n++) {
+			ret = history_take(shared.fd, id, &request, piece, stream);
+			ADD(dumped, !ret && stream->samples);
+			ADD(interrupted, n && ret == -ENOENT);
+			ADD(falls, stream->faults);
+			usleep(rand_r(&seed) % 20000);
+		}
+		if (ret != -ENODATA && ret != -ESTALE)
+			expect(ret, "history");
+	}
+	free(piece);
 	free(stream);
 	return NULL;
 }
@@ -468,7 +524,7 @@ static bool load(void)
 static void run_round(unsigned int seed)
 {
 	void *(*const jobs[])(void *) = { changer, changer,  subscriber,    subscriber, auditor,
-					  plugger, outsider, remote_reader, laggard,	rotator };
+					  plugger, outsider, remote_reader, laggard, rotator, recorder, dumper };
 	pthread_t threads[ARRAY_SIZE(jobs) + READERS];
 	unsigned long long least = load_now() + 500 * MS;
 
@@ -498,7 +554,7 @@ int main(int argc, char **argv)
 		ksft_exit_fail_msg(
 			"usage: torture SEED READS REMOTE_READS HOTPLUG_CYCLES RELOADS, on four CPUs or more\n");
 	ksft_print_header();
-	ksft_set_plan(9);
+	ksft_set_plan(10);
 	if (!awkward_load() || !load_write(KNOBS "poke_in", "%d", POKE_IN_READ | POKE_IN_SWITCH))
 		ksft_exit_fail_msg("cannot load the test module\n");
 	/* Pokes need no timer, and one each millisecond would take all of a debug kernel's time. */
@@ -520,14 +576,15 @@ int main(int argc, char **argv)
 	}
 	kill(shared.storm, SIGKILL);
 	ksft_print_msg(
-		"%lld overflows of the test PMU, %ld late adoptions, %ld backlogs, %ld rotors\n",
-		load_read(KNOBS "overflows"), restored, backlogs, rotated);
+		"%lld overflows of the test PMU, %ld late adoptions, %ld backlogs, %ld rotors, %ld dumps, %ld cut off by a deletion\n",
+		load_read(KNOBS "overflows"), restored, backlogs, rotated, dumped, interrupted);
 	ksft_test_result(reloads == rounds, "the module unloads and loads\n");
 	ksft_test_result(made && streamed && audits, "groups were made, streamed and audited\n");
 	ksft_test_result(load_read(KNOBS "overflows") > 0, "the test PMU overflowed\n");
 	ksft_test_result(restored == cycles, "each CPU that returned took adopted events\n");
 	ksft_test_result(backlogs && !stuck, "slow subscribers to splits caught up\n");
 	ksft_test_result(rotated, "multiplexed groups rotated at random\n");
+	ksft_test_result(dumped && interrupted, "histories were dumped, and deleted meanwhile\n");
 	ksft_test_result(!falls, "no total fell and no sample was out of order\n");
 	ksft_test_result(!unaccounted, "every loss was counted\n");
 	ksft_test_result(!surprises, "no request failed without reason\n");
