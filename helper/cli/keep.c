@@ -6,6 +6,7 @@
 #include "cli/message.h"
 #include "cli/settings.h"
 #include "lib/rotation.h"
+#include "report/metric.h"
 
 static uint32_t keep_find_gid(struct context *ctx, const char *name)
 {
@@ -54,6 +55,9 @@ void keep_prepare(struct context *ctx, struct candidate *candidate, const char *
 
 	spec.neighbour = neighbour;
 	kept_prepare(ctx, candidate, &spec, options->readers ? &readers : NULL);
+	/* A bad metric is refused now, and not by every later reader. */
+	if (!ctx_error(ctx))
+		metrics_compile(ctx, &(struct metrics){}, &(struct strvec){}, &candidate->plan.desc);
 	if (!ctx_error(ctx) && options->rotate)
 		rotation_note_if_denied(ctx, &candidate->plan.desc, true);
 	if (!ctx_error(ctx) && spec.history) {

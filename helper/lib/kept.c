@@ -90,7 +90,7 @@ int kept_prepare(struct context *ctx, struct candidate *candidate, const struct 
 	if (text.length > PERFGROUP_MAX_DESCRIPTION || desc->nr_groups > PERFGROUP_MAX_KEPT_GROUPS)
 		return ctx_fail(
 			ctx, -E2BIG,
-			"one name holds %d groups and %d bytes of events and cgroups: use several",
+			"one name holds %d groups and %d bytes of events, metrics and cgroups: use several",
 			PERFGROUP_MAX_KEPT_GROUPS, PERFGROUP_MAX_DESCRIPTION);
 	ids = ctx_alloc(ctx, desc->nr_groups * sizeof(*ids));
 	for (size_t i = 0; ids && i < desc->nr_groups; i++)

@@ -190,6 +190,24 @@ test_a_full_memory_cgroup_kills_nobody() {
 	every out 'value == 1500' "event == \"$UNIT\""
 }
 
+# Left alone, these two would fill the cgroup in two seconds, and the program would be killed.
+test_histories_leave_their_maker_room() {
+	make_cgroups maker
+	maker=$CGROUPS/st/maker
+	for parent in "$CGROUPS" "$CGROUPS/st"; do echo +memory >"$parent/cgroup.subtree_control"; done
+	echo 8M >"$CGROUPS/st/memory.max"
+	for name in st.a st.b; do
+		on_exit perfgroup delete $name
+		workload cgroup st/maker exec perfgroup create $name -a -I 100us --history 1000s \
+			-e "{cs$(printf ',cs%.0s' $(seq 49))}" 2>err
+		has err 'has room for about'
+	done
+	sleep 2.5
+	within "$(listed st.a history_bytes) + $(listed st.b history_bytes)" 1900000 2097152
+	workload cgroup st/maker faults 500
+	is "$(sed -n 's/^oom_kill //p' "$maker/memory.events")" 0
+}
+
 # late_answers FILE OPTIONS...: of 1,000.
 late_answers() {
 	perfgroup stat -e '{cpu-clock,cs,faults}' -I 100us --format raw -o "$@" -- workload questions st/ 1000

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Fails each allocation and each user copy of every request in turn. Needs fault injection. */
 #include "fixture.h"
+#include "history.h"
 #include "kinds.h"
-#include "socket.h"
 
 #define DEBUG "/sys/kernel/debug/"
 
@@ -129,6 +129,26 @@ TEST_F_TIMEOUT(device, changes_and_reads, 200)
 	ASSERT_EQ(0, pg_keep(fd, id, "selftest", -1));
 	FOR_EACH_FAULT(pg_delete(fd, "selftest"), pg_keep(fd, pg_create(fd, &self->spec),
 							  "selftest", -1) == (ret ? -EEXIST : 0));
+}
+
+/* Both run the flush, and so fail its allocations too. The next attempt must be whole. */
+TEST_F_TIMEOUT(device, history_and_slow_subscribers, 300)
+{
+	struct perfgroup_history request;
+	static struct stream stream;
+	int fd = self->fd, id;
+
+	if (!set_up_injection())
+		SKIP(return, "needs CONFIG_FAILSLAB and CONFIG_FAULT_INJECTION_USERCOPY");
+	spec_of_kind(&self->spec, BY_CGROUP, 0, 20 * MS);
+	self->spec.create.history_ns = 100 * MS;
+	FOR_EACH_FAULT(pg_start(fd, &self->spec), ret < 0 || !pg_destroy(fd, ret));
+	id = pg_start(fd, &self->spec);
+	FOR_EACH_FAULT(history_take(fd, id, &request, &totals, &stream),
+		       !history_take(fd, id, &request, &totals, &stream));
+	ASSERT_EQ(0, link_open(&subscriber, 0));
+	FOR_EACH_FAULT(link_subscribe_every(&subscriber, id, 100000) ?: pg_read(fd, id, &totals),
+		       !mnl_socket_close(subscriber.socket) && !link_open(&subscriber, 0));
 }
 
 TEST_F_TIMEOUT(device, adopt, 200)
