@@ -142,6 +142,7 @@ int run_dump(struct context *ctx, const struct options *options)
 	config = settings_for_output(ctx, &as_raw);
 	if (!kept_find(ctx, options_operand(ctx, options, "the name"), &kept))
 		kept_describe(ctx, &kept, &dump.desc);
+	topology_read(ctx, &dump.desc.topology);
 	die_if_failed(ctx);
 	status = kept_status(ctx, &kept);
 	if (!desc->history || !desc->interval)

@@ -184,7 +184,7 @@ test_a_full_memory_cgroup_kills_nobody() {
 	start_load cgroup st/maker faults 1 pause
 	echo $(($(cat "$maker/memory.current") + 65536)) >"$maker/memory.max"
 	workload mkdirs st/rest/ 1500 visit st/rest/ 1500 sleep 500
-	is "$(sed -n 's/^oom_kill //p' "$maker/memory.events")" 0
+	is "$(sed -n 's/^oom_kill //p' "$CGROUPS/st/memory.events")" 0
 	kill -0 "$load"
 	perfgroup read st --format csv | grep -e ^time -e ',st/rest,' >out
 	every out 'value == 1500' "event == \"$UNIT\""
@@ -192,8 +192,8 @@ test_a_full_memory_cgroup_kills_nobody() {
 
 # Left alone, these two would fill the cgroup in two seconds, and the program would be killed.
 test_histories_leave_their_maker_room() {
+	on_exit "echo -memory >$CGROUPS/cgroup.subtree_control"
 	make_cgroups maker
-	maker=$CGROUPS/st/maker
 	for parent in "$CGROUPS" "$CGROUPS/st"; do echo +memory >"$parent/cgroup.subtree_control"; done
 	echo 8M >"$CGROUPS/st/memory.max"
 	for name in st.a st.b; do

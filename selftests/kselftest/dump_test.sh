@@ -45,7 +45,7 @@ test_a_dump_has_the_rows_of_a_watch() {
 	mkfifo wake
 	background workload cgroup st/sleeper name sleeper sleep 400 faults 700 exec sh -c \
 		'read -r _ <wake; exec workload faults 200 sleep 100000'
-	set -- '-a' '-a -A' "-p $job" '-a --per-thread' '-a --per-process' '--for-each-cgroup st/.*'
+	set -- -a '-C 0' "-p $job" '-a --per-thread' '-a --per-process' '--for-each-cgroup st/.*'
 	set -f
 	for target; do
 		# shellcheck disable=SC2086 # several words
@@ -107,7 +107,7 @@ test_memory_is_flat_over_ten_spans() {
 
 test_it_is_said_if_less_fits() {
 	set_limit max_history_mb 1
-	keep st -a -I 200us --history 1h -e "{cpu-clock$(printf ',cs%.0s' $(seq 59))}" 2>err
+	keep st -a -I 200us --history 3600s -e "{cpu-clock$(printf ',cs%.0s' $(seq 59))}" 2>err
 	has err "'st' has room for about 0\.[5-9][0-9]* s of its 3600 s"
 	sleep 1.2
 	within "$(listed st history_bytes 2>/dev/null)" 900000 1048576
