@@ -57,7 +57,8 @@ void keep_prepare(struct context *ctx, struct candidate *candidate, const char *
 	kept_prepare(ctx, candidate, &spec, options->readers ? &readers : NULL);
 	/* A bad metric is refused now, and not by every later reader. */
 	if (!ctx_error(ctx))
-		metrics_compile(ctx, &(struct metrics){}, &(struct strvec){}, &candidate->plan.desc);
+		metrics_compile(ctx, &(struct metrics){}, &(struct strvec){},
+				&candidate->plan.desc);
 	if (!ctx_error(ctx) && options->rotate)
 		rotation_note_if_denied(ctx, &candidate->plan.desc, true);
 	if (!ctx_error(ctx) && spec.history) {

@@ -25,7 +25,8 @@ static inline int history_next(int fd, struct perfgroup_history *request, struct
 			memcpy(stream_last(stream, sample->cpu), sample, sample->size);
 	}
 	header = (void *)((char *)piece->buffer + piece->size);
-	for (left -= piece->size; mnl_nlmsg_ok(header, left); header = mnl_nlmsg_next(header, &left))
+	for (left -= piece->size; mnl_nlmsg_ok(header, left);
+	     header = mnl_nlmsg_next(header, &left))
 		stream_add_datagram(stream, header);
 	stream->faults += left != 0;
 	return 0;

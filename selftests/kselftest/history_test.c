@@ -43,7 +43,8 @@ TEST_F(device, malformed_requests)
 	ASSERT_EQ(0, link_open(&slow, 0));
 	EXPECT_EQ(-ERANGE, link_subscribe_every(&slow, id, 0));
 	EXPECT_EQ(-ERANGE, link_subscribe_every(&slow, id, PERFGROUP_MAX_INTERVAL_NS / MS + 1));
-	EXPECT_EQ(-ERANGE, link_subscribe_every(&slow, start_history(self->fd, &self->spec, 0, 0), 2));
+	EXPECT_EQ(-ERANGE,
+		  link_subscribe_every(&slow, start_history(self->fd, &self->spec, 0, 0), 2));
 	EXPECT_STRNE("", slow.refusal);
 	EXPECT_EQ(0, pg_status(self->fd, id).subscribers);
 	EXPECT_EQ(0, link_subscribe_every(&slow, id, PERFGROUP_MAX_INTERVAL_NS / MS));

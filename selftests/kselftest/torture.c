@@ -523,8 +523,9 @@ static bool load(void)
 
 static void run_round(unsigned int seed)
 {
-	void *(*const jobs[])(void *) = { changer, changer,  subscriber,    subscriber, auditor,
-					  plugger, outsider, remote_reader, laggard, rotator, recorder, dumper };
+	void *(*const jobs[])(void *) = { changer, changer, subscriber, subscriber,
+					  auditor, plugger, outsider,	remote_reader,
+					  laggard, rotator, recorder,	dumper };
 	pthread_t threads[ARRAY_SIZE(jobs) + READERS];
 	unsigned long long least = load_now() + 500 * MS;
 
