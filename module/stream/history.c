@@ -110,8 +110,7 @@ static bool history_fold(struct pg_history *history, const struct nlmsghdr *mess
 	int left;
 
 	history->baseline_tick = max(history->baseline_tick, last_tick);
-	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, left)
-	{
+	nlmsg_for_each_attr(attr, message, GENL_HDRLEN, left) {
 		if (attr->nla_type == PERFGROUP_A_STEPS)
 			pg_entry_step(entry, nla_data(attr),
 				      nla_len(attr) / pg_step_size(entry->sample.nr_values));
@@ -279,8 +278,7 @@ static size_t history_copy_baseline(struct pg_history *history, void *buffer)
 	struct pg_entry *entry, *next;
 	size_t size = 0;
 
-	pg_for_each_entry(entry, next, &history->baseline)
-	{
+	pg_for_each_entry(entry, next, &history->baseline) {
 		if (buffer)
 			memcpy(buffer + size, (void *)entry + offsetof(struct pg_entry, sample),
 			       entry->sample.size);

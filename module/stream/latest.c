@@ -93,8 +93,7 @@ void pg_latest_clear(struct pg_latest *latest)
 {
 	struct pg_entry *entry, *next;
 
-	pg_for_each_entry(entry, next, latest)
-	{
+	pg_for_each_entry(entry, next, latest) {
 		pg_spare_free(&latest->memory, entry, entry->bytes);
 		cond_resched();
 	}

@@ -149,8 +149,7 @@ static void slow_catch_up(struct pg_slow *slow)
 	slow->batch.catching_up = true;
 	if (lost)
 		pg_batch_add_attribute(&slow->batch, PERFGROUP_A_ROLL_CALL, "", 0);
-	pg_for_each_entry(entry, next, &slow->latest)
-	{
+	pg_for_each_entry(entry, next, &slow->latest) {
 		if (list_empty(&entry->unsent_node))
 			slow_put(slow, entry);
 		else if (slow_is_account(slow, &entry->sample))
