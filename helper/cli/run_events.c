@@ -2,6 +2,7 @@
 /* perfgroup events */
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <strings.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,6 +12,8 @@
 #include "lib/event/pmu.h"
 #include "lib/event/resolve.h"
 #include "lib/event/vendor.h"
+#include "report/catalog.h"
+#include "report/derived.h"
 
 static void print_encoding(struct strbuf *text, const struct event *event,
 			   const struct counter *counter)
@@ -76,32 +79,43 @@ static void print_entry(const struct listing *listing, const char *name, const c
 }
 
 /* Asks the kernel. If it may not be asked, a hardware event is taken to need only a core's PMU. */
-static bool has_generic(struct context *ctx, const char *name)
+static bool has_generic(struct context *ctx, const struct counter *counter)
 {
-	struct events events = {};
+	struct perf_event_attr attr = attr_from_member(&(struct perfgroup_member){
+		.type = counter->type,
+		.config = counter->config[0],
+		.flags = PERFGROUP_MEMBER_EXCLUDE_KERNEL,
+	});
 
-	if (events_parse(ctx, &events, name))
-		return false;
-	for (size_t i = 0; i < events.event->nr_counters; i++) {
-		const struct counter *counter = &events.event->counters[i];
-		struct perf_event_attr attr = attr_from_member(&(struct perfgroup_member){
-			.type = counter->type,
-			.config = counter->config[0],
-			.flags = PERFGROUP_MEMBER_EXCLUDE_KERNEL,
-		});
-		int fd = -1;
+	attr.disabled = 1;
+	/* Another sysfs describes another machine than this kernel's. */
+	if (!secure_getenv("SYSFS_PATH")) {
+		int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 
-		attr.disabled = 1;
-		errno = 0;
-		/* Another sysfs describes another machine than this kernel's. */
-		if (!secure_getenv("SYSFS_PATH"))
-			fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
 		if (fd >= 0)
 			return !close(fd);
-		if (errno != ENOENT && errno != EINVAL)
-			return counter->type == PERF_TYPE_SOFTWARE || pmu_list_cores(ctx).nr;
+		if (errno == ENOENT || errno == EINVAL)
+			return false;
 	}
-	return false;
+	return pmu_list_cores(ctx).nr;
+}
+
+/* Whether each generic hardware event in @expression is supported, by one type of core at least. */
+static bool has_events(struct context *ctx, const char *expression)
+{
+	struct events events = {};
+	bool all = !events_parse(ctx, &events, expression);
+
+	for (size_t i = 0; all && i < events.nr; i++) {
+		const struct event *event = &events.event[i];
+
+		all = event->tool;
+		for (size_t j = 0; !all && j < event->nr_counters; j++)
+			all = (event->counters[j].type != PERF_TYPE_HARDWARE &&
+			       event->counters[j].type != PERF_TYPE_HW_CACHE) ||
+			      has_generic(ctx, &event->counters[j]);
+	}
+	return all;
 }
 
 static bool has_vendor(struct context *ctx, const char *name)
@@ -156,9 +170,34 @@ static bool has_table_event(const struct listing *listing, const struct table_en
 	return false;
 }
 
+/* Whether "stat -a -M" takes it. */
 static bool has_metric(const struct listing *listing, const struct table_entry *entry)
 {
-	return true;
+	struct plan_spec spec = { .target = PERFGROUP_TARGET_CPUS };
+	struct context *ctx = listing->ctx;
+	struct strvec names = {};
+	bool all;
+
+	if (ctx_error(ctx))
+		return false;
+	strvec_add(ctx, &names, entry->name);
+	all = !catalog_plan(ctx, &spec, &names);
+	for (size_t i = 0; all && i < spec.expressions.nr; i++)
+		all = has_events(ctx, spec.expressions.item[i]);
+	ctx_forgive(ctx);
+	return all;
+}
+
+/* A metric of the tables hides a built-in one of its name. */
+static bool has_builtin_metric(const struct listing *listing, const struct table_entry *entry)
+{
+	const struct table *metrics = &tables_get(listing->ctx)->metrics;
+
+	for (size_t i = 0; i < metrics->nr; i++) {
+		if (!strcasecmp(metrics->entry[i].name, entry->name))
+			return false;
+	}
+	return has_metric(listing, entry);
 }
 
 static void list_table(const struct listing *listing, const struct table *table, const char *kind,
@@ -184,10 +223,11 @@ static void list_all(struct context *ctx, struct strbuf *text, const char *patte
 {
 	struct listing listing = { ctx, text, pattern, pmu_list(ctx), isatty(STDOUT_FILENO) };
 	const struct tables *tables = tables_get(ctx);
+	struct table metrics = derived_metrics(ctx);
 	struct strvec generic = {}, tools = {}, vendor = {};
 
 	builtin_list(ctx, &generic);
-	list_names(&listing, generic, "generic", has_generic);
+	list_names(&listing, generic, "generic", has_events);
 	builtin_list_tools(ctx, &tools);
 	list_names(&listing, tools, "tool", NULL);
 	for (size_t i = 0; i < listing.pmus.nr; i++)
@@ -197,6 +237,7 @@ static void list_all(struct context *ctx, struct strbuf *text, const char *patte
 		vendor_list(ctx, &vendor, true);
 	list_names(&listing, vendor, "vendor", has_vendor);
 	list_table(&listing, &tables->metrics, "metric", has_metric);
+	list_table(&listing, &metrics, "metric", has_builtin_metric);
 	list_names(&listing, resolve_tracepoints(ctx, "*", "*"), "tracepoint", NULL);
 	if (tables->missing && pmu_list_cores(ctx).nr)
 		ctx_note(ctx, "%s", tables->missing);

@@ -7,26 +7,28 @@
 # shellcheck source=selftests/host/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-declare -A runs=([event]=10000 [metric]=50000 [sysfs]=10000 [config]=40000 [raw]=40000)
-[ $# -gt 0 ] || set -- event metric sysfs config raw
+declare -A runs=([event]=10000 [metric]=50000 [sysfs]=10000 [config]=40000 [raw]=40000
+	[tables]=10000 [catalog]=3000)
+[ $# -gt 0 ] || set -- event metric sysfs config raw tables catalog
 for name; do
 	[ -n "${runs[$name]:-}" ] || die "no fuzzer called '$name': use ${!runs[*]}"
 done
 
-need clang:clang
+need clang:clang libjansson-dev:/usr/include/jansson.h
 need "libclang-rt-dev:$(clang -print-resource-dir)/lib/linux/libclang_rt.fuzzer-$(uname -m).a"
 build fuzzers
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 /usr/bin/python3 "$HOST/seeds.py" "$work"
+export SYSFS_PATH=$work/sys TMPDIR=$work PERFGROUP_TABLES=$work/pmu-events PERF_CPUID=Made-6-1-0
 
 echo "1..$#"
 status=0 number=0
 for name; do
 	log=$HOST_OUT/fuzz/$name.log
 	number=$((number + 1))
-	if SYSFS_PATH=$work/sys TMPDIR=$work "$HOST_OUT/fuzz/$name" -seed="${FUZZ_SEED:-1}" \
+	if "$HOST_OUT/fuzz/$name" -seed="${FUZZ_SEED:-1}" \
 		-runs=$((runs[$name] * ${FUZZ_SCALE:-1})) -max_len=4096 -timeout=20 -reload=0 \
 		-dict="$work/$name.dict" \
 		-artifact_prefix="$HOST_OUT/fuzz/$name-" "$work/$name" >"$log" 2>&1; then

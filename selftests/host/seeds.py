@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Fills a folder with the fuzzers' seeds and dictionaries, and a sysfs tree."""
+import json
 import sys
 from pathlib import Path
 
@@ -37,11 +38,28 @@ def raw_files():
             yield raw.final(account(source, 3, 3), sample([9, 9], 3, source=r.EXITED)).end()
 
 
+MAPFILE = b"# pattern\nMade-6-(1|[[:xdigit:]]+)-[0-4],v1,m,core\n0x410fd490,v1,m,core\n"
+STANDARD = json.dumps([{"EventName": "std", "EventCode": "0x11", "PublicDescription": "d"},
+                       {"MetricName": "ratio", "MetricExpr": "std / 2"}]).encode()
+MODEL = json.dumps([
+    {"EventName": "a.b", "EventCode": "0xB7, 0xBB", "UMask": "1", "EdgeDetect": "1"},
+    {"EventName": "c", "EventCode": "4", "Unit": "iMC", "ScaleUnit": "64Bytes"},
+    {"EventName": "d", "ConfigCode": "9", "Filter": "offcore=3", "ScaleUnit": "1e-3"},
+    {"EventName": "e", "MSRIndex": "0x1a6", "MSRValue": "7", "Unit": "x,y"},
+    {"ArchStdEvent": "std"}, {"ArchStdEvent": "ratio", "MetricGroup": "g;h"}]).encode()
+
 SEEDS = {
+    "tables": [b"\0".join([cpu, MAPFILE, STANDARD, MODEL]) for cpu in (b"Made-6-1-0", b"0x410fd491")],
+    "catalog": [b"m~d_ratio(a.b, cpu_core@loads\\,edge@) * n~100%~g\nn~c / duration_time~~g;h",
+                b"m~cs if #SMT_on | has_event(slots) else min(page\\-faults:u, #num_cpus)\n"
+                b"n~source_count(c) * m + strcmp_cpuid_str(Made\\-6\\-1)~1e3B",
+                b"m~a.b:k / cycles~~~cpu_atom\nm~a.b - slots~~~cpu_core~NO_GROUP_EVENTS"],
     "event": [b"cycles:u,cs,L1-dcache-load-misses,r1a8", b"sched:sched_*/period=2/kS",
               b"{cpu_core/loads,umask=0x1,period=9,name='x'/,slots}:SD", b"mem:0x1000/8:w:u",
+              b"g{A.B:pp,cpu/a.b,freq=1/,c,duration_time}:W,4:0x1a/name=n/h,mem:1:x/name=b/k",
               b"imc/cas_read/,chosen/core=1/,uncore_*/event=1/,cpu_atom/cycles/,occupancy"],
     "metric": [b"m=a/a-b", b"x y = -(cpu/x=1/ + 1.5e3) * seconds / zero",
+               b"m=min(a, n) if a >= 2 && !zero else d_ratio(a\\-b, cpu@x\\=1@);100%\nn=$1(a % 3) * $1",
                b"m=" + b"1+1*(" * 31 + b"1+1*a" + b")" * 31],
     "sysfs": [b"9\nconfig:0-7,32-35\nconfig1:0-63\nevent=0x18e,umask=?\n6.1e-5\n0,10\nMiB\n1\n0\n",
               b"4\nconfig2:3\nconfig:8-15\nevent,period=5,config1=7\n\n\n\n\n\n0-3"],
@@ -52,9 +70,14 @@ SEEDS = {
             for choice in (*range(32, 39), 8, 21)],
 }
 
+FORMULA = "1e308 0x1p9 min( max( d_ratio( if else $1( $1 ;100% <= != && || @"
 WORDS = {
     "event": "name= period= config1= freq mem: cpu_core/ uncore_imc :S 0x offcore= edge -misses",
-    "metric": "seconds zero a-b 1e308 0x1p9",
+    "metric": f"seconds zero a-b {FORMULA}",
+    "catalog": "duration_time cycles slots TSC #num_cores #core_wide #slots has_event( "
+               f"source_count( strcmp_cpuid_str( {FORMULA}",
+    "tables": "EventName EventCode EventidCode ExtSel UMask CounterMask Filter Unit ScaleUnit "
+              "MSRIndex MSRValue ArchStdEvent MetricName MetricExpr 0x3f6 =? [[:xdigit:]]+",
     "sysfs": "config: config1: config2: event= umask= period= name freq =? 0x 63 1e100",
     "config": "--event --filter --cgroup --samples --readers --cpu us ms $' /../",
     "raw": "cgroups cgroup-regex event group split interval start 1e100 18446744073709551615",
@@ -64,6 +87,9 @@ WORDS = {
 def main(root):
     sysfs.server(root / "sys")
     sysfs.hybrid(root / "sys")
+    sysfs.write(root / "sys/devices/system/cpu", {"online": "0-7", "present": "0-7"})
+    sysfs.write(root / "pmu-events/x86",
+                {"mapfile.csv": MAPFILE, "standard.json": STANDARD, "m/model.json": MODEL})
     for target, seeds in SEEDS.items():
         sysfs.write(root / target, {str(number): seed for number, seed in enumerate(seeds)})
         (root / f"{target}.dict").write_text("".join(f'"{w}"\n' for w in WORDS[target].split()))

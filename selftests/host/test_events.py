@@ -151,7 +151,8 @@ class Server(Case):
 
     def test_listing(self):
         def names(*pattern):
-            return [line.split()[0] for line in self.call("events", *pattern)[0].splitlines()]
+            lines = (line.split() for line in self.call("events", *pattern)[0].splitlines())
+            return [words[0] for words in lines if words[1] != "metric"]
         self.assertEqual(names("CAS_"), [f"uncore_imc_{box}/cas_read/" for box in (0, 2, 10)])
         self.assertEqual(names("sched:*"), ["sched:sched_switch", "sched:sched_wakeup"])
         listed = [name for name in names() if name != "cpu/chosen,core=?/"]

@@ -103,6 +103,19 @@ class MadeUp(Tables):
         self.assertEqual(listed["LOADS.FAR"], "Reads from the other socket")
         self.assertEqual(listed["wide"], "\\x1b[2J")
 
+    def test_only_metrics_that_can_be_counted_are_listed(self):
+        def metrics(pattern):
+            return [line.split()[0] for line in self.call("events", pattern)[0].splitlines()]
+        self.table({"x86/model/metrics.json": [
+            {"MetricName": name, "MetricExpr": formula, "MetricGroup": "Mine;Other"}
+            for name, formula in [("far", "LOADS.FAR / wide"), ("link", "UNC_UPI.FLITS"),
+                                  ("box", "UNC_M.READS"), ("generic", "cycles"), ("bad", "(")]]})
+        self.assertEqual(metrics("mine"), ["far", "box", "generic"])
+        self.assertTrue(metrics("instructions / cycles"))
+        (self.sys / sysfs.DEVICES / "cpu").rename(self.dir / "gone")
+        self.assertEqual(metrics("mine"), ["box"])
+        self.assertEqual(metrics("instructions / cycles"), [])
+
     def test_search(self):
         for pattern in "OTHER sock", "loads.*", "s.f":
             self.assertEqual(list(self.listing(pattern)), ["LOADS.FAR"])

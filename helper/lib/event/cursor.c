@@ -60,12 +60,16 @@ static unsigned int edit_distance(const char *a, const char *b)
 int cursor_fail_unknown(const struct cursor *cursor, const char *at, const char *what,
 			const char *name, const struct strvec *known)
 {
-	size_t best = strlen(name) / 2 + 2;
+	size_t length = strnlen(name, MAX_NAME), best = strlen(name) / 2 + 2;
 	const char *nearest = NULL;
 
 	for (size_t i = 0; i < known->nr; i++) {
-		unsigned int edits = edit_distance(name, known->item[i]);
+		size_t other = strnlen(known->item[i], MAX_NAME), edits;
 
+		/* The tables have thousands of names, and most differ enough in length alone. */
+		if (other >= length + best || length >= other + best)
+			continue;
+		edits = edit_distance(name, known->item[i]);
 		if (edits < best) {
 			best = edits;
 			nearest = known->item[i];

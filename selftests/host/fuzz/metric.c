@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* --metric: parsing and evaluation. */
+/* --metric: parsing and evaluation. Each line is a definition. */
 #include <assert.h>
 #include <math.h>
 
@@ -24,12 +24,17 @@ void fuzz_setup(struct context *ctx)
 void fuzz_one(struct context *ctx, char *data, size_t size)
 {
 	struct description desc = { .events = events, .nr_events = ARRAY_SIZE(events) };
-	struct metric metric;
+	struct strvec definitions = {};
+	struct metrics metrics;
 	double result;
 
-	if (metric_parse(ctx, &metric, data, &desc))
+	while (data)
+		strvec_add(ctx, &definitions, strsep(&data, "\n"));
+	if (metrics_compile(ctx, &metrics, &definitions, &desc))
 		return;
-	assert(*metric.name && metric.formula.nr);
-	if (metric_evaluate(&metric, input, NULL, 0.5, &result))
-		assert(isfinite(result));
+	for (const struct metric *metric = metrics.metric; metrics.nr--; metric++) {
+		assert(*metric->name && metric->formula.nr);
+		if (metric_evaluate(metric, input, NULL, 0.5, &result))
+			assert(isfinite(result));
+	}
 }
