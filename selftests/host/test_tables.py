@@ -111,6 +111,7 @@ class MadeUp(Tables):
             for name, formula in [("far", "LOADS.FAR / wide"), ("link", "UNC_UPI.FLITS"),
                                   ("box", "UNC_M.READS"), ("generic", "cycles"), ("bad", "(")]]})
         self.assertEqual(metrics("mine"), ["far", "box", "generic"])
+        self.refused(["events", "--encode", "far"], "is a metric", "-M")
         self.assertTrue(metrics("instructions / cycles"))
         (self.sys / sysfs.DEVICES / "cpu").rename(self.dir / "gone")
         self.assertEqual(metrics("mine"), ["box"])

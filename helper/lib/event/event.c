@@ -240,6 +240,10 @@ static void blame_tables(const struct cursor *cursor, const char *at, const char
 				    name, *entry->pmu ? entry->pmu : "core");
 		strvec_add(cursor->ctx, known, entry->name);
 	}
+	for (size_t i = 0; i < tables->metrics.nr; i++) {
+		if (!strcasecmp(name, tables->metrics.entry[i].name))
+			cursor_fail(cursor, at, "%s is a metric: count it with -M", name);
+	}
 	if (!fnmatch("*.[co]", name, 0))
 		cursor_fail(cursor, at, "a BPF program is not an event that can be counted");
 	if (tables->missing && strchr(name, '.'))
