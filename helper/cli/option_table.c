@@ -23,7 +23,7 @@ static uint64_t parse_time(const struct option_use *use, uint64_t least)
 		char name[4];
 		float us;
 	} units[] = { { "", 1e3 },   { "us", 1 },  { "\u00b5s", 1 }, { "\u03bcs", 1 },
-		      { "ms", 1e3 }, { "s", 1e6 }, { "min", 6e7 } };
+		      { "ms", 1e3 }, { "s", 1e6 }, { "min", 6e7 },   { "h", 3.6e9 } };
 	size_t digits = strspn(use->value, "0123456789.");
 	const char *unit = use->value + digits;
 	double number = 0, ns = 0;

@@ -167,6 +167,19 @@ TEST(configuration_reads_the_same_however_it_is_saved)
 		EXPECT_STREQ("a -e '{cs,faults}' -I 1s\nb -G 'x y'\n", exported(files[i]));
 }
 
+TEST(times_take_units_from_microseconds_to_hours)
+{
+	char file[] = "a -I 100\u00b5s\nb -I 100\u03bcs\nc -I 10min\nd -I 1.5h";
+	struct config config;
+
+	ASSERT_EQ(0, config_parse(ctx, &config, "f", file, strlen(file)));
+	EXPECT_EQ(100000, config.lines[0].options.interval);
+	EXPECT_EQ(100000, config.lines[1].options.interval);
+	EXPECT_EQ(600 * NS_PER_SEC, config.lines[2].options.interval);
+	EXPECT_EQ(5400 * NS_PER_SEC, config.lines[3].options.interval);
+	EXPECT_STREQ("refused", exported("a -I 1m"));
+}
+
 TEST(times_and_cgroup_paths_are_normalised)
 {
 	char file[] = "a -I 100us\nb -I 1.5\nc -I 2s -G /x//./y/,/";
