@@ -222,18 +222,21 @@ struct ratio derived_get(const struct derived *derived, size_t held)
 	return ratio;
 }
 
-/* As a table's ScaleUnit, for counts over counts or over seconds. A clock counts nanoseconds. */
-static const char *scale_unit(const char *unit)
+/*
+ * What follows the ratio of two counts in a definition, up to its end. A clock counts nanoseconds,
+ * and duration_time is in seconds.
+ */
+static const char *definition_end(const char *unit)
 {
 	switch (*unit) {
 	case '%':
-		return "100%";
+		return ";100%";
 	case '/':
-		return "1e9/sec";
+		return " * 1e9;1/sec";
 	case 'C':
-		return "1e-9";
+		return " / 1e9;";
 	default:
-		return *unit == 'G' ? "1GHz" : "";
+		return *unit == 'G' ? ";1GHz" : ";";
 	}
 }
 
@@ -261,10 +264,10 @@ void derived_add_metrics(struct context *ctx, struct metrics *metrics,
 
 		if (!event->metric || strchr(event->variant, '='))
 			continue;
-		text = ctx_printf(ctx, "%s%s%s=%s / %s * %.15g;%s", event->metric,
+		text = ctx_printf(ctx, "%s%s%s=%s / %s * %.15g%s", event->metric,
 				  strchr(":", *event->variant) ? "" : ":", event->variant,
 				  desc->events[i].name, divisor->name,
-				  divisor->scale / desc->events[i].scale, scale_unit(event->unit));
+				  divisor->scale / desc->events[i].scale, definition_end(event->unit));
 		if (!strvec_has(&definitions, text))
 			strvec_add(ctx, &definitions, text);
 	}
@@ -285,10 +288,12 @@ struct table derived_metrics(struct context *ctx)
 	while (!ctx_error(ctx) && rule_next(&rest, rule)) {
 		struct table_entry *entry = APPEND(ctx, table.entry, table.nr);
 		char *ratio = ctx_printf(ctx, "%s / %s", rule[RULE_EVENT], rule[RULE_DIVISOR]);
+		const char *end = definition_end(rule[RULE_UNIT]), *scale = strchr(end, ';');
 		struct strbuf text = STRBUF(ctx);
 
 		for (const char *c = ratio; *c; c++)
 			strbuf_printf(&text, *c == '-' ? "\\%c" : "%c", *c);
+		strbuf_add(&text, end, scale - end);
 		if (!entry)
 			break;
 		*entry = (struct table_entry){
@@ -296,7 +301,7 @@ struct table derived_metrics(struct context *ctx)
 			.definition = strbuf_finish(&text),
 			.pmu = "",
 			.description = ratio,
-			.scale_unit = scale_unit(rule[RULE_UNIT]),
+			.scale_unit = scale + 1,
 			.groups = rule[RULE_GROUP],
 			.constraint = "",
 		};

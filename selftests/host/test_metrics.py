@@ -205,11 +205,12 @@ class Named(Counting):
 
     def test_built_in_metrics_need_no_tables(self):
         self.env.update(PERFGROUP_TABLES="none")
-        self.record("-M", "CPUs_utilized,cs_per_second,cycles_frequency,branch_miss_rate")
+        self.record("-M", "CPUs_utilized,cs_per_second,cycles_frequency,branch_miss_rate",
+                    "--metric=own=CPUs_utilized + cs_per_second")
         counts = {"task-clock": 500 * MS, "context-switches": 10, "cycles": 1000 * MS,
                   "branches": 50, "branch-misses": 2}
         self.assertEqual([(round(row["value"], 9), row["unit"]) for row in self.compute(counts.get)],
-                         [(0.25, None), (20, "/sec"), (2, "GHz"), (4, "%")])
+                         [(0.25, None), (20, "/sec"), (2, "GHz"), (4, "%"), (20.25, None)])
         self.refused(["stat", "-a", "-M", "TopdownL1"], "no built-in metric", "install-events")
 
 

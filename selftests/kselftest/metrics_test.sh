@@ -25,7 +25,7 @@ test_the_spread_of_repeated_runs() {
 		sh -c 'echo >>runs; exec workload faults $(($(wc -l <runs) * 1000))'
 	near "$(word out '# stddev' 1)" 1000 10
 	near "$(word out 'faults.*# mean \+-' 0 | tr -d %)" \
-		"100 * $(word out '# stddev' 1) / sqrt(3) / $(word out 'faults.*# mean' 1)" 1
+		"100 * $(word out '# stddev' 1) / 1.732 / $(word out 'faults.*# mean' 1)" 1
 	has out '^ [0-9.]* seconds elapsed  # mean +- [0-9.]*%$'
 }
 
@@ -47,6 +47,7 @@ test_kept_metrics_reach_every_reader() {
 }
 
 test_a_bad_metric_keeps_nothing() {
+	on_exit perfgroup delete m
 	refused "unknown name .*'fault'" create m -a -e cs,faults --metric x=cs/fault
 	is "$(perfgroup export)" ""
 }
