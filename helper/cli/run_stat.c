@@ -44,8 +44,7 @@ static void note_counters(const struct plan *plan)
 				counter->pmu, counter->type, (uintmax_t)counter->config[0],
 				(uintmax_t)counter->config[1], (uintmax_t)counter->config[2],
 				!!(flags & PERFGROUP_MEMBER_EXCLUDE_USER),
-				!!(flags & PERFGROUP_MEMBER_EXCLUDE_KERNEL),
-				cpus ?: "all");
+				!!(flags & PERFGROUP_MEMBER_EXCLUDE_KERNEL), cpus ?: "all");
 		}
 	}
 }

@@ -111,7 +111,8 @@ static void supervisor_take_request(void)
 	request = control_read(state.ctx, &state.control);
 	if (request == CONTROL_DISABLE && state.counting && !state.noted_pause) {
 		state.noted_pause = true;
-		ctx_note(state.ctx, "paused; the elapsed time runs on, and so lowers rates over it");
+		ctx_note(state.ctx,
+			 "paused; the elapsed time runs on, and so lowers rates over it");
 	}
 	state.obeys = true;
 	if (request == CONTROL_ENABLE && state.awaits_start) {

@@ -251,8 +251,9 @@ static void as_perf_begin_columns(struct output *output)
 			as_perf_field(perf, "", titles[i], JSON_STRING);
 	}
 	if (!as_perf_print_columns(output))
-		ctx_fail(output->ctx, -EINVAL,
-			 "--metric-only has nothing to print for these events: give -M or --metric");
+		ctx_fail(
+			output->ctx, -EINVAL,
+			"--metric-only has nothing to print for these events: give -M or --metric");
 	if (!perf->separator)
 		output->text.length = 0;
 }

@@ -132,5 +132,6 @@ test_perfs_columns() {
 	done
 }
 
+# shellcheck disable=SC2119 # its parameters are optional
 use_test_pmus
 run_tests

@@ -222,7 +222,7 @@ void braces_note(struct plan *plan)
 		size_t others = 0;
 
 		if (way <= BRACES_ADOPTED || plan->ways_noted & 1U << way ||
- plan->groups[i].members[0].event->weak)
+		    plan->groups[i].members[0].event->weak)
 			continue;
 		plan->ways_noted |= 1U << way;
 		for (size_t j = i + 1; j < plan->nr_groups; j++)

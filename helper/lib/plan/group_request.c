@@ -37,13 +37,12 @@ static bool group_can_join(const struct plan *plan, const struct group_request *
 
 	if (counter_is_shared(counter) != counter_is_shared(first->counter) ||
 	    (counter_is_shared(counter) && (!streq(counter->cpus, first->counter->cpus) ||
-				    counter->per_package != first->counter->per_package)))
+					    counter->per_package != first->counter->per_package)))
 		return false;
 	if (event->braced || first->event->braced || event->sampled || first->event->sampled)
 		return event->group == first->event->group && (fits || !event->weak);
-	return fits &&
-	       (needs_adoption(plan, event) || is_slots(plan->ctx, counter)) ==
-		       (group->adopt || is_slots(plan->ctx, first->counter));
+	return fits && (needs_adoption(plan, event) || is_slots(plan->ctx, counter)) ==
+			       (group->adopt || is_slots(plan->ctx, first->counter));
 }
 
 static int group_insert(struct context *ctx, struct group_request *group, size_t at,

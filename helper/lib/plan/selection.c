@@ -7,8 +7,9 @@
 #define DEFAULT_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 
-#define MODES \
-	(PERFGROUP_MEMBER_EXCLUDE_USER | PERFGROUP_MEMBER_EXCLUDE_KERNEL | PERFGROUP_MEMBER_EXCLUDE_HV)
+#define MODES                                                              \
+	(PERFGROUP_MEMBER_EXCLUDE_USER | PERFGROUP_MEMBER_EXCLUDE_KERNEL | \
+	 PERFGROUP_MEMBER_EXCLUDE_HV)
 
 static int plan_add_expression(struct plan *plan, const char *expression, const char *filter)
 {
