@@ -34,7 +34,8 @@ struct aggregator {
 	const struct row_ops *ops;
 	void *data;
 	struct record_start start;
-	uint64_t time; /* of the previous tick */
+	uint64_t time; /* of the latest tick */
+	uint64_t previous; /* of the one before it, or 0 */
 	uint64_t missed; /* by hidden sources, and not yet shown in a row */
 	uint64_t lost; /* likewise */
 	uint64_t unseen; /* how much of stream_state.lost has gone into @lost */
@@ -384,15 +385,31 @@ static bool aggregator_has_all_cpus(const struct aggregator *agg, const struct a
 	return !place_is_unknown(aggr->place);
 }
 
+/*
+ * A sum of CPUs spans as much as the one that lags most, which its previous row has covered in
+ * part. Durations have to add up, so they begin at the previous tick, unless that had no row.
+ */
+static uint64_t aggregator_duration(const struct aggregator *agg, const struct row *row,
+				    struct delta *const *deltas, size_t nr)
+{
+	uint64_t step = agg->time - agg->previous, least = row->span_ns;
+
+	if (!agg->previous || !deltas[0]->cpus || row->aggr->kind == AGGR_CPU)
+		return row->span_ns;
+	for (size_t n = 0; n < nr; n++)
+		least = min_u64(least, deltas[n]->span);
+	return row->aggr->place && least > step + step / 2 ? least : step;
+}
+
 /* Every aggr_id has a duration. A command's times cannot be divided, by tick or by aggr_id. */
-static void aggregator_fill_tools(struct aggregator *agg, const struct row *row)
+static void aggregator_fill_tools(struct aggregator *agg, const struct row *row, uint64_t duration)
 {
 	const struct record_end *times = row->aggr->kind == AGGR_ALL ? agg->times : NULL;
 
 	for (size_t i = 0; i < agg->desc->nr_events; i++) {
 		unsigned int tool = agg->desc->events[i].tool;
 		struct cell *cell = &agg->cells[i];
-		uint64_t ns = row->span_ns;
+		uint64_t ns = duration;
 
 		if (!tool)
 			continue;
@@ -485,8 +502,10 @@ static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
 	/* The tasks' final row can add up several samples, so it keeps the whole tick's span. */
 	if (!desc->split && (last->cpus || !(row.flags & ROW_GONE)))
 		row.span_ns = span;
+	if (!desc->split && last->cpus)
+		row.early_ns = sub_or_zero(agg->time, last->time);
 	if (agg->has_tools)
-		aggregator_fill_tools(agg, &row);
+		aggregator_fill_tools(agg, &row, aggregator_duration(agg, &row, deltas, nr));
 	if (agg->hides_zeroes && aggregator_has_only_zeroes(agg, &row))
 		return false;
 	aggregator_name_row(agg, &row);
@@ -585,6 +604,7 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 
 	if (ticks && !agg->time && agg->desc->split)
 		row.span_ns = min_u64(row.span_ns, aggregator_first_span(agg, batch));
+	agg->previous = ticks ? agg->time : 0;
 	agg->time = time;
 	agg->times = agg->covers_all || !(ticks || batch->tick) ? batch->state->times : NULL;
 	agg->lost += batch->state->lost - agg->unseen;

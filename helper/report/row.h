@@ -20,6 +20,7 @@ enum status {
 struct row {
 	uint64_t time_ns; /* since the start */
 	uint64_t span_ns; /* that it covers */
+	uint64_t early_ns; /* by how much @span_ns ends before @time_ns, the tick's last snapshot */
 	uint64_t tick; /* 0 for none */
 	const struct aggr_id *aggr;
 	const char *comm;

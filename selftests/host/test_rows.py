@@ -103,6 +103,15 @@ class Tools(Case):
         raw = Raw(*TOOLS[:2]).start().send(sample([1], 1), sample([2], 3, seq=2)).end()
         self.assertEqual(pick(self.rows(raw)[1::2], "value"), [MS, 2 * MS])
 
+    def test_durations_add_up_when_a_cpu_misses_a_tick(self):
+        raw = Raw(*TOOLS[:2], lines=["topology 0 0 1"]).start()
+        for tick, cpus in enumerate(((0, 1, 2), (0,), (0, 1, 2)), 1):
+            raw.send(*(sample([tick], tick, cpu=cpu, seq=tick - (tick == 3 and cpu > 0))
+                       for cpu in cpus), passed=tick)
+        raw.end()
+        self.assertEqual(pick(self.rows(raw)[1::2], "value"), [MS] * 3)
+        self.assertEqual(pick(self.rows(raw, "--per-core")[1::2], "value"), [MS] * 4 + [2 * MS])
+
     def test_a_summary_has_the_times_only_if_it_covers_the_run(self):
         raw = Raw(*TOOLS).start().send(sample([1], 1), sample([2], 2)).end(3, 4)
         self.assertEqual(pick(self.rows(raw, "--summary")[-4:], "statistic value"),
