@@ -22,12 +22,12 @@ jobs_of() {
 	# The debug kernel takes minutes for each file of the command's tests.
 	debug-short) echo debug:module ;;
 	# Its instrumentation takes longer than the intervals that are timed.
-	debug) echo debug:{module,stat,split,pmu,drivers,rotate} ;;
+	debug) echo debug:{module,stat,split,options,pmu,drivers,rotate} ;;
 	# The kernels that are built here have no memory cgroups and no NO_HZ_FULL.
 	busy) echo {x86,x86-6.12,x86-rt}:{busy,stall,quiet} ;;
 	estimates) echo {arm64,arm64-6.12}:estimates ;;
 	*-quick) target "${1%-quick}" && echo "${1%-quick}":{split,stat,module,icount,rotate} ;;
-	*) target "$1" && echo "$1":{split,stat,storm,module,pmu,drivers,icount,rotate} ;;
+	*) target "$1" && echo "$1":{split,stat,storm,module,recorder,options,pmu,drivers,icount,rotate} ;;
 	esac
 }
 
@@ -35,7 +35,7 @@ jobs_of() {
 programs_of() {
 	case $1 in
 	module)
-		echo {ioctl,read,stream,access,random}_test
+		echo {ioctl,read,stream,access,random,history}_test
 		[ "$KERNEL_ARCH" != x86 ] || echo ioctl32_test
 		if [ "$TARGET" = debug ]; then echo fault_test; else echo property_test; fi
 		;;
@@ -49,6 +49,14 @@ programs_of() {
 		[ "$TARGET" != debug ] || echo property_test
 		# Its kernel has no time namespaces.
 		[ "$TARGET" = armv7 ] || echo container_test.sh
+		;;
+	options)
+		echo {processes,metrics}_test.sh
+		[ "$KERNEL_ARCH" != x86 ] || echo {perf_options,top}_test.sh
+		;;
+	recorder)
+		echo {dump,trigger}_test.sh
+		[ "$KERNEL_ARCH" != arm64 ] || echo table_metrics_test.sh
 		;;
 	pmu) echo {pmu,hybrid,braces,lasting,verify}_test.sh ;;
 	drivers)
@@ -92,8 +100,8 @@ guest() {
 	export TARGET SMP=4 ICOUNT=0 PARALLEL=0 TIMEOUT=1800
 	[ "$TARGET" != debug ] || TIMEOUT=5400
 	case $2 in
-	icount | storm | busy | stall | estimates) SMP=1 ICOUNT=1 ;;
-	rotate) SMP=2 ;;
+	icount | recorder | storm | busy | stall | estimates) SMP=1 ICOUNT=1 ;;
+	rotate | options) SMP=2 ;;
 	quiet) export CMDLINE='isolcpus=2,3 nohz_full=2,3' ;;
 	# On x86 the second package of the test PMU is a real one too.
 	pmu | drivers) [ "$KERNEL_ARCH" != x86 ] || export SMP=2 QEMU_FLAGS='-smp sockets=2' ;;
