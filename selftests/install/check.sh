@@ -13,6 +13,7 @@ fi
 
 PACKAGES=systemd-sysv,udev,kmod,linux-image-amd64,linux-headers-amd64,dkms
 PACKAGES+=,build-essential,debhelper,dh-dkms,libmnl-dev,lintian,bash-completion
+PACKAGES+=,libjansson-dev,linux-source,pkgconf
 ROOT=$WORK/root
 NEXT=$VERSION.1
 
@@ -74,13 +75,13 @@ build_upgrade() {
 	copy_tree "$ROOT/check/new/source"
 	sed -i "/^PACKAGE_VERSION=/s/$VERSION/$NEXT/" "$ROOT/check/new/source/dkms.conf"
 	sed -i "1s/$VERSION/$NEXT/" "$ROOT/check/new/source/debian/changelog"
-	inside "cd /check/new/source && dpkg-buildpackage --no-sign -b &&
+	inside "cd /check/new/source && dpkg-buildpackage --no-sign -b -Ppkg.perfgroup.noevents &&
 		make -j$JOBS module KDIR=/lib/modules/$RELEASE/build"
 	printf '%s\n' 'MAKE[0]="cp /check/new/source/perfgroup.ko ."' 'CLEAN=true' >"$ROOT/check/prebuilt.conf"
 }
 
 install_packages() {
-	inside 'apt-get -y install /check/old/perfgroup{,-dkms}_*.deb'
+	inside 'apt-get -y install /check/old/*.deb'
 	says "$RELEASE, x86_64: installed" 0 inside 'dkms status perfgroup'
 }
 
@@ -89,6 +90,21 @@ has_files() {
 		usr/share/bash-completion/completions/perfgroup etc/perfgroup.conf \
 		usr/lib/udev/rules.d/60-perfgroup.rules usr/lib/modules-load.d/perfgroup.conf)
 	inside 'echo "#include <linux/perfgroup.h>" | gcc -Wall -Werror -fsyntax-only -x c -'
+}
+
+# The guest runs them.
+builds_examples() {
+	(cd "$ROOT" && ls usr/share/man/man3/libperfgroup.3.gz usr/lib/*/libperfgroup.a)
+	# shellcheck disable=SC2016 # for the chroot
+	inside 'cd /usr/share/doc/libperfgroup-dev/examples
+		for name in region stream; do
+			gcc -Wall -Werror -o /check/$name $name.c $(pkg-config --cflags --libs libperfgroup)
+		done'
+}
+
+finds_event_tables() {
+	says INST_RETIRED.ANY 0 inside 'PERF_CPUID=GenuineIntel-6-55-4 perfgroup events inst_retired | tr a-z A-Z'
+	says "linux (= " 0 inside 'dpkg-query -s perfgroup-events | grep ^Built-Using'
 }
 
 # boot STAGE: numbers the guest's results as our own.
@@ -133,9 +149,12 @@ check "the packages build" build_packages
 check "lintian finds no error or warning" inside 'lintian --fail-on error,warning /check/old/*.changes'
 check "the packages install, and DKMS builds the module" install_packages
 check "the manual, header, completion and system files are in place" has_files
+check "the examples build against libperfgroup-dev" builds_examples
+check "the helper finds the tables of perfgroup-events" finds_event_tables
 check "the helper is under 256 KB, and links only libc and libmnl" small_helper "$ROOT/usr/bin/perfgroup"
 check "the next version builds" build_upgrade
 if [ -e "$ROOT/usr/bin/perfgroup" ]; then
+	rm "$ROOT"/usr/src/linux-source-*.tar.*
 	quietly "$WORK/log" mke2fs -q -t ext4 -d "$ROOT" "$WORK/disk" 3G
 	boot first
 	boot second

@@ -93,7 +93,7 @@ makes_and_installs() {
 	chmod +x "$WORK/cc"
 	copy_tree "$WORK/clone"
 	list_files "$WORK/clone" >"$WORK/sources"
-	make_clone
+	make_clone PREFIX=/opt/pg
 	make_in_dest install
 	grep -q 'module/group\.c' "$WORK/cc.log"
 	grep -q ' cli/main\.c' "$WORK/cc.log"
@@ -103,12 +103,19 @@ has_files() {
 	same "$(find "$DEST" ! -type d -printf '%P %m\n' | sed 's|/updates/|/extra/|; s|\.ko .*|.ko|' | sort)" \
 		"lib/modules/$RELEASE/extra/perfgroup.ko
 opt/pg/bin/perfgroup 755
+opt/pg/include/libperfgroup.h 644
 opt/pg/include/linux/perfgroup.h 644
+opt/pg/lib/libperfgroup.a 644
+opt/pg/lib/libperfgroup.so 777
+opt/pg/lib/libperfgroup.so.0 777
+opt/pg/lib/libperfgroup.so.$VERSION 644
 opt/pg/lib/modules-load.d/perfgroup.conf 644
+opt/pg/lib/pkgconfig/libperfgroup.pc 644
 opt/pg/lib/systemd/system/perfgroup.service 644
 opt/pg/lib/udev/rules.d/60-perfgroup.rules 644
 opt/pg/share/bash-completion/completions/perfgroup 644
-opt/pg/share/man/man1/perfgroup.1 644"
+opt/pg/share/man/man1/perfgroup.1 644
+opt/pg/share/man/man3/libperfgroup.3 644"
 }
 
 has_paths_in_unit() {
@@ -146,7 +153,7 @@ uninstalls() {
 	for file in $others; do
 		install -D /dev/null "$DEST/$file"
 	done
-	same "$(list_files "$DEST" | wc -l)" 10
+	same "$(list_files "$DEST" | wc -l)" 17
 	make_in_dest uninstall
 	same "$(list_files "$DEST")" "$others"
 	make_in_dest uninstall

@@ -53,6 +53,11 @@ streams() {
 	same "$(wc -l <"$WORK/counts")" 12
 }
 
+runs_examples() {
+	/check/region | grep -E '^page-faults: 6[2-8]$'
+	same "$(/check/stream cpu-clock | grep -c ' cpu-clock ')" 20
+}
+
 configures() {
 	sed -i 's/^# \(host\|services\) /\1 /' /etc/perfgroup.conf
 	systemctl restart perfgroup
@@ -164,7 +169,7 @@ reloads() {
 }
 
 purges() {
-	says "deleting the kept group: by-hand" 0 apt-get -y purge perfgroup perfgroup-dkms
+	says "deleting the kept group: by-hand" 0 apt-get -y purge perfgroup{,-dkms,-events} libperfgroup{0,-dev}
 	[ ! -e /sys/module/perfgroup ]
 	same "$(find / -xdev -path /check -prune -o -name '*perfgroup*' -print)" ""
 	same "$(grep -l perfgroup /lib/modules/*/modules.* /var/lib/dpkg/status)" ""
@@ -178,6 +183,7 @@ if [ "$STAGE" = first ]; then
 	check "the first use loads the module" loads_on_demand
 	check "a command's events are counted exactly" counts_a_command
 	check "a group streams from each CPU" streams
+	check "the library's examples count" runs_examples
 	check "the examples in /etc/perfgroup.conf apply" configures
 	check "bash completes subcommands, names, options and events" completes
 	check "the unit in prometheus.md writes a textfile without capabilities" exports_to_a_textfile
