@@ -35,7 +35,7 @@ all: $(OUT)/$(SHARED) $(OUT)/libperfgroup.a
 
 $(OUT)/%.o: ../%.c $(OUT)/flags
 	@mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c -o $@ $<
+	$(COMPILE) -MMD -MP -MT $@ -c -o $@ $<
 
 # Bound at load time, so that a first read neither counts the loader nor runs it in a signal handler.
 $(OUT)/$(SHARED): $(OBJECTS) libperfgroup.map

@@ -79,6 +79,8 @@ static int counter_try_open(const struct event *event, const struct counter *cou
 	long fd;
 
 	attr.disabled = leader < 0;
+	/* Without this, Arm leaves a disabled leader out when it checks that a group fits. */
+	attr.enable_on_exec = attr.disabled;
 	attr.pinned = leader < 0 && event_is_pinned(event);
 	attr.read_format =
 		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;

@@ -8,6 +8,12 @@
 /* A thread that is stepped by a debugger is switched out in every attempt. */
 #define DIRECT_ATTEMPTS 3
 
+enum attempt {
+	ATTEMPT_DONE,
+	ATTEMPT_INTERRUPTED, /* the kernel has changed a page meanwhile */
+	ATTEMPT_DENIED, /* the group is off the PMU, or access to it has been switched off */
+};
+
 /* The nanoseconds since the kernel wrote the page's times. */
 static inline uint64_t page_age(const volatile struct perf_event_mmap_page *page)
 {
@@ -24,25 +30,24 @@ static inline uint64_t page_age(const volatile struct perf_event_mmap_page *page
 	return page->time_offset + whole * mult + ((ticks - (whole << shift)) * mult >> shift);
 }
 
-/* Returns false if the event is off the PMU, or the kernel has changed its page meanwhile. */
-static inline bool page_count(const volatile struct perf_event_mmap_page *page, uint64_t *count)
+static inline enum attempt page_count(const volatile struct perf_event_mmap_page *page, uint64_t *count)
 {
 	uint32_t lock = page->lock;
 	unsigned int unused = (64 - page->pmc_width) % 64U;
 	uint64_t counter;
 
 	if (!page->cap_user_rdpmc || !registers_counter(page->index, &counter))
-		return false;
+		return ATTEMPT_DENIED;
 	/* The kernel starts a counter below zero, and has put that into the offset. */
 	*count = page->offset + ((int64_t)(counter << unused) >> unused);
-	return page->lock == lock;
+	return page->lock == lock ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
 }
 
 /*
  * Only this thread's own CPU writes the pages while it runs, in interrupts and task switches, so
  * volatile is order enough. A switch changes the leader's lock, which therefore covers the group.
  */
-static inline bool group_read_directly(const struct self_group *group,
+static inline enum attempt group_read_directly(const struct self_group *group,
 				       struct perfgroup_count *counts)
 {
 	const struct self_member *member = group->members, *end = member + group->nr;
@@ -50,8 +55,8 @@ static inline bool group_read_directly(const struct self_group *group,
 	uint32_t lock = leader->lock;
 	uint64_t age, enabled, running;
 
-	if (!leader->cap_user_time || !registers_are_open())
-		return false;
+	if (!leader->index || !leader->cap_user_time || !registers_are_open())
+		return ATTEMPT_DENIED;
 	age = page_age(leader);
 	enabled = leader->time_enabled + age;
 	running = leader->time_running + age;
@@ -61,13 +66,14 @@ static inline bool group_read_directly(const struct self_group *group,
 			.running_ns = running,
 			.flags = PERFGROUP_COUNT_DIRECT,
 		};
+		enum attempt attempt = page_count(member->page, &count.count);
 
-		if (!page_count(member->page, &count.count))
-			return false;
+		if (attempt)
+			return attempt;
 		count_scale(&count);
 		counts[member->index] = count;
 	} while (++member < end);
-	return leader->lock == lock;
+	return leader->lock == lock ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
 }
 
 /* Each type of core's counter is enabled while the thread runs on any, and is read at its own time. */
@@ -125,11 +131,15 @@ int perfgroup_self_read(const struct perfgroup_self *self, struct perfgroup_coun
 	is_mine = self_is_mine(self);
 	for (size_t i = 0; i < self->nr_groups && !error; i++) {
 		const struct self_group *group = &self->groups[i];
-		int attempts = is_mine && group->is_direct ? DIRECT_ATTEMPTS : 0;
+		enum attempt attempt = ATTEMPT_DENIED;
+		int left = DIRECT_ATTEMPTS;
 
-		while (attempts && !group_read_directly(group, counts))
-			attempts--;
-		if (!attempts)
+		if (is_mine && group->is_direct) {
+			do
+				attempt = group_read_directly(group, counts);
+			while (attempt == ATTEMPT_INTERRUPTED && --left);
+		}
+		if (attempt)
 			error = group_read_by_syscall(group, counts);
 	}
 	return error;

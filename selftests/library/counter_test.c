@@ -150,7 +150,8 @@ static void loop_while_multiplexed(void)
 	       100.0 * after.running_ns / after.enabled_ns, (unsigned long long)after.scaled);
 	CHECK_IS(after.state, PERFGROUP_COUNT_SCALED);
 	CHECK_WITHIN((double)after.running_ns / after.enabled_ns, 0.3, 0.7);
-	CHECK_WITHIN((double)after.scaled / (COUNTS_KERNEL ? after.enabled_ns : 1000 * LOOP), 0.999, 1.001);
+	/* This is an estimate, by times that include perf's rotations. */
+	CHECK_WITHIN((double)after.scaled / (COUNTS_KERNEL ? after.enabled_ns : 1000 * LOOP), 0.995, 1.005);
 }
 
 static void loop_without_privileges(void)

@@ -249,7 +249,7 @@ static void names_stay_text(void)
 	perfgroup_region_begin(self, "a\"b\\\n\033[2J\377 caf\303\251");
 	text = report(&self, 1, PERFGROUP_REPORT_JSON);
 	CHECK_HAS(text, "\"a\\\"b\\\\");
-	CHECK(strchr(text, '\n')[1] == '\0' && !strpbrk(text, "\033\377"));
+	CHECK_IS(strcspn(text, "\n\033\377"), strlen(text) - 1);
 	free(text);
 	text = report(&self, 1, PERFGROUP_REPORT_TABLE);
 	CHECK_HAS(text, "caf\303\251");
