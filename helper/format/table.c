@@ -153,8 +153,8 @@ static __cold void table_title(struct output *output, const struct row *row)
 	if (row->run)
 		strbuf_printf(text, ", run %u", row->run);
 	if (row->statistic)
-		strbuf_string(text,
-			      streq(row->statistic, ROW_SUMMARY) ? ", in total" : ", over all runs");
+		strbuf_string(text, streq(row->statistic, ROW_SUMMARY) ? ", in total" :
+									 ", over all runs");
 	strbuf_string(text, ":\n\n");
 }
 
@@ -332,12 +332,13 @@ static __cold void table_print_columns(struct output *output)
 		const struct row *row = &table->held.rows[i];
 		const struct strbuf *title = &table->names[row->index];
 
-		strbuf_string(strbuf_reset(scratch), !row->has_value		   ? "-" :
+		strbuf_string(strbuf_reset(scratch), !row->has_value		  ? "-" :
 						     row->status == STATUS_SCALED ? "~" :
-										     "");
+										    "");
 		if (row->has_value)
 			table_value(table, row);
-		table_number(text, scratch, sub_or_zero(string_columns(title->data, title->length), 1));
+		table_number(text, scratch,
+			     sub_or_zero(string_columns(title->data, title->length), 1));
 		strbuf_char(text, ' ');
 		all.flags |= row->flags;
 	}

@@ -124,8 +124,9 @@ static void catalog_resolve(struct catalog *catalog, struct choice *choice)
 	catalog->current = choice;
 	*parser = (struct formula_parser){ .cursor.ctx = ctx, .take_name = catalog_take_name };
 	if (formula_finish(parser, catalog_refer(catalog, choice->entry)) && !ctx_error(ctx))
-		choice->obstacle = ctx_printf(ctx, "%s, which this machine lacks",
-					      formula_take_word(&parser->cursor, FORMULA_NAME_ENDS));
+		choice->obstacle =
+			ctx_printf(ctx, "%s, which this machine lacks",
+				   formula_take_word(&parser->cursor, FORMULA_NAME_ENDS));
 	if (ctx_error(ctx)) {
 		struct message why = *ctx_message(ctx);
 
@@ -256,7 +257,8 @@ static void choice_check_events(struct context *ctx, struct choice *choice, bool
 
 		if (!event->tool && counter_is_shared(event->counters) && !on_cpus)
 			choice->obstacle = ctx_printf(
-				ctx, "%s, which counts for a package and so only with -a", event->name);
+				ctx, "%s, which counts for a package and so only with -a",
+				event->name);
 		else if (no_merge && event->nr_counters > 1)
 			choice->obstacle =
 				ctx_printf(ctx, "the sum of %s over its PMUs", event->name);

@@ -195,6 +195,9 @@ struct ratio derived_get(const struct derived *derived, size_t held)
 	if (!ratio.unit || !row_can_divide(row))
 		return (struct ratio){};
 	index = derived->events[row->index].divisor;
+	/* The time between two overflows need not be that of the counts. */
+	if (index == ELAPSED && row->flags & ROW_OVERFLOW)
+		return (struct ratio){};
 	ratio.is_estimate = row->margin != 0;
 	if (index != ELAPSED) {
 		held = derived->events[index].held;
@@ -262,12 +265,13 @@ void derived_add_metrics(struct context *ctx, struct metrics *metrics,
 				&desc->events[event->divisor];
 		const char *text;
 
-		if (!event->metric || strchr(event->variant, '='))
+		if (!event->unit || !event->metric || strchr(event->variant, '='))
 			continue;
 		text = ctx_printf(ctx, "%s%s%s=%s / %s * %.15g%s", event->metric,
 				  strchr(":", *event->variant) ? "" : ":", event->variant,
 				  desc->events[i].name, divisor->name,
-				  divisor->scale / desc->events[i].scale, definition_end(event->unit));
+				  divisor->scale / desc->events[i].scale,
+				  definition_end(event->unit));
 		if (!strvec_has(&definitions, text))
 			strvec_add(ctx, &definitions, text);
 	}

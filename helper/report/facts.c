@@ -67,9 +67,10 @@ bool facts_find_event(struct context *ctx, const char *name, const char *pmu, st
 	if (!*pmu || strchr(name, '/') ||
 	    (found.nr == 1 && (event->tool || !event->counters->hybrid)))
 		return found.nr == 1 && !event->braced;
-	return facts_find_event(
-		ctx, ctx_printf(ctx, "%s/%.*s/%s", pmu, (int)length, name, name + length + !!name[length]),
-		"", event);
+	return facts_find_event(ctx,
+				ctx_printf(ctx, "%s/%.*s/%s", pmu, (int)length, name,
+					   name + length + !!name[length]),
+				"", event);
 }
 
 static double sysfs_number(struct context *ctx, const char *path)
@@ -195,7 +196,7 @@ char *facts_expand(struct facts *facts, const char *name, const char *expression
 
 		cursor.at += length;
 		while (fact < NR_FACTS &&
-		       (strncasecmp(fact_names[fact], start, length) || fact_names[fact][length]))
+		       (strncasecmp(fact_names[fact], start, length) != 0 || fact_names[fact][length]))
 			fact++;
 		if (fact < NR_FACTS && ++facts->nr > MAX_FACTS)
 			cursor_fail(&cursor, start, "more than %d facts about the machine",
@@ -213,8 +214,9 @@ char *facts_expand(struct facts *facts, const char *name, const char *expression
 		    !(facts->spec->per_cpu || facts->spec->cpu_list))
 			continue;
 		facts->has_warned = true;
-		ctx_note(facts->ctx, "warning: %s uses %s of the whole machine, in rows for a part of it",
-			 name, fact_names[fact]);
+		ctx_note(facts->ctx,
+			 "warning: %s uses %s of the whole machine, in rows for a part of it", name,
+			 fact_names[fact]);
 	}
 	strbuf_string(&text, cursor.at);
 	return strbuf_finish(&text);

@@ -20,7 +20,8 @@ static unsigned int metric_take_name(struct formula_parser *base)
 	struct metric_parser *parser = (struct metric_parser *)base;
 	size_t length = 0, found = 0, nr_events = parser->desc->nr_events;
 	struct cursor after = base->cursor;
-	const char *at = after.at, *word = formula_take_word(&after, FORMULA_NAME_ENDS), *definition;
+	const char *at = after.at, *word = formula_take_word(&after, FORMULA_NAME_ENDS),
+		   *definition;
 
 	for (size_t i = 0; i < parser->names.nr; i++) {
 		const char *name = parser->names.item[i];
@@ -28,13 +29,15 @@ static unsigned int metric_take_name(struct formula_parser *base)
 
 		if (*name != *at && *name != *word)
 			continue;
-		fit = *word && streq(name, word) ? (size_t)(after.at - at) : formula_match(at, name);
+		fit = *word && streq(name, word) ? (size_t)(after.at - at) :
+						   formula_match(at, name);
 		/* The grammar has this one itself, so that it is there in every row. */
 		if (fit <= length ||
 		    (i < nr_events && parser->desc->events[i].tool && streq(name, "duration_time")))
 			continue;
 		/* A metric called "a/b" does not change what a/b means, nor one called "1" a 1. */
-		if (i < nr_events || ((!length || found >= nr_events) && !formula_is_reserved(name))) {
+		if (i < nr_events ||
+		    ((!length || found >= nr_events) && !formula_is_reserved(name))) {
 			length = fit;
 			found = i;
 		}
@@ -110,9 +113,10 @@ static void metric_fail_unknown(struct metric_parser *parser)
 	const char *at = cursor->at, *word = formula_take_word(cursor, FORMULA_NAME_ENDS);
 
 	if (*word == '#' || *cursor->at == '(') {
-		cursor_fail(cursor, at,
-			    "unknown '%s'; facts about the machine are for stat and create, if it has them",
-			    word);
+		cursor_fail(
+			cursor, at,
+			"unknown '%s'; facts about the machine are for stat and create, if it has them",
+			word);
 		return;
 	}
 	if (*cursor->at == '-')

@@ -92,7 +92,8 @@ static struct events packing_take_given(struct packing *packing, struct plan_spe
 	/* With plan_spec.together an expression is a group only while none has braces. */
 	for (size_t i = 0; i < expressions.nr; i++)
 		spec_add_expression(ctx, spec,
-				    ctx_printf(ctx, needs_braces ? "{%s}" : "%s", expressions.item[i]),
+				    ctx_printf(ctx, needs_braces ? "{%s}" : "%s",
+					       expressions.item[i]),
 				    filters.item[i]);
 	return given;
 }
