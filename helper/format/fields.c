@@ -6,9 +6,10 @@
 #include "report/derived.h"
 
 const char *const field_names[NR_FIELDS] = {
-	"time_ns", "tick",  "group", "cpu", "tid",	  "comm",	"cgroup", "ip",
-	"event",   "value", "unit",  "raw", "enabled_ns", "running_ns", "status", "together",
-	"missed",  "lost",  "flags", "run", "statistic",  "margin", "pid", "socket", "die", "core", "node", "cpus",
+	"time_ns", "tick",     "group",	 "cpu",	 "tid",	  "comm",	"cgroup",
+	"ip",	   "event",    "value",	 "unit", "raw",	  "enabled_ns", "running_ns",
+	"status",  "together", "missed", "lost", "flags", "run",	"statistic",
+	"margin",  "pid",      "socket", "die",	 "core",  "node",	"cpus",
 };
 
 /* The text that one event's or metric's rows share. */
@@ -75,8 +76,7 @@ static void fields_describe_event(const struct fields *fields, struct event_fiel
 {
 	fields_string(fields, &event->name, FIELD_EVENT, row->name);
 	fields_key(fields, &event->name, FIELD_VALUE, true);
-	fields_string(fields, &event->unit, FIELD_UNIT,
-		      *row->unit ? row->unit : NULL);
+	fields_string(fields, &event->unit, FIELD_UNIT, *row->unit ? row->unit : NULL);
 	fields_key(fields, &event->unit, FIELD_RAW, true);
 }
 
@@ -187,7 +187,13 @@ void fields_begin(struct output *output, const struct field_writer *writer)
 		derived_add_metrics(output->ctx, &output->metrics, output->desc);
 	nr = output->desc->nr_events + output->metrics.nr;
 	*fields = (struct fields){
-		.writer = writer, .when = empty, .who = empty, .times = empty, .scratch = empty, .tail = empty, .optional = fields_choose_optional(output),
+		.writer = writer,
+		.when = empty,
+		.who = empty,
+		.times = empty,
+		.scratch = empty,
+		.tail = empty,
+		.optional = fields_choose_optional(output),
 	};
 	fields->margin_end = fields->optional ? "" : writer->end;
 	for (size_t i = 0; i < NR_FIELDS; i++) {

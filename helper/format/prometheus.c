@@ -197,7 +197,8 @@ static void prometheus_sample(struct output *output, const char *family, struct 
 			prometheus_number_label(text, "cpu", row->aggr->cpu);
 		if (row->aggr->kind == AGGR_THREAD)
 			prometheus_number_label(text, "tid", row->aggr->tid);
-		if (row->aggr->kind == AGGR_PROCESS || (row->aggr->kind == AGGR_THREAD && row->aggr->pid))
+		if (row->aggr->kind == AGGR_PROCESS ||
+		    (row->aggr->kind == AGGR_THREAD && row->aggr->pid))
 			prometheus_number_label(text, "pid", row->aggr->pid);
 		for (unsigned int level = PER_SOCKET; level <= PER_NODE; level++)
 			prometheus_label(text, topology_names[level],

@@ -379,7 +379,8 @@ static bool aggregator_has_all_cpus(const struct aggregator *agg, const struct a
 		return aggr->kind == AGGR_CPU;
 	nr_cpus = topology_count(&desc->topology, aggr->place);
 	for (size_t i = 0; i < desc->nr_events; i++) {
-		if (agg->cells[i].nr && (agg->cells[i].nr_cpus != nr_cpus || desc->events[i].uncore))
+		if (agg->cells[i].nr &&
+		    (agg->cells[i].nr_cpus != nr_cpus || desc->events[i].uncore))
 			return false;
 	}
 	return !place_is_unknown(aggr->place);

@@ -133,8 +133,8 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 			continue;
 		if (warnings->desc->events[i].tool && worst == STATUS_NOT_COUNTED &&
 		    !warnings->events[i].ran)
-			ctx_note(ctx,
-				 "%s is known only as one total, for a command that has ended", name);
+			ctx_note(ctx, "%s is known only as one total, for a command that has ended",
+				 name);
 		else if (warnings->events[i].absent)
 			ctx_note(ctx, "%s was not counted: none of the counted CPUs has it", name);
 		else if (worst == STATUS_ERROR)
@@ -156,7 +156,8 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 	if (warnings->has_ticks && !(warnings->flags & (ROW_ANYBODY | ROW_OTHER | ROW_EXITED)))
 		warnings_say_nobody(warnings);
 	if (warnings->flags & ROW_UNPLACED)
-		ctx_note(ctx, "rows with '?' are of CPUs that were offline when the topology was read");
+		ctx_note(ctx,
+			 "rows with '?' are of CPUs that were offline when the topology was read");
 	if (warnings->apart)
 		ctx_note_as(
 			ctx, MSG_NOT_TOGETHER,

@@ -64,7 +64,8 @@ class Files(Case):
             self.assertRegex(self.notes, rf"second recording.*tail -c \+{len(first) + 1}\b")
 
     def test_what_a_later_version_adds_is_skipped(self):
-        raw = Raw(r.event("a") + " 0 0 more", lines=["colour blue"]).add(99, b"new").start()
+        raw = Raw(r.event("a") + " 0 0 0 0 0 more", lines=["colour blue"])
+        raw.add(99, b"new").start()
         longer = struct.pack("=I", 112) + sample([5], 1)[4:] + b"8 bytes!"
         raw.send([r.attribute(77, b"x")], sample([3], 1, source=9), longer).end()
         self.assertEqual(pick(self.rows(raw), "value"), [5])

@@ -29,16 +29,20 @@ check_cores() {
 }
 
 test_a_cgroups_faults_land_in_their_core() {
-	make_cgroups
+	make_cgroups .
 	stat_csv -G st --per-core -e faults -- workload cpu "$LAST" cgroup st faults 3000
 	check_cores
 	perfgroup stat -G st -A -e faults --format raw -o raw -- workload cpu "$LAST" cgroup st faults 3000
 	SYSFS_PATH=/nowhere perfgroup report raw --per-core --format csv -o out
 	check_cores
-	keep st -G st -A -e faults
-	workload cpu "$LAST" cgroup st faults 3000
+}
+
+test_a_kept_group_is_summed_by_its_reader() {
+	keep st -a -e faults
+	workload cpu "$LAST" faults 3000
 	perfgroup read st --per-core --format csv -o out
-	check_cores
+	at_least "$(sum out value "$CORE == \"$(core_of "$LAST")\"")" 3000
+	is "$(sum out "$NR_CPUS")" "$CPUS"
 }
 
 test_every_level_has_all_counts() {
