@@ -155,7 +155,8 @@ static void list_aliases(const struct listing *listing, const char *pmu)
 		const char *parameters = pmu_alias_parameters(ctx, pmu, aliases.item[i]);
 		const char *name = ctx_printf(ctx, "%s/%s%s/", pmu, aliases.item[i], parameters);
 
-		if (is_wanted(listing, name) && (*parameters || can_encode(ctx, pmu, aliases.item[i])))
+		if (is_wanted(listing, name) &&
+		    (*parameters || can_encode(ctx, pmu, aliases.item[i])))
 			print_entry(listing, name, "sysfs", "");
 	}
 }
@@ -214,7 +215,8 @@ static void list_table(const struct listing *listing, const struct table *table,
 		if ((is_wanted(listing, entry->name) || is_wanted(listing, about)) &&
 		    has(listing, entry))
 			print_entry(listing, entry->name,
-				    *entry->pmu ? ctx_printf(ctx, "%s (%s)", kind, entry->pmu) : kind,
+				    *entry->pmu ? ctx_printf(ctx, "%s (%s)", kind, entry->pmu) :
+						  kind,
 				    about);
 	}
 }
@@ -251,13 +253,13 @@ int run_events(struct context *ctx, const struct options *options)
 	if (options->encode)
 		events_parse(ctx, &events, options_operand(ctx, options, "the expression"));
 	else
-		list_all(
-			ctx, &text,
-			options->operands.nr ? options_operand(ctx, options, "the pattern") : "");
+		list_all(ctx, &text,
+			 options->operands.nr ? options_operand(ctx, options, "the pattern") : "");
 	for (const struct event *event = events.event; event && event < events.event + events.nr;
 	     event++) {
 		/* perf's number for its tool events, which the kernel never sees. */
-		struct counter tool = { "tool", 0xfffffffe, .config = { event->tool }, .scale = 1, .unit = "ns" };
+		struct counter tool = { "tool", 0xfffffffe, .config = { event->tool }, .scale = 1,
+					.unit = "ns" };
 
 		if (event->tool)
 			print_encoding(&text, event, &tool);

@@ -53,7 +53,7 @@ char *get_events_file(const char *name);
 #define evlist__first(list) ((list)->core.entries)
 #define evlist__nr_groups(list) ((list)->nr_groups)
 #define evlist__for_each_entry(list, at) for ((at) = evlist__first(list); (at)->name; (at)++)
-#define perf_evlist__for_each_entry(list, at)                            \
+#define perf_evlist__for_each_entry(list, at)                             \
 	for ((at) = &(list)->entries->core; ((struct evsel *)(at))->name; \
 	     (at) = &((struct evsel *)(at))[1].core)
 #define perf_evlist__for_each_evsel perf_evlist__for_each_entry

@@ -49,7 +49,8 @@ MODEL = json.dumps([
     {"ArchStdEvent": "std"}, {"ArchStdEvent": "ratio", "MetricGroup": "g;h"}]).encode()
 
 SEEDS = {
-    "tables": [b"\0".join([cpu, MAPFILE, STANDARD, MODEL]) for cpu in (b"Made-6-1-0", b"0x410fd491")],
+    "tables": [b"\0".join([cpu, MAPFILE, STANDARD, MODEL])
+               for cpu in (b"Made-6-1-0", b"0x410fd491")],
     "catalog": [b"m~d_ratio(a.b, cpu_core@loads\\,edge@) * n~100%~g\nn~c / duration_time~~g;h",
                 b"m~cs if #SMT_on | has_event(slots) else min(page\\-faults:u, #num_cpus)\n"
                 b"n~source_count(c) * m + strcmp_cpuid_str(Made\\-6\\-1)~1e3B",
@@ -59,7 +60,8 @@ SEEDS = {
               b"g{A.B:pp,cpu/a.b,freq=1/,c,duration_time}:W,4:0x1a/name=n/h,mem:1:x/name=b/k",
               b"imc/cas_read/,chosen/core=1/,uncore_*/event=1/,cpu_atom/cycles/,occupancy"],
     "metric": [b"m=a/a-b", b"x y = -(cpu/x=1/ + 1.5e3) * seconds / zero",
-               b"m=min(a, n) if a >= 2 && !zero else d_ratio(a\\-b, cpu@x\\=1@);100%\nn=$1(a % 3) * $1",
+               b"m=min(a, n) if a >= 2 && !zero else d_ratio(a\\-b, cpu@x\\=1@);100%\n"
+               b"n=$1(a % 3) * $1",
                b"m=" + b"1+1*(" * 31 + b"1+1*a" + b")" * 31],
     "sysfs": [b"9\nconfig:0-7,32-35\nconfig1:0-63\nevent=0x18e,umask=?\n6.1e-5\n0,10\nMiB\n1\n0\n",
               b"4\nconfig2:3\nconfig:8-15\nevent,period=5,config1=7\n\n\n\n\n\n0-3"],

@@ -49,5 +49,6 @@ class PerfParser(Case):
         others = [line for line in lines if not line.startswith("ok\t")]
         print(f"# {len(lines) - len(others)} of {len(lines)} strings are encoded as by perf")
         # Only :I and :e are left out.
-        self.assertEqual([line for line in others if not re.match("refused\t.*: '[Ie]' ", line)], [])
+        for line in others:
+            self.assertRegex(line, "^refused\t.*: '[Ie]' ")
         self.assertGreaterEqual(len(lines) - len(others), 99)

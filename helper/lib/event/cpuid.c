@@ -40,8 +40,8 @@ const char *cpuid_read(struct context *ctx, int cpu)
 
 	if (id && *id)
 		return id;
-	id = file_value(ctx, sysfs_path(ctx, "devices/system/cpu/cpu%d/regs/identification/midr_el1",
-					cpu));
+	id = file_value(
+		ctx, sysfs_path(ctx, "devices/system/cpu/cpu%d/regs/identification/midr_el1", cpu));
 	return id ?: cpuid_ask_processor(ctx);
 }
 

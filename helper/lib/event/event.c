@@ -235,9 +235,10 @@ static void blame_tables(const struct cursor *cursor, const char *at, const char
 		const struct table_entry *entry = &tables->events.entry[i];
 
 		if (!strcasecmp(name, entry->name))
-			cursor_fail(cursor, at,
-				    "%s needs the %s PMU, which this kernel or virtual machine lacks",
-				    name, *entry->pmu ? entry->pmu : "core");
+			cursor_fail(
+				cursor, at,
+				"%s needs the %s PMU, which this kernel or virtual machine lacks",
+				name, *entry->pmu ? entry->pmu : "core");
 		strvec_add(cursor->ctx, known, entry->name);
 	}
 	for (size_t i = 0; i < tables->metrics.nr; i++) {
@@ -423,12 +424,14 @@ static void settle_group(const struct cursor *cursor, const char *start, struct 
 		for (size_t j = 0; j < first[i].nr_counters && (i || !sampled); j++)
 			first[i].counters[j].period = 0;
 		if (sampled && first[i].tool)
-			cursor_fail(cursor, start, "%s cannot be in a group with :S", first[i].name);
+			cursor_fail(cursor, start, "%s cannot be in a group with :S",
+				    first[i].name);
 	}
 	if (asked && !sampled)
-		ctx_note(cursor->ctx,
-			 "%s is counted, not sampled: :S needs a period on the first event, as in cycles/period=1000000/",
-			 first->name);
+		ctx_note(
+			cursor->ctx,
+			"%s is counted, not sampled: :S needs a period on the first event, as in cycles/period=1000000/",
+			first->name);
 	if (sampled && first->nr_counters > 1)
 		cursor_fail(cursor, start, "%s is on several PMUs: name one to sample on",
 			    first->name);

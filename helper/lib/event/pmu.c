@@ -470,8 +470,10 @@ int pmu_encode(const char *pmu, const struct cursor *cursor, const struct terms 
 
 		if (term->value || is_field(cursor->ctx, pmu, term->name))
 			continue;
-		if (!apply_alias(cursor, term, terms, counter) && !apply_builtin(term->name, counter) &&
-		    (term_is_common(term->name) || !apply_table_event(cursor, term, terms, counter)))
+		if (!apply_alias(cursor, term, terms, counter) &&
+		    !apply_builtin(term->name, counter) &&
+		    (term_is_common(term->name) ||
+		     !apply_table_event(cursor, term, terms, counter)))
 			continue;
 		if (alias)
 			return cursor_fail(cursor, term->at,

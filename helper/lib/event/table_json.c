@@ -17,6 +17,12 @@
 #define MAX_ENTRIES 65536
 #define MAX_STANDARD 4096
 
+/* An entry of the architecture, which a model's refer to by "ArchStdEvent". */
+struct standard {
+	const char *name;
+	const json_t *object;
+};
+
 struct reader {
 	struct context *ctx;
 	struct tables *tables;
@@ -25,14 +31,11 @@ struct reader {
 	size_t bytes_left;
 	json_t **files;
 	size_t nr_files;
-	/* The architecture's entries, which a model's refer to by "ArchStdEvent". */
-	struct standard {
-		const char *name;
-		const json_t *object;
-	} *standards;
+	struct standard *standards;
 	size_t nr_standards;
 	/* The entry being read, and the one that it refers to or NULL. */
-	const json_t *object, *base;
+	const json_t *object;
+	const json_t *base;
 	typeof(&json_loadb) loadb;
 	typeof(&json_delete) delete;
 	typeof(&json_array_get) array_get;

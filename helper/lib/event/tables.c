@@ -17,7 +17,8 @@ static const char *find_model(struct context *ctx, char *lines, const char *id)
 	for (char *line; (line = next_line(&lines));) {
 		const char *pattern = strsep(&line, ",");
 
-		if (*pattern != '#' && strsep(&line, ",") && line && cpuid_matches(ctx, pattern, id))
+		if (*pattern != '#' && strsep(&line, ",") && line &&
+		    cpuid_matches(ctx, pattern, id))
 			return strsep(&line, ",");
 	}
 	return NULL;

@@ -81,7 +81,8 @@ void terms_apply_common(const struct cursor *cursor, const struct terms *terms, 
 		const struct term *term = &terms->term[i];
 
 		if (!term_apply_common(cursor, term, counter))
-			cursor_fail(cursor, term->at, "%s takes terms such as name and period, not '%s'",
-				    owner, term->name);
+			cursor_fail(cursor, term->at,
+				    "%s takes terms such as name and period, not '%s'", owner,
+				    term->name);
 	}
 }
