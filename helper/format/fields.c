@@ -20,26 +20,32 @@ struct event_fields {
 	struct row outcome_of;
 };
 
-/* Appends a key, and returns whether its value is still to be written. */
-static inline bool fields_key(const struct fields *fields, struct strbuf *text, enum field field,
-			      bool present)
+/* Appends a key, and returns whether its value is still to be written. Inlined, it adds 4 KB. */
+static __attribute__((noinline)) bool fields_key(const struct fields *fields, struct strbuf *text,
+						 enum field field, bool present)
 {
 	strbuf_append(text, present ? &fields->keys[field] : &fields->absent[field]);
 	return present;
 }
 
-static inline void fields_number(const struct fields *fields, struct strbuf *text, enum field field,
-				 bool present, uint64_t number)
+static void fields_number(const struct fields *fields, struct strbuf *text, enum field field,
+			  bool present, uint64_t number)
 {
 	if (fields_key(fields, text, field, present))
 		strbuf_u64(text, number);
 }
 
-static inline void fields_string(const struct fields *fields, struct strbuf *text, enum field field,
-				 const char *string)
+static void fields_string(const struct fields *fields, struct strbuf *text, enum field field,
+			  const char *string)
 {
 	if (fields_key(fields, text, field, string))
 		fields->writer->string(text, string);
+}
+
+static __attribute__((noinline)) void fields_absent(const struct fields *fields,
+						    struct strbuf *text)
+{
+	strbuf_string(text, fields->writer->absent);
 }
 
 static void fields_update_who(struct fields *fields, const struct row *row)
@@ -47,6 +53,10 @@ static void fields_update_who(struct fields *fields, const struct row *row)
 	struct strbuf *who = strbuf_reset(&fields->who), *ip = strbuf_reset(&fields->scratch);
 
 	fields_number(fields, who, FIELD_CPU, row->aggr->cpu >= 0, row->aggr->cpu);
+	if (!row->comm && !row->cgroup && !(row->flags & ROW_OVERFLOW)) {
+		strbuf_append(who, &fields->nameless);
+		return;
+	}
 	fields_number(fields, who, FIELD_TID, row->aggr->kind == AGGR_THREAD, row->aggr->tid);
 	fields_string(fields, who, FIELD_COMM, row->comm);
 	fields_string(fields, who, FIELD_CGROUP, row->cgroup);
@@ -58,21 +68,18 @@ static void fields_update_who(struct fields *fields, const struct row *row)
 
 static void fields_update_prefix(struct fields *fields, const struct row *row)
 {
-	bool is_nobody = row->aggr->cpu < 0 && !row->aggr->name && row->aggr->kind <= AGGR_PLACE &&
-			 !(row->flags & ROW_OVERFLOW);
 	struct strbuf *when = strbuf_reset(&fields->when);
 
 	fields_number(fields, when, FIELD_TIME, !row->statistic, row->time_ns);
 	fields_number(fields, when, FIELD_TICK, row->tick, row->tick);
 	fields_key(fields, when, FIELD_GROUP, true);
-	if (!is_nobody || !fields->is_nobody)
-		fields_update_who(fields, row);
-	fields->is_nobody = is_nobody;
+	fields_update_who(fields, row);
 	strbuf_reset(&fields->tail);
 }
 
-static void fields_describe_event(const struct fields *fields, struct event_fields *event,
-				  const struct row *row)
+static __attribute__((cold)) void fields_describe_event(const struct fields *fields,
+							struct event_fields *event,
+							const struct row *row)
 {
 	fields_string(fields, &event->name, FIELD_EVENT, row->name);
 	fields_key(fields, &event->name, FIELD_VALUE, true);
@@ -103,8 +110,9 @@ static bool outcomes_are_equal(const struct row *a, const struct row *b)
 	       a->statistic == b->statistic && !a->margin == !b->margin;
 }
 
-static void fields_update_outcome(struct fields *fields, struct event_fields *event,
-				  const struct row *row)
+static __attribute__((cold)) void fields_update_outcome(struct fields *fields,
+							struct event_fields *event,
+							const struct row *row)
 {
 	struct strbuf *text = strbuf_reset(&event->outcome), *flags = &fields->scratch;
 
@@ -128,7 +136,7 @@ static void fields_update_outcome(struct fields *fields, struct event_fields *ev
 static void fields_end_with_margin(const struct fields *fields, struct strbuf *text, double margin)
 {
 	if (!isfinite(margin))
-		strbuf_string(text, fields->writer->absent);
+		fields_absent(fields, text);
 	else if (margin >= 100)
 		strbuf_wide(text, wide_from_double(margin + 0.5));
 	else
@@ -193,6 +201,7 @@ void fields_begin(struct output *output, const struct field_writer *writer)
 		.times = empty,
 		.scratch = empty,
 		.tail = empty,
+		.nameless = empty,
 		.optional = fields_choose_optional(output),
 	};
 	fields->margin_end = fields->optional ? "" : writer->end;
@@ -201,7 +210,9 @@ void fields_begin(struct output *output, const struct field_writer *writer)
 		fields->absent[i] = empty;
 		writer->key(&fields->keys[i], i);
 		writer->key(&fields->absent[i], i);
-		strbuf_string(&fields->absent[i], writer->absent);
+		fields_absent(fields, &fields->absent[i]);
+		if (i >= FIELD_TID && i <= FIELD_IP)
+			fields_key(fields, &fields->nameless, i, false);
 	}
 	fields->events = ctx_alloc(output->ctx, nr * sizeof(*fields->events));
 	for (size_t i = 0; fields->events && i < nr; i++)
@@ -231,18 +242,18 @@ void fields_row(struct output *output, const struct row *row)
 	if (row->event)
 		strbuf_u64(text, row->event->group);
 	else
-		strbuf_string(text, fields->writer->absent);
+		fields_absent(fields, text);
 	strbuf_append(text, &fields->who);
 	strbuf_append(text, &event->name);
 	if (row->has_value)
 		row_value(text, row, strbuf_double);
 	else
-		strbuf_string(text, fields->writer->absent);
+		fields_absent(fields, text);
 	strbuf_append(text, &event->unit);
 	if (row->event && (!row->statistic || streq(row->statistic, ROW_SUMMARY)))
 		strbuf_wide(text, row->sum.count);
 	else
-		strbuf_string(text, fields->writer->absent);
+		fields_absent(fields, text);
 	if (row->event) {
 		fields_append_times(fields, text, &row->sum);
 	} else {

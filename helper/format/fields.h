@@ -55,7 +55,7 @@ struct fields {
 	struct strbuf absent[NR_FIELDS]; /* each key, with no value */
 	struct strbuf when; /* up to the group's number, for one aggr_id in one tick */
 	struct strbuf who; /* likewise, from there up to the event */
-	bool is_nobody; /* @who has no values */
+	struct strbuf nameless; /* the keys from tid to ip, with no values */
 	struct strbuf tail; /* the optional fields, and the end of the row */
 	struct strbuf times; /* enabled and running, which a group's members mostly share */
 	struct counts times_of;

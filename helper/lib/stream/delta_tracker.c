@@ -41,7 +41,8 @@ static struct tracked_group *tracker_find_group(struct delta_tracker *tracker, u
 }
 
 /* Puts one CPU's source into its socket, die, core or node. */
-static void tracker_locate_source(struct delta_tracker *tracker, struct source *source)
+static __attribute__((cold)) void tracker_locate_source(struct delta_tracker *tracker,
+							struct source *source)
 {
 	const struct description *desc = tracker->desc;
 	struct aggr_id *aggr = &source->aggr;
@@ -70,8 +71,9 @@ static void tracker_locate_source(struct delta_tracker *tracker, struct source *
 }
 
 /* Decides whose rows a new source goes into, and whether it is wanted at all. */
-static void tracker_place_source(struct delta_tracker *tracker, struct source *source,
-				 const struct perfgroup_sample *sample)
+static __attribute__((cold)) void tracker_place_source(struct delta_tracker *tracker,
+						       struct source *source,
+						       const struct perfgroup_sample *sample)
 {
 	const struct description_group *group = &tracker->desc->groups[source->id.group];
 	enum cgroup_match match = CGROUP_MATCHED;
@@ -288,7 +290,7 @@ static void tracker_take_roll_call(void *data, uint32_t id)
 		group->roll_call++;
 }
 
-static void tracker_take_roll_call_end(void *data, uint32_t id, uint32_t lost)
+static __attribute__((cold)) void tracker_take_roll_call_end(void *data, uint32_t id, uint32_t lost)
 {
 	struct delta_tracker *tracker = data;
 	struct tracked_group *group = tracker_find_group(tracker, id);
@@ -309,7 +311,8 @@ static void tracker_take_roll_call_end(void *data, uint32_t id, uint32_t lost)
 	tracker->state.lost += lost;
 }
 
-static void tracker_take_baseline(void *data, uint32_t id, const struct perfgroup_sample *sample)
+static __attribute__((cold)) void tracker_take_baseline(void *data, uint32_t id,
+							const struct perfgroup_sample *sample)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source = tracker_source_of(tracker, id, sample);
@@ -334,7 +337,8 @@ static bool delta_has_news(const struct delta *delta)
 	return delta->flags & ROW_GONE;
 }
 
-static void tracker_take_final(void *data, uint32_t id, const struct perfgroup_sample *sample)
+static __attribute__((cold)) void tracker_take_final(void *data, uint32_t id,
+						     const struct perfgroup_sample *sample)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source = tracker_source_of(tracker, id, sample);
@@ -363,7 +367,8 @@ static void tracker_take_final(void *data, uint32_t id, const struct perfgroup_s
 }
 
 /* What exited threads counted and no row has shown gets a row, so that nothing vanishes. */
-static void tracker_close_exited(struct delta_tracker *tracker, const struct source *source)
+static __attribute__((cold)) void tracker_close_exited(struct delta_tracker *tracker,
+						       const struct source *source)
 {
 	struct delta *delta = tracker->delta;
 
@@ -385,7 +390,7 @@ static void tracker_close_exited(struct delta_tracker *tracker, const struct sou
 	reorder_queue_add(tracker->queue, delta);
 }
 
-static void tracker_take_end(void *data, const struct record_end *times)
+static __attribute__((cold)) void tracker_take_end(void *data, const struct record_end *times)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source, *next;
