@@ -18,14 +18,15 @@ static inline void perf_csv_separate(struct strbuf *text, const char *separator)
 		strbuf_char(text, separator[0]);
 }
 
-static void perf_csv_field(struct strbuf *text, const char *string, const char *separator)
+static __attribute__((noinline)) void perf_csv_field(struct strbuf *text, const char *string,
+						     const char *separator)
 {
 	strbuf_field(text, string, separator);
 	perf_csv_separate(text, separator);
 }
 
 /* What follows the value is the same in all of an event's rows, so it is quoted once. */
-static void perf_csv_begin(struct output *output)
+static __cold void perf_csv_begin(struct output *output)
 {
 	struct perf_csv *csv = output->state;
 	const struct description *desc = output->desc;
@@ -92,8 +93,8 @@ static void perf_csv_event_fields(struct output *output, const struct row *row)
 }
 
 /* Returns the last column. */
-static const char *perf_csv_metric_fields(struct output *output, const struct row *row,
-					  const char *remarks)
+static __cold const char *perf_csv_metric_fields(struct output *output, const struct row *row,
+						 const char *remarks)
 {
 	struct perf_csv *csv = output->state;
 	struct strbuf *text = &output->text;

@@ -18,7 +18,7 @@ static void perf_json_key(struct strbuf *text, const char *name, const char *str
 	strbuf_string(text, ", ");
 }
 
-static void perf_json_begin(struct output *output)
+static __cold void perf_json_begin(struct output *output)
 {
 	struct perf_json *json = output->state;
 	const struct description *desc = output->desc;
@@ -84,7 +84,7 @@ static void perf_json_event_keys(struct output *output, const struct row *row)
 	strbuf_string(text, ", ");
 }
 
-static void perf_json_metric_keys(struct strbuf *text, const struct row *row)
+static __cold void perf_json_metric_keys(struct strbuf *text, const struct row *row)
 {
 	strbuf_string(text, "\"metric-value\" : ");
 	if (row->has_value)

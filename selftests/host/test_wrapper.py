@@ -267,7 +267,7 @@ class Wrapper(Case):
         (self.dir / "link").symlink_to("file")
         for form in "csv", "prometheus", "raw":
             for path in "file", "link":
-                for status, *args in (127, "--", "no-such-program"), (0, "-D", "9s", "--", "true"):
+                for status, *args in (127, "--", "no-such-program"), (TROUBLE, "-D", "9s", "true"):
                     (self.dir / "file").write_text("precious")
                     self.ends(self.start("--format", form, "-o", path, *args), status)
                     self.assertEqual(self.text("file"), "precious", (form, path, args))
