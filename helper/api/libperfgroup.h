@@ -299,7 +299,8 @@ struct perfgroup_interval {
  *	It gets NULL if there was no memory for one, which every function accepts.
  * @config: what to count; nothing of it is needed after the call
  *
- * It takes CAP_PERFMON, and only during this call.
+ * It takes CAP_PERFMON. Intervals of CPUs and cgroups go on without it, but a stream of pids, and
+ * perfgroup_stream_stop(), then fail with -EPERM.
  *
  * Return: 0; -E2BIG if @config sets fields of a later version; or another negative errno.
  */

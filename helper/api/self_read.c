@@ -36,7 +36,7 @@ static inline enum attempt page_count(const volatile struct perf_event_mmap_page
 	unsigned int unused = (64 - page->pmc_width) % 64U;
 	uint64_t counter;
 
-	if (!page->cap_user_rdpmc || !registers_counter(page->index, &counter))
+	if (!registers_counter(page->index, &counter))
 		return ATTEMPT_DENIED;
 	/* The kernel starts a counter below zero, and has put that into the offset. */
 	*count = page->offset + ((int64_t)(counter << unused) >> unused);
@@ -55,23 +55,24 @@ static inline enum attempt group_read_directly(const struct self_group *group,
 	uint32_t lock = leader->lock;
 	uint64_t age, enabled, running;
 
-	if (!leader->index || !leader->cap_user_time || !registers_are_open())
+	/* A member's page has an index only if its counter may be read. */
+	if (!leader->index || !leader->cap_user_rdpmc || !leader->cap_user_time || !registers_are_open())
 		return ATTEMPT_DENIED;
 	age = page_age(leader);
 	enabled = leader->time_enabled + age;
 	running = leader->time_running + age;
 	do {
-		struct perfgroup_count count = {
-			.enabled_ns = enabled,
-			.running_ns = running,
-			.flags = PERFGROUP_COUNT_DIRECT,
-		};
-		enum attempt attempt = page_count(member->page, &count.count);
+		struct perfgroup_count *count = &counts[member->index];
+		enum attempt attempt = page_count(member->page, &count->count);
 
 		if (attempt)
 			return attempt;
-		count_scale(&count);
-		counts[member->index] = count;
+		/* Field by field, since gcc would build a whole struct on the stack and copy it. */
+		count->enabled_ns = enabled;
+		count->running_ns = running;
+		count->flags = PERFGROUP_COUNT_DIRECT;
+		count->reserved = 0;
+		count_scale(count);
 	} while (++member < end);
 	return leader->lock == lock ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
 }

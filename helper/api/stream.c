@@ -323,9 +323,12 @@ static void stream_end(struct perfgroup_stream *stream, unsigned int news)
 
 	reader_drain(&stream->reader, !(news & READER_DELETED));
 	stream_take_record(&stream->reader, RECORD_END, "", 0);
+	/* Nobody can delete a stream's own groups, but the module hides them from the unprivileged. */
+	if (news & READER_DELETED && !desc->name)
+		ctx_fail(stream->ctx, -EPERM,
+			 "cannot follow tasks or read the last counts: this thread has no CAP_PERFMON");
 	if (news & READER_DELETED)
-		ctx_fail(stream->ctx, -ENOENT, "'%s' has been deleted or replaced",
-			 desc->name ?: "the group");
+		ctx_fail(stream->ctx, -ENOENT, "'%s' has been deleted or replaced", desc->name);
 	rotation_note_if_denied(stream->ctx, desc, false);
 	stream->has_ended = true;
 }

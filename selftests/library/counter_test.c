@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A thread's hardware counters, in a guest with two CPUs under icount. Arm64 reads them directly,
- * and the others by system call. On x86 the test module's PMU stands in: it counts nanoseconds,
- * each of which is an instruction, in the kernel too.
+ * and the others by system call. On x86 task-clock stands in, since a nanosecond is an instruction
+ * there, in the kernel too. It is in a group with an event of the test module's PMU.
  */
 #include <sys/time.h>
 
@@ -13,12 +13,14 @@
 #define USER_ACCESS "/proc/sys/kernel/perf_user_access"
 
 #if defined(__x86_64__)
-#define EVENT "pgtest_cpu/event=1,rate=1000/"
+#define HARDWARE "pgtest_cpu/event=1,rate=1000/"
+#define EVENT "{task-clock," HARDWARE "}"
 #define COUNTERS 4
 #define COUNTS_KERNEL 1
 #define TWO_INSTRUCTIONS "1: dec %0; jnz 1b"
 #else
-#define EVENT "instructions:u"
+#define HARDWARE "instructions:u"
+#define EVENT HARDWARE
 #define COUNTERS 6
 #define COUNTS_KERNEL 0
 #define TWO_INSTRUCTIONS "1: subs %0, %0, #1; bne 1b"
@@ -43,26 +45,36 @@ static const char *repeat(const char *before, int nr, const char *after)
 	char *end = stpcpy(text, before);
 
 	for (int i = 0; i < nr; i++)
-		end = stpcpy(end, i ? "," EVENT : EVENT);
+		end = stpcpy(end, i ? "," HARDWARE : HARDWARE);
 	stpcpy(end, after);
 	return text;
+}
+
+/* Of the first event. */
+static inline struct perfgroup_count first_count(struct perfgroup_self *self)
+{
+	struct perfgroup_count counts[2];
+
+	if (perfgroup_self_read(self, counts, 2))
+		abort();
+	return counts[0];
 }
 
 /* With @cpus, it moves there half-way. */
 static struct perfgroup_count measure(struct perfgroup_self *self, unsigned long instructions,
 				      const cpu_set_t *cpus)
 {
-	struct perfgroup_count before, after;
-	int error = perfgroup_self_read(self, &before, 1);
+	struct perfgroup_count before[2], after[2];
+	int error = perfgroup_self_read(self, before, 2);
 
 	execute(instructions / 2);
 	if (cpus)
 		error |= sched_setaffinity(0, sizeof(*cpus), cpus);
 	execute(instructions / 2);
-	error |= perfgroup_self_read(self, &after, 1);
+	error |= perfgroup_self_read(self, after, 2);
 	CHECK(!error);
-	perfgroup_subtract(&after, &before, 1);
-	return after;
+	perfgroup_subtract(after, before, 1);
+	return after[0];
 }
 
 static int compare(const void *a, const void *b)
@@ -72,7 +84,7 @@ static int compare(const void *a, const void *b)
 
 /*
  * The median of runs that were counted throughout. QEMU's counter also counts what the other
- * emulated CPU does meanwhile, and the test module's counts interrupts.
+ * emulated CPU does meanwhile, and task-clock counts interrupts.
  */
 static double median(struct perfgroup_self *self, unsigned long instructions, bool migrate,
 		     unsigned int flags)
@@ -142,9 +154,9 @@ static void loop_while_multiplexed(void)
 	}
 	CHECK(states[0] && states[1] && states[2]);
 
-	perfgroup_self_read(self, &before, 1);
+	before = first_count(self);
 	execute(1000 * LOOP);
-	perfgroup_self_read(self, &after, 1);
+	after = first_count(self);
 	perfgroup_subtract(&after, &before, 1);
 	printf("# %d instructions, counted for %.0f%% of the time, scale to %llu\n", 1000 * LOOP,
 	       100.0 * after.running_ns / after.enabled_ns, (unsigned long long)after.scaled);
@@ -167,7 +179,7 @@ static void *read_elsewhere(void *self)
 {
 	static struct perfgroup_count count;
 
-	CHECK_IS(perfgroup_self_read(self, &count, 1), 0);
+	count = first_count(self);
 	return &count;
 }
 
@@ -180,10 +192,10 @@ static void both_ways_agree(void)
 	execute(10 * LOOP);
 	usleep(10000);
 	execute(LOOP);
-	perfgroup_self_read(self, &before, 1);
+	before = first_count(self);
 	pthread_create(&thread, NULL, read_elsewhere, self);
 	pthread_join(thread, (void **)&between);
-	perfgroup_self_read(self, &after, 1);
+	after = first_count(self);
 	CHECK(before.flags == FLAGS && !between->flags);
 	CHECK_WITHIN(between->count, before.count, after.count);
 	CHECK_WITHIN(between->enabled_ns, before.enabled_ns, after.enabled_ns);
@@ -200,7 +212,8 @@ static void read_in_handler(int signal)
 {
 	uint64_t earlier = in_handler.count;
 
-	if (perfgroup_self_read(interrupted, &in_handler, 1) || in_handler.count <= earlier)
+	in_handler = first_count(interrupted);
+	if (in_handler.count <= earlier)
 		abort();
 	/* The read that this has interrupted goes on with another CPU's counters. */
 	load_pin(++nr_signals % 2);
@@ -213,11 +226,12 @@ static void reads_interrupt_reads(void)
 
 	interrupted = check_open(EVENT, 0);
 	signal(SIGALRM, read_in_handler);
-	perfgroup_self_read(interrupted, &last, 1);
+	last = first_count(interrupted);
 	setitimer(ITIMER_REAL, &often, NULL);
 	while (__atomic_load_n(&nr_signals, __ATOMIC_RELAXED) < 100) {
 		errno = EDOM;
-		CHECK(!perfgroup_self_read(interrupted, &now, 1) && errno == EDOM);
+		now = first_count(interrupted);
+		CHECK_IS(errno, EDOM);
 		CHECK_WITHIN(now.count - last.count, 1, 10 * MS);
 		CHECK_WITHIN(now.enabled_ns - last.enabled_ns, 0, 10 * MS);
 		last = now;
@@ -304,7 +318,7 @@ static void regions_state_their_cost(void)
 	nested = json_number(text, "\"nested_cost\":");
 	printf("# a call costs %.0f, and a nested one %.0f\n", cost, nested);
 	CHECK_WITHIN(json_number(text, "\"min\":") - cost - nested, LOOP - 20, LOOP + 20);
-	CHECK_WITHIN(json_number(strchr(text, '\n'), "\"min\":") - cost, LOOP - 20, LOOP + 20);
+	CHECK_WITHIN(json_number(strstr(text, "inner"), "\"min\":") - cost, LOOP - 20, LOOP + 20);
 }
 
 #ifdef __aarch64__
@@ -329,7 +343,7 @@ static void access_can_be_switched_off(void)
 
 	check_loop(check_open(EVENT, PERFGROUP_SELF_SYSCALL), false, 0);
 	load_write(USER_ACCESS, "0");
-	perfgroup_self_read(self, &count, 1);
+	count = first_count(self);
 	CHECK(count.count && !count.flags);
 	check_loop(self, false, 0);
 	self = check_open(EVENT, 0);

@@ -63,7 +63,7 @@ static int agent_take(struct agent *agent, uint64_t nr)
 		if (result != 1)
 			return result;
 		CHECK(interval->time_ns >= agent->time_ns);
-		CHECK(interval->monotonic_ns <= load_now());
+		CHECK_WITHIN(interval->monotonic_ns, 1, load_now());
 		CHECK_WITHIN(interval->realtime_ns / 1e9, time(NULL) - 300, time(NULL) + 2);
 		agent->time_ns = interval->time_ns;
 		agent->lost += interval->lost;
@@ -115,7 +115,12 @@ static void cpus_after_dropping_privileges(void)
 	}
 	CHECK_HAS(perfgroup_stream_event(agent.stream, 1)->unit, "msec");
 	CHECK(!perfgroup_stream_event(agent.stream, 2));
-	agent_finish(&agent);
+	while (agent.total < 330)
+		CHECK_IS(agent_take(&agent, 1), 1);
+	CHECK_IS(perfgroup_stream_stop(agent.stream), -EPERM);
+	CHECK_HAS(perfgroup_stream_error(agent.stream), "CAP_PERFMON");
+	CHECK_IS(agent_take(&agent, UINT64_MAX), -EPERM);
+	perfgroup_stream_close(agent.stream);
 	CHECK(sums[0] == 30 && sums[1] == 300);
 	CHECK(!seteuid(0));
 }
