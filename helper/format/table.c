@@ -244,7 +244,7 @@ static void table_value(struct table_state *table, const struct row *row)
 		group_digits(text);
 }
 
-static void table_ratio(struct strbuf *text, struct ratio ratio)
+static __cold void table_ratio(struct strbuf *text, struct ratio ratio)
 {
 	size_t start = text->length;
 
@@ -258,14 +258,12 @@ static void table_ratio(struct strbuf *text, struct ratio ratio)
 }
 
 /* What follows the '#': the remarks, how much repeated runs differ, and the ratio. */
-static void table_comment(struct output *output, const struct row *row, struct ratio ratio)
+static __cold void table_comment(struct output *output, const struct row *row, const char *remarks,
+				 struct ratio ratio)
 {
 	struct table_state *table = output->state;
-	const char *remarks = row_remarks(&table->remarks, row);
 	struct strbuf *text = &output->text;
 
-	if (!*remarks && !ratio.unit)
-		return;
 	strbuf_string(text, table->is_terminal ? "# " : "  # ");
 	strbuf_string(text, remarks);
 	if (streq(row->statistic, "mean") && row->has_value && table->runs > 1)
@@ -300,6 +298,7 @@ static void table_print_row(struct output *output, const struct row *row, struct
 {
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text, *names = &table->names[row->index];
+	const char *remarks = row_remarks(&table->remarks, row);
 
 	if (!names->length) {
 		strbuf_char(names, ' ');
@@ -313,7 +312,8 @@ static void table_print_row(struct output *output, const struct row *row, struct
 	strbuf_append(text, names);
 	if (!table->is_terminal)
 		table_share(table, text, row);
-	table_comment(output, row, ratio);
+	if (*remarks || ratio.unit)
+		table_comment(output, row, remarks, ratio);
 	if (table->is_terminal && row->has_value &&
 	    (row->event ? row_share(row) < 1 || row->margin > 0 : row->status == STATUS_SCALED))
 		table_share(table, text, row);
@@ -326,6 +326,7 @@ static __cold void table_print_columns(struct output *output)
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text, *scratch = &table->scratch;
 	struct row all = *table->held.rows;
+	const char *remarks;
 
 	strbuf_append(text, &table->prefix);
 	for (size_t i = 0; i < table->held.nr; i++) {
@@ -342,7 +343,9 @@ static __cold void table_print_columns(struct output *output)
 		strbuf_char(text, ' ');
 		all.flags |= row->flags;
 	}
-	table_comment(output, &all, (struct ratio){});
+	remarks = row_list_remarks(&table->remarks, &all);
+	if (*remarks)
+		table_comment(output, &all, remarks, (struct ratio){});
 	table_end_line(text);
 }
 

@@ -195,8 +195,8 @@ char *facts_expand(struct facts *facts, const char *name, const char *expression
 		double value = NAN;
 
 		cursor.at += length;
-		while (fact < NR_FACTS &&
-		       (strncasecmp(fact_names[fact], start, length) != 0 || fact_names[fact][length]))
+		while (fact < NR_FACTS && (strncasecmp(fact_names[fact], start, length) != 0 ||
+					   fact_names[fact][length]))
 			fact++;
 		if (fact < NR_FACTS && ++facts->nr > MAX_FACTS)
 			cursor_fail(&cursor, start, "more than %d facts about the machine",

@@ -227,7 +227,8 @@ int metric_parse(struct context *ctx, struct metric *metric, const char *definit
 {
 	struct metrics metrics;
 
-	if (!metrics_compile(ctx, &metrics, &(struct strvec){ (char **)&definition, 1 }, desc))
+	if (!metrics_compile(ctx, &metrics, &(struct strvec){ (char **)&definition, 1 }, desc) &&
+	    metrics.nr)
 		*metric = metrics.metric[metrics.nr - 1];
 	return ctx_error(ctx);
 }

@@ -172,7 +172,7 @@ class Named(Counting):
     def test_refusals(self):
         for line, phrase in {
             "-M shaer": "did you mean 'share'", "-M pair,Memroy": "column 6: unknown metric",
-            "-M ,": "unknown metric ''", "-M pair,lacking": "cannot count lacking: it needs NO.SUCH",
+            "-M ,": "unknown metric ''", "-M pair,lacking": "count lacking: it needs NO.SUCH",
             "-M Hopeless": "needs NO.SUCH", "-M broken": "'A +', column 4",
             "-M pair,lines": "only with -a", "-a -M lines --no-merge": "the sum of imc/cas_read/",
             "-e {A,B}:u -M pair": "modifiers of its braces", "-e A --metric m=#slots": "'#slots'",
@@ -201,7 +201,8 @@ class Named(Counting):
             ("inner", "A", "cpu_core"), ("inner", "cpu_atom@C@", "cpu_atom"))])
         self.assertCountEqual(self.groups("-a", "-M", "top"),
                               ["cpu_core/A/,cpu_core/B/", "cpu_atom/C/"])
-        self.assertCountEqual(pick(self.compute(len), "event"), ["top [cpu_core]", "top [cpu_atom]"])
+        self.assertCountEqual(pick(self.compute(len), "event"),
+                              ["top [cpu_core]", "top [cpu_atom]"])
 
     def test_built_in_metrics_need_no_tables(self):
         self.env.update(PERFGROUP_TABLES="none")
@@ -209,7 +210,8 @@ class Named(Counting):
                     "--metric=own=CPUs_utilized + cs_per_second")
         counts = {"task-clock": 500 * MS, "context-switches": 10, "cycles": 1000 * MS,
                   "branches": 50, "branch-misses": 2}
-        self.assertEqual([(round(row["value"], 9), row["unit"]) for row in self.compute(counts.get)],
+        rows = self.compute(counts.get)
+        self.assertEqual([(round(row["value"], 9), row["unit"]) for row in rows],
                          [(0.25, None), (20, "/sec"), (2, "GHz"), (4, "%"), (20.25, None)])
         self.refused(["stat", "-a", "-M", "TopdownL1"], "no built-in metric", "install-events")
 

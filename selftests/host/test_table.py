@@ -94,7 +94,8 @@ class Table(Case):
         for show, option, wanted in ((self.lines, [], False), (self.lines, ["-B"], True),
                                      (self.on_terminal, [], True),
                                      (self.on_terminal, ["--no-big-num"], False)):
-            self.assertEqual([line.split()[0] for line in show(raw, "--metric=m=-100*b", *option)[4:9]],
+            lines = show(raw, "--metric=m=-100*b", *option)[4:9]
+            self.assertEqual([line.split()[0] for line in lines],
                              [one if wanted else one.replace(",", "") for one in grouped])
 
     def test_a_terminal_has_80_columns(self):
