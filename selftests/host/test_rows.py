@@ -57,7 +57,8 @@ class Processes(Case):
         self.assertEqual([one.value for one in series], [3])
 
     def test_what_a_lost_last_sample_held_goes_to_exited(self):
-        raw = processes().send(sample([0], 1), process(50, 1, 1, 70), process(5, 1, 2, 80), passed=1)
+        raw = processes()
+        raw.send(sample([0], 1), process(50, 1, 1, 70), process(5, 1, 2, 80), passed=1)
         raw.send(sample([0], 2), r.roll_call(), process(9, 2, 2, 80, seq=3), r.roll_call(1),
                  passed=2)
         raw.final(process(9, 0, 2, 80, seq=3), sample([value(65, 2 * MS)], source=r.EXITED)).end()
@@ -172,7 +173,8 @@ class OnlyMetrics(Case):
     def test_prometheus(self):
         text = self.report(self.RAW, "--metric-only", "--format", "prometheus")
         self.assertNotIn("event=", text)
-        self.assertEqual([(one.labels["pid"], one.value) for one in read_prometheus(text, "metric")],
+        series = read_prometheus(text, "metric")
+        self.assertEqual([(one.labels["pid"], one.value) for one in series],
                          [("2", 0.5), ("8", 2)])
 
     def test_nothing_to_show_is_refused(self):
@@ -189,7 +191,8 @@ class OnlyMetrics(Case):
 
 class SlowReaders(Case):
     def test_a_sample_from_before_the_baseline_is_not_counted_again(self):
-        raw = Raw("a", lines=["name kept"]).baseline(sample([value(50, 5 * MS)], time=r.T0 + 5 * MS))
+        raw = Raw("a", lines=["name kept"])
+        raw.baseline(sample([value(50, 5 * MS)], time=r.T0 + 5 * MS))
         raw.start(tick=5).send(sample([40], 4, seq=1), sample([80], 8, seq=2), passed=8).end()
         self.assertEqual(pick(self.rows(raw), "value lost"), [(30, 0)])
         text = self.report(raw, "--format", "prometheus")
