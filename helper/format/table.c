@@ -207,7 +207,7 @@ static void table_fixed(struct strbuf *text, double number)
 	double digits = number * 1e4;
 	int decimals = 4;
 
-	if (!(number > 0 && number < 0.1)) {
+	if (!(number > 0 && number < 0.0995)) {
 		strbuf_fixed(text, number);
 		return;
 	}
@@ -244,34 +244,41 @@ static void table_value(struct table_state *table, const struct row *row)
 		group_digits(text);
 }
 
-static __cold void table_ratio(struct strbuf *text, struct ratio ratio)
+static void table_ratio(struct strbuf *text, struct strbuf *number, const struct ratio *ratio)
 {
-	size_t start = text->length;
-
-	strbuf_printf(text, "%s%.*f", ratio.is_estimate ? "~" : "", ratio.decimals, ratio.value);
-	strbuf_align(text, start, RATIO_WIDTH);
-	/* The event's name says of what, in fewer columns than "of all L1-dcache accesses". */
-	if (ratio.is_percent)
-		strbuf_string(text, *ratio.unit == 'o' ? "% missed" : "% of cycles");
+	if (ratio->is_estimate)
+		strbuf_char(number, '~');
+	if (ratio->decimals == 3 && ratio->value >= 0 && ratio->value < 1e15)
+		strbuf_decimal(number, (uint64_t)(ratio->value * 1000 + 0.5), 3); /* NOLINT */
 	else
-		strbuf_printf(text, " %s", ratio.unit);
+		strbuf_fixed(number, ratio->value);
+	table_number(text, number, RATIO_WIDTH);
+	strbuf_char(text, ratio->is_percent ? '%' : ' ');
+	/* The event's name says of what, in fewer columns than "of all L1-dcache accesses". */
+	if (ratio->is_percent)
+		strbuf_string(text, *ratio->unit == 'o' ? " missed" : " of cycles");
+	else
+		strbuf_string(text, ratio->unit);
 }
 
 /* What follows the '#': the remarks, how much repeated runs differ, and the ratio. */
-static __cold void table_comment(struct output *output, const struct row *row, const char *remarks,
-				 struct ratio ratio)
+static void table_comment(struct output *output, const struct row *row, const char *remarks,
+			  struct ratio ratio)
 {
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text;
 
-	strbuf_string(text, table->is_terminal ? "# " : "  # ");
-	strbuf_string(text, remarks);
+	if (!table->is_terminal)
+		strbuf_string(text, "  ");
+	strbuf_string(text, "# ");
+	if (*remarks)
+		strbuf_string(text, remarks);
 	if (streq(row->statistic, "mean") && row->has_value && table->runs > 1)
 		strbuf_printf(text, " +- %.2f%%", repeat_spread(&output->runs, row));
 	if (ratio.unit && *remarks)
 		strbuf_char(text, ' ');
 	if (ratio.unit)
-		table_ratio(text, ratio);
+		table_ratio(text, strbuf_reset(&table->scratch), &ratio);
 }
 
 /* The share of the time that was counted, and the margin. */

@@ -328,22 +328,3 @@ int catalog_plan(struct context *ctx, struct plan_spec *spec, const struct strve
 	}
 	return ctx_error(ctx);
 }
-
-/**
- * catalog_can_count() - whether this machine knows all that a metric needs, on all its CPUs
- * @metric: of tables_get() or of derived_metrics()
- */
-bool catalog_can_count(struct context *ctx, const struct table_entry *metric)
-{
-	struct catalog catalog = { .facts = { .ctx = ctx, .spec = &(struct plan_spec){} } };
-	struct choice choice = { .table = &catalog.tables[1], .entry = metric };
-
-	if (!catalog_init(ctx, &catalog))
-		return false;
-	for (size_t i = 0; i < catalog.tables->nr; i++) {
-		if (metric == &catalog.tables->entry[i])
-			choice.table = catalog.tables;
-	}
-	catalog_resolve(&catalog, &choice);
-	return !choice.obstacle;
-}

@@ -2,10 +2,8 @@
 #ifndef REPORT_CATALOG_H
 #define REPORT_CATALOG_H
 
-#include "lib/event/tables.h"
 #include "lib/plan/plan.h"
 
 int catalog_plan(struct context *ctx, struct plan_spec *spec, const struct strvec *lists);
-bool catalog_can_count(struct context *ctx, const struct table_entry *metric);
 
 #endif

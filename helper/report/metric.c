@@ -222,17 +222,6 @@ int metrics_compile(struct context *ctx, struct metrics *metrics, const struct s
 	return ctx_error(ctx);
 }
 
-int metric_parse(struct context *ctx, struct metric *metric, const char *definition,
-		 const struct description *desc)
-{
-	struct metrics metrics;
-
-	if (!metrics_compile(ctx, &metrics, &(struct strvec){ (char **)&definition, 1 }, desc) &&
-	    metrics.nr)
-		*metric = metrics.metric[metrics.nr - 1];
-	return ctx_error(ctx);
-}
-
 /**
  * metric_evaluate() - compute a metric from the values that @input gives
  *

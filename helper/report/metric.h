@@ -24,8 +24,6 @@ typedef bool metric_input(void *data, size_t event, double *value);
 
 int metrics_compile(struct context *ctx, struct metrics *metrics, const struct strvec *added,
 		    const struct description *desc);
-int metric_parse(struct context *ctx, struct metric *metric, const char *definition,
-		 const struct description *desc);
 bool metric_evaluate(const struct metric *metric, metric_input *input, void *data, double seconds,
 		     double *result);
 

@@ -85,7 +85,7 @@ class Table(Case):
 
     def test_small_times_have_digits(self):
         for count, text in {0: "0.00", 1: "0.00000100", 4321: "0.00432", 99000: "0.0990",
-                            250000: "0.25"}.items():
+                            100000: "0.10", 250000: "0.25"}.items():
             self.assertEqual(self.lines(run_of({CLOCK: count}))[4].split()[0], text)
 
     def test_digits_in_groups(self):
