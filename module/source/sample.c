@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Taking a source's samples on the CPU where it counts: at ticks, and for local reads. */
-#include <linux/sizes.h>
-
 #include "source/sample.h"
-
-/*
- * A source's samples are sent once they are this many bytes, so that neither the
- * flush nor a reader holds a CPU for long. A run of this size also fits a datagram.
- */
-#define PIECE_BYTES (12 * SZ_1K)
 
 #define FLAGS_OF_VALUES \
 	(PERFGROUP_SAMPLE_TOGETHER | PERFGROUP_SAMPLE_WRAPPED | PERFGROUP_SAMPLE_SPREADS)
@@ -104,7 +96,7 @@ struct perfgroup_sample *pg_source_push_sample(struct pg_source *source)
 			source->run = NULL;
 	}
 	pg_worker_request(&source->common->worker,
-			  queue->used < PIECE_BYTES ? PG_FLUSH : PG_FLUSH_NOW);
+			  queue->used < PG_PIECE_BYTES ? PG_FLUSH : PG_FLUSH_NOW);
 	return &run->sample;
 }
 
@@ -144,7 +136,7 @@ static __always_inline bool source_push_step(struct pg_source *source)
 	source->seq++;
 	run->steps_size += size;
 	/* The next sample starts a new run, and asks for the flush. */
-	if (run->steps_size >= PIECE_BYTES)
+	if (run->steps_size >= PG_PIECE_BYTES)
 		source->run = NULL;
 	return true;
 }

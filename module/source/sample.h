@@ -2,7 +2,15 @@
 #ifndef PG_SOURCE_SAMPLE_H
 #define PG_SOURCE_SAMPLE_H
 
+#include <linux/sizes.h>
+
 #include "source/totals.h"
+
+/*
+ * A source's samples are sent once they are this many bytes, so that neither the
+ * flush nor a reader holds a CPU for long. A run of this size also fits a datagram.
+ */
+#define PG_PIECE_BYTES (12 * SZ_1K)
 
 bool pg_source_tick(struct pg_tick *tick, u64 number, u64 now);
 void pg_source_read(struct pg_source *source, struct perfgroup_sample *sample);

@@ -10,14 +10,14 @@
 #include <linux/sizes.h>
 #include <net/genetlink.h>
 
-#include "source/totals.h"
+#include "source/sample.h"
 #include "stream/history.h"
 #include "stream/latest.h"
 
 #define CHUNK_BYTES SZ_64K
 
 /* What one call copies under the group's lock, and so a reader's head start. */
-#define PIECE_BYTES SZ_4M
+#define CALL_BYTES SZ_4M
 
 /* Kept beyond the asked time, since a name's groups are read one after another. */
 #define SLACK_NS (2 * PG_BATCH_NS)
@@ -339,7 +339,7 @@ void *pg_history_read(struct pg_history *history, struct perfgroup_history *requ
 	if (!history->has_baseline && history->stream->common->state != PG_STATE_NEW)
 		return ERR_PTR(-ENOMEM);
 	baseline = request->position ? 0 : history_copy_baseline(history, NULL);
-	room = min_t(u64, history->end - position, PIECE_BYTES);
+	room = min_t(u64, history->end - position, CALL_BYTES);
 	if (request->buffer_size < baseline + PERFGROUP_MAX_DATAGRAM) {
 		*size = baseline + max_t(size_t, room, PERFGROUP_MAX_DATAGRAM);
 		return ERR_PTR(-ENOSPC);
@@ -363,16 +363,22 @@ void *pg_history_read(struct pg_history *history, struct perfgroup_history *requ
 static u64 history_estimate_ticks(const struct pg_history *history)
 {
 	const struct pg_spec *spec = &history->stream->common->spec;
-	u64 chunks = div_u64(history_limit(history), CHUNK_BYTES), sources = 0, run;
-	u64 batched = max_t(u64, div64_u64(PG_BATCH_NS, spec->interval), 1);
+	u32 step = pg_step_size(spec->nr_members), sources = 0;
+	u32 sample = nla_total_size(pg_sample_size(spec->nr_members));
+	u32 batched = max_t(u64, div64_u64(PG_BATCH_NS, spec->interval), 1), wholes = 1;
+	/* One chunk is being emptied and one filled. An eighth goes to headers and chunks' ends. */
+	u64 chunks = max_t(u64, history_limit(history) / CHUNK_BYTES, 2) - 2;
 	struct pg_source *source;
 
 	pg_for_each_source(source, history->stream->sources)
 		sources += source->used && !source->gone;
-	run = nla_total_size(pg_sample_size(spec->nr_members)) +
-	      (batched - 1) * pg_step_size(spec->nr_members);
-	/* An eighth goes to headers, and to the ends of chunks. */
-	return div64_u64(chunks * (CHUNK_BYTES - CHUNK_BYTES / 8) * batched, run * (sources ?: 1));
+	/* A full piece is sent early, with the sample that starts the next. */
+	if (batched * step > PG_PIECE_BYTES) {
+		wholes = 2;
+		batched = PG_PIECE_BYTES / step + wholes;
+	}
+	return div_u64(chunks * (CHUNK_BYTES - CHUNK_BYTES / 8) * batched,
+		       (wholes * sample + (batched - wholes) * step) * (sources ?: 1));
 }
 
 /**

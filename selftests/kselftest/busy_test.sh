@@ -184,7 +184,7 @@ test_a_full_memory_cgroup_kills_nobody() {
 	start_load cgroup st/maker faults 1 pause
 	echo $(($(cat "$maker/memory.current") + 65536)) >"$maker/memory.max"
 	workload mkdirs st/rest/ 1500 visit st/rest/ 1500 sleep 500
-	is "$(sed -n 's/^oom_kill //p' "$CGROUPS/st/memory.events")" 0
+	is "$(sed -n 's/^oom_kill //p' "$maker/memory.events")" 0
 	kill -0 "$load"
 	perfgroup read st --format csv | grep -e ^time -e ',st/rest,' >out
 	every out 'value == 1500' "event == \"$UNIT\""
@@ -205,7 +205,7 @@ test_histories_leave_their_maker_room() {
 	sleep 2.5
 	within "$(listed st.a history_bytes) + $(listed st.b history_bytes)" 1900000 2097152
 	workload cgroup st/maker faults 500
-	is "$(sed -n 's/^oom_kill //p' "$maker/memory.events")" 0
+	is "$(sed -n 's/^oom_kill //p' "$CGROUPS/st/memory.events")" 0
 }
 
 # late_answers FILE OPTIONS...: of 1,000.

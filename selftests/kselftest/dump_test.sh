@@ -108,12 +108,14 @@ test_memory_is_flat_over_ten_spans() {
 test_it_is_said_if_less_fits() {
 	set_limit max_history_mb 1
 	keep st -a -I 200us --history 3600s -e "{cpu-clock$(printf ',cs%.0s' $(seq 59))}" 2>err
-	has err "'st' has room for about 0\.[5-9][0-9]* s of its 3600 s"
+	has err "'st' has room for about 0\.[0-9]* s of its 3600 s"
+	foretold=$(listed st history_fits_ns 2>/dev/null)
 	sleep 1.2
 	within "$(listed st history_bytes 2>/dev/null)" 900000 1048576
 	perfgroup list >out 2>err
 	has out 'HISTORY_S HISTORY_KB'
-	has err 'has room for about 0\.[5-9]'
+	has err 'has room for about'
+	near "$(listed st history_held_ns 2>/dev/null)" "$foretold" 15
 	perfgroup dump st --last 20ms -o raw 2>err
 	has err 'has room for about'
 	perfgroup report raw --format csv -e cpu-clock -o out
