@@ -117,15 +117,21 @@ void pg_batch_add_attribute(struct pg_batch *batch, int type, const void *data, 
 
 /**
  * pg_batch_set_last_samples() - start or end datagrams of nothing but last samples
- * @batch: the batch
+ * @batch: one for all subscribers
  * @last_samples: whether the coming samples are those of accounts that are then freed
  *
  * No later sample makes up for one of those, so they wait for a full socket.
  */
 void pg_batch_set_last_samples(struct pg_batch *batch, bool last_samples)
 {
+	struct pg_slow *slow;
+
 	batch_send(batch);
 	batch->datagram.last_samples = last_samples;
+	list_for_each_entry(slow, &batch->stream->slow, node) {
+		batch_send(&slow->batch);
+		slow->batch.datagram.last_samples = last_samples;
+	}
 }
 
 /**

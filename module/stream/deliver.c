@@ -35,18 +35,17 @@ static bool subscriber_offer(struct pg_subscriber *subscriber, const struct pg_d
 			     bool catching_up)
 {
 	bool waiting = !skb_queue_empty(&subscriber->backlog);
-	/* A slow subscriber's last samples have no datagrams of their own. */
-	bool waits = datagram->last_samples || datagram->ends;
 	struct sk_buff *clone;
 
-	if (!datagram->skb || (subscriber->behind_since && !waits))
+	if (!datagram->skb || (subscriber->behind_since && !datagram->last_samples))
 		return false;
 	clone = skb_clone(datagram->skb, PG_GFP_BRIEF);
 	if (!clone)
 		return false;
 	if (!waiting && !sock_queue_rcv_skb(subscriber->sock, clone))
 		return true;
-	if ((waiting || catching_up || waits) && backlog_add(subscriber, clone, catching_up))
+	if ((waiting || catching_up || datagram->last_samples) &&
+	    backlog_add(subscriber, clone, catching_up))
 		return true;
 	kfree_skb(clone);
 	return false;

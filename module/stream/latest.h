@@ -21,6 +21,7 @@ struct pg_entry {
 	u64 tick; /* of @sample */
 	u64 sent_tick;
 	u64 seq; /* samples sent */
+	u64 datagram; /* the number of the one that had the last of them */
 	u64 missed;
 	u64 group_missed; /* the source's own figure, at @sent_tick */
 

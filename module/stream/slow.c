@@ -27,6 +27,7 @@ static void slow_put(struct pg_slow *slow, struct pg_entry *entry)
 	sample->seq = entry->seq;
 	sample->missed = entry->missed;
 	pg_batch_add(&slow->batch, sample, 0);
+	entry->datagram = slow->batch.datagram.number;
 	*sample = head;
 }
 
@@ -138,10 +139,11 @@ void pg_slow_add_totals(struct pg_slow *slow, const void *totals, size_t size)
 	}
 }
 
-/* The subscriber gets every source again. By a roll call it can tell which are gone. */
+/* As pg_split_catch_up(). A CPU with a sample that waits for its tick needs nothing. */
 static void slow_catch_up(struct pg_slow *slow)
 {
 	struct pg_subscriber *subscriber = subscriber_of(slow);
+	u64 since = subscriber->behind_since;
 	u32 lost = subscriber->last_samples_lost;
 	struct pg_entry *entry, *next;
 
@@ -150,11 +152,15 @@ static void slow_catch_up(struct pg_slow *slow)
 	if (lost)
 		pg_batch_add_attribute(&slow->batch, PERFGROUP_A_ROLL_CALL, "", 0);
 	pg_for_each_entry(entry, next, &slow->latest) {
+		bool is_account = slow_is_account(slow, &entry->sample);
+
+		cond_resched();
+		if (entry->datagram < since && !(lost && is_account))
+			continue;
 		if (list_empty(&entry->unsent_node))
 			slow_put(slow, entry);
-		else if (slow_is_account(slow, &entry->sample))
+		else if (is_account)
 			slow_send(slow, entry);
-		cond_resched();
 	}
 	if (lost)
 		pg_batch_add_attribute(&slow->batch, PERFGROUP_A_ROLL_CALL_END, &lost,

@@ -48,6 +48,13 @@ static int expect(int ret, const char *what)
 	return ret;
 }
 
+static void count_faults(const struct stream *stream, const char *who)
+{
+	if (stream->faults)
+		ksft_print_msg("%s: %u samples fell or were out of order\n", who, stream->faults);
+	ADD(falls, stream->faults);
+}
+
 static int adopt(int id, int cpu)
 {
 	struct spec spec;
@@ -254,7 +261,7 @@ static void *subscriber(void *data)
 			stream_receive(stream, link, 50);
 		mnl_socket_close(link->socket);
 		ADD(streamed, stream->samples + stream->accounts);
-		ADD(falls, stream->faults);
+		count_faults(stream, __func__);
 	}
 	free(link);
 	free(stream);
@@ -290,7 +297,7 @@ static void *auditor(void *data)
 		stream_drain(stream, link);
 		status = pg_status(shared.fd, id);
 		ADD(unaccounted, status.samples != stream->samples + status.lost);
-		ADD(falls, stream->faults);
+		count_faults(stream, __func__);
 		ADD(audits, status.samples > 0);
 		mnl_socket_close(link->socket);
 		pg_destroy(shared.fd, id);
@@ -332,7 +339,7 @@ static void *laggard(void *data)
 				patience -= !stream_receive(stream, link, 500);
 		}
 		ADD(stuck, !patience);
-		ADD(falls, stream->faults);
+		count_faults(stream, __func__);
 		mnl_socket_close(link->socket);
 		pg_destroy(shared.fd, id);
 		usleep(200000);
@@ -383,7 +390,7 @@ static void *dumper(void *data)
 			ret = history_take(shared.fd, id, &request, piece, stream);
 			ADD(dumped, !ret && stream->samples);
 			ADD(interrupted, n && ret == -ENOENT);
-			ADD(falls, stream->faults);
+			count_faults(stream, __func__);
 			usleep(rand_r(&seed) % 20000);
 		}
 		if (ret != -ENODATA && ret != -ESTALE)
