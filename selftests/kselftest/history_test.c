@@ -173,6 +173,7 @@ TEST_F(device, a_slow_subscriber_catches_up)
 		}
 	}
 	EXPECT_EQ(wanted, got);
+	EXPECT_EQ(0, stream.faults);
 	stop_child(child);
 }
 
