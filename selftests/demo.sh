@@ -1,23 +1,53 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
-# What "make demo" runs in its guest.
+# shellcheck shell=dash disable=SC2016 # show() expands its commands
+# What "make demo" runs in its guest. It fails unless the culprit and the moment are found.
+# On the kernel's command line, demo=colour adds colour, and demo=data the rows for picture.py.
+set -e
+PATH=$PATH:/kselftest/perfgroup
 
-show() {
-	printf '\n%s\n$ %s\n' "$1" "$2"
-	eval "$2"
+paint() {
+	if [ "${demo:-}" = colour ]; then printf '\033[%sm%s\033[0m\n' "$1" "$2"; else echo "$2"; fi
 }
 
-show 'Counting a command and its children:' \
-	"perfgroup stat -e '{task-clock,page-faults,cs}' -- workload faults 2000 children 2 1000"
-show 'Threads that live for a moment each get their row:' \
-	'perfgroup stat --per-thread -e page-faults -- workload threads 3 500'
+tell() { echo && paint 1 "$1"; }
+show() { paint 36 "\$ $1" && eval "$1"; }
 
-echo 'A program in the background now wakes every 2 ms, and faults for 300 us.'
-workload bursts 1000000 &
-show 'A stream at 100 us, as perf would separate it:' \
-	"perfgroup stat -a -I 100us --interval-count 20 -x, -e page-faults"
+for name in web cache backup; do
+	mkdir /sys/fs/cgroup/$name.service
+done
+workload cgroup web.service exec /kselftest/perfgroup/service >web.log &
+workload cgroup cache.service erratic 1 15 700 100000 &
+workload cgroup backup.service fifo sleep 3300 faults 2000 sleep 100000 &
 
-printf '\nThe same on a terminal, with a column for every 100 us:\n'
-echo "\$ perfgroup stat -a -I 100us -e '{page-faults,cs}'"
-TERM=xterm workload terminal exec perfgroup stat -a -I 100us --interval-count 10000 -e '{page-faults,cs}'
+tell '1. web.service answers in microseconds, but now and then it takes milliseconds.
+   Have the kernel keep what every service does, at 100 us. No process runs for this.'
+show "perfgroup create rec --for-each-cgroup '.*\.service' \\
+    -e cpu-clock,faults -I 100us --history 2s"
+
+tell '2. Second by second, the host is all but idle.'
+show 'perfgroup top rec --interval-count 1'
+
+tell '3. Set a trap for any service that has the CPU for 0.09 ms of a 0.1 ms row.'
+show "perfgroup watch rec --trigger 'cpu-clock > 0.09' --before 200ms --after 100ms \\
+    --clock monotonic --timeout 10s -o spike.raw"
+
+tell '4. The service has noticed something at that time too.'
+show 'cat web.log'
+read -r answered _ _ _ _ _ came _ <web.log
+came=${came%,}
+range=$(awk "BEGIN { printf \"%.3f,%.3f\", $came - 0.001, $answered + 0.002 }")
+
+tell '5. Who had the CPU meanwhile, millisecond by millisecond?'
+show "perfgroup report spike.raw --clock monotonic --time $range -I 1ms -e cpu-clock"
+
+perfgroup report spike.raw --clock monotonic --format csv >rows 2>/dev/null
+awk -F, '$9 == "cpu-clock" && $10 > 0.09 { who[$7]++; last = $1 / 1e9; if (!first) first = last }
+	END { for (name in who) printf "%s %.4f %.4f\n", name, first - 0.0001, last }' rows >verdict
+read -r culprit from to <verdict
+tell "$culprit held the CPU from $from to $to, while the request of $came waited."
+[ "$(wc -l <verdict) $culprit" = '1 backup.service' ]
+awk "BEGIN { exit !($from > $came - 0.0006 && $from < $came + 0.0002 && \
+	$to < $answered && $to > $answered - 0.0005) }"
+
+[ "${demo:-}" != data ] || cat rows
