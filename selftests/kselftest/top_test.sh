@@ -14,21 +14,18 @@ ID=0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
 plain() { sed "s/$ESC\[[0-9;?]*[a-zA-Z]//g; s/\r//" frame | tr -d '\200-\277' >screen; }
 widest() { awk '{ if (length > n) n = length } END { print n }' screen; }
 
-# Two processes that are always the first by CPU and by faults.
-start_loads() {
-	background workload name spinner spin 100000
-	spinner=$job
-	background nice -n 19 workload name faulter bursts 1000000
-}
-
 test_keys_sort_and_quit() {
-	start_loads
-	pty see spinner run 'cp frame by_cpu' type ">${ESC}[C" see '↓ faults' run 'cp frame by_faults' \
-		type r see '↑ faults' type '<<<' see '↑ faults' type '>' see '↑ %CPU' type q status 0 \
-		-- perfgroup top -e cpu-clock,cs,faults -p "$spinner,$job" -I 300 >log
-	sed -n 3p by_cpu | grep "^ *$spinner spinner "
-	sed -n 3p by_faults | grep "^ *$job faulter "
-	sed -n 3p frame | grep faulter
+	background workload name caller touch ready units 2000000000
+	caller=$job
+	background workload name faulter bursts 1000000
+	eventually [ -e ready ]
+	pty see faulter run 'cp frame by_faults' type ">${ESC}[C" see '↓ syscalls' run 'cp frame by_calls' \
+		type r see '↑ syscalls' run 'cp frame reversed' type '>' see '↑ faults' \
+		type '<<' see '↑ %CPU' type q status 0 \
+		-- perfgroup top -e faults,cpu-clock,syscalls:sys_enter_getppid -p "$caller,$job" -I 500 >log
+	sed -n 3p by_faults | grep "^ *$job faulter .*█"
+	sed -n 3p by_calls | grep "^ *$caller caller "
+	sed -n 3p reversed | grep faulter
 }
 
 test_the_terminal_is_restored() {
@@ -72,7 +69,7 @@ test_rates_and_ipc_in_a_pipe() {
 	keep st -p "$known" --per-process -I 10 -e faults/name=instructions/,faults/name=cycles/,cs \
 		--metric 'span=seconds' --metric 'total=instructions'
 	background perfgroup top st -e instructions >out
-	eventually has out known
+	eventually grep -q known out
 	touch go
 	eventually awk '$2 == "known" { n += $5 } END { exit n < 500 }' out
 	kill "$job"
