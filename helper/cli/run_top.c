@@ -59,6 +59,7 @@ static void top_make_groups(struct context *ctx, struct plan *plan, struct optio
 		strvec_add(ctx, &options->expressions, DEFAULT_EVENTS);
 		strvec_add(ctx, &options->filters, "");
 	}
+	options->counts = true;
 	options->per_process |=
 		!options->per_thread && !options->cgroups.nr && !options->cgroup_regex;
 	spec = settings_for_plan(ctx, options);
@@ -75,14 +76,14 @@ static struct selection top_find_groups(struct context *ctx, struct description 
 					const struct options *options)
 {
 	struct selection selection = options_selection(options);
-	bool counts = options->all_cpus || options->cpu_list || options->nr_pids ||
+	bool misplaced = options->all_cpus || options->cpu_list || options->nr_pids ||
 		      options->cgroup_regex || options->per_thread || options->per_process ||
 		      options->metric_names.nr;
 	struct kept kept = {};
 
 	for (size_t i = 0; i < options->filters.nr; i++)
-		counts |= *options->filters.item[i];
-	if (counts)
+		misplaced |= *options->filters.item[i];
+	if (misplaced)
 		die(ctx, "a kept group counts what it was made to: choose with -e, -G and -I only");
 	if (!kept_find(ctx, options_operand(ctx, options, "the name"), &kept) &&
 	    !kept_describe(ctx, &kept, desc) && !selection.interval && desc->interval)
