@@ -17,6 +17,22 @@ LIBPFM ?= $(call links,pfm_initialize(),perfmon/pfmlib_perf_event.h,-lpfm)
 JANSSON ?= $(call links,json_null(),jansson.h,-ljansson)
 OPTIONAL := $(if $(filter 1,$(LIBPFM)),-DHAVE_LIBPFM) $(if $(filter 1,$(JANSSON)),-DHAVE_JANSSON)
 
+# The command is kept small. Only what runs for each sample or row is compiled for speed; the rest
+# is compiled for size, and as one piece. SMALL=0, or CFLAGS without -O2, treats all files alike.
+FAST := $(addprefix lib/stream/,delta delta_tracker reorder_queue source) lib/util/strbuf \
+	$(addprefix format/,csv fields json perf_csv perf_json row_text table trace) report/aggregator
+SMALL ?= $(if $(filter -O2,$(CFLAGS)),1)
+accepts = $(if $(call links,$(or $(2),0),stdio.h,-Werror $(1)),$(1))
+ifeq ($(SMALL),1)
+FOR_SPEED := -fno-plt $(call accepts,-fno-align-functions -fno-align-jumps -fno-align-loops)
+FOR_SIZE := -fno-plt $(or $(call accepts,-Oz),-Os) $(call accepts,-flto -flto-partition=one \
+	-fno-jump-tables -fno-move-loop-invariants -fno-tree-dominator-opts -fno-tree-sra)
+# Only glibc 2.36 and later can load packed relocations.
+PACKED := -Wl,-z,pack-relative-relocs
+LINK_SMALL := $(FOR_SIZE) -Wl,-z,noseparate-code \
+	$(call accepts,$(PACKED),sizeof(char[__GLIBC_PREREQ(2, 36) - 1]))
+endif
+
 # -fno-math-errno makes the one square root an instruction, so that libm is not needed.
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
 	-I. -I../module/uapi -fno-math-errno -Wall -Wextra -Wno-unused-parameter -Wshadow \
@@ -27,20 +43,15 @@ COMPILE := $(CC) $(OWN_CFLAGS) -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFL
 OBJECTS := $(patsubst %.c,%.o,$(wildcard $(addsuffix /*.c,cli format report lib lib/*)))
 
 perfgroup: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) -Wl,--as-needed -ldl -lm -lrt $(LDLIBS)
-
-# Only what runs for each sample or row is compiled for speed, and the rest for size.
-FAST := $(addprefix lib/stream/,decoder delta delta_tracker reorder_queue source) \
-	$(addprefix format/,csv fields json perf_csv perf_json row_text table trace output) \
-	lib/util/strbuf report/aggregator report/warnings
-$(filter-out $(FAST:=.o),$(OBJECTS)): FOR_SIZE := $(if $(filter -O2,$(CFLAGS)),-Os)
+	$(CC) $(CFLAGS) $(LINK_SMALL) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) -Wl,--as-needed -ldl -lm -lrt $(LDLIBS)
 
 %.o: %.c .flags
-	$(COMPILE) $(FOR_SIZE) -MMD -MP -c -o $@ $<
+	$(COMPILE) $(if $(filter $*,$(FAST)),$(FOR_SPEED),$(FOR_SIZE)) -MMD -MP -c -o $@ $<
 
 # Another compiler or other flags rebuild everything.
+SETTINGS := $(COMPILE) $(LINK_SMALL) $(LDFLAGS)
 .flags: FORCE
-	@echo '$(COMPILE) $(LDFLAGS)' | cmp -s - $@ || echo '$(COMPILE) $(LDFLAGS)' >$@
+	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' >$@
 
 flags:
 	@echo $(subst ",\",$(OWN_CFLAGS))

@@ -51,7 +51,7 @@ struct run {
 };
 
 /* Breakpoints are set on this, since QEMU mixes up the hits of two that are on data. */
-static __attribute__((noinline)) void work_a_step(void)
+static noinline void work_a_step(void)
 {
 	uint64_t end = now_ns() + STEP_NS;
 

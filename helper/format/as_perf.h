@@ -4,9 +4,6 @@
 
 #include "format/format.h"
 
-/* For what most rows do not need, in a file that is otherwise compiled for speed. */
-#define __cold __attribute__((cold))
-
 extern const struct format format_as_perf;
 
 /* Whether it is one of the totals that follow the intervals. */

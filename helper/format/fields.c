@@ -21,8 +21,8 @@ struct event_fields {
 };
 
 /* Appends a key, and returns whether its value is still to be written. Inlined, it adds 4 KB. */
-static __attribute__((noinline)) bool fields_key(const struct fields *fields, struct strbuf *text,
-						 enum field field, bool present)
+static noinline bool fields_key(const struct fields *fields, struct strbuf *text, enum field field,
+				bool present)
 {
 	strbuf_append(text, present ? &fields->keys[field] : &fields->absent[field]);
 	return present;
@@ -42,8 +42,7 @@ static void fields_string(const struct fields *fields, struct strbuf *text, enum
 		fields->writer->string(text, string);
 }
 
-static __attribute__((noinline)) void fields_absent(const struct fields *fields,
-						    struct strbuf *text)
+static noinline void fields_absent(const struct fields *fields, struct strbuf *text)
 {
 	strbuf_string(text, fields->writer->absent);
 }
@@ -77,9 +76,8 @@ static void fields_update_prefix(struct fields *fields, const struct row *row)
 	strbuf_reset(&fields->tail);
 }
 
-static __attribute__((cold)) void fields_describe_event(const struct fields *fields,
-							struct event_fields *event,
-							const struct row *row)
+static __cold void fields_describe_event(const struct fields *fields, struct event_fields *event,
+					 const struct row *row)
 {
 	fields_string(fields, &event->name, FIELD_EVENT, row->name);
 	fields_key(fields, &event->name, FIELD_VALUE, true);
@@ -110,9 +108,8 @@ static bool outcomes_are_equal(const struct row *a, const struct row *b)
 	       a->statistic == b->statistic && !a->margin == !b->margin;
 }
 
-static __attribute__((cold)) void fields_update_outcome(struct fields *fields,
-							struct event_fields *event,
-							const struct row *row)
+static __cold void fields_update_outcome(struct fields *fields, struct event_fields *event,
+					 const struct row *row)
 {
 	struct strbuf *text = strbuf_reset(&event->outcome), *flags = &fields->scratch;
 

@@ -18,8 +18,7 @@ static inline void perf_csv_separate(struct strbuf *text, const char *separator)
 		strbuf_char(text, separator[0]);
 }
 
-static __attribute__((noinline)) void perf_csv_field(struct strbuf *text, const char *string,
-						     const char *separator)
+static noinline void perf_csv_field(struct strbuf *text, const char *string, const char *separator)
 {
 	strbuf_field(text, string, separator);
 	perf_csv_separate(text, separator);

@@ -11,7 +11,6 @@
 #include "report/repeat.h"
 
 /* This file is compiled for speed, which only the rows need. */
-#define __cold __attribute__((__cold__))
 
 #define VALUE_WIDTH 18
 #define RATIO_WIDTH 7

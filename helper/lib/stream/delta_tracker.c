@@ -41,8 +41,7 @@ static struct tracked_group *tracker_find_group(struct delta_tracker *tracker, u
 }
 
 /* Puts one CPU's source into its socket, die, core or node. */
-static __attribute__((cold)) void tracker_locate_source(struct delta_tracker *tracker,
-							struct source *source)
+static __cold void tracker_locate_source(struct delta_tracker *tracker, struct source *source)
 {
 	const struct description *desc = tracker->desc;
 	struct aggr_id *aggr = &source->aggr;
@@ -71,9 +70,8 @@ static __attribute__((cold)) void tracker_locate_source(struct delta_tracker *tr
 }
 
 /* Decides whose rows a new source goes into, and whether it is wanted at all. */
-static __attribute__((cold)) void tracker_place_source(struct delta_tracker *tracker,
-						       struct source *source,
-						       const struct perfgroup_sample *sample)
+static __cold void tracker_place_source(struct delta_tracker *tracker, struct source *source,
+					const struct perfgroup_sample *sample)
 {
 	const struct description_group *group = &tracker->desc->groups[source->id.group];
 	enum cgroup_match match = CGROUP_MATCHED;
@@ -290,7 +288,7 @@ static void tracker_take_roll_call(void *data, uint32_t id)
 		group->roll_call++;
 }
 
-static __attribute__((cold)) void tracker_take_roll_call_end(void *data, uint32_t id, uint32_t lost)
+static __cold void tracker_take_roll_call_end(void *data, uint32_t id, uint32_t lost)
 {
 	struct delta_tracker *tracker = data;
 	struct tracked_group *group = tracker_find_group(tracker, id);
@@ -311,8 +309,8 @@ static __attribute__((cold)) void tracker_take_roll_call_end(void *data, uint32_
 	tracker->state.lost += lost;
 }
 
-static __attribute__((cold)) void tracker_take_baseline(void *data, uint32_t id,
-							const struct perfgroup_sample *sample)
+static __cold void tracker_take_baseline(void *data, uint32_t id,
+					 const struct perfgroup_sample *sample)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source = tracker_source_of(tracker, id, sample);
@@ -337,8 +335,8 @@ static bool delta_has_news(const struct delta *delta)
 	return delta->flags & ROW_GONE;
 }
 
-static __attribute__((cold)) void tracker_take_final(void *data, uint32_t id,
-						     const struct perfgroup_sample *sample)
+static __cold void tracker_take_final(void *data, uint32_t id,
+				      const struct perfgroup_sample *sample)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source = tracker_source_of(tracker, id, sample);
@@ -367,8 +365,7 @@ static __attribute__((cold)) void tracker_take_final(void *data, uint32_t id,
 }
 
 /* What exited threads counted and no row has shown gets a row, so that nothing vanishes. */
-static __attribute__((cold)) void tracker_close_exited(struct delta_tracker *tracker,
-						       const struct source *source)
+static __cold void tracker_close_exited(struct delta_tracker *tracker, const struct source *source)
 {
 	struct delta *delta = tracker->delta;
 
@@ -390,7 +387,7 @@ static __attribute__((cold)) void tracker_close_exited(struct delta_tracker *tra
 	reorder_queue_add(tracker->queue, delta);
 }
 
-static __attribute__((cold)) void tracker_take_end(void *data, const struct record_end *times)
+static __cold void tracker_take_end(void *data, const struct record_end *times)
 {
 	struct delta_tracker *tracker = data;
 	struct source *source, *next;

@@ -14,6 +14,8 @@
 #define NS_PER_SEC 1000000000ULL
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define noinline __attribute__((__noinline__))
+#define __cold __attribute__((__cold__))
 #define __printf(string, first) __attribute__((__format__(printf, string, first)))
 
 bool parse_u64(const char *string, int base, uint64_t *value);

@@ -19,6 +19,45 @@ bool strbuf_grow(struct strbuf *buf, size_t more)
 	return true;
 }
 
+/* Apart, so that strbuf_add() has no registers to save when there is room. */
+static noinline __cold void strbuf_grow_and_add(struct strbuf *buf, const void *data, size_t length)
+{
+	if (strbuf_grow(buf, length))
+		strbuf_add(buf, data, length);
+}
+
+/**
+ * strbuf_add() - append @length bytes
+ */
+noinline void strbuf_add(struct strbuf *buf, const void *data, size_t length)
+{
+	size_t at = buf->length;
+
+	if (buf->capacity - at <= length)
+		return strbuf_grow_and_add(buf, data, length);
+	buf->length += length;
+	memcpy(buf->data + at, data, length);
+}
+
+/**
+ * strbuf_append() - append the contents of @more
+ */
+void strbuf_append(struct strbuf *buf, const struct strbuf *more)
+{
+	if (more->length)
+		strbuf_add(buf, more->data, more->length);
+}
+
+/**
+ * strbuf_char() - append one byte
+ */
+noinline void strbuf_char(struct strbuf *buf, char c)
+{
+	if (buf->capacity - buf->length <= 1)
+		return strbuf_grow_and_add(buf, &(char){ c }, 1);
+	buf->data[buf->length++] = c;
+}
+
 /**
  * strbufs_new() - an array of empty buffers
  *
@@ -144,12 +183,14 @@ static inline void strbuf_add_digits(struct strbuf *buf, const char *start, size
 }
 
 /**
- * strbuf_digits() - the slow half of strbuf_wide()
+ * strbuf_wide() - append @number in decimal
  */
-void strbuf_digits(struct strbuf *buf, struct wide number)
+void strbuf_wide(struct strbuf *buf, struct wide number)
 {
 	char digits[2 * MAX_DIGITS], *end = digits + MAX_DIGITS, *at = end;
 
+	if (number.low < 10 && !number.high)
+		return strbuf_char(buf, (char)('0' + number.low));
 	/* Long division by ten, until 64 bits hold the rest. */
 	while (number.high) {
 		uint64_t middle = number.high % 10 << 32 | number.low >> 32;

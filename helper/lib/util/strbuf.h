@@ -30,11 +30,14 @@ __printf(2, 3) char *ctx_printf(struct context *ctx, const char *format, ...);
 struct strbuf *strbufs_new(struct context *ctx, size_t nr);
 void strbuf_release(struct strbuf *buf);
 bool strbuf_grow(struct strbuf *buf, size_t more);
+void strbuf_add(struct strbuf *buf, const void *data, size_t length);
+void strbuf_append(struct strbuf *buf, const struct strbuf *more);
+void strbuf_char(struct strbuf *buf, char c);
 char *strbuf_finish(struct strbuf *buf);
 __printf(2, 0) void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args);
 __printf(2, 3) void strbuf_printf(struct strbuf *buf, const char *format, ...);
 void strbuf_decimal(struct strbuf *buf, uint64_t number, int decimals);
-void strbuf_digits(struct strbuf *buf, struct wide number);
+void strbuf_wide(struct strbuf *buf, struct wide number);
 void strbuf_fixed(struct strbuf *buf, double number);
 void strbuf_six_decimals(struct strbuf *buf, double number);
 void strbuf_double(struct strbuf *buf, double number);
@@ -51,14 +54,6 @@ static inline bool strbuf_reserve(struct strbuf *buf, size_t more)
 	return buf->capacity - buf->length > more || strbuf_grow(buf, more);
 }
 
-static inline void strbuf_add(struct strbuf *buf, const void *data, size_t length)
-{
-	if (!strbuf_reserve(buf, length))
-		return;
-	buf->length += length;
-	memcpy(buf->data + buf->length - length, data, length);
-}
-
 /* Empties the buffer, and returns it. */
 static inline struct strbuf *strbuf_reset(struct strbuf *buf)
 {
@@ -71,28 +66,9 @@ static inline bool strbuf_ends_with(const struct strbuf *buf, char c)
 	return buf->length && buf->data[buf->length - 1] == c;
 }
 
-static inline void strbuf_char(struct strbuf *buf, char c)
-{
-	strbuf_add(buf, &c, 1);
-}
-
 static inline void strbuf_string(struct strbuf *buf, const char *string)
 {
 	strbuf_add(buf, string, strlen(string));
-}
-
-static inline void strbuf_append(struct strbuf *buf, const struct strbuf *more)
-{
-	if (more->length)
-		strbuf_add(buf, more->data, more->length);
-}
-
-static inline void strbuf_wide(struct strbuf *buf, struct wide number)
-{
-	if (number.low < 10 && !number.high)
-		strbuf_char(buf, (char)('0' + number.low));
-	else
-		strbuf_digits(buf, number);
 }
 
 static inline void strbuf_u64(struct strbuf *buf, uint64_t number)
