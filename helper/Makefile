@@ -21,7 +21,7 @@ OPTIONAL := $(if $(filter 1,$(LIBPFM)),-DHAVE_LIBPFM) $(if $(filter 1,$(JANSSON)
 # is compiled for size, and as one piece. SMALL=0, or CFLAGS without -O2, treats all files alike.
 FAST := $(addprefix lib/stream/,delta delta_tracker reorder_queue source) lib/util/strbuf \
 	$(addprefix format/,csv fields json perf_csv perf_json row_text table trace) report/aggregator
-SMALL ?= $(if $(filter -O2,$(CFLAGS)),1)
+SMALL ?= $(if $(filter flags clean,$(MAKECMDGOALS)),,$(if $(filter -O2,$(CFLAGS)),1))
 accepts = $(if $(call links,$(or $(2),0),stdio.h,-Werror $(1)),$(1))
 ifeq ($(SMALL),1)
 FOR_SPEED := -fno-plt $(call accepts,-fno-align-functions -fno-align-jumps -fno-align-loops)
@@ -39,11 +39,13 @@ OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERS
 	-Wmissing-prototypes $(if $(WERROR),-Werror) $(MNL_CFLAGS) $(OPTIONAL) \
 	-DTABLES_DIR='"$(TABLES_DIR)"'
 # Unwind tables would be a tenth of the program. With -g, debuggers still get theirs.
-COMPILE := $(CC) $(OWN_CFLAGS) -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
+NO_UNWIND := -fno-asynchronous-unwind-tables
+COMPILE := $(CC) $(OWN_CFLAGS) $(NO_UNWIND) $(CPPFLAGS) $(CFLAGS)
 OBJECTS := $(patsubst %.c,%.o,$(wildcard $(addsuffix /*.c,cli format report lib lib/*)))
 
 perfgroup: $(OBJECTS)
-	$(CC) $(CFLAGS) $(LINK_SMALL) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) -Wl,--as-needed -ldl -lm -lrt $(LDLIBS)
+	$(CC) $(NO_UNWIND) $(CFLAGS) $(LINK_SMALL) $(LDFLAGS) -o $@ $^ $(MNL_LIBS) \
+		-Wl,--as-needed -ldl -lm -lrt $(LDLIBS)
 
 %.o: %.c .flags
 	$(COMPILE) $(if $(filter $*,$(FAST)),$(FOR_SPEED),$(FOR_SIZE)) -MMD -MP -c -o $@ $<
