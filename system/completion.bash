@@ -35,8 +35,12 @@ _perfgroup_value() {
 
 	case $option in
 	-e | --event | --encode)
-		_perfgroup_list "$cur" < <("$program" events 2>/dev/null | awk '{ print $1 }')
+		_perfgroup_list "$cur" < <("$program" events 2>/dev/null | awk '$2 != "metric" { print $1 }')
 		;;
+	-M | --metrics)
+		_perfgroup_list "$cur" < <("$program" events 2>/dev/null | awk '$2 == "metric" { print $1 }')
+		;;
+	--clock) _perfgroup_offer '' "$cur" < <(printf '%s\n' monotonic boottime realtime) ;;
 	-G | --cgroup) _perfgroup_list "$cur" < <(_perfgroup_cgroups) ;;
 	-p | --pid | -t | --tid) _perfgroup_list "$cur" < <(cd /proc && printf '%s\n' [0-9]*) ;;
 	-o | --output) _filedir ;;
@@ -74,7 +78,7 @@ _perfgroup() {
 		return
 	fi
 	case ${words[1]} in
-	read | watch | enable | disable | delete)
+	read | watch | dump | top | enable | disable | delete)
 		# A press of Tab should not load the module.
 		[[ -e /dev/perfgroup ]] || return 0
 		_perfgroup_offer '' "$cur" < <("$1" list 2>/dev/null | awk 'NR > 1 { print $1 }')
