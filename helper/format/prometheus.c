@@ -197,10 +197,10 @@ static void prometheus_sample(struct output *output, const char *family, struct 
 			prometheus_number_label(text, "cpu", row->aggr->cpu);
 		if (row->aggr->kind == AGGR_THREAD)
 			prometheus_number_label(text, "tid", row->aggr->tid);
-		if (row->aggr->kind == AGGR_PROCESS ||
-		    (row->aggr->kind == AGGR_THREAD && row->aggr->pid))
+		/* A label more makes another series, so threads get no pid and CPUs no socket. */
+		if (row->aggr->kind == AGGR_PROCESS)
 			prometheus_number_label(text, "pid", row->aggr->pid);
-		for (unsigned int level = PER_SOCKET; level <= PER_NODE; level++)
+		for (unsigned int level = PER_SOCKET; row->aggr->place && level <= PER_NODE; level++)
 			prometheus_label(text, topology_names[level],
 					 row_place(&prom->scratch, row, output->desc, level));
 	}

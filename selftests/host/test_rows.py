@@ -39,7 +39,7 @@ class Processes(Case):
         self.assertEqual(pick(rows, "comm tid pid"),
                          [("vcpu", 71, 70), ("old", 72, None), ("other", None, None)])
         self.assertEqual(list(rows[0])[-2:], ["margin", "pid"])
-        self.assertIn('comm="vcpu",tid="71",pid="70"}', self.report(raw, "--format", "prometheus"))
+        self.assertIn('comm="vcpu",tid="71"}', self.report(raw, "--format", "prometheus"))
 
     def test_a_summary_has_each_process_once(self):
         raw = processes().send(sample([0], 1), process(5, 1, 1, 70), passed=1)
