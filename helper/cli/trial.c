@@ -39,15 +39,15 @@ struct report {
 struct run {
 	struct context *ctx;
 	struct trial *trial;
-	struct plan plan;
 	struct subscription *subscription;
-	struct decoder decoder;
 	int fd;
 	struct reading *readings; /* the module starts between the first two */
 	size_t nr_readings;
 	struct report *reports;
 	size_t nr_reports;
 	uint64_t slack;
+	struct decoder decoder;
+	struct plan plan;
 };
 
 /* Breakpoints are set on this, since QEMU mixes up the hits of two that are on data. */

@@ -10,13 +10,13 @@
 #include "report/repeat.h"
 
 struct as_perf {
-	struct derived held; /* the rows of one aggr_id */
 	struct strbuf *by_event; /* a tick's lines, where perf sorts them by event; or NULL */
 	struct strbuf *line; /* what is being written to */
 	struct strbuf value; /* of the next field */
 	const char *separator; /* NULL for JSON */
 	size_t first_column, end_column; /* of --metric-only, as indexes of rows */
 	bool has_spread; /* there has been a second run */
+	struct derived held; /* the rows of one aggr_id */
 };
 
 enum json_type {

@@ -23,7 +23,7 @@ static void csv_string(struct strbuf *text, const char *string)
 	strbuf_release(&inert);
 }
 
-static void csv_begin(struct output *output)
+static __cold void csv_begin(struct output *output)
 {
 	static const struct field_writer writer = { csv_separator, csv_string, "", "\r\n" };
 

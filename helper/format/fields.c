@@ -182,7 +182,7 @@ static uint32_t fields_choose_optional(const struct output *output)
 /**
  * fields_begin() - set up an output's struct fields
  */
-void fields_begin(struct output *output, const struct field_writer *writer)
+__cold void fields_begin(struct output *output, const struct field_writer *writer)
 {
 	struct strbuf empty = STRBUF(output->ctx);
 	struct fields *fields = output->state;

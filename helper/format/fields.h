@@ -51,16 +51,16 @@ struct fields {
 	const struct field_writer *writer;
 	uint32_t optional; /* a bit for each field after FIELD_MARGIN that this output has */
 	const char *margin_end; /* what follows the margin */
-	struct strbuf keys[NR_FIELDS];
-	struct strbuf absent[NR_FIELDS]; /* each key, with no value */
+	struct event_fields *events; /* by event or metric */
 	struct strbuf when; /* up to the group's number, for one aggr_id in one tick */
 	struct strbuf who; /* likewise, from there up to the event */
-	struct strbuf nameless; /* the keys from tid to ip, with no values */
 	struct strbuf tail; /* the optional fields, and the end of the row */
 	struct strbuf times; /* enabled and running, which a group's members mostly share */
 	struct counts times_of;
-	struct event_fields *events; /* by event or metric */
+	struct strbuf nameless; /* the keys from tid to ip, with no values */
 	struct strbuf scratch;
+	struct strbuf keys[NR_FIELDS];
+	struct strbuf absent[NR_FIELDS]; /* each key, with no value */
 };
 
 extern const char *const field_names[NR_FIELDS];

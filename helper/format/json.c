@@ -2,12 +2,12 @@
 /* An object a line. */
 #include "format/fields.h"
 
-static void json_key(struct strbuf *text, enum field field)
+static __cold void json_key(struct strbuf *text, enum field field)
 {
 	strbuf_printf(text, "%c\"%s\":", field ? ',' : '{', field_names[field]);
 }
 
-static void json_begin(struct output *output)
+static __cold void json_begin(struct output *output)
 {
 	static const struct field_writer writer = { json_key, strbuf_json, "null", "}\n" };
 

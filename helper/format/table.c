@@ -29,12 +29,12 @@ struct table_state {
 	bool has_heading;
 	uint32_t run; /* that the last heading was for */
 	const char *statistic; /* of the first row after that */
-	double runs, elapsed, elapsed_squares; /* of repeated runs, in seconds */
-	struct derived held;
-	struct strbuf prefix; /* the cells before the value, for one aggr_id in one tick */
 	struct strbuf *names; /* by event or metric: its unit and name, or its column's title */
-	struct strbuf remarks;
 	struct strbuf scratch;
+	struct strbuf prefix; /* the cells before the value, for one aggr_id in one tick */
+	struct strbuf remarks;
+	struct derived held;
+	double runs, elapsed, elapsed_squares; /* of repeated runs, in seconds */
 };
 
 static int table_who_width(const struct output *output)

@@ -32,21 +32,21 @@ struct description_group {
 /* All that a reader has to know about some groups. It travels as text. */
 struct description {
 	const char *name;
-	struct strvec arguments; /* of "create" */
 	const char *target; /* for people */
-	struct strvec command; /* with its arguments, if one was run */
 	unsigned int split; /* enum perfgroup_split */
 	bool per_cpu; /* a cgroup is a source on each CPU */
 	uint64_t interval;
-	uint64_t history; /* of kept groups: how much of the stream the module keeps, in ns */
-	uint64_t start; /* of kept groups: when they were made */
-	struct strvec cgroups;
-	const char *cgroup_regex;
 	struct description_event *events;
 	size_t nr_events;
 	struct description_group *groups;
 	size_t nr_groups;
+	struct strvec cgroups;
+	const char *cgroup_regex;
 	struct strvec metrics; /* NAME=EXPR, for every reader */
+	struct strvec arguments; /* of "create" */
+	struct strvec command; /* with its arguments, if one was run */
+	uint64_t history; /* of kept groups: how much of the stream the module keeps, in ns */
+	uint64_t start; /* of kept groups: when they were made */
 	struct topology topology; /* empty until topology_read() */
 };
 

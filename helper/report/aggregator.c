@@ -33,7 +33,12 @@ struct aggregator {
 	const struct metrics *metrics;
 	const struct row_ops *ops;
 	void *data;
-	struct record_start start;
+	bool has_tools; /* some event is a tool event */
+	bool hides_zeroes;
+	bool covers_all; /* its one tick is the sum of all */
+	uint32_t nr_places; /* how often a place's CPUs have been counted */
+	uint32_t *cpu_marks; /* by CPU and event: the last @nr_places that had them */
+	const struct record_end *times; /* the command's, if this tick covers all of it */
 	uint64_t time; /* of the latest tick */
 	uint64_t previous; /* of the one before it, or 0 */
 	uint64_t missed; /* by hidden sources, and not yet shown in a row */
@@ -41,12 +46,7 @@ struct aggregator {
 	uint64_t unseen; /* how much of stream_state.lost has gone into @lost */
 	uint64_t summarised; /* how many losses without a delta have gone into summaries */
 	struct census change; /* that the deltas so far have brought */
-	const struct record_end *times; /* the command's, if this tick covers all of it */
-	uint32_t *cpu_marks; /* by CPU and event: the last @nr_places that had them */
-	uint32_t nr_places; /* how often a place's CPUs have been counted */
-	bool has_tools; /* some event is a tool event */
-	bool hides_zeroes;
-	bool covers_all; /* its one tick is the sum of all */
+	struct record_start start;
 	struct cell cells[]; /* by event */
 };
 
@@ -575,7 +575,7 @@ uint64_t tick_batch_time(const struct tick_batch *batch, const struct descriptio
 }
 
 /* A kept group's first tick reaches back to the baseline, which only its CPUs' deltas show. */
-static uint64_t aggregator_first_span(const struct aggregator *agg, const struct tick_batch *batch)
+static __cold uint64_t aggregator_first_span(const struct aggregator *agg, const struct tick_batch *batch)
 {
 	uint64_t span = 0;
 
@@ -632,7 +632,7 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 	aggregator_end_tick(agg, batch, &row);
 }
 
-static void aggregator_take_start(void *data, const struct record_start *start)
+static __cold void aggregator_take_start(void *data, const struct record_start *start)
 {
 	struct aggregator *agg = data;
 
@@ -649,7 +649,7 @@ const struct tick_ops aggregator_ops = { .start = aggregator_take_start,
  *
  * Return: the aggregator, or NULL with the failure recorded.
  */
-struct aggregator *aggregator_new(struct context *ctx, const struct description *desc,
+__cold struct aggregator *aggregator_new(struct context *ctx, const struct description *desc,
 				  const struct metrics *metrics, const struct row_ops *ops,
 				  void *data)
 {
@@ -669,7 +669,7 @@ struct aggregator *aggregator_new(struct context *ctx, const struct description 
 /**
  * aggregator_hide_zeroes() - give no rows to an aggr_id in a tick in which all its counts are 0
  */
-void aggregator_hide_zeroes(struct aggregator *agg)
+__cold void aggregator_hide_zeroes(struct aggregator *agg)
 {
 	agg->hides_zeroes = true;
 }
@@ -679,7 +679,7 @@ void aggregator_hide_zeroes(struct aggregator *agg)
  *
  * It then has rows for a command's user and system time, which cannot be divided.
  */
-void aggregator_covers_all(struct aggregator *agg)
+__cold void aggregator_covers_all(struct aggregator *agg)
 {
 	agg->covers_all = true;
 }
@@ -687,7 +687,7 @@ void aggregator_covers_all(struct aggregator *agg)
 /**
  * aggregator_free() - free an aggregator, which may be NULL
  */
-void aggregator_free(struct aggregator *agg)
+__cold void aggregator_free(struct aggregator *agg)
 {
 	if (agg)
 		free(agg->cpu_marks);

@@ -18,33 +18,34 @@ enum status {
 
 /* One event's or metric's value, for one aggr_id in one tick. */
 struct row {
-	uint64_t time_ns; /* since the start */
-	uint64_t span_ns; /* that it covers */
-	uint64_t early_ns; /* by how much @span_ns ends before @time_ns, the tick's last snapshot */
-	uint64_t tick; /* 0 for none */
 	const struct aggr_id *aggr;
 	const char *comm;
 	const char *cgroup;
-	uint64_t ip;
-	size_t index; /* of the event; metrics follow the events */
 	const struct description_event *event; /* NULL for a metric */
 	const char *name;
 	const char *unit; /* "" for none */
+	size_t index; /* of the event; metrics follow the events */
 	bool follows; /* the previous row has the same time, aggr_id and ip */
 	bool has_value;
 	bool is_integer; /* @value is exactly @sum.scaled */
-	struct counts sum; /* its @scaled has an estimate for the time off the PMU */
-	double value; /* in the event's unit */
-	double margin; /* of @value: 0 if it is exact, or MARGIN_UNKNOWN */
-	struct total_margin total; /* what this row changes, in counts */
-	enum status status;
 	bool together;
-	uint64_t missed;
-	uint64_t lost;
+	enum status status;
 	uint32_t flags; /* enum row_flag */
-	uint32_t nr_cpus; /* that are in the sum, if @aggr has a place */
 	uint32_t run; /* 0 for none */
 	const char *statistic; /* "mean" and so on, in the summary of repeated runs */
+	double value; /* in the event's unit */
+	double margin; /* of @value: 0 if it is exact, or MARGIN_UNKNOWN */
+	uint64_t time_ns; /* since the start */
+	uint64_t span_ns; /* that it covers */
+	uint64_t missed;
+	uint64_t lost;
+
+	uint64_t early_ns; /* by how much @span_ns ends before @time_ns, the tick's last snapshot */
+	uint64_t tick; /* 0 for none */
+	uint64_t ip;
+	uint32_t nr_cpus; /* that are in the sum, if @aggr has a place */
+	struct counts sum; /* its @scaled has an estimate for the time off the PMU */
+	struct total_margin total; /* what this row changes, in counts */
 };
 
 /* Follows a tick's rows, even if there were none. */

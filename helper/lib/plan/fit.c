@@ -21,10 +21,10 @@
 
 /* Copies of some groups, counting on one target. */
 struct fit {
-	struct plan target; /* its description has the copies' ids */
-	struct group_request *copies; /* in the same order */
+	struct group_request *copies; /* in the order of their ids */
 	size_t nr_copies;
 	bool started_slowly;
+	struct plan target; /* its description has the copies' ids */
 };
 
 /**

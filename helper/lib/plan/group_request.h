@@ -14,14 +14,14 @@ struct planned_member {
 
 /* The counters that make one group in the kernel. */
 struct group_request {
+	size_t nr;
+	enum braces_way *way; /* if it is adopted by choice, and can be created instead */
+	bool adopt; /* we open the events, and the module takes them over */
+	bool never_pinned; /* whatever its events say */
+	bool has_cpus; /* otherwise it is for all */
 	struct planned_member members[PERFGROUP_MAX_MEMBERS];
 	struct perfgroup_member
 		uapi[PERFGROUP_MAX_MEMBERS]; /* the same, as the module takes them */
-	size_t nr;
-	bool adopt; /* we open the events, and the module takes them over */
-	enum braces_way *way; /* if it is adopted by choice, and can be created instead */
-	bool never_pinned; /* whatever its events say */
-	bool has_cpus; /* otherwise it is for all */
 	struct cpus cpus;
 };
 

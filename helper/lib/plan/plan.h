@@ -64,20 +64,20 @@ struct plan_spec {
 /* How to count what a spec asks for. It points into itself, and cannot be moved. */
 struct plan {
 	struct context *ctx;
-	struct plan_spec spec;
-	struct cpus cpus; /* of spec.cpu_list */
 	int32_t command_pid; /* with spec.command, the caller sets it before plan_create() */
 	struct events events;
-	struct counter dummy; /* counts nothing; tool events point to it, and own no counter */
-	struct event placeholder; /* has the one member, and no rows, if no event has a counter */
-	struct perfgroup_create request; /* what all the groups share */
-	bool rate_is_short; /* spec.default_rotate has been given up for max_rate */
 	struct group_request *groups;
 	size_t nr_groups;
 	enum braces_way *ways; /* for each group, or NULL if there was no choice */
 	unsigned int ways_noted; /* a bit for each */
+	bool rate_is_short; /* spec.default_rotate has been given up for max_rate */
 	const char *core_pmu; /* once a trial needs it, and if there is only one */
+	struct perfgroup_create request; /* what all the groups share */
+	struct plan_spec spec;
 	struct description desc; /* complete after plan_create() */
+	struct counter dummy; /* counts nothing; tool events point to it, and own no counter */
+	struct event placeholder; /* has the one member, and no rows, if no event has a counter */
+	struct cpus cpus; /* of spec.cpu_list */
 };
 
 int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *spec);

@@ -104,6 +104,12 @@ struct census {
 struct delta {
 	uint64_t tick; /* for overflows, the time */
 	struct aggr_id aggr;
+	uint32_t flags; /* enum row_flag */
+	uint32_t group; /* index in the description */
+	uint32_t cpus; /* whose samples it is from; 0 for other sources */
+	bool is_perf_group; /* its members were on the PMU together */
+	bool is_whole; /* each member ran all the time, none is a level, and it has no estimates */
+	uint16_t nr;
 	uint64_t source; /* a number that no other source has had; 0 in an idle delta */
 	struct estimate *estimates; /* by member; NULL unless the source is multiplexed */
 	uint64_t time;
@@ -113,12 +119,6 @@ struct delta {
 	uint64_t ip;
 	uint64_t seq;
 	struct census change; /* a rise holds from this tick on, and a fall from the next */
-	uint32_t flags; /* enum row_flag */
-	uint32_t group; /* index in the description */
-	uint32_t cpus; /* whose samples it is from; 0 for other sources */
-	bool is_perf_group; /* its members were on the PMU together */
-	bool is_whole; /* each member ran all the time, none is a level, and it has no estimates */
-	uint16_t nr;
 	struct counts counts[]; /* and then, in a copy, @estimates and the name of @aggr */
 };
 

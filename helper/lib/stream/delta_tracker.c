@@ -18,22 +18,22 @@ struct tracked_group {
 struct delta_tracker {
 	struct context *ctx;
 	const struct description *desc;
-	struct record_start start;
 	struct reorder_queue *queue;
-	struct stream_state state;
 	struct cgroup_filter *filter;
-	struct delta_tracker_config config;
-	struct sources sources;
 	struct tracked_group *groups;
 	size_t recent_group;
 	struct source *steady; /* that of the latest sample, if source_step() can follow it */
 	struct delta *delta; /* the one in the making, with room for any group's members */
-	struct record_end times;
 	uint64_t unseen; /* cgroups whose only sample was lost */
+	struct delta_tracker_config config;
+	struct record_start start;
+	struct stream_state state;
+	struct sources sources;
+	struct record_end times;
 };
 
 /* NULL for an unknown id. */
-static struct tracked_group *tracker_find_group(struct delta_tracker *tracker, uint32_t id)
+static __cold struct tracked_group *tracker_find_group(struct delta_tracker *tracker, uint32_t id)
 {
 	size_t group = description_find_group(tracker->desc, id);
 
@@ -266,7 +266,7 @@ static void tracker_take_passed(void *data, uint32_t id, uint64_t tick)
 }
 
 /* Ends a thread or cgroup whose last sample was lost. */
-static void tracker_end_vanished(struct delta_tracker *tracker, struct source *source,
+static __cold void tracker_end_vanished(struct delta_tracker *tracker, struct source *source,
 				 uint64_t tick, uint64_t lost)
 {
 	struct delta *delta = tracker->delta;
@@ -280,7 +280,7 @@ static void tracker_end_vanished(struct delta_tracker *tracker, struct source *s
 	tracker_retire(tracker, source);
 }
 
-static void tracker_take_roll_call(void *data, uint32_t id)
+static __cold void tracker_take_roll_call(void *data, uint32_t id)
 {
 	struct tracked_group *group = tracker_find_group(data, id);
 
@@ -440,14 +440,14 @@ static void tracker_take_datagram_done(void *data)
 	reorder_queue_release(tracker->queue, &tracker->state);
 }
 
-static void tracker_take_lost(void *data, uint32_t nr)
+static __cold void tracker_take_lost(void *data, uint32_t nr)
 {
 	struct delta_tracker *tracker = data;
 
 	tracker->unseen += nr;
 }
 
-static void tracker_take_start(void *data, const struct record_start *start)
+static __cold void tracker_take_start(void *data, const struct record_start *start)
 {
 	struct delta_tracker *tracker = data;
 
@@ -472,7 +472,7 @@ const struct sample_ops delta_tracker_ops = {
 /**
  * delta_tracker_cut_short() - release what is queued, when the records end without RECORD_END
  */
-void delta_tracker_cut_short(struct delta_tracker *tracker)
+__cold void delta_tracker_cut_short(struct delta_tracker *tracker)
 {
 	reorder_queue_release_all(tracker->queue, &tracker->state);
 }
@@ -482,7 +482,7 @@ void delta_tracker_cut_short(struct delta_tracker *tracker)
  *
  * Return: the tracker, or NULL with the failure recorded.
  */
-struct delta_tracker *delta_tracker_new(struct context *ctx, const struct description *desc,
+__cold struct delta_tracker *delta_tracker_new(struct context *ctx, const struct description *desc,
 					const struct delta_tracker_config *config,
 					struct reorder_queue *queue)
 {
@@ -509,7 +509,7 @@ struct delta_tracker *delta_tracker_new(struct context *ctx, const struct descri
 /**
  * delta_tracker_free() - free a tracker, which may be NULL
  */
-void delta_tracker_free(struct delta_tracker *tracker)
+__cold void delta_tracker_free(struct delta_tracker *tracker)
 {
 	if (!tracker)
 		return;

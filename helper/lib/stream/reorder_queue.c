@@ -28,6 +28,7 @@ struct reorder_queue {
 	const struct tick_ops *ops;
 	void *data;
 	bool has_ticks;
+	bool drained;
 	struct delta **deltas; /* waiting, in any order */
 	size_t nr;
 	size_t capacity;
@@ -38,7 +39,6 @@ struct reorder_queue {
 	uint64_t end; /* the tick at which the target was gone, or TICK_FINAL */
 	uint64_t max_intervals; /* that the reader wants, or 0 */
 	struct interval_limit limit;
-	bool drained;
 	struct delta *sums[NR_SUMS]; /* some of @deltas, by queue_sum_slot() */
 	uint64_t passed[]; /* by group: the tick up to which it has sent everything */
 };
@@ -112,7 +112,7 @@ void reorder_queue_add(struct reorder_queue *queue, struct delta *delta)
  * reorder_queue_add_standing() - repeat the empty delta @zero in every tick from its own on
  * @handle: zero so far; it is the queue's to write until reorder_queue_remove_standing()
  */
-void reorder_queue_add_standing(struct reorder_queue *queue, size_t *handle,
+__cold void reorder_queue_add_standing(struct reorder_queue *queue, size_t *handle,
 				const struct delta *zero)
 {
 	struct delta *copy = delta_copy(queue->ctx, zero);
@@ -273,7 +273,7 @@ void reorder_queue_pass(struct reorder_queue *queue, size_t group, uint64_t tick
 /**
  * reorder_queue_end_at() - keep @tick and all later ones for the final rows
  */
-void reorder_queue_end_at(struct reorder_queue *queue, uint64_t tick)
+__cold void reorder_queue_end_at(struct reorder_queue *queue, uint64_t tick)
 {
 	queue->end = min_u64(queue->end, max_u64(tick, queue->released + 1));
 }
@@ -282,7 +282,7 @@ void reorder_queue_end_at(struct reorder_queue *queue, uint64_t tick)
  * reorder_queue_end_after() - keep what follows @tick for the final rows, unless some is
  * released
  */
-void reorder_queue_end_after(struct reorder_queue *queue, uint64_t tick)
+__cold void reorder_queue_end_after(struct reorder_queue *queue, uint64_t tick)
 {
 	if (tick >= queue->released)
 		reorder_queue_end_at(queue, tick + 1);
@@ -321,7 +321,7 @@ void reorder_queue_release(struct reorder_queue *queue, const struct stream_stat
 /**
  * reorder_queue_release_all() - pass on all that is left, and end
  */
-void reorder_queue_release_all(struct reorder_queue *queue, const struct stream_state *state)
+__cold void reorder_queue_release_all(struct reorder_queue *queue, const struct stream_state *state)
 {
 	for (size_t i = 0; i < queue->nr; i++) {
 		if (queue->deltas[i]->tick >= queue->end)
@@ -334,7 +334,7 @@ void reorder_queue_release_all(struct reorder_queue *queue, const struct stream_
 /**
  * reorder_queue_start() - take the start record, and pass it on
  */
-void reorder_queue_start(struct reorder_queue *queue, const struct record_start *start)
+__cold void reorder_queue_start(struct reorder_queue *queue, const struct record_start *start)
 {
 	queue->has_ticks = start->flags & START_DELTAS;
 	queue->limit = interval_limit_of(queue->max_intervals, start->limit);
@@ -377,7 +377,7 @@ bool reorder_queue_is_done(const struct reorder_queue *queue)
  *
  * Return: the queue, or NULL with the failure recorded.
  */
-struct reorder_queue *reorder_queue_new(struct context *ctx, const struct description *desc,
+__cold struct reorder_queue *reorder_queue_new(struct context *ctx, const struct description *desc,
 					uint64_t max_intervals, const struct tick_ops *ops,
 					void *data)
 {
@@ -399,7 +399,7 @@ struct reorder_queue *reorder_queue_new(struct context *ctx, const struct descri
 /**
  * reorder_queue_free() - free a queue, which may be NULL, and drop what is waiting
  */
-void reorder_queue_free(struct reorder_queue *queue)
+__cold void reorder_queue_free(struct reorder_queue *queue)
 {
 	if (!queue)
 		return;

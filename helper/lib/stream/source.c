@@ -25,7 +25,7 @@ static void free_source(void *data)
 	free(source);
 }
 
-static struct source *sources_add(struct context *ctx, struct sources *sources,
+static __cold struct source *sources_add(struct context *ctx, struct sources *sources,
 				  const struct source_id *id, const struct perfgroup_sample *sample)
 {
 	struct source *source =
@@ -94,7 +94,7 @@ void sources_remove(struct sources *sources, struct source *source)
 /**
  * sources_free() - free all sources
  */
-void sources_free(struct sources *sources)
+__cold void sources_free(struct sources *sources)
 {
 	tdestroy(sources->tree, free_source);
 }
@@ -306,7 +306,7 @@ void source_step(struct source *source, const struct perfgroup_step *step,
  * source_make_idle_delta() - the delta of a source that has counted nothing
  * @delta: the result, without a tick; it borrows the source's name
  */
-void source_make_idle_delta(const struct source *source, struct delta *delta)
+__cold void source_make_idle_delta(const struct source *source, struct delta *delta)
 {
 	*delta =
 		(struct delta){ .aggr = source->aggr, .group = source->id.group, .nr = source->nr };

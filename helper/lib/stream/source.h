@@ -16,23 +16,23 @@ struct source_id {
 /* A group's CPU, tasks, thread or cgroup, as of its last sample. */
 struct source {
 	struct source_id id; /* first, so that a source and an id compare alike */
-	struct source *prev, *next;
 
-	uint64_t number; /* from 1, in the order of arrival */
-	struct estimator *estimator; /* NULL until a member has been off the PMU */
 	struct aggr_id aggr;
 	bool wanted; /* gets rows */
 	bool finished; /* has had its final sample */
-	size_t standing; /* for reorder_queue_add_standing() */
-	uint32_t roll_call; /* the latest of its group's that it has answered */
-	uint64_t tick; /* the highest that it has had a delta in */
-	struct census census; /* what it adds to its stream's */
 	uint32_t flags; /* enum perfgroup_sample_flag */
+	size_t nr;
+	uint64_t tick; /* the highest that it has had a delta in */
 	uint64_t seq;
 	uint64_t missed;
 	uint64_t time;
 	uint32_t breaks;
-	size_t nr;
+	uint32_t roll_call; /* the latest of its group's that it has answered */
+	struct census census; /* what it adds to its stream's */
+	uint64_t number; /* from 1, in the order of arrival */
+	struct estimator *estimator; /* NULL until a member has been off the PMU */
+	size_t standing; /* for reorder_queue_add_standing() */
+	struct source *prev, *next;
 	struct counts last[];
 };
 
