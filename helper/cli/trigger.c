@@ -37,7 +37,6 @@ struct trigger {
 	uint64_t before, after;
 	uint64_t files_left;
 	struct excerpt *excerpt;
-	struct record_start start;
 	uint64_t heard_at; /* when records last came, by now_ns(); 0 if they just have */
 	bool has_final;
 
@@ -48,10 +47,11 @@ struct trigger {
 
 	/* Of the coming file. */
 	uint64_t from, at;
+	int fd, error;
 	struct strbuf cause; /* empty if there is none */
 	struct strbuf bytes; /* not yet written */
-	int fd, error;
 
+	struct record_start start;
 	double values[]; /* by event and metric, of the present aggr_id; NaN for none */
 };
 
@@ -158,9 +158,9 @@ static void trigger_save(struct trigger *trigger, uint64_t time, const char *why
 
 	if (!trigger->cause.length || ctx_error(ctx))
 		return;
-	start.baseline_tick = max_u64(
-		start.baseline_tick,
-		max_u64(trigger_baseline(trigger, trigger->from), excerpt_trim(trigger->excerpt, 0, SIZE_MAX)));
+	start.baseline_tick =
+		max_u64(start.baseline_tick, max_u64(trigger_baseline(trigger, trigger->from),
+						     excerpt_trim(trigger->excerpt, 0, SIZE_MAX)));
 	path = trigger_create(trigger, clock_wall_ns(ctx, start.time_ns + trigger->at));
 	raw_write_header(&trigger->bytes, trigger->desc);
 	excerpt_play(trigger->excerpt, start, trigger->has_final ? UINT64_MAX : last, trigger_put,

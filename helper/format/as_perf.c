@@ -58,7 +58,6 @@ static void as_perf_end_line(struct as_perf *perf, bool keep_separator)
 static void as_perf_begin_line(struct output *output, const struct row *row)
 {
 	struct as_perf *perf = output->state;
-	struct row who = *row;
 
 	strbuf_string(perf->line, perf->separator ? "" : "{");
 	if (output->timed && !row_is_summary(row)) {
@@ -67,11 +66,10 @@ static void as_perf_begin_line(struct output *output, const struct row *row)
 	} else if (output->config.summary && perf->separator) {
 		as_perf_field(perf, NULL, "summary", JSON_STRING);
 	}
-	who.cgroup = NULL;
 	if (row->aggr->cpu >= 0 && !perf->separator)
 		strbuf_u64(&perf->value, row->aggr->cpu);
 	else
-		row_who(&perf->value, &who);
+		aggr_label(&perf->value, row->aggr, row->comm);
 	if (perf->value.length)
 		as_perf_put(perf,
 			    row->aggr->place ? topology_names[output->config.topology] :

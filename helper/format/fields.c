@@ -28,15 +28,15 @@ static noinline bool fields_key(const struct fields *fields, struct strbuf *text
 	return present;
 }
 
-static void fields_number(const struct fields *fields, struct strbuf *text, enum field field,
-			  bool present, uint64_t number)
+static noinline void fields_number(const struct fields *fields, struct strbuf *text,
+				   enum field field, bool present, uint64_t number)
 {
 	if (fields_key(fields, text, field, present))
 		strbuf_u64(text, number);
 }
 
-static void fields_string(const struct fields *fields, struct strbuf *text, enum field field,
-			  const char *string)
+static noinline void fields_string(const struct fields *fields, struct strbuf *text,
+				   enum field field, const char *string)
 {
 	if (fields_key(fields, text, field, string))
 		fields->writer->string(text, string);

@@ -25,26 +25,28 @@ enum digits {
 
 struct output_config {
 	const struct format *format;
+	const char *separator;
 	bool may_go_live; /* no format was asked for, so a terminal may get the live one */
+	bool per_cpu;
+	bool metric_only;
+	bool summary; /* totals follow the intervals */
+	bool hide_zero;
+	bool as_perf;
+	bool repeated; /* there are several runs, and a summary */
+	enum topology_level topology;
+	enum digits digits;
+	struct selection selection;
+	const char *clock; /* its name, or NULL for times since the start */
+	struct strvec
+		event_cgroups; /* as perf pairs them: each event's cgroup, or "" for the host */
+	uint64_t max_intervals; /* or 0 */
+	struct strvec metrics; /* their definitions */
+
 	const char *path; /* or NULL for @fd */
 	int fd;
 	bool append; /* to @path */
-	const char *separator;
-	bool per_cpu;
-	enum topology_level topology;
-	bool metric_only;
-	bool summary; /* totals follow the intervals */
-	struct selection selection;
-	const char *clock; /* its name, or NULL for times since the start */
-	bool hide_zero;
-	bool as_perf;
-	struct strvec event_cgroups; /* as perf pairs them: each event's cgroup, or "" for the host */
-	enum digits digits;
-	bool repeated; /* there are several runs, and a summary */
-	uint64_t max_intervals; /* or 0 */
-	struct strvec metrics; /* their definitions */
-	const struct output_io *io; /* or NULL to wait for as long as it takes */
 	bool stdin_is_read; /* by a command, so @path must not be that file */
+	const struct output_io *io; /* or NULL to wait for as long as it takes */
 };
 
 enum output_flag {
@@ -55,19 +57,21 @@ enum output_flag {
 /* The last stage: gives rows to a format, and writes its text. Formats only read most of it. */
 struct output {
 	struct context *ctx;
-	struct output_config config;
 	const struct description *desc;
 	struct metrics metrics;
-	struct pipeline_config stages;
-	uint64_t interval; /* of the rows, or 0 */
+	struct strbuf text; /* not yet written */
+	void *state; /* the format's own */
+	uint64_t ticks; /* that have ended */
 	bool timed;
 	int fd; /* -1 while the file is replaced whole */
+	struct output_config config;
+	struct pipeline_config stages;
+	uint64_t interval; /* of the rows, or 0 */
 	const char *replaced; /* that file, past any symbolic link */
 	bool has_old_contents; /* which stay until the first write */
 	bool closed; /* nothing more is written: the reader has left, or there are no counts */
 	bool blocked; /* closed, because the reader took nothing for too long */
 
-	uint64_t ticks; /* that have ended */
 	uint64_t time_ns; /* of the latest tick */
 	uint64_t wall_ns; /* time 0, on the rows' clock if they have one, or else since 1970 */
 	uint64_t missed; /* in all ticks */
@@ -75,8 +79,6 @@ struct output {
 	struct record_end times; /* of a command that has ended */
 	bool has_times;
 
-	struct strbuf text; /* not yet written */
-	void *state; /* the format's own */
 	struct warnings *warnings;
 	struct series_table runs; /* if repeated */
 };

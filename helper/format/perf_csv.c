@@ -6,11 +6,12 @@ struct perf_csv {
 	struct strbuf *event_texts; /* by event: the columns after the value */
 	struct strbuf prefix; /* the columns before it */
 	struct strbuf cgroup; /* its column, if there is one */
+	struct strbuf whole; /* the columns after the running time, if that is all the time */
 	struct strbuf remarks;
 	struct strbuf scratch;
 };
 
-static inline void perf_csv_separate(struct strbuf *text, const char *separator)
+static noinline void perf_csv_separate(struct strbuf *text, const char *separator)
 {
 	if (separator[1])
 		strbuf_string(text, separator);
@@ -32,8 +33,10 @@ static __cold void perf_csv_begin(struct output *output)
 
 	csv->prefix = STRBUF(output->ctx);
 	csv->cgroup = STRBUF(output->ctx);
+	csv->whole = STRBUF(output->ctx);
 	csv->remarks = STRBUF(output->ctx);
 	csv->scratch = STRBUF(output->ctx);
+	strbuf_printf(&csv->whole, "%1$s100.00%1$s%1$s", output->config.separator);
 	csv->event_texts = format_texts_new(output);
 	for (size_t i = 0; csv->event_texts && i < desc->nr_events; i++) {
 		perf_csv_separate(&csv->event_texts[i], output->config.separator);
@@ -49,7 +52,6 @@ static void perf_csv_update_prefix(struct output *output, const struct row *row)
 {
 	struct perf_csv *csv = output->state;
 	struct strbuf *text = &csv->prefix;
-	struct row who;
 
 	csv->cgroup.length = 0;
 	if (row->cgroup)
@@ -64,10 +66,7 @@ static void perf_csv_update_prefix(struct output *output, const struct row *row)
 	}
 	if (row->aggr->cpu < 0 && !row->comm && !row->aggr->place)
 		return;
-	who = *row;
-	who.cgroup = NULL;
-	csv->scratch.length = 0;
-	row_who(&csv->scratch, &who);
+	aggr_label(strbuf_reset(&csv->scratch), row->aggr, row->comm);
 	perf_csv_field(text, strbuf_finish(&csv->scratch), output->config.separator);
 }
 
@@ -85,6 +84,10 @@ static void perf_csv_event_fields(struct output *output, const struct row *row)
 	strbuf_add(text, event->data, event->length);
 	strbuf_append(text, &csv->cgroup);
 	strbuf_wide(text, row->sum.running);
+	if (row_is_whole(row)) {
+		strbuf_append(text, &csv->whole);
+		return;
+	}
 	perf_csv_separate(text, separator);
 	row_percent(text, row);
 	perf_csv_separate(text, separator);

@@ -14,6 +14,16 @@ struct totals {
 	bool is_hidden;
 };
 
+enum family {
+	FAMILY_EVENTS,
+	FAMILY_LEVEL,
+	FAMILY_METRIC,
+	FAMILY_RATIO,
+	/* These are described only if they have a sample. */
+	FAMILY_PARTIAL,
+	FAMILY_MARGIN,
+};
+
 struct prometheus {
 	struct series_table series;
 	struct strbuf scratch;
@@ -200,7 +210,8 @@ static void prometheus_sample(struct output *output, const char *family, struct 
 		/* A label more makes another series, so threads get no pid and CPUs no socket. */
 		if (row->aggr->kind == AGGR_PROCESS)
 			prometheus_number_label(text, "pid", row->aggr->pid);
-		for (unsigned int level = PER_SOCKET; row->aggr->place && level <= PER_NODE; level++)
+		for (unsigned int level = PER_SOCKET; row->aggr->place && level <= PER_NODE;
+		     level++)
 			prometheus_label(text, topology_names[level],
 					 row_place(&prom->scratch, row, output->desc, level));
 	}
@@ -220,64 +231,6 @@ static void prometheus_describe(struct output *output, const char *family, const
 		      help, family, strstr(family, "_total") ? "counter" : "gauge");
 }
 
-static const char *family_of(const struct row *row)
-{
-	return !row->event ? "metric" : row->event->level ? "level" : "events_total";
-}
-
-static void prometheus_write_values(struct output *output, const char *family, const char *help)
-{
-	struct prometheus *prom = output->state;
-
-	prometheus_describe(output, family, help);
-	for (size_t i = 0; i < prom->series.nr; i++) {
-		struct series *series = prom->series.series[i];
-		const struct totals *totals = totals_of(series);
-		const struct row *row = &series->row;
-
-		if (totals->has_value && streq(family_of(row), family))
-			prometheus_sample(output, family, series,
-					  row->event ? wide_to_double(totals->sum.scaled) *
-							       row->event->scale :
-						       row->value);
-	}
-}
-
-static void prometheus_write_ratios(struct output *output)
-{
-	struct prometheus *prom = output->state;
-
-	prometheus_describe(output, "running_ratio",
-			    "Share of the enabled time that an event was counted.");
-	for (size_t i = 0; i < prom->series.nr; i++) {
-		struct series *series = prom->series.series[i];
-		const struct totals *totals = totals_of(series);
-		double enabled = wide_to_double(totals->sum.enabled);
-		double ratio = enabled ? wide_to_double(totals->sum.running) / enabled : 1;
-
-		if (series->row.event)
-			prometheus_sample(output, "running_ratio", series,
-					  totals->has_value ? ratio : 0);
-	}
-}
-
-static void prometheus_write_partial(struct output *output)
-{
-	struct prometheus *prom = output->state;
-	size_t nr = 0;
-
-	for (size_t i = 0; i < prom->series.nr; i++) {
-		struct series *series = prom->series.series[i];
-
-		if (!totals_of(series)->is_short && !(series->row.flags & ROW_PARTIAL))
-			continue;
-		if (!nr++)
-			prometheus_describe(output, "partial",
-					    "1 if the series with these labels may be short.");
-		prometheus_sample(output, "partial", series, 1);
-	}
-}
-
 static double prometheus_margin(struct series *series)
 {
 	const struct totals *totals = totals_of(series);
@@ -292,27 +245,55 @@ static double prometheus_margin(struct series *series)
 	       fabs(row->event->scale);
 }
 
-/* Only estimates have the series, so a host that does not multiplex stores nothing more. */
-static void prometheus_write_margins(struct output *output)
+/* Whether @series has a sample in @family, and its value. */
+static bool prometheus_value(struct series *series, enum family family, double *value)
+{
+	const struct totals *totals = totals_of(series);
+	const struct row *row = &series->row;
+	enum family own = !row->event	    ? FAMILY_METRIC :
+			  row->event->level ? FAMILY_LEVEL :
+					      FAMILY_EVENTS;
+	double enabled = wide_to_double(totals->sum.enabled);
+
+	switch (family) {
+	case FAMILY_RATIO:
+		*value = enabled && totals->has_value ?
+				 wide_to_double(totals->sum.running) / enabled :
+				 totals->has_value;
+		return row->event;
+	case FAMILY_PARTIAL:
+		*value = 1;
+		return totals->is_short || row->flags & ROW_PARTIAL;
+	case FAMILY_MARGIN:
+		/* Only estimates have it, so a host that does not multiplex stores nothing more. */
+		*value = prometheus_margin(series);
+		return totals->has_value &&
+		       (own == FAMILY_EVENTS ? !counts_are_whole(&totals->sum) :
+					       row_is_estimate(row));
+	default:
+		*value = row->event ? wide_to_double(totals->sum.scaled) * row->event->scale :
+				      row->value;
+		return totals->has_value && family == own;
+	}
+}
+
+static void prometheus_write_family(struct output *output, enum family family, const char *name,
+				    const char *help)
 {
 	struct prometheus *prom = output->state;
-	size_t nr = 0;
+	bool is_described = family < FAMILY_PARTIAL;
 
+	if (is_described)
+		prometheus_describe(output, name, help);
 	for (size_t i = 0; i < prom->series.nr; i++) {
-		struct series *series = prom->series.series[i];
-		const struct totals *totals = totals_of(series);
-		const struct row *row = &series->row;
-		double margin = prometheus_margin(series);
+		double value;
 
-		if (!totals->has_value ||
-		    (row->event && !row->event->level ? counts_are_whole(&totals->sum) :
-							!row_is_estimate(row)))
+		if (!prometheus_value(prom->series.series[i], family, &value))
 			continue;
-		if (!nr++)
-			prometheus_describe(
-				output, "margin",
-				"Half the width of a 95% interval round the estimate with these labels.");
-		prometheus_sample(output, "margin", series, margin);
+		if (!is_described)
+			prometheus_describe(output, name, help);
+		is_described = true;
+		prometheus_sample(output, name, prom->series.series[i], value);
 	}
 }
 
@@ -327,13 +308,18 @@ static void prometheus_write_all(struct output *output)
 {
 	prometheus_find_heirs(output);
 	prometheus_find_hidden(output);
-	prometheus_write_values(output, "events_total",
+	prometheus_write_family(output, FAMILY_EVENTS, "events_total",
 				"Events counted, scaled for time off the PMU.");
-	prometheus_write_values(output, "level", "Events that are a level rather than a count.");
-	prometheus_write_values(output, "metric", "Metrics over the last interval.");
-	prometheus_write_ratios(output);
-	prometheus_write_partial(output);
-	prometheus_write_margins(output);
+	prometheus_write_family(output, FAMILY_LEVEL, "level",
+				"Events that are a level rather than a count.");
+	prometheus_write_family(output, FAMILY_METRIC, "metric", "Metrics over the last interval.");
+	prometheus_write_family(output, FAMILY_RATIO, "running_ratio",
+				"Share of the enabled time that an event was counted.");
+	prometheus_write_family(output, FAMILY_PARTIAL, "partial",
+				"1 if the series with these labels may be short.");
+	prometheus_write_family(
+		output, FAMILY_MARGIN, "margin",
+		"Half the width of a 95% interval round the estimate with these labels.");
 	prometheus_write_one(output, "missed_ticks_total", "Ticks that were not taken.",
 			     (double)output->missed);
 	prometheus_write_one(output, "lost_samples_total", "Samples that were not delivered.",

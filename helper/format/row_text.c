@@ -54,7 +54,7 @@ void row_margin(struct strbuf *text, const struct row *row)
 			      percent < 0.1 ? 0.1 : percent);
 }
 
-static void add_word(struct strbuf *text, size_t start, const char *word)
+static noinline void add_word(struct strbuf *text, size_t start, const char *word)
 {
 	if (text->length > start)
 		strbuf_char(text, ' ');
@@ -107,24 +107,33 @@ const char *row_list_remarks(struct strbuf *text, const struct row *row)
 }
 
 /**
- * row_who() - append "CPU0", "S0-D1", "sh-12", "CPU0 a/b" or nothing, not yet escaped
+ * aggr_label() - append "CPU0", "S0-D1", "sh-12", "CPU0 a/b" or nothing, not yet escaped
+ * @name: of the task or cgroup, or NULL
  */
-void row_who(struct strbuf *text, const struct row *row)
+void aggr_label(struct strbuf *text, const struct aggr_id *aggr, const char *name)
 {
 	size_t start = text->length;
 
-	if (row->aggr->cpu >= 0) {
+	if (aggr->cpu >= 0) {
 		strbuf_string(text, "CPU");
-		strbuf_u64(text, row->aggr->cpu);
+		strbuf_u64(text, aggr->cpu);
 	}
-	if (row->aggr->place)
-		place_label(text, row->aggr->place, place_level(row->aggr->place));
-	if (row->comm || row->cgroup)
-		add_word(text, start, row->comm ?: row->cgroup);
-	if (aggr_id_is_task(row->aggr)) {
+	if (aggr->place)
+		place_label(text, aggr->place, place_level(aggr->place));
+	if (name)
+		add_word(text, start, name);
+	if (aggr_id_is_task(aggr)) {
 		strbuf_char(text, '-');
-		strbuf_u64(text, row->aggr->tid);
+		strbuf_u64(text, aggr->tid);
 	}
+}
+
+/**
+ * row_who() - append aggr_label() with a row's own name
+ */
+void row_who(struct strbuf *text, const struct row *row)
+{
+	aggr_label(text, row->aggr, row->comm ?: row->cgroup);
 }
 
 /**

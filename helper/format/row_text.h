@@ -15,6 +15,7 @@ double row_share(const struct row *row);
 void row_margin(struct strbuf *text, const struct row *row);
 void row_flags(struct strbuf *text, uint32_t flags);
 const char *row_list_remarks(struct strbuf *text, const struct row *row);
+void aggr_label(struct strbuf *text, const struct aggr_id *aggr, const char *name);
 void row_who(struct strbuf *text, const struct row *row);
 const char *row_place(struct strbuf *text, const struct row *row, const struct description *desc,
 		      enum topology_level level);
@@ -50,10 +51,16 @@ static inline void row_value(struct strbuf *text, const struct row *row,
 		inexact(text, row->value);
 }
 
+/* Whether its status alone shows that it was counted all the time. */
+static inline bool row_is_whole(const struct row *row)
+{
+	return row->status == STATUS_OK && !row->statistic;
+}
+
 /* Appends row_share() in percent. */
 static inline void row_percent(struct strbuf *text, const struct row *row)
 {
-	if (row->status == STATUS_OK && !row->statistic)
+	if (row_is_whole(row))
 		strbuf_string(text, "100.00");
 	else
 		strbuf_fixed(text, 100 * row_share(row));

@@ -267,9 +267,10 @@ static void table_comment(struct output *output, const struct row *row, const ch
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text;
 
-	if (!table->is_terminal)
-		strbuf_string(text, "  ");
-	strbuf_string(text, "# ");
+	if (table->is_terminal)
+		strbuf_string(text, "# ");
+	else
+		strbuf_string(text, "  # ");
 	if (*remarks)
 		strbuf_string(text, remarks);
 	if (streq(row->statistic, "mean") && row->has_value && table->runs > 1)
@@ -316,7 +317,9 @@ static void table_print_row(struct output *output, const struct row *row, struct
 	table_value(table, row);
 	table_number(text, &table->scratch, table->value_width);
 	strbuf_append(text, names);
-	if (!table->is_terminal)
+	if (!table->is_terminal && row->event && row_is_whole(row) && !row->margin)
+		strbuf_string(text, "100.00%");
+	else if (!table->is_terminal)
 		table_share(table, text, row);
 	if (*remarks || ratio.unit)
 		table_comment(output, row, remarks, ratio);

@@ -14,19 +14,19 @@
 #define COMM_SIZE 16
 
 struct trace {
-	struct series_table series; /* the tracks that have to be ended */
 	bool is_new; /* the present rows' process has yet to be named */
 	uint32_t pid; /* of the present rows */
-	uint32_t named[1024]; /* some pids that have been named, by their low bits */
 	uint64_t at_ns; /* the time that @time shows */
 	struct strbuf *names; /* by event or metric: the end of a track's name */
 	struct strbuf *units; /* likewise: what is between the time and the value */
 	struct strbuf who; /* up to the event's name, for one aggr_id in one tick */
 	struct strbuf time; /* likewise */
 	struct strbuf scratch;
+	struct series_table series; /* the tracks that have to be ended */
+	uint32_t named[1024]; /* some pids that have been named, by their low bits */
 };
 
-static void trace_describe_event(struct output *output, const struct row *row)
+static __cold void trace_describe_event(struct output *output, const struct row *row)
 {
 	struct trace *trace = output->state;
 	struct strbuf *name = &trace->names[row->index], *unit = &trace->units[row->index];
@@ -59,11 +59,11 @@ static uint32_t trace_pid(const struct aggr_id *aggr)
 	return PID_OF_ALL;
 }
 
-static void trace_name_process(struct output *output, uint32_t pid, const char *name)
+static __cold void trace_name_process(struct output *output, uint32_t pid, const char *name)
 {
-	strbuf_printf(&output->text,
-		      "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":",
-		      pid);
+	strbuf_printf(
+		&output->text,
+		"{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":", pid);
 	strbuf_json(&output->text, name);
 	strbuf_string(&output->text, "}}");
 }
@@ -80,7 +80,9 @@ static void trace_introduce(struct output *output, const struct row *row)
 	row_who(strbuf_reset(&trace->scratch), row);
 	strbuf_string(&output->text, ",\n");
 	trace_name_process(output, trace->pid,
-			   row->comm ?: row->cgroup ?: strbuf_finish(&trace->scratch));
+			   row->comm	       ?:
+				   row->cgroup ?:
+						 strbuf_finish(&trace->scratch));
 }
 
 static void trace_move_to(struct trace *trace, const struct row *row, uint64_t time_ns)
@@ -116,7 +118,7 @@ static void trace_point(struct output *output, const struct row *row, bool zero)
 	strbuf_string(text, "}}");
 }
 
-static void trace_begin(struct output *output)
+static __cold void trace_begin(struct output *output)
 {
 	struct trace *trace = output->state;
 
@@ -203,11 +205,12 @@ static void trace_end_tick(struct output *output)
 	series_prune(&trace->series, trace_end_if_idle, output);
 }
 
-static void trace_end(struct output *output)
+static __cold void trace_end(struct output *output)
 {
 	/* No track has a row in the tick after the last. */
 	trace_end_tick(output);
-	strbuf_printf(&output->text, "\n],\"otherData\":{\"clock\":\"%s\",\"start_%s_ns\":\"%ju\"}}\n",
+	strbuf_printf(&output->text,
+		      "\n],\"otherData\":{\"clock\":\"%s\",\"start_%s_ns\":\"%ju\"}}\n",
 		      clock_name(output->stages.clock),
 		      clock_name(output->stages.clock ?: ON_REALTIME), (uintmax_t)output->wall_ns);
 }

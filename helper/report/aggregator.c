@@ -575,7 +575,8 @@ uint64_t tick_batch_time(const struct tick_batch *batch, const struct descriptio
 }
 
 /* A kept group's first tick reaches back to the baseline, which only its CPUs' deltas show. */
-static __cold uint64_t aggregator_first_span(const struct aggregator *agg, const struct tick_batch *batch)
+static __cold uint64_t aggregator_first_span(const struct aggregator *agg,
+					     const struct tick_batch *batch)
 {
 	uint64_t span = 0;
 
@@ -650,8 +651,8 @@ const struct tick_ops aggregator_ops = { .start = aggregator_take_start,
  * Return: the aggregator, or NULL with the failure recorded.
  */
 __cold struct aggregator *aggregator_new(struct context *ctx, const struct description *desc,
-				  const struct metrics *metrics, const struct row_ops *ops,
-				  void *data)
+					 const struct metrics *metrics, const struct row_ops *ops,
+					 void *data)
 {
 	struct aggregator *agg =
 		ctx_alloc(ctx, sizeof(*agg) + desc->nr_events * sizeof(*agg->cells));

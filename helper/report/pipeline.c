@@ -7,7 +7,6 @@
 
 struct pipeline {
 	struct context *ctx;
-	struct decoder decoder;
 	struct delta_tracker *tracker;
 	struct reorder_queue *queue;
 	struct interpolator *interpolator;
@@ -16,13 +15,15 @@ struct pipeline {
 	struct aggregator *summariser; /* or NULL */
 
 	/* Rows that are not changed or left out go straight to @ops. */
-	struct pipeline_config config;
 	const struct row_ops *ops;
 	void *data;
 	uint64_t zero_ns; /* time 0, on the rows' clock */
 	uint64_t number; /* of the slice that is being aggregated */
 	bool is_summary; /* likewise */
 	bool follows; /* a row of this time and aggr_id has been passed on */
+	struct pipeline_config config;
+
+	struct decoder decoder;
 };
 
 static void pipeline_pass_start(void *data, uint64_t wall_ns)

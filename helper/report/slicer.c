@@ -37,16 +37,16 @@ struct sum {
 struct slicer {
 	struct context *ctx;
 	const struct description *desc;
-	struct slicer_setup setup;
-	struct record_start start;
 	uint64_t phase; /* a tick at which a slice ends */
-	struct census change;
-	struct stream_state state; /* as of the latest tick that was wanted */
-	struct stream_state before; /* and as of the latest that came too early */
 	uint64_t first_time, time; /* of the first and the latest tick */
 	uint64_t nr_slices;
 	bool is_done;
+	struct census change;
 	struct sum slice, total;
+	struct slicer_setup setup;
+	struct record_start start;
+	struct stream_state state; /* as of the latest tick that was wanted */
+	struct stream_state before; /* and as of the latest that came too early */
 };
 
 static int part_compare(const struct delta *a, const struct delta *b)

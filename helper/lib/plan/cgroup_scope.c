@@ -4,23 +4,9 @@
  * so a pattern is widened to subtrees that hold all its matches, and readers apply it.
  */
 #include "lib/plan/cgroup_scope.h"
+#include "lib/stream/cgroup_filter.h"
 
 #define OPERATORS "\\.[()*+?{|^$"
-
-/* @at is at the '[' of a bracket expression. Returns its ']', or the pattern's last byte. */
-static const char *bracket_end(const char *at)
-{
-	at += at[1] == '^';
-	at += at[1] == ']';
-	while (at[1] && *++at != ']') {
-		if (*at == '[' && at[1] && strchr(":.=", at[1])) {
-			const char *close = strstr(at + 2, (char[]){ at[1], ']', 0 });
-
-			at = close ? close + 1 : at;
-		}
-	}
-	return at;
-}
 
 /* The next '|' outside any parentheses, or the pattern's end. */
 static const char *alternative_end(const char *at)
@@ -29,7 +15,7 @@ static const char *alternative_end(const char *at)
 		if (*at == '\\' && at[1])
 			at++;
 		else if (*at == '[')
-			at = bracket_end(at);
+			at = cgroup_pattern_bracket_end(at);
 		else
 			depth += (*at == '(') - (*at == ')' && depth);
 	}

@@ -17,8 +17,10 @@ static int compare_paths(const void *left, const void *right)
 	return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* @at is at the '[' of a bracket expression. Returns its ']', or the pattern's last byte. */
-static const char *bracket_end(const char *at)
+/**
+ * cgroup_pattern_bracket_end() - the ']' for the '[' at @at, or the pattern's last byte
+ */
+const char *cgroup_pattern_bracket_end(const char *at)
 {
 	at += at[1] == '^';
 	at += at[1] == ']';
@@ -46,7 +48,7 @@ const char *cgroup_pattern_find(const char *at, const char *separators)
 		if (*at == '\\' && at[1])
 			at++;
 		else if (*at == '[')
-			at = bracket_end(at);
+			at = cgroup_pattern_bracket_end(at);
 		else if (*at == '{')
 			at += strspn(at + 1, "0123456789,");
 		else

@@ -17,6 +17,7 @@ struct cgroup_filter *cgroup_filter_new(struct context *ctx, const struct descri
 enum cgroup_match cgroup_filter_match(const struct cgroup_filter *filter, const char *path);
 void cgroup_filter_free(struct cgroup_filter *filter);
 
+const char *cgroup_pattern_bracket_end(const char *at);
 const char *cgroup_pattern_find(const char *at, const char *separators);
 bool cgroup_pattern_matches(struct context *ctx, const char *pattern, const char *path);
 

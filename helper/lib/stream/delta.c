@@ -54,3 +54,16 @@ bool delta_absorb(struct delta *sum, const struct delta *delta)
 	sum->cpus += delta->cpus;
 	return true;
 }
+
+/**
+ * counts_estimate() - the count, extended to all of the enabled time at its own rate
+ */
+double counts_estimate(const struct counts *counts)
+{
+	if (counts_are_whole(counts))
+		return wide_to_double(counts->count);
+	if (wide_is_zero(counts->running))
+		return 0;
+	return wide_to_double(counts->count) * wide_to_double(counts->enabled) /
+	       wide_to_double(counts->running);
+}

@@ -124,6 +124,7 @@ struct delta {
 
 struct delta *delta_copy(struct context *ctx, const struct delta *delta);
 bool delta_absorb(struct delta *sum, const struct delta *delta);
+double counts_estimate(const struct counts *counts);
 
 static inline void counts_add(struct counts *sum, const struct counts *more)
 {
@@ -157,17 +158,6 @@ static inline void total_margin_add(struct total_margin *sum, struct total_margi
 {
 	sum->square += more.square;
 	sum->unknown += more.unknown;
-}
-
-/* The count, extended to all of the enabled time at its own rate. */
-static inline double counts_estimate(const struct counts *counts)
-{
-	if (counts_are_whole(counts))
-		return wide_to_double(counts->count);
-	if (wide_is_zero(counts->running))
-		return 0;
-	return wide_to_double(counts->count) * wide_to_double(counts->enabled) /
-	       wide_to_double(counts->running);
 }
 
 static inline bool aggr_id_is_task(const struct aggr_id *aggr)

@@ -169,7 +169,7 @@ static void tracker_add_exited(struct delta_tracker *tracker, const struct sourc
 		counts_add(&tracker->groups[source->id.group].exited[i], &source->last[i]);
 }
 
-static void tracker_retire(struct delta_tracker *tracker, struct source *source)
+static noinline void tracker_retire(struct delta_tracker *tracker, struct source *source)
 {
 	if (aggr_id_is_task(&source->aggr))
 		tracker_add_exited(tracker, source);
@@ -267,7 +267,7 @@ static void tracker_take_passed(void *data, uint32_t id, uint64_t tick)
 
 /* Ends a thread or cgroup whose last sample was lost. */
 static __cold void tracker_end_vanished(struct delta_tracker *tracker, struct source *source,
-				 uint64_t tick, uint64_t lost)
+					uint64_t tick, uint64_t lost)
 {
 	struct delta *delta = tracker->delta;
 
@@ -483,8 +483,8 @@ __cold void delta_tracker_cut_short(struct delta_tracker *tracker)
  * Return: the tracker, or NULL with the failure recorded.
  */
 __cold struct delta_tracker *delta_tracker_new(struct context *ctx, const struct description *desc,
-					const struct delta_tracker_config *config,
-					struct reorder_queue *queue)
+					       const struct delta_tracker_config *config,
+					       struct reorder_queue *queue)
 {
 	struct delta_tracker *tracker = ctx_alloc(ctx, sizeof(*tracker));
 

@@ -113,7 +113,7 @@ void reorder_queue_add(struct reorder_queue *queue, struct delta *delta)
  * @handle: zero so far; it is the queue's to write until reorder_queue_remove_standing()
  */
 __cold void reorder_queue_add_standing(struct reorder_queue *queue, size_t *handle,
-				const struct delta *zero)
+				       const struct delta *zero)
 {
 	struct delta *copy = delta_copy(queue->ctx, zero);
 	struct standing *standing = copy ? APPEND(queue->ctx, queue->standing, queue->nr_standing) :
@@ -158,7 +158,7 @@ static int compare_ticks(const void *left, const void *right)
 	return compare_u64(a->tick, b->tick) ?: compare_within_tick(left, right);
 }
 
-static int compare_owners(const struct delta *a, const struct delta *b)
+static noinline int compare_owners(const struct delta *a, const struct delta *b)
 {
 	return aggr_id_compare(&a->aggr, &b->aggr) ?: compare_u64(a->group, b->group);
 }
@@ -378,8 +378,8 @@ bool reorder_queue_is_done(const struct reorder_queue *queue)
  * Return: the queue, or NULL with the failure recorded.
  */
 __cold struct reorder_queue *reorder_queue_new(struct context *ctx, const struct description *desc,
-					uint64_t max_intervals, const struct tick_ops *ops,
-					void *data)
+					       uint64_t max_intervals, const struct tick_ops *ops,
+					       void *data)
 {
 	struct reorder_queue *queue =
 		ctx_alloc(ctx, sizeof(*queue) + desc->nr_groups * sizeof(*queue->passed));

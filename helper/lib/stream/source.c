@@ -26,7 +26,8 @@ static void free_source(void *data)
 }
 
 static __cold struct source *sources_add(struct context *ctx, struct sources *sources,
-				  const struct source_id *id, const struct perfgroup_sample *sample)
+					 const struct source_id *id,
+					 const struct perfgroup_sample *sample)
 {
 	struct source *source =
 		calloc(1, sizeof(*source) + sample->nr_values * sizeof(*source->last));

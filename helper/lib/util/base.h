@@ -20,6 +20,7 @@
 
 bool parse_u64(const char *string, int base, uint64_t *value);
 bool parse_double(const char *string, double *value);
+uint64_t saturate(double number);
 uint64_t now_ns(void);
 
 static inline bool streq(const char *a, const char *b)
@@ -45,11 +46,6 @@ static inline uint64_t min_u64(uint64_t a, uint64_t b)
 static inline uint64_t sub_or_zero(uint64_t a, uint64_t b)
 {
 	return a > b ? a - b : 0;
-}
-
-static inline uint64_t saturate(double number)
-{
-	return number < 18e18 ? (uint64_t)number : UINT64_MAX;
 }
 
 static inline int compare_u64(uint64_t a, uint64_t b)

@@ -7,7 +7,7 @@
 /**
  * strbuf_grow() - the slow half of strbuf_reserve()
  */
-bool strbuf_grow(struct strbuf *buf, size_t more)
+noinline bool strbuf_grow(struct strbuf *buf, size_t more)
 {
 	size_t capacity = 2 * (buf->length + more) + 64;
 	char *data = ctx_realloc(buf->ctx, buf->data, capacity);
@@ -63,7 +63,7 @@ noinline void strbuf_char(struct strbuf *buf, char c)
  *
  * Return: the array, or NULL with the failure recorded.
  */
-struct strbuf *strbufs_new(struct context *ctx, size_t nr)
+__cold struct strbuf *strbufs_new(struct context *ctx, size_t nr)
 {
 	struct strbuf *bufs = ctx_alloc(ctx, nr * sizeof(*bufs));
 
@@ -84,7 +84,7 @@ void strbuf_release(struct strbuf *buf)
 /**
  * strbuf_finish() - the contents as a string, which stays the buffer's
  */
-char *strbuf_finish(struct strbuf *buf)
+noinline char *strbuf_finish(struct strbuf *buf)
 {
 	if (!strbuf_reserve(buf, 0))
 		return "";
@@ -95,7 +95,7 @@ char *strbuf_finish(struct strbuf *buf)
 /**
  * strbuf_vprintf() - append as vprintf() would print
  */
-void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args)
+noinline void strbuf_vprintf(struct strbuf *buf, const char *format, va_list args)
 {
 	va_list again;
 	size_t length;
@@ -136,7 +136,7 @@ char *ctx_printf(struct context *ctx, const char *format, ...)
 /**
  * ctx_strndup() - a copy of exactly @length bytes, with a NUL; empty without memory
  */
-char *ctx_strndup(struct context *ctx, const char *string, size_t length)
+noinline char *ctx_strndup(struct context *ctx, const char *string, size_t length)
 {
 	char *copy = ctx_alloc(ctx, length + 1);
 
@@ -303,7 +303,7 @@ static bool is_control(unsigned int point)
 }
 
 /* The length of the start of @string that no kind of escaping changes. */
-static size_t plain_span(const char *string)
+static noinline size_t plain_span(const char *string)
 {
 	const char *s = string;
 
@@ -385,7 +385,7 @@ void strbuf_field(struct strbuf *buf, const char *string, const char *separator)
 /**
  * string_columns() - the number of UTF-8 characters in @length bytes
  */
-size_t string_columns(const char *string, size_t length)
+noinline size_t string_columns(const char *string, size_t length)
 {
 	size_t columns = 0;
 

@@ -10,6 +10,9 @@ struct wide {
 	uint64_t high;
 };
 
+__attribute__((__const__)) double wide_huge_to_double(struct wide a);
+struct wide wide_from_double(double number);
+
 static inline bool wide_is_zero(struct wide a)
 {
 	return !(a.low | a.high);
@@ -39,16 +42,7 @@ static inline struct wide wide_sub_or_zero(struct wide a, struct wide b)
 
 static inline double wide_to_double(struct wide a)
 {
-	return a.high ? (double)a.high * 0x1p64 + (double)a.low : (double)a.low;
-}
-
-/* @number is not negative. */
-static inline struct wide wide_from_double(double number)
-{
-	uint64_t high = saturate(number / 0x1p64);
-	double low = number - (double)high * 0x1p64;
-
-	return (struct wide){ low < 0x1p64 ? (uint64_t)low : UINT64_MAX, high };
+	return a.high || a.low > INT64_MAX ? wide_huge_to_double(a) : (double)(int64_t)a.low;
 }
 
 #endif
