@@ -137,6 +137,11 @@ static bool row_is_instant(const struct row *row)
 	return row->flags & ROW_OVERFLOW || (row->event && row->event->level);
 }
 
+static uint64_t row_end_ns(const struct row *row)
+{
+	return row->time_ns - row->early_ns;
+}
+
 static void trace_end_track(struct output *output, const struct row *row, uint64_t time_ns)
 {
 	trace_move_to(output->state, row, time_ns);
@@ -170,7 +175,7 @@ static void trace_keep(struct output *output, const struct row *row)
 static void trace_row(struct output *output, const struct row *row)
 {
 	struct trace *trace = output->state;
-	uint64_t time_ns = row->time_ns - (row_is_instant(row) ? 0 : row->span_ns);
+	uint64_t time_ns = row_end_ns(row) - (row_is_instant(row) ? 0 : row->span_ns);
 
 	if (!row->follows) {
 		trace->pid = trace_pid(row->aggr);
@@ -194,7 +199,7 @@ static bool trace_end_if_idle(void *data, struct series *series)
 
 	if (series->tick == output->ticks)
 		return false;
-	trace_end_track(output, &series->row, series->row.time_ns);
+	trace_end_track(output, &series->row, row_end_ns(&series->row));
 	return true;
 }
 

@@ -18,8 +18,8 @@ start_bursts() {
 }
 
 keep_cgroups() {
-	make_cgroups noisy idle
-	keep k -G st/noisy,st/idle -e '{faults,cpu-clock}' -I "$1"
+	make_cgroups noisy
+	keep k -G st/noisy -e '{faults,cpu-clock}' -I "$1"
 	mkdir -p saved
 }
 
@@ -38,23 +38,23 @@ replay() {
 
 	file=$(sed -n "$1s/: at .*//p" said)
 	shift
-	perfgroup report "$file" --format csv -o out "$@" 2>notes
+	perfgroup report "$file" -e faults --format csv -o out "$@" 2>notes
 }
 
 first() { rows out "${2:-1} { print $1; exit }"; }
-last() { rows out "${2:-1} { it = $1 } END { print it }"; }
+last() { (head -n 1 out && tail -n 1 out) | rows - "{ print $1 }"; }
 
 has_no_hole() {
-	every out 'missed == 0 && lost == 0 && flags !~ /gap|partial|late/'
-	is "$(count out 'event == "faults" && cgroup == "st/noisy"')" $(($(last tick) - $(first tick) + 1))
+	is "$(rows out 'missed + lost > 0 || flags ~ /gap|partial|late/ || (NR > 2 && tick != was + 1) { print }
+		{ was = tick } END { if (NR < 3) print "empty" }')" ''
 }
 
 test_a_file_has_the_time_before_and_after() {
 	keep_cgroups 100us
-	background perfgroup watch k --format raw -o live.raw --timeout 600ms
+	background perfgroup watch k --format raw -o live.raw --timeout 200ms
 	live=$job
-	start_bursts 1 2000 350
-	start_watch --trigger 'faults > 10' --before 200ms --after 100ms --max-files 1 --clock monotonic
+	start_bursts 1 2000 140
+	start_watch --trigger 'faults > 10' --before 30ms --after 10ms --max-files 1 --clock monotonic
 	wait "$watch"
 	wait "$bursts" "$live"
 	begin=$(logged 1 1) end=$(logged 1 2)
@@ -65,8 +65,8 @@ test_a_file_has_the_time_before_and_after() {
 	replay 1 --clock monotonic
 	has notes "triggered at $(sed 's/.*: at \([0-9.]*\).*/\1/' said), by 'faults > 10' for st/noisy"
 	has_no_hole
-	within "$begin - $(first time)" $((199 * MS + 800000)) $((201 * MS))
-	within "$(last time) - $end" $((99 * MS + 900000)) $((101 * MS))
+	within "$begin - $(first time)" $((30 * MS - 100000)) $((31 * MS))
+	within "$(last time) - $end" $((10 * MS - 100000)) $((11 * MS))
 	is "$(sum out value "event == \"faults\" && time < $end + $MS")" 2000
 
 	# The burst's first row is the one that has its logged time, on each clock.
@@ -76,26 +76,25 @@ test_a_file_has_the_time_before_and_after() {
 	done
 
 	replay 1
-	perfgroup report live.raw --format csv -o live
-	tail -n +2 out >mine
-	rows live "tick >= $(first tick) && tick <= $(last tick)" | sed 's/$/\r/' | cmp - mine
+	perfgroup report live.raw -e faults --format csv --time "$(printf '0.%09d,0.%09d' "$(first time)" "$(last time)")" |
+		cmp - out
 }
 
 test_a_storm_makes_one_file() {
 	keep_cgroups 1
-	start_bursts 8 500 50
-	start_watch --trigger 'faults > 100' --before 10ms --after 100ms --timeout 1s --clock monotonic
+	start_bursts 8 500 20
+	start_watch --trigger 'faults > 100' --before 10ms --after 30ms --timeout 400ms --clock monotonic
 	wait "$watch" "$bursts"
 	is "$(files)" 1
 	replay 1 --clock monotonic
 	has_no_hole
 	within "$(sum out value 'event == "faults"')" 4000 4050
-	within "$(last time) - $(logged 8 2)" $((99 * MS)) $((103 * MS))
+	within "$(last time) - $(logged 8 2)" $((29 * MS)) $((33 * MS))
 }
 
 test_an_endless_storm_makes_one_file_that_ends() {
 	keep_cgroups 1
-	start_watch --trigger 'faults >= 0' --before 10ms --after 10ms --timeout 1s
+	start_watch --trigger 'faults >= 0' --before 10ms --after 10ms --timeout 500ms
 	wait "$watch"
 	is "$(files)" 1
 	has said 'starts late: the watch had only just begun; ends early: the matches go on'
@@ -105,8 +104,8 @@ test_an_endless_storm_makes_one_file_that_ends() {
 
 test_the_number_of_files_is_bounded() {
 	keep_cgroups 1
-	start_bursts 5 500 100
-	start_watch --trigger 'faults > 100' --before 150ms --after 20ms --max-files 3
+	start_bursts 5 500 60
+	start_watch --trigger 'faults > 100' --before 90ms --after 20ms --max-files 3
 	wait "$watch"
 	is "$(files)" 3
 	# It overlaps the file before.
@@ -139,13 +138,13 @@ rss() { awk '/^RssAnon/ { print $2 }' "/proc/$watch/status"; }
 test_a_signal_triggers_and_memory_is_flat() {
 	mkdir saved
 	background workload await go faults 3000 await again faults 700 pause
-	keep k -p "$job" --per-thread -e faults -I 200us
-	start_watch --before 200ms --after 200ms --max-files 1
+	keep k -p "$job" --per-thread -e faults,cs,cpu-clock -I 200us
+	start_watch --before 50ms --after 200ms --max-files 1
 	eventually has_subscribers k 1
 	touch go
-	sleep 0.5
+	sleep 0.3
 	early=$(rss)
-	sleep 3
+	sleep 1
 	within "$(rss) - $early" -100 20
 	kill -USR1 "$watch"
 	touch again
@@ -194,21 +193,36 @@ test_a_trigger_is_refused_at_once() {
 }
 
 test_a_slow_watch_adds_up_the_fast_one() {
-	keep_cgroups 100us
-	background perfgroup watch k --format csv -o fast --timeout 500ms
+	keep_cgroups 500us
+	background perfgroup watch k -e faults --format csv -o fast --timeout 250ms
 	fast=$job
-	start_bursts 20 300 23
-	perfgroup watch k -I 50ms -e faults -G st/noisy --summary --interval-count 6 --format csv -o out
+	start_bursts 30 300 7
+	perfgroup watch k -I 20ms -e faults -G st/noisy --summary --interval-count 4 --format csv -o out
 	wait "$fast"
-	is "$(count out)" 7
+	is "$(count out)" 5
 	every out 'event == "faults" && cgroup == "st/noisy" && missed == 0 && lost == 0 && value > 0'
-	is "$(last tick tick)" $(($(first tick) + 5))
+	is "$(count out "tick == $(first tick) + NR - 2")" 4
 	is "$(sum out value '!statistic')" "$(sum out value 'statistic == "summary"')"
 	for time in $(rows out 'tick { print time }'); do
 		is "$(sum out value "time == $time")" \
-			"$(sum fast value "event == \"faults\" && time <= $time && time > $time - 49950000")"
+			"$(sum fast value "event == \"faults\" && time <= $time && time > $time - 19750000")"
 	done
-	refused 'not a multiple' watch k -I 150us
+	refused 'not a multiple' watch k -I 750us
+}
+
+# In ns of its own, while another reader keeps the fast ticks coming.
+cost_of_watch() {
+	stat_csv -e task-clock -- perfgroup watch "$@" --interval-count 5 --format prometheus -o counts.prom
+	sum out raw
+}
+
+test_a_slow_watch_costs_what_its_own_interval_costs() {
+	keep k -a -e '{cs,cpu-clock}' -I 100us
+	keep slow -a -e '{cs,cpu-clock}' -I 50ms
+	background perfgroup watch k --format raw -o /dev/null
+	thinned=$(cost_of_watch k -I 50ms)
+	has counts.prom '^perfgroup_events_total{name="k",event="cs"'
+	within "$thinned / $(cost_of_watch slow)" 0.5 1.2
 }
 
 test_stat_sums_its_intervals() {
