@@ -9,7 +9,10 @@
 /* For report and watch, where the options that choose what to count choose among the rows. */
 static inline struct selection options_selection(const struct options *options)
 {
-	return (struct selection){ .interval = options->interval, .events = options->expressions, .cgroups = options->cgroups, .time_range = options->time_range };
+	return (struct selection){ .interval = options->interval,
+				   .events = options->expressions,
+				   .cgroups = options->cgroups,
+				   .time_range = options->time_range };
 }
 
 bool replay_file(struct context *ctx, FILE *file, const struct output_config *config);

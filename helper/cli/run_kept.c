@@ -78,8 +78,8 @@ int run_watch(struct context *ctx, const struct options *options)
 	config.io = &supervisor_io;
 	config.selection = options_selection(options);
 	/* A trigger's files have every tick, whatever the interval of the rows that it tests. */
-	config.selection.can_slow =
-		!trigger_is_wanted(options) && device_has(ctx, PERFGROUP_EXTENSION_EVERY);
+	config.selection.can_slow = !trigger_is_wanted(options) &&
+				    device_has(ctx, PERFGROUP_EXTENSION_EVERY);
 	supervisor_init(ctx, false, options->timeout);
 	if (trigger_is_wanted(options))
 		trigger = trigger_open(ctx, options, &output, &config, &desc);

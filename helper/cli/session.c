@@ -84,7 +84,8 @@ void session_open(struct session *session, struct output *output, bool streamed)
 	else
 		session->pipeline = output_new_pipeline(output);
 	if (streamed) {
-		session->reader.subscription = netlink_subscribe_every(output->ctx, desc, output->stages.module_every ?: 1);
+		session->reader.subscription = netlink_subscribe_every(
+			output->ctx, desc, output->stages.module_every ?: 1);
 		session->start.flags = START_STREAMED | (desc->interval ? START_DELTAS : 0);
 	}
 	die_if_failed(output->ctx);
@@ -217,7 +218,7 @@ enum ending session_run(struct session *session)
 		ending = supervisor_poll(waits, ARRAY_SIZE(waits), min_u64(check, flush));
 		if (ending)
 			return ending;
-		if (waits[INPUT].revents && session->take_input(session))
+		if (session->take_input && waits[INPUT].revents && session->take_input(session))
 			return ENDED_BY_LIMIT;
 		session->output->closed |= waits[OUTPUT].revents == POLLERR;
 		waits[OUTPUT].fd = waits[OUTPUT].revents ? -1 : waits[OUTPUT].fd;

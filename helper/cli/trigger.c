@@ -25,6 +25,9 @@
 /* A storm of matches prolongs its file to at most so many times --before plus --after. */
 #define MAX_WINDOWS 10
 
+/* The row of a CPU that was stalled begins before the previous tick. So much is kept for that. */
+#define STALL_NS (100 * NS_PER_MS)
+
 /* A group that has sent nothing for two rows and this long has been disabled. */
 #define SILENCE_NS (2 * NS_PER_SEC)
 
@@ -37,6 +40,7 @@ struct trigger {
 	uint64_t before, after;
 	uint64_t files_left;
 	struct excerpt *excerpt;
+	uint64_t oldest; /* the time from which @excerpt is meant to be whole */
 	uint64_t heard_at; /* when records last came, by now_ns(); 0 if they just have */
 	bool has_final;
 
@@ -155,12 +159,12 @@ static void trigger_save(struct trigger *trigger, uint64_t time, const char *why
 	struct record_start start = trigger->start;
 	struct context *ctx = trigger->ctx;
 	const char *path;
+	uint64_t first;
 
 	if (!trigger->cause.length || ctx_error(ctx))
 		return;
-	start.baseline_tick =
-		max_u64(start.baseline_tick, max_u64(trigger_baseline(trigger, trigger->from),
-						     excerpt_trim(trigger->excerpt, 0, SIZE_MAX)));
+	first = max_u64(start.baseline_tick, trigger_baseline(trigger, trigger->from));
+	start.baseline_tick = max_u64(first, excerpt_trim(trigger->excerpt, first, SIZE_MAX));
 	path = trigger_create(trigger, clock_wall_ns(ctx, start.time_ns + trigger->at));
 	raw_write_header(&trigger->bytes, trigger->desc);
 	excerpt_play(trigger->excerpt, start, trigger->has_final ? UINT64_MAX : last, trigger_put,
@@ -185,7 +189,7 @@ static void trigger_save(struct trigger *trigger, uint64_t time, const char *why
 /* Begins a file, or prolongs it, for the @span that ends at @time. */
 static void trigger_cover(struct trigger *trigger, uint64_t time, uint64_t span)
 {
-	uint64_t from = sub_or_zero(time, span + trigger->before);
+	uint64_t from = max_u64(sub_or_zero(time, span + trigger->before), trigger->oldest);
 
 	trigger->until = max_u64(trigger->until, time + trigger->after);
 	trigger->from = trigger->at ? min_u64(trigger->from, from) : from;
@@ -275,18 +279,18 @@ static const struct format format_trigger = {
 void trigger_take_record(struct trigger *trigger, enum record_type type, const void *data,
 			 size_t size)
 {
-	/* A CPU that was stalled has a row that reaches back further than the others. */
-	uint64_t from = sub_or_zero(trigger->output->time_ns, trigger->before + 100 * NS_PER_MS);
-
 	if (type == RECORD_START)
 		trigger->start = *(const struct record_start *)data;
 	trigger->has_final |= type == RECORD_FINAL;
 	trigger->heard_at = 0;
-	/* Rows can be so long that none comes to end the file before memory runs out. */
-	if (!trigger->cause.length)
-		excerpt_trim(trigger->excerpt, trigger_baseline(trigger, from), MAX_BYTES / 2);
-	else if (excerpt_size(trigger->excerpt) > MAX_BYTES)
+	if (!trigger->cause.length) {
+		trigger->oldest = sub_or_zero(trigger->output->time_ns, trigger->before + STALL_NS);
+		excerpt_trim(trigger->excerpt, trigger_baseline(trigger, trigger->oldest),
+			     MAX_BYTES / 2);
+	} else if (excerpt_size(trigger->excerpt) > MAX_BYTES) {
+		/* Rows can be so long that none comes in time to end the file. */
 		trigger_end_tick(trigger->output);
+	}
 	excerpt_add(trigger->excerpt, type, data, size);
 }
 

@@ -40,6 +40,9 @@ static void output_choose_rows(struct output *output)
 		/* A file that is replaced would keep the last value that was not 0. */
 		.hide_zero = config->hide_zero && !config->format->wants_totals,
 	};
+	/* A trace would do so too, for a level. */
+	for (size_t i = 0; config->format == &format_trace && i < output->desc->nr_events; i++)
+		stages->hide_zero &= !output->desc->events[i].level;
 	while (config->clock && ++stages->clock < NR_CLOCK_CHOICES &&
 	       !streq(config->clock, clock_name(stages->clock)))
 		;
@@ -92,7 +95,8 @@ int output_open(struct context *ctx, struct output *output, const struct output_
 	if (lseek(output->fd, 0, SEEK_CUR) >= 0)
 		output->config.io = NULL;
 	if (!config->path && flags & OUTPUT_MAY_REDRAW && config->may_go_live && !config->summary &&
-	    !config->clock && isatty(output->fd) && !streq(getenv("TERM"), "dumb"))
+	    !config->clock && !config->hide_zero && isatty(output->fd) &&
+	    !streq(getenv("TERM"), "dumb"))
 		output->config.format = &format_live;
 	output->state = ctx_alloc(ctx, output->config.format->state_size);
 	if (output->state && output->config.format->begin)

@@ -37,8 +37,7 @@ struct output_config {
 	enum digits digits;
 	struct selection selection;
 	const char *clock; /* its name, or NULL for times since the start */
-	struct strvec
-		event_cgroups; /* as perf pairs them: each event's cgroup, or "" for the host */
+	struct strvec event_cgroups; /* as perf pairs them with events; "" for the host */
 	uint64_t max_intervals; /* or 0 */
 	struct strvec metrics; /* their definitions */
 

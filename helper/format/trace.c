@@ -3,6 +3,8 @@
  * Trace Event JSON, with a counter track for each event of each aggr_id. A viewer holds a value
  * until the next, so each stands at the start of its interval, and a zero ends the last.
  */
+#include <stdio.h>
+
 #include "format/format.h"
 #include "report/series.h"
 
@@ -169,7 +171,7 @@ static void trace_keep(struct output *output, const struct row *row)
 		trace_end_track(output, &old, row->time_ns - row->span_ns);
 		trace_move_to(trace, row, row->time_ns - row->span_ns);
 	}
-	strncpy(comm, row->comm, COMM_SIZE - 1);
+	snprintf(comm, COMM_SIZE, "%s", row->comm);
 }
 
 static void trace_row(struct output *output, const struct row *row)

@@ -120,8 +120,8 @@ static void excerpt_fold_sample(void *data, uint32_t id, const struct perfgroup_
 	own = base ? base->sample : NULL;
 	if (!own || own->size < size)
 		own = ctx_realloc(excerpt->ctx, own, size);
-	if (!own || (!base && !ctx_grow(excerpt->ctx, &excerpt->bases, excerpt->nr_bases,
-					sizeof(*base))))
+	if (!own ||
+	    (!base && !ctx_grow(excerpt->ctx, &excerpt->bases, excerpt->nr_bases, sizeof(*base))))
 		return;
 	/* A step does not repeat how often the figures have wrapped, which is at the end. */
 	if (base && own->flags & ~sample->flags & PERFGROUP_SAMPLE_WRAPPED && own->size > size)
@@ -346,8 +346,8 @@ void excerpt_play(struct excerpt *excerpt, struct record_start start, uint64_t l
 	}
 	strbuf_release(&record);
 	if (desc->interval)
-		start.limit =
-			excerpt_count_ticks(excerpt, start.baseline_tick, last_tick ?: excerpt_passed(excerpt));
+		start.limit = excerpt_count_ticks(excerpt, start.baseline_tick,
+						  last_tick ?: excerpt_passed(excerpt));
 	stamped = clock_stamp(excerpt->ctx, &start);
 	put(data, RECORD_START, &stamped, sizeof(stamped));
 	for (struct datagram *datagram = excerpt->first; datagram; datagram = datagram->next)

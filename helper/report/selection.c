@@ -88,8 +88,8 @@ static void selection_take_events(struct context *ctx, const char *list,
 		return;
 	for (size_t i = 0; i < desc->nr_events; i++)
 		strbuf_printf(&known, " %s", desc->events[i].name);
-	ctx_fail(ctx, -EINVAL, "'%.*s' is not among the counted events:%s", (int)strcspn(list, ",}"),
-		 list, strbuf_finish(&known));
+	ctx_fail(ctx, -EINVAL, "'%.*s' is not among the counted events:%s",
+		 (int)strcspn(list, ",}"), list, strbuf_finish(&known));
 }
 
 static void selection_take_cgroups(struct context *ctx, const struct strvec *cgroups,
@@ -125,9 +125,9 @@ int selection_resolve(struct context *ctx, const struct selection *selection,
 	if (!copy)
 		return ctx_error(ctx);
 	*copy = **desc;
-	if (!interval && (description_is_sampled(*desc) ?
-				  selection->interval || config->slice.summary :
-				  selection->interval || selection->time_range))
+	if (!interval &&
+	    (description_is_sampled(*desc) ? selection->interval || config->slice.summary :
+					     selection->interval || selection->time_range))
 		return ctx_fail(ctx, -EINVAL,
 				"cannot slice these counts: they were taken without an interval");
 	config->slice.summary &= !!interval;

@@ -231,8 +231,9 @@ class Traces(Case):
                          {"clock": "monotonic", "start_monotonic_ns": str(T0)})
 
     def test_a_level_stands_where_it_was_read(self):
-        raw = r.stream([r.event("heat", "C", level=1)], [30], [50])
-        self.assertEqual(self.tracks(raw), {("all", "heat"): [(1000, 30), (2000, 50)]})
+        raw = r.stream([r.event("heat", "C", level=1)], [30], [0])
+        self.assertEqual(self.tracks(raw, "--hide-zero"),
+                         {("all", "heat"): [(1000, 30), (2000, 0)]})
         self.assertEqual(self.trace["otherData"],
                          {"clock": "start", "start_realtime_ns": str(WALL * 10**9)})
 

@@ -26,8 +26,8 @@ static uintmax_t read_clock(clockid_t clock)
 int main(int argc, char **argv)
 {
 	long count = argc == 4 ? atol(argv[1]) : 0, page = sysconf(_SC_PAGESIZE);
-	static volatile uintmax_t log[MAX_BURSTS][4];
-	volatile char *memory;
+	static uintmax_t log[MAX_BURSTS][4];
+	char *memory;
 	size_t size;
 
 	if (count < 1 || count > MAX_BURSTS) {
@@ -40,10 +40,10 @@ int main(int argc, char **argv)
 		perror("mmap");
 		return 1;
 	}
-	madvise((void *)memory, size, MADV_NOHUGEPAGE);
+	madvise(memory, size, MADV_NOHUGEPAGE);
 	/* The log and the clock take their own faults now. */
-	for (long i = 0; i < count; i++)
-		log[i][3] = log[i][0] = read_clock(CLOCK_MONOTONIC);
+	mlock(log, count * sizeof(*log));
+	read_clock(CLOCK_MONOTONIC);
 	for (long i = 0; i < count; i++) {
 		usleep(atol(argv[3]) * 1000);
 		log[i][3] = read_clock(CLOCK_REALTIME);
@@ -52,7 +52,7 @@ int main(int argc, char **argv)
 		for (size_t at = 0; at < size; at += page)
 			memory[at] = 1;
 		log[i][1] = read_clock(CLOCK_MONOTONIC);
-		madvise((void *)memory, size, MADV_DONTNEED);
+		madvise(memory, size, MADV_DONTNEED);
 	}
 	/* Printing and exiting take faults too, which must not touch the last burst. */
 	usleep(10000);
