@@ -207,6 +207,9 @@ static void reader_add_entry(struct reader *reader)
 	}
 	entry.name = reader_copy(reader, "MetricName");
 	entry.definition = reader_copy(reader, "MetricExpr");
+	/* A metric is stored as NAME=EXPRESSION. */
+	if (strchr(entry.name, '='))
+		ctx_fail(reader->ctx, -EINVAL, "%s: a metric's name has a '='", reader->path);
 	if (*entry.name && *entry.definition)
 		PUSH(reader->ctx, metrics->entry, metrics->nr, entry);
 }

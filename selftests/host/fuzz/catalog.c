@@ -27,6 +27,7 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 	struct events events = {};
 	struct strvec lists = {};
 	struct metrics metrics;
+	bool quotes_the_word = strstr(data, "unknown");
 
 	for (char *line; (line = strsep(&data, "\n"));) {
 		struct table_entry entry = { .description = "" };
@@ -37,7 +38,8 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 		entry.groups = take_field(&line);
 		entry.pmu = take_field(&line);
 		entry.constraint = take_field(&line);
-		if (*entry.name && *entry.definition)
+		/* What the reader of the tables lets through. */
+		if (*entry.name && *entry.definition && !strchr(entry.name, '='))
 			PUSH(ctx, tables.metrics.entry, tables.metrics.nr, entry);
 	}
 	ctx->tables = &tables;
@@ -52,5 +54,5 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 	assert(!ctx_error(ctx));
 	/* A table's bad name or unit, or a formula past a limit, may be refused only now. */
 	if (metrics_compile(ctx, &metrics, &spec.metrics, &desc))
-		assert(!strstr(ctx_message(ctx)->text, "unknown"));
+		assert(quotes_the_word || !strstr(ctx_message(ctx)->text, "unknown"));
 }
