@@ -7,6 +7,7 @@
 
 #include "entry.h"
 #include "lib/context_private.h"
+#include "lib/event/tables.h"
 #include "report/catalog.h"
 #include "report/metric.h"
 
