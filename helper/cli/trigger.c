@@ -329,7 +329,7 @@ static void trigger_check(struct context *ctx, const struct options *options,
 	    options->append || options->metric_only)
 		die(ctx, "a trigger writes new raw files: choose a format with 'perfgroup report'");
 	if (!desc->interval)
-		die(ctx, "a trigger needs a group that was created with -I");
+		die(ctx, "a trigger needs a group with an interval, not a :S group");
 }
 
 /**

@@ -51,11 +51,12 @@ has_no_hole() {
 
 test_a_file_has_the_time_before_and_after() {
 	keep_cgroups 100us
-	background perfgroup watch k --format raw -o live.raw --timeout 200ms
+	background perfgroup watch k --format raw -o live.raw
 	live=$job
 	start_bursts 1 2000 140
 	start_watch --trigger 'faults > 10' --before 30ms --after 10ms --max-files 1 --clock monotonic
 	wait "$watch"
+	kill "$live"
 	wait "$bursts" "$live"
 	begin=$(logged 1 1) end=$(logged 1 2)
 	has said "^saved/[0-9]*T[0-9]*\.[0-9]*Z\.raw: at .*, 'faults > 10' for st/noisy: faults=[0-9]"
@@ -179,7 +180,7 @@ test_a_file_is_saved_when_the_rows_stop() {
 
 test_a_trigger_is_refused_at_once() {
 	keep_cgroups 10
-	keep totals -a -e cs
+	keep sampled -a -e '{cs/period=1000/,faults}:S'
 	echo precious >old
 	refused 'needs -o' watch k --trigger 'faults > 1'
 	refused 'cannot create none/%t.raw: No such file' watch k --trigger 'faults > 1' -o 'none/%t.raw'
@@ -188,7 +189,7 @@ test_a_trigger_is_refused_at_once() {
 	refused 'needs %t' watch k --max-files 2 -o new
 	refused "'fault'" watch k --trigger 'fault > 1' -o 'saved/%t'
 	refused 'raw files' watch k --trigger 'faults > 1' -o 'saved/%t' --format json
-	refused 'created with -I' watch totals --trigger 'cs > 1' -o 'saved/%t'
+	refused 'not a :S group' watch sampled --trigger 'cs > 1' -o 'saved/%t'
 	is "$(files)" 0
 }
 
