@@ -2,7 +2,7 @@
 /*
  * Measures parts of a program: one by hand, and then some as named regions.
  *
- *   cc -o region region.c $(pkg-config --cflags --libs libperfgroup)
+ *   cc region.c -o region $(pkg-config --cflags --libs libperfgroup)
  *   ./region [EVENTS]
  */
 #include <err.h>
@@ -45,7 +45,8 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < perfgroup_self_nr_events(self); i++) {
 		const char *name = perfgroup_self_event(self, i)->name;
 
-		if (after[i].state == PERFGROUP_COUNT_OK || after[i].state == PERFGROUP_COUNT_SCALED)
+		if (after[i].state == PERFGROUP_COUNT_OK ||
+		    after[i].state == PERFGROUP_COUNT_SCALED)
 			printf("%s: %" PRIu64 "\n", name, after[i].scaled);
 		else
 			printf("%s: not counted\n", name);

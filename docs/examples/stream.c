@@ -2,7 +2,7 @@
 /*
  * An agent: prints ten intervals of each CPU's counts, from its own event loop.
  *
- *   cc -o stream stream.c $(pkg-config --cflags --libs libperfgroup)
+ *   cc stream.c -o stream $(pkg-config --cflags --libs libperfgroup)
  *   sudo ./stream [EVENTS]
  */
 #include <err.h>
@@ -41,15 +41,15 @@ int main(int argc, char **argv)
 
 		while ((note = perfgroup_stream_note(stream)))
 			warnx("%s", note);
-		if (result == -EAGAIN) {
-			poll(&wait, 1, -1);
-		} else if (result < 0) {
-			errx(1, "%s", perfgroup_stream_error(stream));
-		} else if (result == 0) {
+		if (result == 0)
 			break;
-		} else {
+		if (result == 1) {
 			print(interval);
 			left--;
+		} else if (result == -EAGAIN) {
+			poll(&wait, 1, -1);
+		} else {
+			errx(1, "%s", perfgroup_stream_error(stream));
 		}
 	}
 	perfgroup_stream_close(stream);

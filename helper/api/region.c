@@ -76,8 +76,9 @@ static struct region *region_child(struct perfgroup_self *self, const char *name
 static bool regions_create(struct perfgroup_self *self)
 {
 	size_t nr = self->nr_events;
-	struct regions *regions = ctx_alloc(
-		self->ctx, sizeof(*regions) + nr * (sizeof(*regions->end) + sizeof(*regions->costs)));
+	struct regions *regions =
+		ctx_alloc(self->ctx, sizeof(*regions) + nr * (sizeof(*regions->end) +
+							      sizeof(*regions->costs)));
 
 	if (!regions)
 		return false;
@@ -116,9 +117,9 @@ static void regions_measure_cost(struct perfgroup_self *self)
 		uint64_t inside = outer->first_child->sums[i].min;
 
 		if (outer->sums[i].exact_calls)
-			regions->costs[i] = (struct region_cost){
-				inside, sub_or_zero(outer->sums[i].min, inside)
-			};
+			regions->costs[i] =
+				(struct region_cost){ inside,
+						      sub_or_zero(outer->sums[i].min, inside) };
 	}
 }
 

@@ -30,7 +30,7 @@ static const struct region *region_next(const struct region *region)
 	return region ? region->next_sibling : NULL;
 }
 
-#define regions_for_each(region, regions)                             \
+#define regions_for_each(region, regions)                                        \
 	for (const struct region *region = region_next((regions)->root); region; \
 	     region = region_next(region))
 
@@ -116,7 +116,8 @@ static void json_line(struct strbuf *text, const struct line *line)
 
 static void json_thread(struct strbuf *text, const struct perfgroup_self *self)
 {
-	regions_for_each(region, self->regions) {
+	regions_for_each(region, self->regions)
+	{
 		for (size_t i = 0; i < self->nr_events; i++) {
 			struct line line = line_of(self, region, i);
 
@@ -200,7 +201,8 @@ static void table_thread(struct strbuf *text, const struct perfgroup_self *self)
 	strbuf_string(text, self->regions ? ")\n" : ") has entered no region\n");
 	if (!self->regions || ctx_error(text->ctx))
 		return;
-	regions_for_each(region, self->regions) {
+	regions_for_each(region, self->regions)
+	{
 		size_t length = text->length;
 
 		width = max_u64(width, table_name(text, region->name, region->depth, 0));
@@ -210,7 +212,8 @@ static void table_thread(struct strbuf *text, const struct perfgroup_self *self)
 	table_name(text, "region", 1, width);
 	strbuf_printf(text, " %10s %*s %*s %*s %*s  event\n", "calls", NUMBER_WIDTH, "total",
 		      NUMBER_WIDTH, "mean", NUMBER_WIDTH, "min", NUMBER_WIDTH, "max");
-	regions_for_each(region, self->regions) {
+	regions_for_each(region, self->regions)
+	{
 		table_name(text, region->name, region->depth, width);
 		strbuf_printf(text, " %10ju", (uintmax_t)region->calls);
 		for (size_t i = 0; i < self->nr_events; i++) {

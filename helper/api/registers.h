@@ -68,20 +68,21 @@ static inline bool registers_counter(uint32_t index, uint64_t *value)
 	if (index - 1 > 31)
 		return false;
 	/* Each entry starts with "bti j", which is a no-op where branch targets are not checked. */
-	__asm__ __volatile__("	adr %0, 1f\n"
-			     "	add %0, %0, %w1, uxtw #2\n"
-			     "	br %0\n"
-			     "1:	.irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
-			     "	hint #36\n"
-			     "	mrs %0, pmevcntr\\n\\()_el0\n"
-			     "	b 2f\n"
-			     "	.endr\n"
-			     "	hint #36\n"
-			     "	mrs %0, pmccntr_el0\n"
-			     "2:"
-			     : "=&r"(read)
-			     : "r"(3 * (index - 1))
-			     : "memory");
+	__asm__ __volatile__(
+		"	adr %0, 1f\n"
+		"	add %0, %0, %w1, uxtw #2\n"
+		"	br %0\n"
+		"1:	.irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
+		"	hint #36\n"
+		"	mrs %0, pmevcntr\\n\\()_el0\n"
+		"	b 2f\n"
+		"	.endr\n"
+		"	hint #36\n"
+		"	mrs %0, pmccntr_el0\n"
+		"2:"
+		: "=&r"(read)
+		: "r"(3 * (index - 1))
+		: "memory");
 	*value = read;
 	return true;
 }

@@ -24,7 +24,8 @@ static bool counter_is_on_core(struct context *ctx, const struct counter *counte
 {
 	return counter->type == PERF_TYPE_HARDWARE || counter->type == PERF_TYPE_HW_CACHE ||
 	       counter->type == PERF_TYPE_RAW ||
-	       file_exists(sysfs_path(ctx, "bus/event_source/devices/%s/format/rdpmc", counter->pmu));
+	       file_exists(
+		       sysfs_path(ctx, "bus/event_source/devices/%s/format/rdpmc", counter->pmu));
 }
 
 /* Why the counter cannot be read directly, as far as is known before it is opened; or NULL. */
@@ -82,8 +83,8 @@ static int counter_try_open(const struct event *event, const struct counter *cou
 	/* Without this, Arm leaves a disabled leader out when it checks that a group fits. */
 	attr.enable_on_exec = attr.disabled;
 	attr.pinned = leader < 0 && event_is_pinned(event);
-	attr.read_format =
-		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			   PERF_FORMAT_TOTAL_TIME_RUNNING;
 	fd = syscall(SYS_perf_event_open, &attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 	return fd < 0 ? -errno : (int)fd;
 }
@@ -142,8 +143,9 @@ static int self_add_counter(struct perfgroup_self *self, struct event *event, si
 			    const struct counter *counter, const char *why)
 {
 	const char *core_type = counter->hybrid ? counter->pmu : NULL;
-	struct self_group *group = self_find_group(self, event, core_type,
- counter->needs_slots ? PERFGROUP_MAX_MEMBERS : self->max_loose);
+	struct self_group *group =
+		self_find_group(self, event, core_type,
+				counter->needs_slots ? PERFGROUP_MAX_MEMBERS : self->max_loose);
 	struct context *ctx = self->ctx;
 	struct self_member *member;
 	int fd = -EINVAL;
@@ -164,8 +166,9 @@ static int self_add_counter(struct perfgroup_self *self, struct event *event, si
 		fd = counter_open(ctx, event, counter, -1, &why);
 		if (fd >= 0 && group && event->braced && !event->weak) {
 			close(fd);
-			return self_refuse(ctx, event, -EINVAL,
-					   "its group does not fit on one PMU at one time: split it");
+			return self_refuse(
+				ctx, event, -EINVAL,
+				"its group does not fit on one PMU at one time: split it");
 		}
 		group = NULL;
 	}

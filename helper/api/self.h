@@ -19,7 +19,7 @@ struct group_reading {
 };
 
 struct self_member {
-	const volatile struct perf_event_mmap_page *page; /* if the group is direct */
+	const struct perf_event_mmap_page *page; /* if the group is direct */
 	size_t index; /* of its event */
 	int fd;
 	bool adds; /* an earlier group has this event on another type of core */

@@ -14,8 +14,22 @@ enum attempt {
 	ATTEMPT_DENIED, /* the group is off the PMU, or access to it has been switched off */
 };
 
+/*
+ * Only this thread's own CPU writes the pages while it runs, in interrupts and task switches, so
+ * only the compiler has to be kept in order.
+ */
+static inline uint32_t page_lock(const struct perf_event_mmap_page *page)
+{
+	uint32_t lock;
+
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	lock = __atomic_load_n(&page->lock, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	return lock;
+}
+
 /* The nanoseconds since the kernel wrote the page's times. */
-static inline uint64_t page_age(const volatile struct perf_event_mmap_page *page)
+static inline uint64_t page_age(const struct perf_event_mmap_page *page)
 {
 	uint64_t ticks = registers_clock(), mult = page->time_mult, whole;
 	unsigned int shift = page->time_shift;
@@ -30,33 +44,31 @@ static inline uint64_t page_age(const volatile struct perf_event_mmap_page *page
 	return page->time_offset + whole * mult + ((ticks - (whole << shift)) * mult >> shift);
 }
 
-static inline enum attempt page_count(const volatile struct perf_event_mmap_page *page, uint64_t *count)
+static inline enum attempt page_count(const struct perf_event_mmap_page *page, uint64_t *count)
 {
-	uint32_t lock = page->lock;
+	uint32_t lock = page_lock(page);
 	unsigned int unused = (64 - page->pmc_width) % 64U;
 	uint64_t counter;
 
-	if (!registers_counter(page->index, &counter))
+	if (!registers_counter(__atomic_load_n(&page->index, __ATOMIC_RELAXED), &counter))
 		return ATTEMPT_DENIED;
 	/* The kernel starts a counter below zero, and has put that into the offset. */
 	*count = page->offset + ((int64_t)(counter << unused) >> unused);
-	return page->lock == lock ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
+	return page_lock(page) == lock ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
 }
 
-/*
- * Only this thread's own CPU writes the pages while it runs, in interrupts and task switches, so
- * volatile is order enough. A switch changes the leader's lock, which therefore covers the group.
- */
+/* A task switch changes the leader's lock, which therefore covers the group. */
 static inline enum attempt group_read_directly(const struct self_group *group,
-				       struct perfgroup_count *counts)
+					       struct perfgroup_count *counts)
 {
 	const struct self_member *member = group->members, *end = member + group->nr;
-	const volatile struct perf_event_mmap_page *leader = member->page;
-	uint32_t lock = leader->lock;
+	const struct perf_event_mmap_page *leader = member->page;
+	uint32_t lock = page_lock(leader);
 	uint64_t age, enabled, running;
 
 	/* A member's page has an index only if its counter may be read. */
-	if (!leader->index || !leader->cap_user_rdpmc || !leader->cap_user_time || !registers_are_open())
+	if (!leader->index || !leader->cap_user_rdpmc || !leader->cap_user_time ||
+	    !registers_are_open())
 		return ATTEMPT_DENIED;
 	age = page_age(leader);
 	enabled = leader->time_enabled + age;
@@ -74,7 +86,7 @@ static inline enum attempt group_read_directly(const struct self_group *group,
 		count->reserved = 0;
 		count_scale(count);
 	} while (++member < end);
-	return leader->lock == lock ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
+	return page_lock(leader) == lock ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
 }
 
 /* Each type of core's counter is enabled while the thread runs on any, and is read at its own time. */

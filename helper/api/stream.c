@@ -165,8 +165,9 @@ static int config_copy(struct context *ctx, struct perfgroup_stream_config *copy
 		return ctx_fail(ctx, -EINVAL, "the configuration's size has to be its sizeof");
 	for (size_t i = sizeof(*copy); i < config->size; i++) {
 		if (((const char *)config)[i])
-			return ctx_fail(ctx, -E2BIG,
-					"the configuration needs a later libperfgroup than " VERSION);
+			return ctx_fail(
+				ctx, -E2BIG,
+				"the configuration needs a later libperfgroup than " VERSION);
 	}
 	memcpy(copy, config, min_u64(config->size, sizeof(*copy)));
 	return 0;
@@ -178,8 +179,7 @@ static const char *config_check(const struct perfgroup_stream_config *config)
 	bool cgroups = config->nr_cgroups || config->cgroup_pattern;
 	unsigned int by_task = config->flags & BY_TASK;
 
-	if (config->flags &
-	    ~(PERFGROUP_STREAM_PER_CPU | BY_TASK | PERFGROUP_STREAM_TIDS))
+	if (config->flags & ~(PERFGROUP_STREAM_PER_CPU | BY_TASK | PERFGROUP_STREAM_TIDS))
 		return "some flags are unknown";
 	if (config->interval_ns < PERFGROUP_MIN_INTERVAL_NS ||
 	    config->interval_ns > PERFGROUP_MAX_INTERVAL_NS)
@@ -325,8 +325,9 @@ static void stream_end(struct perfgroup_stream *stream, unsigned int news)
 	stream_take_record(&stream->reader, RECORD_END, "", 0);
 	/* Nobody can delete a stream's own groups, but the module hides them from the unprivileged. */
 	if (news & READER_DELETED && !desc->name)
-		ctx_fail(stream->ctx, -EPERM,
-			 "cannot follow tasks or read the last counts: this thread has no CAP_PERFMON");
+		ctx_fail(
+			stream->ctx, -EPERM,
+			"cannot follow tasks or read the last counts: this thread has no CAP_PERFMON");
 	if (news & READER_DELETED)
 		ctx_fail(stream->ctx, -ENOENT, "'%s' has been deleted or replaced", desc->name);
 	rotation_note_if_denied(stream->ctx, desc, false);

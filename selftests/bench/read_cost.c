@@ -10,17 +10,17 @@
 #define BATCHES 50
 
 /* The best batch is one without an interrupt. The loop and the call are part of the cost. */
-#define COST(statement)                                      \
-	({                                                   \
-		unsigned long long best = -1ULL;             \
+#define COST(statement)                                         \
+	({                                                      \
+		unsigned long long best = -1ULL;                \
 		for (int batch = 0; batch < BATCHES; batch++) { \
-			unsigned long long took = load_now(); \
-			for (int i = 0; i < READS; i++)      \
-				statement;                   \
-			took = load_now() - took;            \
-			best = took < best ? took : best;    \
-		}                                            \
-		best / READS;                                \
+			unsigned long long took = load_now();   \
+			for (int i = 0; i < READS; i++)         \
+				statement;                      \
+			took = load_now() - took;               \
+			best = took < best ? took : best;       \
+		}                                               \
+		best / READS;                                   \
 	})
 
 static struct totals totals;
@@ -52,7 +52,8 @@ static unsigned long long region_cost(void)
 	unsigned long long cost;
 	int error = 0;
 
-	cost = COST(error |= perfgroup_region_begin(self, "work") ?: perfgroup_region_end(self, "work"));
+	cost = COST(error |= perfgroup_region_begin(self, "work") ?:
+				     perfgroup_region_end(self, "work"));
 	if (error)
 		errx(1, "%s", perfgroup_self_error(self));
 	perfgroup_self_close(self);

@@ -31,7 +31,10 @@ struct test {
 	void (*run)(void);
 };
 
-#define TEST(function) { #function, function }
+#define TEST(function)              \
+	{                           \
+#function, function \
+	}
 
 #define CHECK(condition) check_within(__LINE__, #condition, !!(condition), 1, 1)
 #define CHECK_IS(got, wanted) check_is(__LINE__, #got, got, wanted)

@@ -79,7 +79,8 @@ static struct perfgroup_count measure(struct perfgroup_self *self, unsigned long
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 /*
@@ -163,7 +164,8 @@ static void loop_while_multiplexed(void)
 	CHECK_IS(after.state, PERFGROUP_COUNT_SCALED);
 	CHECK_WITHIN((double)after.running_ns / after.enabled_ns, 0.3, 0.7);
 	/* This is an estimate, by times that include perf's rotations. */
-	CHECK_WITHIN((double)after.scaled / (COUNTS_KERNEL ? after.enabled_ns : 1000 * LOOP), 0.995, 1.005);
+	CHECK_WITHIN((double)after.scaled / (COUNTS_KERNEL ? after.enabled_ns : 1000 * LOOP), 0.995,
+		     1.005);
 }
 
 static void loop_without_privileges(void)

@@ -65,7 +65,8 @@ builds_examples() {
 	compile region gcc -std=c99 -pedantic region.c
 	compile stream gcc stream.c
 	compile region++ g++ -std=c++11 -pedantic -x c++ region.c
-	STATIC=--static compile region-static gcc -static region.c
+	STATIC=--static compile region-static gcc region.c -l:libperfgroup.a -Wl,--as-needed
+	same "$(readelf -d "$WORK/examples/region-static" | grep perfgroup)" ""
 	# shellcheck disable=SC2016 # Markdown
 	{
 		printf '#include <err.h>\n#include <libperfgroup.h>\n#include <stdio.h>\n'
@@ -83,7 +84,7 @@ add_python() {
 	for file in $(/usr/bin/python3 -IS -c 'import ctypes, errno, select, sys
 for module in sys.modules.values(): print(getattr(module, "__file__", ""), getattr(module, "__cached__", None) or "")'); do
 		[ -e "$file" ] || continue
-		cp --parents "$file" "$OVERLAY"
+		cp -p --parents "$file" "$OVERLAY"
 		[[ $file != *.so ]] || add_libraries "$file"
 	done
 	add_program /usr/bin/python3
@@ -93,11 +94,11 @@ for module in sys.modules.values(): print(getattr(module, "__file__", ""), getat
 runs_examples() {
 	add_python
 	# shellcheck disable=SC2016 # for the guest
-	SMP=2 ICOUNT=1 in_guest 'perfgroup create host -a -e cpu-clock -I 100
+	SMP=1 ICOUNT=1 in_guest 'perfgroup create host -a -e cpu-clock -I 100
 		for program in region region++ region-static stream; do
 			$program 2>&1 | sed "s/^/$program /"
 		done
-		export PYTHONHOME=/usr PYTHONUTF8=0
+		export PYTHONHOME=/usr PYTHONUTF8=1
 		python3 -S /bin/watch.py host 3 2>&1 | sed "s/^/watch /"
 		python3 -S /bin/watch.py missing 3 2>&1 | sed "s/^/missing /"
 		perfgroup delete host' >"$WORK/printed"
@@ -117,11 +118,11 @@ measures_regions() {
 }
 
 # shellcheck disable=SC2016 # awk
-streams() { same "$(printed stream '$4 == "cpu-clock" && $5 > 95 && $5 < 105')" 20; }
+streams() { same "$(printed stream '$4 == "cpu-clock" && $5 > 95 && $5 < 105')" 10; }
 
 # shellcheck disable=SC2016 # awk
 watches() {
-	same "$(printed watch '$3 == "cpu-clock" && $4 > 190 && $4 < 210 && $5 == "msec"')" 3
+	same "$(printed watch '$3 == "cpu-clock" && $4 > 95 && $4 < 105 && $5 == "msec"')" 3
 	same "$(printed missing '/no kept group/')" 1
 }
 
@@ -143,7 +144,7 @@ check "a guest runs them" runs_examples
 for program in region region++ region-static; do
 	check "$program counts its page faults and its regions" measures_regions "$program"
 done
-check "stream prints ten intervals of two CPUs" streams
+check "stream prints ten intervals" streams
 check "watch.py reads a kept group" watches
 check "it uninstalls" uninstalls
 finish

@@ -58,7 +58,7 @@ static void load(int member, uint32_t counter, uint64_t total)
 
 static uint64_t tsc_ns(void)
 {
-	return (unsigned __int128)cpu.tsc * pages->time_mult >> pages->time_shift;
+	return (__uint128_t)cpu.tsc * pages->time_mult >> pages->time_shift;
 }
 
 static void set_up(void)

@@ -54,8 +54,11 @@ static void a_difference_is_scaled_by_its_own_times(void)
 		{ 100, 10, 10 }, { 100, 10, 5 }, { 100, 30, 5 }, { UINT64_MAX, 9, 9 }, { 1, 1, 1 },
 	};
 	struct perfgroup_count after[] = {
-		{ 150, 50, 20 }, { 100, 20, 5 }, { 130, 40, 15 },
-		{ 4, 8, 8 },	 { .state = PERFGROUP_COUNT_ERROR },
+		{ 150, 50, 20 },
+		{ 100, 20, 5 },
+		{ 130, 40, 15 },
+		{ 4, 8, 8 },
+		{ .state = PERFGROUP_COUNT_ERROR },
 	};
 
 	perfgroup_subtract(after, before, 5);
@@ -133,11 +136,16 @@ static void as_nobody(int paranoid, void (*function)(void))
 static void count_user_space(void)
 {
 	struct perfgroup_self *self = check_open("faults", 0);
-	struct perfgroup_count count;
+	struct perfgroup_count before, after;
+	struct rusage first, last;
 
+	/* A sanitizer adds faults in its shadow memory, of which the kernel's own count knows. */
+	getrusage(RUSAGE_THREAD, &first);
+	perfgroup_self_read(self, &before, 1);
 	load_faults(500);
-	perfgroup_self_read(self, &count, 1);
-	CHECK_WITHIN(count.count, 500, 1000);
+	perfgroup_self_read(self, &after, 1);
+	getrusage(RUSAGE_THREAD, &last);
+	CHECK_WITHIN(after.count - before.count, 500, last.ru_minflt - first.ru_minflt);
 	CHECK_HAS(perfgroup_self_event(self, 0)->name, "faults:u");
 	/* Without the kernel, these would be a wrong 0. */
 	CHECK_IS(perfgroup_self_open(&self, "cs", 0), -EACCES);
@@ -220,7 +228,8 @@ static void regions_nest(void)
 	perfgroup_region_begin(self, "inner");
 
 	text = report(&self, 1, PERFGROUP_REPORT_JSON);
-	CHECK_HAS(text, "\"comm\":\"tester\",\"region\":\"outer\",\"id\":1,\"parent\":null,\"calls\":1,");
+	CHECK_HAS(text,
+		  "\"comm\":\"tester\",\"region\":\"outer\",\"id\":1,\"parent\":null,\"calls\":1,");
 	CHECK_HAS(text, "\"total\":65,\"min\":65,\"max\":65,");
 	CHECK_HAS(text, "\"region\":\"inner\",\"id\":2,\"parent\":1,\"calls\":3,");
 	CHECK_HAS(text, "\"total\":60,\"min\":10,\"max\":30,");
@@ -233,7 +242,10 @@ static void regions_nest(void)
 	free(text);
 
 	text = report(&self, 1, PERFGROUP_REPORT_TABLE);
-	CHECK_HAS(text, "\n  inner          3              60              20              10              30  " WORK "\n");
+	CHECK_HAS(
+		text,
+		"\n  inner          3              60              20              10              30  " WORK
+		"\n");
 	CHECK_HAS(text, "4 of 4 calls were read by system call");
 	CHECK_HAS(text, "               1               2  raw_syscalls:sys_enter\n");
 	free(text);

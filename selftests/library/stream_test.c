@@ -14,8 +14,9 @@
 
 #define CGROUP "/sys/fs/cgroup/library"
 
-#define CONFIG(...) \
-	(&(struct perfgroup_stream_config){ .size = sizeof(struct perfgroup_stream_config), __VA_ARGS__ })
+#define CONFIG(...)                                                                         \
+	(&(struct perfgroup_stream_config){ .size = sizeof(struct perfgroup_stream_config), \
+					    __VA_ARGS__ })
 
 /* An event loop, and what it has seen. */
 struct agent {
@@ -57,7 +58,8 @@ static int agent_take(struct agent *agent, uint64_t nr)
 		int result = perfgroup_stream_next(agent->stream, &interval);
 
 		if (result == -EAGAIN) {
-			CHECK_IS(epoll_wait(agent->epoll_fd, &(struct epoll_event){}, 1, 100000), 1);
+			CHECK_IS(epoll_wait(agent->epoll_fd, &(struct epoll_event){}, 1, 100000),
+				 1);
 			continue;
 		}
 		if (result != 1)
@@ -102,9 +104,9 @@ static void sum_by_cpu(const struct perfgroup_row *row)
 
 static void cpus_after_dropping_privileges(void)
 {
-	struct agent agent = agent_create(CONFIG(.events = WORK ",cpu-clock", .cpus = "0-1",
-						 .interval_ns = 10 * MS,
-						 .flags = PERFGROUP_STREAM_PER_CPU));
+	struct agent agent =
+		agent_create(CONFIG(.events = WORK ",cpu-clock", .cpus = "0-1",
+				    .interval_ns = 10 * MS, .flags = PERFGROUP_STREAM_PER_CPU));
 
 	CHECK(!seteuid(NOBODY));
 	agent.on_row = sum_by_cpu;
@@ -306,9 +308,9 @@ static void an_idle_stream_is_not_readable(void)
 static void *stream_in_thread(void *total)
 {
 	int32_t tid = gettid();
-	struct agent agent = agent_create(CONFIG(.events = WORK, .pids = &tid, .nr_pids = 1,
-						 .flags = PERFGROUP_STREAM_TIDS,
-						 .interval_ns = 10 * MS));
+	struct agent agent =
+		agent_create(CONFIG(.events = WORK, .pids = &tid, .nr_pids = 1,
+				    .flags = PERFGROUP_STREAM_TIDS, .interval_ns = 10 * MS));
 
 	for (int i = 0; i < 5; i++) {
 		check_work(11);
@@ -332,7 +334,8 @@ static void default_events_and_notes(void)
 
 	CHECK_HAS(perfgroup_stream_event(agent.stream, 0)->name, "cpu-clock");
 	agent_finish(&agent);
-	agent = agent_create(CONFIG(.events = "cs", .pids = &pid, .nr_pids = 1, .interval_ns = 900 * US));
+	agent = agent_create(
+		CONFIG(.events = "cs", .pids = &pid, .nr_pids = 1, .interval_ns = 900 * US));
 	CHECK_HAS(perfgroup_stream_note(agent.stream), "attribution");
 	while (perfgroup_stream_note(agent.stream))
 		;
@@ -392,8 +395,9 @@ static double heap_bytes(void)
 /* The leak detector cannot see what the handle would free at the closing. */
 static void memory_does_not_grow(void)
 {
-	struct agent agent = agent_create(CONFIG(.events = "cs,faults,cpu-clock", .interval_ns = 5 * MS,
-						 .flags = PERFGROUP_STREAM_PER_CPU));
+	struct agent agent =
+		agent_create(CONFIG(.events = "cs,faults,cpu-clock", .interval_ns = 5 * MS,
+				    .flags = PERFGROUP_STREAM_PER_CPU));
 	double least[2] = { INFINITY, INFINITY };
 
 	for (int i = 0; i < 400; i++) {
