@@ -16,13 +16,13 @@ struct option_use {
 
 struct known_option {
 	char letter; /* or 0 */
-	const char *name;
-	const char *value; /* its name in the help, or NULL if there is none */
+	char name[17];
+	char value[10]; /* its name in the help, or "" if there is none */
 	unsigned int family;
 	const char *help;
 	void (*take)(const struct option_use *use);
-	size_t field; /* in struct options, for the general take_*() */
-	uint64_t bound; /* the largest count, the shortest time, or the choice */
+	uint32_t field; /* in struct options, for the general take_*() */
+	uint32_t bound; /* the largest count if there is one, the shortest time, or the choice */
 };
 
 extern const struct known_option known_options[];

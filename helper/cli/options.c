@@ -42,7 +42,7 @@ void options_print(struct context *ctx, struct strbuf *text, unsigned int takes)
 		if (option->family & takes)
 			strbuf_printf(text, "  %-25s %s\n",
 				      ctx_printf(ctx, "%s %s", option_spelling(ctx, option),
-						 option->value ?: ""),
+						 option->value),
 				      option->help);
 	}
 }
@@ -72,7 +72,7 @@ static int option_take(struct context *ctx, struct options *options, unsigned in
 					   (char *)options + option->field, option->bound });
 	if (option->family & IS_EXPORTED) {
 		strvec_add(ctx, &options->canonical, name);
-		if (option->value)
+		if (*option->value)
 			strvec_add(ctx, &options->canonical, optarg);
 	}
 	return ctx_error(ctx);
@@ -91,7 +91,7 @@ static void options_list_longs(struct option *longs, const char *word)
 
 		if (!(option->family & IN_FULL) || (length == strlen(option->name) + 2 &&
 						    !strncmp(word + 2, option->name, length - 2)))
-			*longs++ = (struct option){ option->name, !!option->value, NULL,
+			*longs++ = (struct option){ option->name, !!*option->value, NULL,
 						    option_key(option) };
 	}
 	*longs = (struct option){};
@@ -117,7 +117,7 @@ int options_parse(struct context *ctx, struct options *options, unsigned int tak
 		const struct known_option *option = &known_options[i];
 
 		if (option->letter)
-			strbuf_printf(&shorts, option->value ? "%c:" : "%c", option->letter);
+			strbuf_printf(&shorts, *option->value ? "%c:" : "%c", option->letter);
 	}
 	/* Reset getopt_long(), with a call that has nothing to read. */
 	optind = 0;

@@ -48,7 +48,7 @@ static __cold void trace_describe_event(struct output *output, const struct row 
 }
 
 /* Two that share a number still have tracks of their own, since those are named after them. */
-static uint32_t trace_pid(const struct aggr_id *aggr)
+static noinline uint32_t trace_pid(const struct aggr_id *aggr)
 {
 	uint64_t key = aggr->kind == AGGR_PLACE ? aggr->place % 999999937 : aggr->key;
 
@@ -150,6 +150,19 @@ static void trace_end_track(struct output *output, const struct row *row, uint64
 	trace_point(output, row, true);
 }
 
+/* A thread that has changed its name has another track. @comm is the old name, and gets the new. */
+static __cold void trace_rename(struct output *output, const struct row *row, char *comm)
+{
+	struct row old = *row;
+
+	old.comm = comm;
+	if (*comm) {
+		trace_end_track(output, &old, row->time_ns - row->span_ns);
+		trace_move_to(output->state, row, row->time_ns - row->span_ns);
+	}
+	snprintf(comm, COMM_SIZE, "%s", row->comm);
+}
+
 /* Remembers a track, so as to end it. */
 static void trace_keep(struct output *output, const struct row *row)
 {
@@ -157,21 +170,12 @@ static void trace_keep(struct output *output, const struct row *row)
 	struct series *series =
 		series_update(output->ctx, &trace->series, row, COMM_SIZE / sizeof(double));
 	char *comm = series ? (char *)series->data : NULL;
-	struct row old;
 
 	if (!series)
 		return;
 	series->tick = output->ticks;
-	if (!row->comm || !strncmp(comm, row->comm, COMM_SIZE - 1))
-		return;
-	/* A thread that has changed its name has another track. */
-	old = *row;
-	old.comm = comm;
-	if (*comm) {
-		trace_end_track(output, &old, row->time_ns - row->span_ns);
-		trace_move_to(trace, row, row->time_ns - row->span_ns);
-	}
-	snprintf(comm, COMM_SIZE, "%s", row->comm);
+	if (row->comm && strncmp(comm, row->comm, COMM_SIZE - 1) != 0)
+		trace_rename(output, row, comm);
 }
 
 static void trace_row(struct output *output, const struct row *row)

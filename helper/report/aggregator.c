@@ -113,7 +113,7 @@ static uint32_t cell_flags(const struct cell *cell)
 }
 
 /* In the event's unit. A level is not scaled. */
-static double cell_margin(const struct cell *cell, const struct description_event *event)
+static noinline double cell_margin(const struct cell *cell, const struct description_event *event)
 {
 	if (!cell->square || event->level)
 		return 0;
@@ -121,7 +121,7 @@ static double cell_margin(const struct cell *cell, const struct description_even
 	       fabs(event->scale);
 }
 
-static enum status cell_status(const struct cell *cell)
+static noinline enum status cell_status(const struct cell *cell)
 {
 	if (!cell->nr || cell->sum.state == PERFGROUP_STATE_UNSUPPORTED)
 		return STATUS_NOT_SUPPORTED;
@@ -238,7 +238,7 @@ static bool metric_value(void *data, size_t event, double *value)
 	return cell_has_value(cell) && !cell->has_hole;
 }
 
-static bool metric_read(struct metric_reading *reading, double *value)
+static noinline bool metric_read(struct metric_reading *reading, double *value)
 {
 	return metric_evaluate(reading->metric, metric_value, reading,
 			       (double)reading->row->span_ns / 1e9, value);
@@ -248,7 +248,7 @@ static bool metric_read(struct metric_reading *reading, double *value)
  * Events that take turns on the PMU are not independent either: a burst that one of them misses
  * is seen by another. So unless they are together, their effects are added at their worst.
  */
-static double metric_margin(struct metric_reading reading)
+static __cold double metric_margin(struct metric_reading reading)
 {
 	double sum = 0, squares = 0, worst = 0;
 
@@ -272,7 +272,7 @@ static double metric_margin(struct metric_reading reading)
 	return isfinite(worst) ? worst : MARGIN_UNKNOWN;
 }
 
-static void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
+static noinline void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
 {
 	const struct metrics *metrics = agg->metrics;
 	struct metric_reading reading = { .agg = agg, .row = row };
@@ -344,7 +344,7 @@ static bool aggregator_fill_cells(struct aggregator *agg, struct delta *const *d
 }
 
 /* A CPU counts once, however many deltas it has in the tick and however many boxes it reads. */
-static void aggregator_count_cpus(struct aggregator *agg, struct delta *const *deltas, size_t nr)
+static noinline void aggregator_count_cpus(struct aggregator *agg, struct delta *const *deltas, size_t nr)
 {
 	size_t nr_events = agg->desc->nr_events;
 
@@ -370,7 +370,7 @@ static void aggregator_count_cpus(struct aggregator *agg, struct delta *const *d
 }
 
 /* Whether no other CPU could have added to the cells, so that it is nothing to them if one lacks. */
-static bool aggregator_has_all_cpus(const struct aggregator *agg, const struct aggr_id *aggr)
+static __cold bool aggregator_has_all_cpus(const struct aggregator *agg, const struct aggr_id *aggr)
 {
 	const struct description *desc = agg->desc;
 	size_t nr_cpus;
@@ -403,7 +403,7 @@ static uint64_t aggregator_duration(const struct aggregator *agg, const struct r
 }
 
 /* Every aggr_id has a duration. A command's times cannot be divided, by tick or by aggr_id. */
-static void aggregator_fill_tools(struct aggregator *agg, const struct row *row, uint64_t duration)
+static noinline void aggregator_fill_tools(struct aggregator *agg, const struct row *row, uint64_t duration)
 {
 	const struct record_end *times = row->aggr->kind == AGGR_ALL ? agg->times : NULL;
 
@@ -511,7 +511,8 @@ static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
 		return false;
 	aggregator_name_row(agg, &row);
 	aggregator_emit_events(agg, &row);
-	aggregator_emit_metrics(agg, &row);
+	if (agg->metrics->nr)
+		aggregator_emit_metrics(agg, &row);
 	return true;
 }
 

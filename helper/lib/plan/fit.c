@@ -7,7 +7,7 @@
  */
 #include <linux/perf_event.h>
 #include <sched.h>
-#include <time.h>
+#include <unistd.h>
 
 #include "lib/device.h"
 #include "lib/plan/fit.h"
@@ -145,11 +145,6 @@ static void fit_end(struct fit *fit)
 	ctx_release(fit->copies);
 }
 
-static void sleep_a_millisecond(void)
-{
-	nanosleep(&(struct timespec){ .tv_nsec = NS_PER_MS }, NULL);
-}
-
 static void fit_look(struct fit *fit, const struct plan *plan, struct strvec *crowded)
 {
 	for (size_t i = 0; i < fit->nr_copies; i++) {
@@ -172,11 +167,11 @@ static bool fit_add_crowded(struct fit *fit, const struct plan *plan, struct str
 
 	/* Another process counts only while it runs. */
 	if (started && fit->target.request.nr_pids && !plan->spec.command)
-		sleep_a_millisecond();
+		usleep(1000);
 	if (started)
 		fit_look(fit, plan, crowded);
 	for (int ms = 0; started && fit->started_slowly && ms < NEXT_ROTATION_MS; ms++) {
-		sleep_a_millisecond();
+		usleep(1000);
 		fit_look(fit, plan, crowded);
 	}
 	fit_end(fit);
@@ -251,7 +246,7 @@ static int fit_wait_for_last(struct fit *fit, uint32_t bad_states, uint64_t pati
 	while (device_read_states(fit->target.ctx, id, NULL) & bad_states) {
 		if (now_ns() >= deadline)
 			return -ETIME;
-		sleep_a_millisecond();
+		usleep(1000);
 	}
 	return 0;
 }

@@ -39,7 +39,7 @@ bool parse_double(const char *string, double *value)
 /**
  * saturate() - the whole part of @number, which is not negative; UINT64_MAX if it is too large
  */
-uint64_t saturate(double number)
+noinline uint64_t saturate(double number)
 {
 	return number < 18e18 ? (uint64_t)number : UINT64_MAX;
 }
