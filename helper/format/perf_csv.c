@@ -89,7 +89,7 @@ static void perf_csv_event_fields(struct output *output, const struct row *row)
 		return;
 	}
 	perf_csv_separate(text, separator);
-	row_percent(text, row);
+	strbuf_fixed(text, 100 * row_share(row));
 	perf_csv_separate(text, separator);
 	perf_csv_separate(text, separator);
 }

@@ -79,8 +79,12 @@ static void perf_json_event_keys(struct output *output, const struct row *row)
 		strbuf_string(text, ".000000");
 	strbuf_append(text, &json->event_texts[row->index]);
 	strbuf_wide(text, row->sum.running);
+	if (row_is_whole(row)) {
+		strbuf_string(text, ", \"pcnt-running\" : 100.00, ");
+		return;
+	}
 	strbuf_string(text, ", \"pcnt-running\" : ");
-	row_percent(text, row);
+	strbuf_fixed(text, 100 * row_share(row));
 	strbuf_string(text, ", ");
 }
 

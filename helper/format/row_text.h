@@ -57,13 +57,4 @@ static inline bool row_is_whole(const struct row *row)
 	return row->status == STATUS_OK && !row->statistic;
 }
 
-/* Appends row_share() in percent. */
-static inline void row_percent(struct strbuf *text, const struct row *row)
-{
-	if (row_is_whole(row))
-		strbuf_string(text, "100.00");
-	else
-		strbuf_fixed(text, 100 * row_share(row));
-}
-
 #endif

@@ -46,7 +46,7 @@ static int table_who_width(const struct output *output)
 	return output->config.per_cpu || description_is_sampled(output->desc) ? 7 : 0;
 }
 
-static void table_cell(struct strbuf *text, const char *string, int width)
+static noinline void table_cell(struct strbuf *text, const char *string, int width)
 {
 	size_t start = text->length;
 
@@ -157,7 +157,7 @@ static __cold void table_title(struct output *output, const struct row *row)
 	strbuf_string(text, ":\n\n");
 }
 
-static __cold void table_heading(struct output *output, const struct row *row)
+static noinline __cold void table_heading(struct output *output, const struct row *row)
 {
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text;
@@ -291,7 +291,7 @@ static void table_share(struct table_state *table, struct strbuf *text, const st
 	} else if (table->is_terminal) {
 		strbuf_printf(scratch, "%d%%", (int)(100 * row_share(row)));
 	} else {
-		row_percent(scratch, row);
+		strbuf_fixed(scratch, row_is_whole(row) ? 100 : 100 * row_share(row));
 		strbuf_char(scratch, '%');
 	}
 	table_number(text, scratch, table->is_terminal ? scratch->length + 1 : strlen("counted"));

@@ -214,7 +214,7 @@ void ctx_release(const void *memory)
 }
 
 /**
- * ctx_grow() - make room for element @nr of an array, and zero it; for APPEND()
+ * ctx_grow() - make room for element @nr of an array, and zero it
  *
  * The capacity is implied: it doubles whenever @nr reaches a power of two.
  */
@@ -231,4 +231,19 @@ bool ctx_grow(struct context *ctx, void *array_address, size_t nr, size_t size)
 	}
 	memset(array + nr * size, 0, size);
 	return true;
+}
+
+/**
+ * ctx_append() - ctx_grow(), and count the new element; for APPEND()
+ *
+ * Return: the element, or NULL with the failure recorded.
+ */
+noinline void *ctx_append(struct context *ctx, void *array_address, size_t *nr, size_t size)
+{
+	char *array;
+
+	if (!ctx_grow(ctx, array_address, *nr, size))
+		return NULL;
+	memcpy(&array, array_address, sizeof(array));
+	return array + (*nr)++ * size;
 }

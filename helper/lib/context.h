@@ -62,6 +62,9 @@ struct context;
 
 typedef void note_handler(void *data, const struct message *note);
 
+/* A call is shorter if its target is known to be in the same program, and these have many. */
+#pragma GCC visibility push(hidden)
+
 struct context *ctx_new(note_handler *on_note, void *data);
 void ctx_free(struct context *ctx);
 
@@ -85,10 +88,13 @@ void *ctx_alloc(struct context *ctx, size_t size);
 void *ctx_realloc(struct context *ctx, void *memory, size_t size);
 void ctx_release(const void *memory);
 bool ctx_grow(struct context *ctx, void *array_address, size_t nr, size_t size);
+void *ctx_append(struct context *ctx, void *array_address, size_t *nr, size_t size);
+
+#pragma GCC visibility pop
 
 /* Adds a zeroed element to a growing array, and evaluates to its address or NULL. */
 #define APPEND(ctx, array, nr) \
-	(ctx_grow(ctx, &(array), nr, sizeof(__typeof__(*(array)))) ? &(array)[(nr)++] : NULL)
+	((__typeof__(array))ctx_append(ctx, &(array), &(nr), sizeof(__typeof__(*(array)))))
 
 /* Adds a value to a growing array, unless memory has run out. */
 #define PUSH(ctx, array, nr, value)                                \

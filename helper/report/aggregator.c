@@ -99,7 +99,7 @@ static void cell_add(struct cell *cell, const struct counts *counts, const struc
 		cell->apart |= counts->state == PERFGROUP_STATE_GONE;
 }
 
-static bool cell_has_value(const struct cell *cell)
+static noinline bool cell_has_value(const struct cell *cell)
 {
 	return cell->nr && !cell->sum.state &&
 	       (!wide_is_zero(cell->sum.running) || wide_is_zero(cell->sum.enabled) ||
@@ -179,7 +179,7 @@ static size_t aggregator_judge_group(const struct aggregator *agg, size_t first,
 	return end;
 }
 
-static void aggregator_emit_events(struct aggregator *agg, struct row *row)
+static noinline void aggregator_emit_events(struct aggregator *agg, struct row *row)
 {
 	const struct description *desc = agg->desc;
 	uint32_t flags = row->flags;
@@ -344,7 +344,8 @@ static bool aggregator_fill_cells(struct aggregator *agg, struct delta *const *d
 }
 
 /* A CPU counts once, however many deltas it has in the tick and however many boxes it reads. */
-static noinline void aggregator_count_cpus(struct aggregator *agg, struct delta *const *deltas, size_t nr)
+static noinline void aggregator_count_cpus(struct aggregator *agg, struct delta *const *deltas,
+					   size_t nr)
 {
 	size_t nr_events = agg->desc->nr_events;
 
@@ -403,7 +404,8 @@ static uint64_t aggregator_duration(const struct aggregator *agg, const struct r
 }
 
 /* Every aggr_id has a duration. A command's times cannot be divided, by tick or by aggr_id. */
-static noinline void aggregator_fill_tools(struct aggregator *agg, const struct row *row, uint64_t duration)
+static noinline void aggregator_fill_tools(struct aggregator *agg, const struct row *row,
+					   uint64_t duration)
 {
 	const struct record_end *times = row->aggr->kind == AGGR_ALL ? agg->times : NULL;
 
@@ -464,8 +466,8 @@ static bool aggregator_has_only_zeroes(const struct aggregator *agg, const struc
 }
 
 /* @shared has what the whole tick shares. Returns whether there were rows. */
-static bool aggregator_emit(struct aggregator *agg, const struct row *shared,
-			    struct delta *const *deltas, size_t nr)
+static noinline bool aggregator_emit(struct aggregator *agg, const struct row *shared,
+				     struct delta *const *deltas, size_t nr)
 {
 	const struct description *desc = agg->desc;
 	const struct delta *last = deltas[nr - 1];

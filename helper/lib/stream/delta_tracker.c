@@ -70,8 +70,9 @@ static __cold void tracker_locate_source(struct delta_tracker *tracker, struct s
 }
 
 /* Decides whose rows a new source goes into, and whether it is wanted at all. */
-static __cold void tracker_place_source(struct delta_tracker *tracker, struct source *source,
-					const struct perfgroup_sample *sample)
+static noinline __cold void tracker_place_source(struct delta_tracker *tracker,
+						 struct source *source,
+						 const struct perfgroup_sample *sample)
 {
 	const struct description_group *group = &tracker->desc->groups[source->id.group];
 	enum cgroup_match match = CGROUP_MATCHED;

@@ -23,6 +23,9 @@ enum escape {
 	ESCAPE_CSV, /* between quotes */
 };
 
+/* For shorter calls, as in context.h. */
+#pragma GCC visibility push(hidden)
+
 char *ctx_strndup(struct context *ctx, const char *string, size_t length);
 char *ctx_strdup(struct context *ctx, const char *string);
 __printf(2, 3) char *ctx_printf(struct context *ctx, const char *format, ...);
@@ -47,6 +50,8 @@ void strbuf_field(struct strbuf *buf, const char *string, const char *separator)
 void strbuf_pad(struct strbuf *buf, size_t columns, size_t width);
 void strbuf_align(struct strbuf *buf, size_t start, int width);
 size_t string_columns(const char *string, size_t length);
+
+#pragma GCC visibility pop
 
 /* Whether there is room for @more bytes and a NUL. */
 static inline bool strbuf_reserve(struct strbuf *buf, size_t more)
