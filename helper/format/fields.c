@@ -20,9 +20,9 @@ struct event_fields {
 	struct row outcome_of;
 };
 
-/* Appends a key, and returns whether its value is still to be written. Inlined, it adds 4 KB. */
-static noinline bool fields_key(const struct fields *fields, struct strbuf *text, enum field field,
-				bool present)
+/* Appends a key, and returns whether its value is still to be written. */
+static bool fields_key(const struct fields *fields, struct strbuf *text, enum field field,
+		       bool present)
 {
 	strbuf_append(text, present ? &fields->keys[field] : &fields->absent[field]);
 	return present;
@@ -108,8 +108,8 @@ static bool outcomes_are_equal(const struct row *a, const struct row *b)
 	       a->statistic == b->statistic && !a->margin == !b->margin;
 }
 
-static __cold void fields_update_outcome(struct fields *fields, struct event_fields *event,
-					 const struct row *row)
+static noinline __cold void fields_update_outcome(struct fields *fields, struct event_fields *event,
+						  const struct row *row)
 {
 	struct strbuf *text = strbuf_reset(&event->outcome), *flags = &fields->scratch;
 

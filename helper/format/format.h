@@ -26,12 +26,7 @@ struct format {
 extern const struct format format_table, format_live, format_perf_csv, format_perf_json,
 	format_json, format_csv, format_prometheus, format_trace, format_raw, format_top;
 
-/* An empty buffer for each event and metric, for text that all its rows share. May be NULL. */
-static inline struct strbuf *format_texts_new(const struct output *output)
-{
-	return strbufs_new(output->ctx, output->desc->nr_events + output->metrics.nr);
-}
-
+struct strbuf *format_texts_new(const struct output *output);
 const struct format *format_find(const char *name);
 void output_replace_file(struct output *output);
 

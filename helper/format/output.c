@@ -13,6 +13,16 @@ static const struct format *const formats[] = {
 };
 
 /**
+ * format_texts_new() - an empty buffer for each event and metric, for text that its rows share
+ *
+ * Return: the array, or NULL with the failure recorded.
+ */
+struct strbuf *format_texts_new(const struct output *output)
+{
+	return strbufs_new(output->ctx, output->desc->nr_events + output->metrics.nr);
+}
+
+/**
  * format_find() - the format called @name, or NULL
  */
 const struct format *format_find(const char *name)

@@ -35,7 +35,7 @@ static __cold void perf_json_begin(struct output *output)
 	}
 }
 
-static void perf_json_update_prefix(struct output *output, const struct row *row)
+static noinline void perf_json_update_prefix(struct output *output, const struct row *row)
 {
 	struct perf_json *json = output->state;
 	struct strbuf *text = strbuf_reset(&json->prefix);

@@ -77,10 +77,12 @@ void row_flags(struct strbuf *text, uint32_t flags)
 	}
 }
 
-/**
- * row_list_remarks() - the slow half of row_remarks()
- */
-const char *row_list_remarks(struct strbuf *text, const struct row *row)
+static bool row_is_apart(const struct row *row)
+{
+	return !row->together && row->event && row->event->braced && row->has_value;
+}
+
+static noinline const char *row_list_remarks(struct strbuf *text, const struct row *row)
 {
 	strbuf_reset(text);
 	if (row->flags & ROW_TROUBLE)
@@ -104,6 +106,18 @@ const char *row_list_remarks(struct strbuf *text, const struct row *row)
 		strbuf_printf(text, "0x%" PRIx64, row->ip);
 	}
 	return text->length ? strbuf_finish(text) : "";
+}
+
+/**
+ * row_remarks() - all that is unusual about a row, for formats without keys for it
+ * @text: where it may be put
+ */
+const char *row_remarks(struct strbuf *text, const struct row *row)
+{
+	if (row->flags & (ROW_TROUBLE | ROW_OVERFLOW) || row->statistic || row->missed ||
+	    row->lost || row->status == STATUS_GONE || row_is_apart(row))
+		return row_list_remarks(text, row);
+	return "";
 }
 
 /**

@@ -14,31 +14,17 @@ const char *row_no_value(const struct row *row);
 double row_share(const struct row *row);
 void row_margin(struct strbuf *text, const struct row *row);
 void row_flags(struct strbuf *text, uint32_t flags);
-const char *row_list_remarks(struct strbuf *text, const struct row *row);
+const char *row_remarks(struct strbuf *text, const struct row *row);
 void aggr_label(struct strbuf *text, const struct aggr_id *aggr, const char *name);
 void row_who(struct strbuf *text, const struct row *row);
 const char *row_place(struct strbuf *text, const struct row *row, const struct description *desc,
 		      enum topology_level level);
-
-static inline bool row_is_apart(const struct row *row)
-{
-	return !row->together && row->event && row->event->braced && row->has_value;
-}
 
 /* Whether people are shown its margin. A sum that is only partial has a remark instead. */
 static inline bool row_is_estimate(const struct row *row)
 {
 	return row->margin && row->has_value &&
 	       (row->status == STATUS_SCALED || !(row->flags & ROW_PARTIAL));
-}
-
-/* All that is unusual about a row, for formats without keys for it. It may be put in @text. */
-static inline const char *row_remarks(struct strbuf *text, const struct row *row)
-{
-	if (row->flags & (ROW_TROUBLE | ROW_OVERFLOW) || row->statistic || row->missed ||
-	    row->lost || row->status == STATUS_GONE || row_is_apart(row))
-		return row_list_remarks(text, row);
-	return "";
 }
 
 /* Appends a row's value, using @inexact unless it is an integer. */

@@ -201,7 +201,7 @@ static void table_update_prefix(struct output *output, const struct row *row)
 }
 
 /* Two decimals, or three digits of what is small: microseconds are not "0.00 msec". */
-static void table_fixed(struct strbuf *text, double number)
+static noinline void table_fixed(struct strbuf *text, double number)
 {
 	double digits = number * 1e4;
 	int decimals = 4;
@@ -352,7 +352,7 @@ static __cold void table_print_columns(struct output *output)
 		strbuf_char(text, ' ');
 		all.flags |= row->flags;
 	}
-	remarks = row_list_remarks(&table->remarks, &all);
+	remarks = row_remarks(&table->remarks, &all);
 	if (*remarks)
 		table_comment(output, &all, remarks, (struct ratio){});
 	table_end_line(text);

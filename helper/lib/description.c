@@ -102,6 +102,13 @@ static uint64_t line_number(struct context *ctx, const struct strvec *line, size
 	return value;
 }
 
+/* A number that older versions lack, and that is then 0. */
+static uint64_t line_optional(struct context *ctx, const struct strvec *line, size_t index,
+			      uint64_t max)
+{
+	return index < line->nr ? line_number(ctx, line, index, max) : 0;
+}
+
 static void parse_event(struct context *ctx, struct description *desc, const struct strvec *line)
 {
 	struct description_event *event = APPEND(ctx, desc->events, desc->nr_events);
@@ -115,11 +122,11 @@ static void parse_event(struct context *ctx, struct description *desc, const str
 	event->group = line_number(ctx, line, 4, INT_MAX);
 	event->braced = line_number(ctx, line, 5, 1);
 	event->level = line_number(ctx, line, 6, 1);
-	event->absent = line->nr > 7 && line_number(ctx, line, 7, 1);
-	event->host_only = line->nr > 8 && line_number(ctx, line, 8, 1);
-	event->uncore = line->nr > 9 && line_number(ctx, line, 9, 1);
-	event->tool = line->nr > 10 ? line_number(ctx, line, 10, INT_MAX) : TOOL_NONE;
-	event->refused = line->nr > 11 && line_number(ctx, line, 11, 1);
+	event->absent = line_optional(ctx, line, 7, 1);
+	event->host_only = line_optional(ctx, line, 8, 1);
+	event->uncore = line_optional(ctx, line, 9, 1);
+	event->tool = line_optional(ctx, line, 10, INT_MAX);
+	event->refused = line_optional(ctx, line, 11, 1);
 }
 
 static void parse_group(struct context *ctx, struct description *desc, const struct strvec *line)

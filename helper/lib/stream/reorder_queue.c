@@ -171,7 +171,7 @@ static int compare_owners_and_ticks(const void *left, const void *right)
 }
 
 /* A cgroup's CPUs each end in a tick of their own. Their sum is gone only in the last. */
-static void queue_end_sums_once(struct reorder_queue *queue)
+static noinline void queue_end_sums_once(struct reorder_queue *queue)
 {
 	struct delta **deltas = queue->deltas;
 	size_t nr = 0;
