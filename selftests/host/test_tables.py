@@ -145,7 +145,7 @@ class MadeUp(Tables):
             ("[" * 100000, "depth"), (b" " * (33 << 20), "up to 32 MB"),
             ([{}] * 70000, "too many"), ([{"EventName": 1}], "not a string"),
             ([{"EventName": "a", "UMask": "-1"}], "'-1' is not a number"),
-            ([{"MetricName": "a=1", "MetricExpr": "2"}], "has a '='"),
+            ([{"MetricName": "a=1", "MetricExpr": "2"}], "has a '='"), ([{"Unit": "="}], "'='"),
             ([{"ArchStdEvent": "none"}], "no ArchStdEvent 'none'"),
         ]:
             with self.subTest(cause):

@@ -207,9 +207,10 @@ static void reader_add_entry(struct reader *reader)
 	}
 	entry.name = reader_copy(reader, "MetricName");
 	entry.definition = reader_copy(reader, "MetricExpr");
-	/* A metric is stored as NAME=EXPRESSION. */
-	if (strchr(entry.name, '='))
-		ctx_fail(reader->ctx, -EINVAL, "%s: a metric's name has a '='", reader->path);
+	/* A metric is stored as NAME=EXPRESSION, and the PMU can be part of that name. */
+	if (strchr(entry.name, '=') || strchr(entry.pmu, '='))
+		ctx_fail(reader->ctx, -EINVAL, "%s: a MetricName or a Unit has a '='",
+			 reader->path);
 	if (*entry.name && *entry.definition)
 		PUSH(reader->ctx, metrics->entry, metrics->nr, entry);
 }

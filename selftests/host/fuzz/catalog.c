@@ -40,7 +40,8 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 		entry.pmu = take_field(&line);
 		entry.constraint = take_field(&line);
 		/* What the reader of the tables lets through. */
-		if (*entry.name && *entry.definition && !strchr(entry.name, '='))
+		if (*entry.name && *entry.definition && !strchr(entry.name, '=') &&
+		    !strchr(entry.pmu, '='))
 			PUSH(ctx, tables.metrics.entry, tables.metrics.nr, entry);
 	}
 	ctx->tables = &tables;
