@@ -22,7 +22,7 @@ static char *trim_blanks(char *text)
 /* Skips what a path has in front in the file system, or in /proc/PID/cgroup. */
 static char *skip_root(struct context *ctx, char *path)
 {
-	const char *roots[] = { *path == '/' ? cgroup_root(ctx) : NULL, USUAL_ROOT, "0::" };
+	const char *const roots[] = { *path == '/' ? cgroup_root(ctx) : NULL, USUAL_ROOT, "0::" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
 		if (roots[i] && starts_with(path, roots[i]) && strchr("/", path[strlen(roots[i])]))
@@ -46,9 +46,10 @@ static const char *clean_path(const struct option_use *use, char *path)
 	if (!is_meant_literally(use->ctx, path)) {
 		path = trim_blanks(path);
 		if (strpbrk(path, "*?[|"))
-			ctx_fail(use->ctx, -EINVAL,
-				 "-G takes paths, and '%s' is a pattern: give --for-each-cgroup a regular expression, such as 'a/.*'",
-				 path);
+			ctx_fail(
+				use->ctx, -EINVAL,
+				"-G takes paths, and '%s' is a pattern: give --for-each-cgroup a regular expression, such as 'a/.*'",
+				path);
 	}
 	if (!*path)
 		ctx_fail(use->ctx, -EINVAL, "-G '%s' has an empty name; the root is /", use->value);

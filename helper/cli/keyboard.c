@@ -11,7 +11,7 @@
 #include "cli/signals.h"
 
 static struct termios found;
-static volatile sig_atomic_t taken;
+static _Atomic bool taken; /* signal handlers use it too */
 static int epoll_fd, signal_fd;
 
 /* A job in the background leaves the terminal to the shell. */

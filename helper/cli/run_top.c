@@ -60,8 +60,8 @@ static void top_make_groups(struct context *ctx, struct plan *plan, struct optio
 		strvec_add(ctx, &options->filters, "");
 	}
 	options->counts = true;
-	options->per_process |=
-		!options->per_thread && !options->cgroups.nr && !options->cgroup_regex;
+	options->per_process |= !options->per_thread && !options->cgroups.nr &&
+				!options->cgroup_regex;
 	spec = settings_for_plan(ctx, options);
 	spec.default_interval = NS_PER_SEC;
 	if (!plan_init(ctx, plan, &spec)) {
@@ -77,8 +77,8 @@ static struct selection top_find_groups(struct context *ctx, struct description 
 {
 	struct selection selection = options_selection(options);
 	bool misplaced = options->all_cpus || options->cpu_list || options->nr_pids ||
-		      options->cgroup_regex || options->per_thread || options->per_process ||
-		      options->metric_names.nr;
+			 options->cgroup_regex || options->per_thread || options->per_process ||
+			 options->metric_names.nr;
 	struct kept kept = {};
 
 	for (size_t i = 0; i < options->filters.nr; i++)
@@ -99,7 +99,7 @@ int run_top(struct context *ctx, const struct options *given)
 	struct output_config config;
 	struct session session;
 	struct output output;
-	struct plan plan;
+	struct plan plan = {};
 
 	if (is_kept)
 		selection = top_find_groups(ctx, &plan.desc, &options);

@@ -92,9 +92,8 @@ void screen_title(struct output *output)
 	screen_paint(output, "1");
 	strbuf_printf(text, "%.1f s  ", (double)output->time_ns / 1e9);
 	screen_paint(output, "0");
-	strbuf_printf(text, "every %g ms  missed %ju  lost %ju  ",
-		      (double)output->interval / 1e6, (uintmax_t)output->missed,
-		      (uintmax_t)output->lost);
+	strbuf_printf(text, "every %g ms  missed %ju  lost %ju  ", (double)output->interval / 1e6,
+		      (uintmax_t)output->missed, (uintmax_t)output->lost);
 	strbuf_escaped(text, output->desc->name ?: output->desc->target, ESCAPE_TERMINAL);
 }
 

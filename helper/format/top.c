@@ -194,7 +194,8 @@ static void top_lay_out(struct output *output, size_t shown)
 
 		top->names = max_u64(top->names, string_columns(name, strlen(name)));
 	}
-	top->names = min_u64(top->names, max_u64(sub_or_zero(room, max_u64(room / 4, SPARK_WIDTH)), NAME_WIDTH));
+	top->names = min_u64(top->names, max_u64(sub_or_zero(room, max_u64(room / 4, SPARK_WIDTH)),
+						 NAME_WIDTH));
 	top->spark = top->redrawn ? sub_or_zero(room, top->names) : SPARK_WIDTH * 2;
 }
 
@@ -241,7 +242,8 @@ static void top_draw_line(struct output *output, const struct top_line *line)
 		for (size_t i = 0; i < line->nr; i++) {
 			const struct series *series = line->series[i];
 
-			if (series->row.index != top->columns[column] || isnan(screen_value(output, series)))
+			if (series->row.index != top->columns[column] ||
+			    isnan(screen_value(output, series)))
 				continue;
 			text->length = min_u64(text->length, start + 1);
 			top_number(text, screen_value(output, series));
@@ -275,8 +277,7 @@ static void top_draw_headings(struct output *output)
 		const char *heading = top_heading(output, column);
 		size_t length = strlen(heading);
 
-		while (string_columns(heading, length) > width ||
-		       (heading[length] & 0xc0) == 0x80)
+		while (string_columns(heading, length) > width || (heading[length] & 0xc0) == 0x80)
 			length--;
 		screen_paint(output, column == top->sort ? "7" : "27");
 		start = text->length;
@@ -316,8 +317,8 @@ static void top_draw(struct output *output)
 	for (size_t i = 0; i < shown; i++)
 		top_draw_line(output, &top->lines[i]);
 	screen_paint(output, "2");
-	strbuf_printf(text, "%zu of %zu   per second, ~ estimate, ! flagged%s", shown, top->nr_lines,
-		      top->redrawn ? "   < > sort, r reverse, q quit" : "");
+	strbuf_printf(text, "%zu of %zu   per second, ~ estimate, ! flagged%s", shown,
+		      top->nr_lines, top->redrawn ? "   < > sort, r reverse, q quit" : "");
 	screen_paint(output, "0");
 	top_end_line(output);
 	strbuf_string(text, top->redrawn ? "\033[J\033[?7h" : "\n");

@@ -4,8 +4,6 @@
 
 #include "format/format.h"
 
-extern const struct format format_top;
-
 bool top_is_redrawn(const struct output *output);
 void top_take_key(struct output *output, char key);
 

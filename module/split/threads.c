@@ -132,7 +132,8 @@ static bool process_is_over(const struct task_struct *task, const struct pg_acco
 
 	if (atomic_read(&task->signal->live))
 		return false;
-	__for_each_thread(task->signal, thread) {
+	__for_each_thread(task->signal, thread)
+	{
 		if (!READ_ONCE(thread->exit_state))
 			return false;
 	}

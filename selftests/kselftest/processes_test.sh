@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016 # awk's fields
 # Rows for processes, and for the threads or processes of some cgroups, against an exact truth.
 
 # shellcheck source=selftests/kselftest/lib.sh
@@ -79,7 +79,6 @@ test_only_the_time_in_the_cgroups_counts() {
 	is "$(count out)" 8
 }
 
-# It is told to stop while it is outside again, so it has had the CPU for all its time inside.
 test_a_task_that_is_moved_while_it_runs() {
 	make_cgroups a
 	background workload cpu $((CPUS - 1)) name mover spin 100000

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016 # awk's fields
 # perfgroup top, on a terminal and off it.
 
 # shellcheck source=selftests/kselftest/lib.sh
