@@ -20,7 +20,13 @@ static unsigned int nr_members(const struct pg_split *split)
 	return split->common->spec.nr_members;
 }
 
-static size_t account_size(const struct pg_split *split)
+/**
+ * pg_account_size() - the memory that each of a split's accounts takes
+ * @split: the split
+ *
+ * Return: the bytes.
+ */
+size_t pg_account_size(const struct pg_split *split)
 {
 	return sizeof(struct pg_account) +
 	       nr_members(split) *
@@ -54,13 +60,13 @@ static struct pg_account *account_alloc(struct pg_split *split, gfp_t gfp)
 	struct pg_account *account;
 	struct mem_cgroup *memcg;
 
-	if (pg_budget_take(budget, PG_MEMORY, account_size(split), NULL))
+	if (pg_budget_take(budget, PG_MEMORY, pg_account_size(split), NULL))
 		return NULL;
 	memcg = set_active_memcg(split->memcg);
-	account = kzalloc(account_size(split), gfp);
+	account = kzalloc(pg_account_size(split), gfp);
 	set_active_memcg(memcg);
 	if (!account) {
-		pg_budget_give(budget, PG_MEMORY, account_size(split));
+		pg_budget_give(budget, PG_MEMORY, pg_account_size(split));
 		return NULL;
 	}
 	raw_spin_lock_init(&account->lock);
@@ -75,7 +81,7 @@ static unsigned int spares_wanted(const struct pg_split *split)
 {
 	if (split->common->spec.split == PERFGROUP_SPLIT_SUM)
 		return 0;
-	return min_t(size_t, MAX_SPARES, MAX_SPARE_BYTES / account_size(split));
+	return min_t(size_t, MAX_SPARES, MAX_SPARE_BYTES / pg_account_size(split));
 }
 
 /* Under the split's lock. */
@@ -244,7 +250,7 @@ void pg_account_free(struct pg_split *split, struct pg_account *account)
 	list_del(&account->changed_node);
 	if (account->cgroup)
 		cgroup_put(account->cgroup);
-	pg_budget_give(&split->common->budget, PG_MEMORY, account_size(split));
+	pg_budget_give(&split->common->budget, PG_MEMORY, pg_account_size(split));
 	kfree_rcu(account, rcu);
 }
 

@@ -63,6 +63,7 @@ struct pg_account_request {
 	bool limited, subtree, partial;
 };
 
+size_t pg_account_size(const struct pg_split *split);
 struct pg_account *pg_account_open(struct pg_split *split, const struct pg_account_request *request,
 				   enum pg_opening how);
 void pg_account_end(struct pg_split *split, struct pg_account *account);

@@ -86,7 +86,8 @@ int pg_scope_init(struct pg_split *split, struct pg_refusal *refusal)
 	scope = kzalloc(size, PG_GFP);
 	if (!scope)
 		return -ENOMEM;
-	split->scope = scope;
+	/* Pairs with thread_is_wanted(), which follow.c's probes can call already. */
+	smp_store_release(&split->scope, scope);
 	ret = pg_split_open_root(split, &scope->root, &scope->root_length, refusal);
 	for (const char *path = spec->cgroups; !ret && path < spec->cgroups + spec->cgroups_size;
 	     path += strlen(path) + 1)

@@ -7,6 +7,7 @@
 #include <linux/binfmts.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 #include <trace/events/cgroup.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
@@ -19,7 +20,7 @@
 #define KEY_IDLE 1
 
 /* A move's probe has IRQs off. Further threads get their accounts when they run. */
-#define MAX_OPENED_BY_MOVE 1024
+#define MAX_BYTES_FOR_MOVE SZ_512K
 
 static_assert(PID_MAX_LIMIT <= 1 << PID_BITS);
 
@@ -45,8 +46,10 @@ static struct pg_account *thread_account(struct pg_split *split, const struct ta
 /* Under RCU. */
 static bool thread_is_wanted(const struct pg_split *split, struct task_struct *task)
 {
+	const struct pg_scope *scope = READ_ONCE(split->scope);
+
 	return pg_split_follows(split, task) &&
-	       (!split->scope || pg_scope_has(split->scope, task_dfl_cgroup(task)));
+	       (!scope || pg_scope_has(scope, task_dfl_cgroup(task)));
 }
 
 static u64 threads_key_of(struct pg_split *split, struct task_struct *task)
@@ -100,7 +103,7 @@ static struct pg_account *thread_open(struct pg_split *split, struct task_struct
 		return pg_account_open(split, &request, how);
 	rcu_read_lock();
 	first = shared && pid_alive(task) ? READ_ONCE(task->group_leader) : task;
-	/* For readers: it is not reused, is the same in every group, and sorts by age. */
+	/* For readers: it is not reused, and is the same in every group. */
 	request.id = first->start_time << PID_BITS | (shared ? task->tgid : task->pid);
 	memcpy(comm, first->comm, TASK_COMM_LEN);
 	rcu_read_unlock();
@@ -130,7 +133,8 @@ static bool process_is_over(const struct task_struct *task, const struct pg_acco
 {
 	struct task_struct *thread;
 
-	if (atomic_read(&task->signal->live))
+	/* Traced threads stay on the list, so only the last one is to walk it. */
+	if (atomic_read(&task->signal->live) || atomic_read(&account->exiting))
 		return false;
 	__for_each_thread(task->signal, thread)
 	{
@@ -262,7 +266,7 @@ static void threads_on_move(void *data, struct cgroup *cgroup, const char *path,
 {
 	struct pg_split *split = data;
 	struct task_struct *thread;
-	unsigned int nr = 0;
+	size_t nr = 0, most = MAX_BYTES_FOR_MOVE / pg_account_size(split);
 
 	if (cgroup->root != split->scope->root->root)
 		return;
@@ -271,7 +275,7 @@ static void threads_on_move(void *data, struct cgroup *cgroup, const char *path,
 	rcu_read_lock();
 	if (threadgroup) {
 		for_each_thread(task, thread)
-			thread_note_move(split, thread, nr++ < MAX_OPENED_BY_MOVE);
+			thread_note_move(split, thread, nr++ < most);
 	} else {
 		thread_note_move(split, task, true);
 	}
