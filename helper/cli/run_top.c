@@ -91,24 +91,24 @@ static struct selection top_find_groups(struct context *ctx, struct description 
 	return selection;
 }
 
-int run_top(struct context *ctx, const struct options *given)
+int run_top(struct context *ctx, const struct options *options)
 {
-	struct options options = *given;
+	struct options own = *options;
 	struct selection selection = {};
-	bool is_kept = options.operands.nr;
+	bool is_kept = own.operands.nr;
 	struct output_config config;
 	struct session session;
 	struct output output;
 	struct plan plan = {};
 
 	if (is_kept)
-		selection = top_find_groups(ctx, &plan.desc, &options);
+		selection = top_find_groups(ctx, &plan.desc, &own);
 	else
-		top_make_groups(ctx, &plan, &options);
+		top_make_groups(ctx, &plan, &own);
 	die_if_failed(ctx);
 	if (!plan.desc.interval)
 		die(ctx, "top shows intervals, which a :S group does not have");
-	config = settings_for_output(ctx, &options);
+	config = settings_for_output(ctx, &own);
 	config.format = &format_top;
 	config.may_go_live = false;
 	config.io = &supervisor_io;
@@ -116,10 +116,10 @@ int run_top(struct context *ctx, const struct options *given)
 	config.selection.can_slow = is_kept && device_has(ctx, PERFGROUP_EXTENSION_EVERY);
 	top_add_ipc(ctx, &config.metrics, &plan.desc);
 
-	supervisor_init(ctx, false, options.timeout);
+	supervisor_init(ctx, false, own.timeout);
 	output_open(ctx, &output, &config, &plan.desc, OUTPUT_TIMED);
 	session_open(&session, &output, true);
-	session.follows_target = is_kept || options.nr_pids;
+	session.follows_target = is_kept || own.nr_pids;
 	if (top_is_redrawn(&output)) {
 		session.input_fd = keyboard_open(ctx);
 		session.take_input = top_take_input;
@@ -137,6 +137,6 @@ int run_top(struct context *ctx, const struct options *given)
 	if (!output_close(&output))
 		return EXIT_TROUBLE;
 	if (session.deleted)
-		die(ctx, "'%s' has been deleted or replaced", options.operands.item[0]);
+		die(ctx, "'%s' has been deleted or replaced", own.operands.item[0]);
 	return 0;
 }

@@ -136,8 +136,7 @@ static bool process_is_over(const struct task_struct *task, const struct pg_acco
 	/* Traced threads stay on the list, so only the last one is to walk it. */
 	if (atomic_read(&task->signal->live) || atomic_read(&account->exiting))
 		return false;
-	__for_each_thread(task->signal, thread)
-	{
+	for_each_thread(task, thread) {
 		if (!READ_ONCE(thread->exit_state))
 			return false;
 	}
