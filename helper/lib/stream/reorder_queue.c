@@ -323,6 +323,15 @@ void reorder_queue_release(struct reorder_queue *queue, const struct stream_stat
  */
 __cold void reorder_queue_release_all(struct reorder_queue *queue, const struct stream_state *state)
 {
+	uint64_t last = queue->released;
+
+	/* A thread or cgroup that has ended names the next tick, which may never have come. */
+	for (size_t i = 0; i < queue->nr; i++) {
+		if (!queue->deltas[i]->aggr.name && queue->deltas[i]->tick != TICK_FINAL)
+			last = max_u64(last, queue->deltas[i]->tick);
+	}
+	if (queue->has_ticks)
+		reorder_queue_end_after(queue, last);
 	for (size_t i = 0; i < queue->nr; i++) {
 		if (queue->deltas[i]->tick >= queue->end)
 			queue_move(queue, queue->deltas[i], TICK_FINAL);
