@@ -100,7 +100,7 @@ guest() {
 	export TARGET SMP=4 ICOUNT=0 PARALLEL=0 TIMEOUT=1800
 	[ "$TARGET" != debug ] || TIMEOUT=5400
 	case $2 in
-	icount | recorder | storm | busy | stall | estimates) SMP=1 ICOUNT=1 ;;
+	icount | recorder | demo | storm | busy | stall | estimates) SMP=1 ICOUNT=1 ;;
 	rotate | options) SMP=2 ;;
 	quiet) export CMDLINE='isolcpus=2,3 nohz_full=2,3' ;;
 	# On x86 the second package of the test PMU is a real one too.
@@ -108,6 +108,7 @@ guest() {
 	esac
 	case $2 in
 	torture) PARALLEL=1 TIMEOUT=7200 torture 1000000 20000 500 200 ;;
+	demo) in_guest "$(cat "$TOP/selftests/demo.sh")" >&2 && printf '1..1\nok 1 demo\n' ;;
 	torture-short) TIMEOUT=900 torture 20000 500 10 5 ;;
 	*)
 		programs=$(programs_of "$2")
