@@ -100,7 +100,7 @@ static void count_add_core_type(struct perfgroup_count *count, const struct perf
 
 /* Not inline, so that a direct read does not pay for this one's stack. */
 static noinline int group_read_by_syscall(const struct self_group *group,
-							       struct perfgroup_count *counts)
+					  struct perfgroup_count *counts)
 {
 	struct group_reading reading;
 	int saved = errno, error;

@@ -21,9 +21,9 @@ static uint64_t parse_time(const struct option_use *use, uint64_t least)
 	/* The micro sign and the Greek mu look alike. */
 	static const struct {
 		char name[4];
-		float us;
-	} units[] = { { "", 1e3 },   { "us", 1 },  { "\u00b5s", 1 }, { "\u03bcs", 1 },
-		      { "ms", 1e3 }, { "s", 1e6 }, { "min", 6e7 },   { "h", 3.6e9 } };
+		uint32_t us;
+	} units[] = { { "", 1000 },   { "us", 1 },	{ "\u00b5s", 1 },    { "\u03bcs", 1 },
+		      { "ms", 1000 }, { "s", 1000000 }, { "min", 60000000 }, { "h", 3600000000 } };
 	size_t digits = strspn(use->value, "0123456789.");
 	const char *unit = use->value + digits;
 	double number = 0, ns = 0;

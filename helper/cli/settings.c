@@ -127,7 +127,8 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 		die(ctx, "-r cannot be written as %s: use the table, -x, -j, json or csv",
 		    options->format);
 	if (config.format == &format_raw && config.metrics.nr)
-		die(ctx, "a raw file holds only the metrics that were counted with: give --metric to 'perfgroup report'");
+		die(ctx,
+		    "a raw file holds only the metrics that were counted with: give --metric to 'perfgroup report'");
 	if (config.format == &format_raw && !options->path &&
 	    (options->command || isatty(config.fd)))
 		die(ctx, "--format raw is binary: give -o FILE");

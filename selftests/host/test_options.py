@@ -11,13 +11,13 @@ class Options(Case):
             "stta": "unknown subcommand 'stta'", "stat --nope": "'--nope'", "stat -aZ": "'-Z'",
             "stat -e": "-e needs a value", "stat --together=1": "--together takes no value",
             "stat --t 1": "'--t'",
-            "stat -I 1,5": "not '1,5'", "stat -I 1min": "not '1min'", "stat -I 9us": "10us",
+            "stat -I 1,5": "not '1,5'", "stat -I 1m": "1ms or 1min", "stat -I 9us": "10us",
             "stat -I 90000s": "86400s", "stat -I -1": "not '-1'", "stat -C 2-1": "not '2-1'",
             "stat -p 0": "whole number", "stat -p 1,": "whole number", "stat -p 1 -t 2": "-t",
             "stat -r 2147483648": "whole number", "stat -G a/../b": "'..'", "stat -G a,": "empty",
             "stat --filter x": "-e of its own", "stat -j -x,": "choose one", "stat -x .": "number",
             "stat --format xml": "unknown format 'xml'", "report": "missing",
-            "report a b": "unexpected 'b'", "report f -e cs": "not for this subcommand",
+            "report a b": "unexpected 'b'", "report f -C 0": "not for this subcommand",
             "report f --format raw": "raw already", "events --encode": "missing",
         }.items():
             with self.subTest(line):
