@@ -17,14 +17,17 @@ STAT = [str(OUT / "perfgroup"), "stat", "-e", "cs"]
 
 # Logs the signals that it gets, and ends when there is a file "done".
 LISTENER = [sys.executable, "-c", """
-import os, signal
-wanted = {signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1}
-signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+import os, select, signal
+# Not sigtimedwait(): stopped for longer than its time-out, Python's makes up a signal.
+numbers, wakeup = os.pipe2(os.O_NONBLOCK)
+signal.set_wakeup_fd(wakeup)
+for number in signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1:
+    signal.signal(number, lambda *_: None)
 with open("seen", "w", buffering=1) as seen:
     print(os.getpid(), file=open("pid", "w"), flush=True)
     while os.path.exists("pid") and not os.path.exists("done"):
-        if info := signal.sigtimedwait(wanted, 0.02):
-            print(info.si_signo, file=seen)
+        if select.select([numbers], [], [], 0.02)[0]:
+            print(*os.read(numbers, 1), file=seen)
 """]
 SLEEPER = ["sh", "-c", "echo $$ >pid; exec sleep 60"]
 

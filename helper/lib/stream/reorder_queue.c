@@ -327,8 +327,10 @@ __cold void reorder_queue_release_all(struct reorder_queue *queue, const struct 
 
 	/* A thread or cgroup that has ended names the next tick, which may never have come. */
 	for (size_t i = 0; i < queue->nr; i++) {
-		if (!queue->deltas[i]->aggr.name && queue->deltas[i]->tick != TICK_FINAL)
-			last = max_u64(last, queue->deltas[i]->tick);
+		const struct delta *delta = queue->deltas[i];
+
+		if (!(delta->aggr.name && delta->flags & ROW_GONE) && delta->tick != TICK_FINAL)
+			last = max_u64(last, delta->tick);
 	}
 	if (queue->has_ticks)
 		reorder_queue_end_after(queue, last);
