@@ -53,6 +53,9 @@ int pg_group_adopt(struct pg_group *group, const struct perfgroup_adopt *request
 	pg_target_service(&group->target);
 	ret = pg_target_adopt(&group->target, request, fds, refusal);
 	group_choose_target(group);
+	/* With a history the group delivers already, so this CPU needs its log. */
+	if (group->split)
+		pg_split_service(group->split);
 	pg_stream_update_ticks(&group->stream);
 	return ret;
 }

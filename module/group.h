@@ -69,6 +69,7 @@ void *pg_group_read_history(struct pg_group *group, struct perfgroup_history *re
 int pg_group_unsubscribe(struct pg_group *group, struct sock *sock);
 void pg_group_prune_subscribers(struct pg_group *group);
 void pg_group_flush(struct pg_group *group, bool settle);
+void pg_group_flush_totals(struct pg_group *group);
 void pg_group_catch_up(struct pg_group *group);
 void pg_group_status(struct pg_group *group, struct perfgroup_status *status);
 void *pg_group_totals(struct pg_group *group, size_t *size);

@@ -140,9 +140,8 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 	/* Hotplug since the events were adopted has had to wait until now. */
 	if (pg_spec_adopts(&common->spec))
 		pg_target_service(&group->target);
-	/* A history takes its baseline in a flush. */
 	if (group->stream.history)
-		pg_group_flush(group, false);
+		pg_group_flush_totals(group);
 	pg_stream_update_ticks(&group->stream);
 	/* A group that is pinned as a whole, and has lost a member, must not hold counters. */
 	pg_for_each_source(source, &group->sources) {

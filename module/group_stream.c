@@ -19,7 +19,11 @@ static void group_hand_out_totals(struct pg_group *group)
 
 	list_for_each_entry(slow, &group->stream.slow, node)
 		needed |= slow->needs_totals;
-	totals = needed ? pg_group_totals(group, &size) : NULL;
+	/* If they have no room for the totals, they go on needing them. */
+	if (!needed || ktime_get_ns() < group->stream.totals_after)
+		return;
+	group->stream.totals_after = ktime_get_ns() + NSEC_PER_SEC;
+	totals = pg_group_totals(group, &size);
 	if (!totals)
 		return;
 	if (for_history)
@@ -64,6 +68,16 @@ void pg_group_flush(struct pg_group *group, bool settle)
 	set_active_memcg(memcg);
 	if (pg_subscribers_are_owed(stream))
 		pg_worker_flush_after(&group->common.worker, reading ? 0 : PG_BATCH_NS);
+}
+
+/**
+ * pg_group_flush_totals() - flush, and serve a history or slow subscriber that needs all totals
+ * @group: locked
+ */
+void pg_group_flush_totals(struct pg_group *group)
+{
+	group->stream.totals_after = 0;
+	pg_group_flush(group, false);
 }
 
 /* While all subscribers are slow, so are the timers. */
@@ -123,11 +137,14 @@ int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port, u32 
 	if (every > 1)
 		pg_group_flush(group, false);
 	ret = group_open_queues(group) ?: pg_subscriber_add(&group->stream, sock, port, every);
-	if (ret)
+	if (ret) {
 		group_after_leaving(group);
-	else
-		group_update_ticks(group);
-	return ret;
+		return ret;
+	}
+	group_update_ticks(group);
+	if (every > 1 && group->split)
+		pg_group_flush_totals(group);
+	return 0;
 }
 
 /**
@@ -158,8 +175,8 @@ void *pg_group_read_history(struct pg_group *group, struct perfgroup_history *re
 	if (!group->stream.history)
 		return ERR_PTR(-ENODATA);
 	if (!request->position) {
-		pg_target_track_cpus(&group->target);
-		pg_group_flush(group, false);
+		pg_group_catch_up(group);
+		pg_group_flush_totals(group);
 	}
 	return pg_history_read(group->stream.history, request, size);
 }

@@ -12,7 +12,7 @@
  *   runqueue lock -> a CPU's timer lock -> source->lock -> perf's ctx->lock, an account's
  *   lock or a split's lock, none of which is held with another
  *
- * stream/spare.c has a mutex of its own, under which nothing else is taken.
+ * stream/spare.c has a mutex of its own, under which none of these is taken.
  *
  * Hotplug callbacks, timers, overflows and task switches take only the spinlocks
  * of the second chain. Whoever waits for an IPI holds only the mutexes of the first.

@@ -165,7 +165,8 @@ static struct chunk *history_make_room(struct pg_history *history, size_t size)
 	chunk = list_last_entry(&history->chunks, struct chunk, node);
 	if (!list_empty(&history->chunks) && sizeof(*chunk) + chunk->used + size <= CHUNK_BYTES)
 		return chunk;
-	if (!history->idle && history_bytes(history) + CHUNK_BYTES <= history_limit(history))
+	if (!history->idle && history_bytes(history) + CHUNK_BYTES <= history_limit(history) &&
+	    !pg_spare_is_throttled(&history->baseline.memory))
 		history->idle = pg_spare_alloc(&history->baseline.memory, CHUNK_BYTES);
 	while (!history->idle && history_drop_oldest(history, true))
 		;
@@ -212,7 +213,10 @@ static void history_follow_target(struct pg_history *history)
 {
 	struct pg_stream *stream = history->stream;
 
-	if (!history->final_tick && pg_sources_task_flags(stream->sources) & PERFGROUP_SAMPLE_GONE)
+	/* A process can look gone for a moment while one of its threads does an exec. */
+	if (!(pg_sources_task_flags(stream->sources) & PERFGROUP_SAMPLE_GONE))
+		history->final_tick = 0;
+	else if (!history->final_tick)
 		history->final_tick = pg_tick_at(stream->common, ktime_get_ns() + PG_BATCH_NS) + 1;
 	if (!history->final_tick || history->passed < history->final_tick)
 		return;
@@ -345,7 +349,8 @@ void *pg_history_read(struct pg_history *history, struct perfgroup_history *requ
 		return ERR_PTR(-ENOSPC);
 	}
 	room = min_t(size_t, room, request->buffer_size - baseline);
-	piece = kvmalloc(baseline + room, PG_GFP_BRIEF);
+	/* The reader pays, since it can stall the copy to its memory for as long as it likes. */
+	piece = pg_alloc_scattered(baseline + room);
 	if (!piece)
 		return ERR_PTR(-ENOMEM);
 	if (baseline)

@@ -8,32 +8,43 @@
 #include <linux/page_counter.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 
 #include "stream/spare.h"
 
 /* What may be taken beyond pg_spare_left(), until the histories have made room for it. */
 #define OVERDRAFT_BYTES SZ_4M
 
+/* What the groups made in a memory cgroup, or below it, hold. */
 struct pg_purse {
 	struct list_head node;
-	struct mem_cgroup *memcg; /* each user's group has a reference; NULL without cgroups */
-	unsigned int users;
+	struct pg_purse *parent;
+	struct mem_cgroup *memcg; /* pinned through those groups; NULL without memory cgroups */
+	unsigned int users; /* with its children */
 	atomic_long_t bytes;
 };
 
 static LIST_HEAD(purses);
-static DEFINE_MUTEX(purses_lock); /* the list and the users; no lock is taken under it */
+static DEFINE_MUTEX(purses_lock); /* the list and the users; no lock of ours is taken under it */
 
-/* The tightest limit of a memory cgroup and its ancestors, in bytes. */
-static s64 memcg_limit(struct mem_cgroup *memcg)
+static struct page_counter *purse_counter(const struct pg_purse *purse)
 {
-	unsigned long pages = PAGE_COUNTER_MAX;
-
 #ifdef CONFIG_MEMCG
-	for (struct page_counter *at = memcg ? &memcg->memory : NULL; at; at = at->parent)
-		pages = min3(pages, READ_ONCE(at->max), READ_ONCE(at->high));
+	if (purse->memcg)
+		return &purse->memcg->memory;
 #endif
-	return (s64)pages << PAGE_SHIFT;
+	return NULL;
+}
+
+static void purse_put(struct pg_purse *purse)
+{
+	while (purse && !--purse->users) {
+		struct pg_purse *parent = purse->parent;
+
+		list_del(&purse->node);
+		kfree(purse);
+		purse = parent;
+	}
 }
 
 static struct pg_purse *purse_find(struct mem_cgroup *memcg)
@@ -47,6 +58,24 @@ static struct pg_purse *purse_find(struct mem_cgroup *memcg)
 	return NULL;
 }
 
+/* Sets *@link, and makes the purses that are lacking up to the root. */
+static int purse_get(struct pg_purse **link, struct mem_cgroup *memcg)
+{
+	while (!(*link = purse_find(memcg))) {
+		*link = kzalloc(sizeof(**link), PG_GFP);
+		if (!*link)
+			return -ENOMEM;
+		**link = (struct pg_purse){ .memcg = memcg, .users = 1 };
+		list_add(&(*link)->node, &purses);
+		memcg = memcg ? parent_mem_cgroup(memcg) : NULL;
+		if (!memcg)
+			return 0;
+		link = &(*link)->parent;
+	}
+	(*link)->users++;
+	return 0;
+}
+
 /**
  * pg_spare_open() - get ready to allocate
  * @spare: zeroed
@@ -57,20 +86,15 @@ static struct pg_purse *purse_find(struct mem_cgroup *memcg)
  */
 int pg_spare_open(struct pg_spare *spare, struct pg_budget *budget, struct mem_cgroup *memcg)
 {
-	struct pg_purse *fresh = kzalloc(sizeof(*fresh), PG_GFP);
+	int ret;
 
-	if (!fresh)
-		return -ENOMEM;
-	fresh->memcg = memcg;
 	spare->budget = budget;
 	mutex_lock(&purses_lock);
-	spare->purse = purse_find(memcg) ?: fresh;
-	if (!spare->purse->users++)
-		list_add(&fresh->node, &purses);
+	ret = purse_get(&spare->purse, memcg);
+	if (ret)
+		purse_put(spare->purse);
 	mutex_unlock(&purses_lock);
-	if (spare->purse != fresh)
-		kfree(fresh);
-	return 0;
+	return ret;
 }
 
 /**
@@ -80,10 +104,7 @@ int pg_spare_open(struct pg_spare *spare, struct pg_budget *budget, struct mem_c
 void pg_spare_close(struct pg_spare *spare)
 {
 	mutex_lock(&purses_lock);
-	if (!--spare->purse->users) {
-		list_del(&spare->purse->node);
-		kfree(spare->purse);
-	}
+	purse_put(spare->purse);
 	mutex_unlock(&purses_lock);
 }
 
@@ -91,17 +112,59 @@ void pg_spare_close(struct pg_spare *spare)
  * pg_spare_left() - how much more there is to spare
  * @spare: a group's
  *
- * The last quarter of max_memory_mb is left to the counting, and three quarters of a
+ * The last quarter of max_memory_mb is left to the counting, and three quarters of each
  * memory cgroup's limit to its programs.
  *
  * Return: bytes; negative if so many should be given back.
  */
 s64 pg_spare_left(const struct pg_spare *spare)
 {
-	const struct pg_purse *purse = spare->purse;
+	s64 left = pg_spare_memory();
 
-	return min(pg_spare_memory(),
-		   (memcg_limit(purse->memcg) >> 2) - atomic_long_read(&purse->bytes));
+	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent) {
+		struct page_counter *counter = purse_counter(purse);
+		s64 pages;
+
+		if (!counter)
+			break;
+		pages = min(READ_ONCE(counter->max), READ_ONCE(counter->high));
+		left = min_t(s64, left,
+			     (pages << (PAGE_SHIFT - 2)) - atomic_long_read(&purse->bytes));
+	}
+	return left;
+}
+
+/**
+ * pg_spare_is_throttled() - whether a group's memory cgroup is well above its memory.high
+ * @spare: the group's
+ *
+ * Return: true if so. Whoever charges it then sleeps for seconds, which the flush must not.
+ */
+bool pg_spare_is_throttled(const struct pg_spare *spare)
+{
+	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent) {
+		struct page_counter *counter = purse_counter(purse);
+
+		if (counter && page_counter_read(counter) / 33 > READ_ONCE(counter->high) / 32)
+			return true;
+	}
+	return false;
+}
+
+/**
+ * pg_alloc_scattered() - kvmalloc(@size, PG_GFP) that does not fight for contiguous pages
+ * @size: how much
+ *
+ * With %__GFP_RETRY_MAYFAIL, kvmalloc() reclaims and compacts at length before it falls back.
+ *
+ * Return: the memory, for kvfree(); or NULL.
+ */
+void *pg_alloc_scattered(size_t size)
+{
+	if (size <= PAGE_SIZE)
+		return kmalloc(size, PG_GFP);
+	return kmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN) ?:
+		       __vmalloc(size, PG_GFP);
 }
 
 /**
@@ -119,8 +182,9 @@ void *pg_spare_alloc(struct pg_spare *spare, size_t size)
 	    pg_budget_take(spare->budget, PG_MEMORY, size, NULL))
 		return NULL;
 	spare->bytes += size;
-	atomic_long_add(size, &spare->purse->bytes);
-	memory = kvmalloc(size, PG_GFP);
+	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent)
+		atomic_long_add(size, &purse->bytes);
+	memory = pg_alloc_scattered(size);
 	if (!memory)
 		pg_spare_free(spare, NULL, size);
 	return memory;
@@ -135,7 +199,8 @@ void *pg_spare_alloc(struct pg_spare *spare, size_t size)
 void pg_spare_free(struct pg_spare *spare, void *memory, size_t size)
 {
 	kvfree(memory);
-	atomic_long_sub(size, &spare->purse->bytes);
+	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent)
+		atomic_long_sub(size, &purse->bytes);
 	spare->bytes -= size;
 	pg_budget_give(spare->budget, PG_MEMORY, size);
 }

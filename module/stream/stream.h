@@ -20,6 +20,7 @@ struct pg_stream {
 	struct mem_cgroup *memcg; /* the group's */
 	struct list_head slow; /* a struct pg_slow for each subscriber that has one */
 	unsigned int nr_slow;
+	u64 totals_after; /* the time before which those are not handed all totals again */
 	u64 datagrams; /* sent so far */
 	size_t datagram_size; /* what the last flush would have fitted in */
 	u64 passed; /* every tick up to this one has been sent */

@@ -190,21 +190,21 @@ test_a_full_memory_cgroup_kills_nobody() {
 	every out 'value == 1500' "event == \"$UNIT\""
 }
 
-# Left alone, these two would fill the cgroup in two seconds, and the program would be killed.
+# Left alone, these two would fill the parent in two seconds, and the program would be killed.
 test_histories_leave_their_maker_room() {
 	on_exit "echo -memory >$CGROUPS/cgroup.subtree_control"
-	make_cgroups maker
+	make_cgroups st.a st.b
 	for parent in "$CGROUPS" "$CGROUPS/st"; do echo +memory >"$parent/cgroup.subtree_control"; done
 	echo 8M >"$CGROUPS/st/memory.max"
 	for name in st.a st.b; do
 		on_exit perfgroup delete $name
-		workload cgroup st/maker exec perfgroup create $name -a -I 100us --history 1000s \
+		workload cgroup st/$name exec perfgroup create $name -a -I 100us --history 1000s \
 			-e "{cs$(printf ',cs%.0s' $(seq 49))}" 2>err
 		has err 'has room for about'
 	done
 	sleep 2.5
 	within "$(listed st.a history_bytes) + $(listed st.b history_bytes)" 1900000 2097152
-	workload cgroup st/maker faults 500
+	workload cgroup st/st.a faults 500
 	is "$(sed -n 's/^oom_kill //p' "$CGROUPS/st/memory.events")" 0
 }
 

@@ -71,6 +71,14 @@ test_a_dump_has_the_rows_of_a_watch() {
 	within "$(sum out raw 'cgroup == "st/sleeper" && event == "faults"')" 200 600
 }
 
+test_an_adopted_split_keeps_every_tick() {
+	keep st -a --together --per-thread -I 1 --history 1s -e '{cpu-clock,cs}'
+	workload name spinner spin 100
+	replay st
+	within "$(count out 'comm == "spinner" && event == "cs"')" 99 110
+	is "$(sum out lost)" 0
+}
+
 # The module's longer interval, with fast timers and with slow ones, against sums of short rows.
 test_a_slow_watch_has_the_sums() {
 	make_cgroups load
