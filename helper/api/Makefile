@@ -39,6 +39,7 @@ $(OUT)/%.o: ../%.c $(OUT)/flags
 
 # Bound at load time, so that a first read neither counts the loader nor runs it in a signal handler.
 $(OUT)/$(SHARED): $(OBJECTS) libperfgroup.map
+	$(RM) $(OUT)/libperfgroup.so.*
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(OBJECTS) -Wl,-soname,$(SONAME),-z,now \
 		-Wl,--version-script=libperfgroup.map,--gc-sections,--as-needed $(MNL_LIBS) -ldl -lm
 

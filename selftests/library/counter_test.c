@@ -60,20 +60,32 @@ static inline struct perfgroup_count first_count(struct perfgroup_self *self)
 	return counts[0];
 }
 
+/* Returns what the kernel has added to the count, which differs from one move to the next. */
+static inline uint64_t move(struct perfgroup_self *self, const cpu_set_t *cpus)
+{
+	uint64_t before = COUNTS_KERNEL ? first_count(self).count : 0;
+
+	if (sched_setaffinity(0, sizeof(*cpus), cpus))
+		abort();
+	return COUNTS_KERNEL ? first_count(self).count - before : 0;
+}
+
 /* With @cpus, it moves there half-way. */
 static struct perfgroup_count measure(struct perfgroup_self *self, unsigned long instructions,
 				      const cpu_set_t *cpus)
 {
 	struct perfgroup_count before[2], after[2];
+	uint64_t moving = 0;
 	int error = perfgroup_self_read(self, before, 2);
 
 	execute(instructions / 2);
 	if (cpus)
-		error |= sched_setaffinity(0, sizeof(*cpus), cpus);
+		moving = move(self, cpus);
 	execute(instructions / 2);
 	error |= perfgroup_self_read(self, after, 2);
 	CHECK(!error);
 	perfgroup_subtract(after, before, 1);
+	after->count -= moving;
 	return after[0];
 }
 
@@ -296,16 +308,16 @@ static void a_pinned_group_can_lose_the_pmu(void)
 	CHECK_HAS(text, "\"status\":\"error\"");
 }
 
-static double json_number(const char *text, const char *key)
+static double json_count(const char *text, const char *key, double scale)
 {
 	CHECK_HAS(text, key);
-	return atof(strstr(text, key) + strlen(key));
+	return atof(strstr(text, key) + strlen(key)) / scale;
 }
 
 static void regions_state_their_cost(void)
 {
 	struct perfgroup_self *self = check_open(EVENT, 0);
-	double cost, nested;
+	double scale = perfgroup_self_event(self, 0)->scale, cost, nested;
 	char *text;
 
 	for (int i = 0; i < 10; i++) {
@@ -316,11 +328,12 @@ static void regions_state_their_cost(void)
 		perfgroup_region_end(self, "outer");
 	}
 	perfgroup_region_report(&self, 1, PERFGROUP_REPORT_JSON, &text);
-	cost = json_number(text, "\"cost\":");
-	nested = json_number(text, "\"nested_cost\":");
+	cost = json_count(text, "\"cost\":", scale);
+	nested = json_count(text, "\"nested_cost\":", scale);
 	printf("# a call costs %.0f, and a nested one %.0f\n", cost, nested);
-	CHECK_WITHIN(json_number(text, "\"min\":") - cost - nested, LOOP - 20, LOOP + 20);
-	CHECK_WITHIN(json_number(strstr(text, "inner"), "\"min\":") - cost, LOOP - 20, LOOP + 20);
+	CHECK_WITHIN(json_count(text, "\"min\":", scale) - cost - nested, LOOP - 20, LOOP + 20);
+	CHECK_WITHIN(json_count(strstr(text, "inner"), "\"min\":", scale) - cost, LOOP - 20,
+		     LOOP + 20);
 }
 
 #ifdef __aarch64__

@@ -84,7 +84,7 @@ add_python() {
 	for file in $(/usr/bin/python3 -IS -c 'import ctypes, errno, select, sys
 for module in sys.modules.values(): print(getattr(module, "__file__", ""), getattr(module, "__cached__", None) or "")'); do
 		[ -e "$file" ] || continue
-		cp -p --parents "$file" "$OVERLAY"
+		install -Dp "$file" "$OVERLAY$file"
 		[[ $file != *.so ]] || add_libraries "$file"
 	done
 	add_program /usr/bin/python3

@@ -33,7 +33,16 @@ sanitizers)
 	add_tests tsan 'self_test stream_test' TEST_LDFLAGS=-no-pie CFLAGS='-g -fsanitize=thread'
 	export ICOUNT=0
 	;;
-arm*)
+armv7)
+	# Under icount, two of its CPUs spin on each other for minutes when the kernel patches itself.
+	use_guest armv7
+	add_tests armhf 'self_test stream_test'
+	SMP=2 ICOUNT=0 in_guest "$SCRIPT"$'\nexit $status'
+	SCRIPT=$'status=0\necho 1 >/sys/devices/system/cpu/cpu1/online'
+	add_tests armhf counter_test
+	export ICOUNT=1 CMDLINE=maxcpus=1
+	;;
+arm64*)
 	use_guest "$1"
 	add_tests "$DEB_ARCH" 'counter_test self_test stream_test'
 	export ICOUNT=1
