@@ -90,12 +90,23 @@ static inline enum attempt group_read_directly(const struct self_group *group,
 }
 
 /* Each type of core's counter is enabled while the thread runs on any, and is read at its own time. */
-static void count_add_core_type(struct perfgroup_count *count, const struct perfgroup_count *other)
+static void count_add_core_type(struct perfgroup_count *sum, uint64_t count, uint64_t enabled,
+				uint64_t running)
 {
-	count->count += other->count;
-	count->running_ns += other->running_ns;
-	count->enabled_ns =
-		max_u64(min_u64(count->enabled_ns, other->enabled_ns), count->running_ns);
+	if (sum->state == PERFGROUP_COUNT_ERROR)
+		return;
+	sum->count += count;
+	sum->running_ns += running;
+	sum->enabled_ns = max_u64(min_u64(sum->enabled_ns, enabled), sum->running_ns);
+	count_scale(sum);
+}
+
+/* A pinned group that has lost the PMU reads as empty. */
+static void group_set_error(const struct self_group *group, struct perfgroup_count *counts)
+{
+	for (size_t i = 0; i < group->nr; i++)
+		counts[group->members[i].index] =
+			(struct perfgroup_count){ .state = PERFGROUP_COUNT_ERROR };
 }
 
 /* Not inline, so that a direct read does not pay for this one's stack. */
@@ -103,29 +114,31 @@ static noinline int group_read_by_syscall(const struct self_group *group,
 					  struct perfgroup_count *counts)
 {
 	struct group_reading reading;
-	int saved = errno, error;
+	int saved = errno;
 	ssize_t size = read(group->members->fd, &reading, sizeof(reading));
 
-	error = size < 0 ? -errno : 0;
-	errno = saved;
-	if (size && size != (ssize_t)((3 + group->nr) * sizeof(uint64_t)))
-		return error ?: -EIO;
+	if (size != (ssize_t)((3 + group->nr) * sizeof(uint64_t))) {
+		int error = size < 0 ? -errno : -EIO;
+
+		errno = saved;
+		group_set_error(group, counts);
+		return size ? error : 0;
+	}
 	for (size_t i = 0; i < group->nr; i++) {
 		const struct self_member *member = &group->members[i];
-		struct perfgroup_count *to = &counts[member->index], count = {};
+		struct perfgroup_count *count = &counts[member->index];
 
-		/* A pinned group that has lost the PMU reads as empty. */
-		if (!size || (member->adds && to->state == PERFGROUP_COUNT_ERROR)) {
-			*to = (struct perfgroup_count){ .state = PERFGROUP_COUNT_ERROR };
+		if (member->adds) {
+			count_add_core_type(count, reading.counts[i], reading.enabled,
+					    reading.running);
 			continue;
 		}
-		count.count = reading.counts[i];
-		count.running_ns = reading.running;
-		count.enabled_ns = member->never_scaled ? reading.running : reading.enabled;
-		if (member->adds)
-			count_add_core_type(&count, to);
-		count_scale(&count);
-		*to = count;
+		count->count = reading.counts[i];
+		count->enabled_ns = member->never_scaled ? reading.running : reading.enabled;
+		count->running_ns = reading.running;
+		count->flags = 0;
+		count->reserved = 0;
+		count_scale(count);
 	}
 	return 0;
 }

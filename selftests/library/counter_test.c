@@ -32,6 +32,13 @@
 #define FLAGS 0
 #endif
 
+/* Under icount ARMv7 has only one CPU. self_test migrates there. */
+#ifdef __arm__
+#define MIGRATES false
+#else
+#define MIGRATES true
+#endif
+
 static inline void execute(unsigned long instructions)
 {
 	unsigned long turns = instructions / 2;
@@ -140,10 +147,12 @@ static void loop(void)
 	check_loop(self, false, FLAGS);
 }
 
+#ifndef __arm__
 static void loop_while_migrating(void)
 {
 	check_loop(check_open(EVENT, 0), true, FLAGS);
 }
+#endif
 
 static void loop_while_multiplexed(void)
 {
@@ -153,7 +162,7 @@ static void loop_while_multiplexed(void)
 
 	check_open(repeat("{", COUNTERS, "}"), 0);
 	check_loop(self, false, FLAGS);
-	check_loop(self, true, FLAGS);
+	check_loop(self, MIGRATES, FLAGS);
 	for (int i = 0; i < 300; i++) {
 		struct perfgroup_count count = measure(self, LOOP, NULL);
 
@@ -225,12 +234,14 @@ static int nr_signals;
 static void read_in_handler(int signal)
 {
 	uint64_t earlier = in_handler.count;
+	int saved = errno;
 
 	in_handler = first_count(interrupted);
 	if (in_handler.count <= earlier)
 		abort();
 	/* The read that this has interrupted goes on with another CPU's counters. */
 	load_pin(++nr_signals % 2);
+	errno = saved;
 }
 
 static void reads_interrupt_reads(void)
@@ -391,7 +402,9 @@ int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
 		TEST(loop),
+#ifndef __arm__
 		TEST(loop_while_migrating),
+#endif
 		TEST(loop_while_multiplexed),
 		TEST(loop_without_privileges),
 		TEST(both_ways_agree),

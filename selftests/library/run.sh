@@ -34,11 +34,11 @@ sanitizers)
 	export ICOUNT=0
 	;;
 armv7)
-	# Under icount, two of its CPUs spin on each other for minutes when the kernel patches itself.
+	# Under icount, QEMU never leaves an ARMv7 CPU that spins for another one.
 	use_guest armv7
 	add_tests armhf 'self_test stream_test'
 	SMP=2 ICOUNT=0 in_guest "$SCRIPT"$'\nexit $status'
-	SCRIPT=$'status=0\necho 1 >/sys/devices/system/cpu/cpu1/online'
+	SCRIPT='status=0'
 	add_tests armhf counter_test
 	export ICOUNT=1 CMDLINE=maxcpus=1
 	;;
