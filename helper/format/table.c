@@ -281,13 +281,19 @@ static void table_comment(struct output *output, const struct row *row, const ch
 		table_ratio(text, strbuf_reset(&table->scratch), &ratio);
 }
 
+/* The status "gone" hides "scaled". */
+static bool metric_is_scaled(const struct row *row)
+{
+	return row->status == STATUS_SCALED || row_is_estimate(row);
+}
+
 /* The share of the time that was counted, and the margin. */
 static void table_share(struct table_state *table, struct strbuf *text, const struct row *row)
 {
 	struct strbuf *scratch = strbuf_reset(&table->scratch);
 
 	if (!row->event) {
-		strbuf_string(scratch, row->status == STATUS_SCALED ? "scaled" : "");
+		strbuf_string(scratch, metric_is_scaled(row) ? "scaled" : "");
 	} else if (table->is_terminal) {
 		strbuf_printf(scratch, "%d%%", (int)(100 * row_share(row)));
 	} else {
@@ -324,7 +330,7 @@ static void table_print_row(struct output *output, const struct row *row, struct
 	if (*remarks || ratio.unit)
 		table_comment(output, row, remarks, ratio);
 	if (table->is_terminal && row->has_value &&
-	    (row->event ? row_share(row) < 1 || row->margin > 0 : row->status == STATUS_SCALED))
+	    (row->event ? row_share(row) < 1 || row->margin > 0 : metric_is_scaled(row)))
 		table_share(table, text, row);
 	table_end_line(text);
 }
@@ -342,9 +348,9 @@ static __cold void table_print_columns(struct output *output)
 		const struct row *row = &table->held.rows[i];
 		const struct strbuf *title = &table->names[row->index];
 
-		strbuf_string(strbuf_reset(scratch), !row->has_value		  ? "-" :
-						     row->status == STATUS_SCALED ? "~" :
-										    "");
+		strbuf_string(strbuf_reset(scratch), !row->has_value	   ? "-" :
+						     metric_is_scaled(row) ? "~" :
+									     "");
 		if (row->has_value)
 			table_value(table, row);
 		table_number(text, scratch,

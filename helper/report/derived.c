@@ -112,8 +112,11 @@ void derived_init(struct context *ctx, struct derived *derived, const struct des
 	if (ctx_error(ctx))
 		return;
 	derived->nr_events = desc->nr_events;
-	for (size_t i = 0; i < desc->nr_events; i++)
-		derived_identify(ctx, &events[i], desc->events[i].name);
+	for (size_t i = 0; i < desc->nr_events; i++) {
+		/* A device can have "cycles" too, and the CPUs' time is not its own. */
+		if (!desc->events[i].uncore)
+			derived_identify(ctx, &events[i], desc->events[i].name);
+	}
 	while (rule_next(&rest, rule)) {
 		uint64_t id = generic_id(rule[RULE_EVENT]);
 

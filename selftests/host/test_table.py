@@ -67,6 +67,11 @@ class Table(Case):
         self.assertEqual(self.comments(dict(zip(braced, (6, 3, 40, 10))))[::2],
                          ["2.00 insn per cycle", "4.00 insn per cycle"])
 
+    def test_a_devices_cycles_are_not_the_cpus(self):
+        for name in "arm_dsu_0/cycles/", "cycles [arm_dsu]":
+            self.assertEqual(self.comments({CLOCK: 1000 * MS, event(name, uncore=1): 3000 * MS}),
+                             ["0.500 CPUs utilized", ""])
+
     def test_each_interval_and_cpu_has_its_own_ratio(self):
         names = ["instructions", "cycles"]
         for lines in (self.lines(stream(names, [10, 10], [40, 20]))[4:],
@@ -119,6 +124,14 @@ class Table(Case):
                          ["    x (%)         y", "      ~25         5"])
         self.refused(["report", "-", "--metric-only"], "nothing to show",
                      data=bytes(run_of({"a": 1})))
+
+    def test_the_metric_of_a_thread_that_has_gone_is_still_an_estimate(self):
+        raw = r.Raw("a", interval=0, split=r.SPLIT_THREADS).start().final(
+            r.sample([half(50)], source=r.THREAD, key=5, tid=5, name=b"x", flags=r.GONE)).end()
+        self.assertEqual(self.lines(raw, "--metric=m=a", "--metric-only")[4].split(),
+                         ["x-5", "~50", "#", "gone"])
+        self.assertEqual(self.on_terminal(raw, "--metric=m=a")[5].split(),
+                         ["x-5", "50", "m", "#", "gone", "scaled", "±", "?"])
 
     def test_metrics_only_are_rows_on_a_narrow_terminal(self):
         self.assertEqual([line.split() for line in
