@@ -25,22 +25,29 @@ struct reference {
 	const struct reference *outer;
 };
 
-/* A NaN is a missing value. It spreads to the result, unless it is in a branch not taken. */
+/*
+ * A NaN is a missing value. It spreads to the result, unless it is in a branch not taken, or the
+ * other operand of | or & decides.
+ */
 static double step_compute(const struct step *step, const struct step *steps)
 {
 	double a = steps[step->operand[0]].value, b = steps[step->operand[1]].value;
 
 	if (step->op == STEP_IF && !isnan(b))
 		return b ? a : steps[step->operand[2]].value;
+	if (step->op == STEP_OR && (fabs(a) > 0 || fabs(b) > 0))
+		return 1;
+	if (step->op == STEP_AND && (!a || !b))
+		return 0;
 	if (isnan(a) || isnan(b))
 		return NAN;
 	switch (step->op) {
 	case STEP_OR:
-		return a || b;
+		return 0;
 	case STEP_XOR:
 		return !a != !b;
 	case STEP_AND:
-		return a && b;
+		return 1;
 	case STEP_AT_MOST:
 		return a <= b;
 	case STEP_AT_LEAST:

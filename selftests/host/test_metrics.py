@@ -32,6 +32,8 @@ class Grammar(Case):
             "0 | b": 1, "a ^ b": 0, "1 | 1 ^ 1": 1, "1 ^ 1 & 0": 1, "a > b + 9": 0,
             "a if b > 3 else 7": 12, "1 if a < 0 else 2 if b < 0 else 3": 3,
             "a if b else idle": 12, "a if idle else b": None, "max(a, idle)": None,
+            "a | idle": 1, "a / 0 > 1 | -b": 1, "!a | idle": None, "idle | idle": None,
+            "idle & !a": 0, "!a & idle": 0, "a & idle": None, "a ^ idle": None,
             "a if 1 else nothing": 12, "a / duration_time": 6, "0x10 + 1e1": 26,
             r"a\-b": 100, r"cpu@x\=1\,y@": 3, "cpu/x=1,y/*2": 6, "$1(a + b) * $1": 256,
         }
