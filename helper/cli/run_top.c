@@ -41,6 +41,9 @@ static void top_add_ipc(struct context *ctx, struct strvec *metrics, const struc
 		for (const struct description_event *time = first; time < end; time++) {
 			const char *name = time->name + (starts_with(time->name, "cpu-") ? 4 : 0);
 
+			/* Names lack the modifiers of their braces. */
+			if (work->group != time->group && (work->braced || time->braced))
+				continue;
 			if (starts_with(name, "cycles") &&
 			    streq(name + strlen("cycles"), work->name + strlen("instructions")) &&
 			    !defines_ipc(metrics) && !defines_ipc(&desc->metrics))

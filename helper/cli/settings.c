@@ -123,6 +123,9 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 	if ((options->as_perf || options->metric_only) &&
 	    (config.format == &format_perf_csv || config.format == &format_perf_json))
 		config.format = &format_as_perf;
+	if (options->digits == DIGITS_GROUPED && config.format != &format_table &&
+	    !options->as_perf)
+		die(ctx, "-B is for the table: other formats have plain numbers");
 	if (options->repeat && !config.format->takes_repeats)
 		die(ctx, "-r cannot be written as %s: use the table, -x, -j, json or csv",
 		    options->format);

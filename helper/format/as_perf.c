@@ -230,7 +230,7 @@ static void as_perf_begin_columns(struct output *output)
 	const struct description *desc = output->desc;
 	struct as_perf *perf = output->state;
 	const char *const titles[] = {
-		output->timed ? "time" : NULL,
+		output->timed || config->summary ? "time" : NULL,
 		config->per_cpu ? "cpu" : NULL,
 		description_is_by_task(desc) ? "comm-pid" : NULL,
 		config->topology ? topology_names[config->topology] : NULL,

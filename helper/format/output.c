@@ -61,15 +61,18 @@ static void output_choose_rows(struct output *output)
 			 "unknown clock '%s': use monotonic, boottime or realtime", config->clock);
 	selection_resolve(output->ctx, selection, &output->desc, stages);
 	output->interval = selection->interval ?: output->desc->interval;
-	if (output_takes_records(output) && (stages->slice.every || stages->shown ||
-					     config->summary || config->clock || config->hide_zero))
+	if (output_takes_records(output) &&
+	    (stages->slice.every || stages->shown || config->summary || config->clock ||
+	     config->hide_zero || config->metric_only))
 		ctx_fail(
 			output->ctx, -EINVAL,
-			"a raw file holds everything: give -I, -e, --summary, --hide-zero and --clock to 'perfgroup report'");
+			"a raw file holds everything: give -I, -e, --summary, --hide-zero, --metric-only and --clock to 'perfgroup report'");
 	else if (config->summary && !config->format->takes_repeats)
 		ctx_fail(output->ctx, -EINVAL,
 			 "--summary cannot be written as %s: use the table, -x, -j, json or csv",
 			 config->format->name);
+	else if (config->metric_only && stages->shown)
+		ctx_fail(output->ctx, -EINVAL, "-e chooses counts, and --metric-only prints none");
 	else if (config->hide_zero && config->repeated)
 		ctx_fail(output->ctx, -EINVAL, "-r cannot have --hide-zero: the mean needs them");
 }

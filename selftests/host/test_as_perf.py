@@ -138,6 +138,11 @@ class Lines(Case):
         self.refused(["report", "-", "-x,", "--metric-only"], "--metric",
                      data=bytes(totals(["a"], [1])))
 
+    def test_the_summary_has_a_title_among_the_columns(self):
+        for raw in TWO_CPUS, TICKS:
+            lines = self.csv(raw, "--metric-only", "--summary")
+            self.assertEqual({line.count(",") for line in lines}, {4}, lines)
+
     def test_names_stay_text(self):
         raw = split(SPLIT_THREADS, THREAD, b'a,"\x1b')
         self.assertTrue(self.csv(raw)[0].startswith('"a,""\\x1b-1",1000.00,'), self.csv(raw))

@@ -51,6 +51,18 @@ class Options(test_plan.Planning):
         self.assertEqual(self.names("-n"), ["duration_time"])
         self.assertEqual(self.names("-n", "-e", "cs"), ["cs"])
 
+    def test_a_raw_file_cannot_have_metrics_only(self):
+        self.refused(["stat", "--metric-only", "--format=raw", "-o", "out", "true"],
+                     "a raw file holds everything", "--metric-only")
+
+    def test_top_has_an_ipc_only_of_like_events(self):
+        # The first metric that cannot be compiled says whether there is an IPC.
+        for events, unknown in (("cycles,instructions", "nothing"),
+                                ("{cycles,instructions}:u", "nothing"),
+                                ("{cycles,cs}:u,instructions", "IPC")):
+            self.refused(["top", "-e", events, "--metric=x=IPC", "--metric=y=nothing"],
+                         f"'{unknown}'")
+
     def test_package_events_alone_count_the_host(self):
         self.run_line("stat -e cas_read,duration_time true")
         self.assertEqual(pick(self.calls("create"), "target flags"), [(0, 0)])

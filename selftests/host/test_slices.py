@@ -164,6 +164,8 @@ class Slices(Case):
                 (ramp(), ["-I", "2.5"], "not a multiple of the counts' interval, 1ms: try 3ms"),
                 (ramp(), ["-I", "100us"], "try 1ms"),
                 (ramp(), ["-e", "a,c"], "'c' is not among the counted events: a b"),
+                (ramp(), ["-e", "a", "--metric-only", "--metric=m=a"], "-e chooses counts"),
+                (ramp(), ["-B", "-x,"], "-B is for the table"),
                 (ramp(), ["-G", "x"], "not by cgroup"),
                 (cgroups(), ["-G", "z"], "'z' is not among the counted cgroups"),
                 (ramp(), ["--time", "1"], "FROM,TO"),
@@ -269,3 +271,7 @@ class Traces(Case):
                          ["a", "a #1", "m"])
         self.assertEqual(list(self.tracks(raw, "--metric", "m=a", "--metric-only")), [("all", "m")])
         self.assertEqual(self.tracks(r.stream(["a"])), {})
+
+    def test_metrics_only_are_the_usual_ratios_by_default(self):
+        self.assertEqual(self.tracks(r.stream(["instructions", "cycles"], [6, 2]), "--metric-only"),
+                         {("all", "insn_per_cycle"): [(0, 3), (1000, 0)]})
