@@ -27,7 +27,7 @@ jobs_of() {
 	busy) echo {x86,x86-6.12,x86-rt}:{busy,stall,quiet} ;;
 	estimates) echo {arm64,arm64-6.12}:estimates ;;
 	*-quick) target "${1%-quick}" && echo "${1%-quick}":{split,stat,module,icount,rotate} ;;
-	*) target "$1" && echo "$1":{split,stat,storm,module,recorder,options,pmu,drivers,icount,rotate} ;;
+	*) target "$1" && echo "$1":{split,stat,storm,module,recorder,options,topology,pmu,drivers,icount,rotate} ;;
 	esac
 }
 
@@ -54,11 +54,12 @@ programs_of() {
 		echo {processes,metrics}_test.sh
 		[ "$KERNEL_ARCH" != x86 ] || echo {perf_options,top}_test.sh
 		;;
+	topology) echo topology_test.sh ;;
 	recorder)
 		echo {dump,trigger}_test.sh
 		[ "$KERNEL_ARCH" != arm64 ] || echo table_metrics_test.sh
 		;;
-	pmu) echo {pmu,hybrid,braces,lasting,verify,topology}_test.sh ;;
+	pmu) echo {pmu,hybrid,braces,lasting,verify}_test.sh ;;
 	drivers)
 		echo {hotplug,overflow,wrap}_test
 		# QEMU's Arm machine has no deep sleep, and the kernels that are built here no suspend.
@@ -102,6 +103,7 @@ guest() {
 	case $2 in
 	icount | recorder | demo | storm | busy | stall | estimates) SMP=1 ICOUNT=1 ;;
 	rotate | options) SMP=2 ;;
+	topology) [ "$KERNEL_ARCH" != x86 ] || export QEMU_FLAGS='-smp sockets=2,cores=2' ;;
 	quiet) export CMDLINE='isolcpus=2,3 nohz_full=2,3' ;;
 	# On x86 the second package of the test PMU is a real one too.
 	pmu | drivers) [ "$KERNEL_ARCH" != x86 ] || export SMP=2 QEMU_FLAGS='-smp sockets=2' ;;

@@ -69,5 +69,5 @@ read -a FLAGS < <(make -s -C helper flags)
 cd helper
 find . -name '*.c' -print0 | xargs -0 -P "$JOBS" -I {} \
 	clang-tidy --quiet --warnings-as-errors='*' {} -- "${FLAGS[@]}" \
-	2> >(grep -v 'warnings generated' >&2)
+	2> >(grep -v 'warnings\? generated' >&2)
 say "lint is clean"

@@ -26,7 +26,8 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "unknown flags, or padding that is not zero");
 	if (request->target > PERFGROUP_TARGET_PROCESSES ||
-	    request->split > PERFGROUP_SPLIT_PROCESSES)
+	    (request->split > PERFGROUP_SPLIT_CGROUPS &&
+	     request->split != PERFGROUP_SPLIT_PROCESSES))
 		return pg_refuse(refusal, -EINVAL, MALFORMED, "unknown target or split");
 	if (!request->nr_members)
 		return pg_refuse(refusal, -EINVAL, MALFORMED, "a group needs a member");

@@ -180,7 +180,7 @@ enum perfgroup_split {
 	PERFGROUP_SPLIT_SUM, /* one account for all the target's tasks */
 	PERFGROUP_SPLIT_THREADS,
 	PERFGROUP_SPLIT_CGROUPS,
-	PERFGROUP_SPLIT_PROCESSES,
+	PERFGROUP_SPLIT_PROCESSES = 5, /* 4 stays refused: the first release's tests expect it */
 };
 
 enum perfgroup_create_flag {

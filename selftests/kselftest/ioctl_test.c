@@ -10,7 +10,7 @@ TEST_F(device, features)
 	ASSERT_EQ(0, pg_call(self->fd, PERFGROUP_IOC_FEATURES, &features));
 	EXPECT_EQ(PERFGROUP_ABI, features.abi);
 	EXPECT_EQ(31, features.features);
-	EXPECT_EQ((PERFGROUP_EXTENSION_ROTATE << 1) - 1, features.extensions);
+	EXPECT_EQ((PERFGROUP_EXTENSION_EVERY << 1) - 1, features.extensions);
 	EXPECT_EQ(64, features.max_members);
 	EXPECT_GE(features.nr_cpus, sysconf(_SC_NPROCESSORS_ONLN));
 }
@@ -124,7 +124,8 @@ TEST_F(device, malformed_creates_change_nothing)
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.flags = 1 << 4);
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.pad = 1);
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.target = 3);
-	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = 5);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = 4);
+	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = 6);
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.split = PERFGROUP_SPLIT_SUM);
 	EXPECT_REFUSED(EINVAL, MALFORMED, spec->create.nr_members = 0);
 	EXPECT_REFUSED(E2BIG, MAX_MEMBERS, spec_init(spec, 65));

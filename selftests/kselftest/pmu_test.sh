@@ -56,7 +56,7 @@ test_a_stalled_target_holds_up_no_other_group() {
 
 test_uncore_is_refused_for_tasks() {
 	refused 'not to a task' stat -e "$TICKS" -p $$
-	refused 'not to a task' stat -e "$TICKS" -- true
+	refused 'not to a task' stat -e "$TICKS,cs" -- true
 	refused '1 ms or more' stat -a -e "$TICKS" -I 500us
 }
 
