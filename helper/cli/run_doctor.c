@@ -54,9 +54,9 @@ static void findings_check_loaded(struct context *ctx, struct findings *findings
 		"the module and the helper match");
 	findings_add(
 		findings, "extensions", false,
-		device_has(ctx, PERFGROUP_EXTENSION_RECREATE) ?
+		device_has(ctx, PERFGROUP_EXTENSION_EVERY) ?
 			NULL :
-			"the module is an early one: real groups end at hotplug and suspend, and two 'apply' at once can mix; upgrade it",
+			"the module is an early one: it has no history or rows for processes, real groups end at hotplug, and two 'apply' at once can mix; upgrade it",
 		"the module has all that this helper uses");
 	findings_add(
 		findings, "rights", true,
