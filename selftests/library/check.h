@@ -116,8 +116,12 @@ static inline int check_nr_descriptors(void)
 static inline int check_main(const struct test *tests, size_t nr, char **names)
 {
 	int number = 0, failed = 0;
+	size_t planned = 0;
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
+	while (names[planned])
+		planned++;
+	printf("1..%zu\n", planned ?: nr);
 	for (const struct test *test = tests; test < tests + nr; test++) {
 		bool wanted = !*names;
 		int status = -1;
@@ -138,7 +142,6 @@ static inline int check_main(const struct test *tests, size_t nr, char **names)
 		printf("%sok %d %s\n", status ? "not " : "", ++number, test->name);
 		failed |= status;
 	}
-	printf("1..%d\n", number);
 	return failed || !number;
 }
 
