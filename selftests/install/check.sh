@@ -102,8 +102,16 @@ builds_examples() {
 		done'
 }
 
+# Only events that a PMU can count are listed, and the root has no /sys.
 finds_event_tables() {
-	says INST_RETIRED.ANY 0 inside 'PERF_CPUID=GenuineIntel-6-55-4 perfgroup events inst_retired | tr a-z A-Z'
+	local pmu=$ROOT/check/sys/bus/event_source/devices/cpu
+
+	mkdir -p "$pmu/format"
+	echo 4 >"$pmu/type"
+	echo config:0-7 >"$pmu/format/event"
+	echo config:8-15 >"$pmu/format/umask"
+	says BR_INST_RETIRED.ALL_BRANCHES 0 \
+		inside 'SYSFS_PATH=/check/sys PERF_CPUID=GenuineIntel-6-55-4 perfgroup events inst_retired'
 	says "linux (= " 0 inside 'dpkg-query -s perfgroup-events | grep ^Built-Using'
 }
 
