@@ -81,7 +81,7 @@ build_upgrade() {
 }
 
 install_packages() {
-	inside 'apt-get -y install /check/old/*.deb'
+	inside 'apt-get -y install /check/old/{perfgroup{,-dkms,-events},libperfgroup{0,-dev}}_*.deb'
 	says "$RELEASE, x86_64: installed" 0 inside 'dkms status perfgroup'
 }
 
