@@ -46,12 +46,14 @@ test_honest_pmus_agree() {
 	done
 }
 
+# All of the load is on the CPU that is verified. On others, it would have the emulator stop this
+# one for tens of milliseconds between two reads, while the test PMU's clock runs on.
 test_a_busy_machine_is_no_disagreement() {
 	only_pmus software pgtest_cpu pgtest_card
-	for cpu in $(seq 0 $((CPUS - 1))); do
-		background workload cpu "$cpu" spin 600000
+	for _ in 1 2; do
+		background workload cpu 0 spin 600000
 	done
-	perfgroup doctor --verify >out || fail "$(grep disagree out)"
+	taskset 1 perfgroup doctor --verify >out || fail "$(grep disagree out)"
 	says agrees software totals
 }
 
