@@ -108,7 +108,8 @@ test_memory_is_flat_over_ten_spans() {
 		[ $round != 2 ] || { bytes=$(listed st history_bytes) kb=$(unreclaimable_kb); }
 	done
 	at_least "$bytes" 65536
-	within "$(listed st history_bytes)" 65536 "$bytes + 65536"
+	# One chunk comes and goes, and each living thread has 512 bytes of baseline once it has run.
+	within "$(listed st history_bytes)" 65536 "$bytes + 65536 + 16 * 512"
 	within "$(unreclaimable_kb) - $kb" -1e9 512
 	is "$(listed st history_held_ns)" 100000000
 }
