@@ -317,6 +317,7 @@ static void as_perf_end_tick(struct output *output)
 
 const struct format format_as_perf = {
 	.name = "perf",
+	.has_own_ratios = true,
 	.state_size = sizeof(struct as_perf),
 	.takes_repeats = true,
 	.begin = as_perf_begin,

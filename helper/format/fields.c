@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "format/fields.h"
-#include "report/derived.h"
 
 const char *const field_names[NR_FIELDS] = {
 	"time_ns", "tick",     "group",	 "cpu",	 "tid",	  "comm",	"cgroup",
@@ -186,11 +185,8 @@ __cold void fields_begin(struct output *output, const struct field_writer *write
 {
 	struct strbuf empty = STRBUF(output->ctx);
 	struct fields *fields = output->state;
-	size_t nr;
+	size_t nr = output->desc->nr_events + output->metrics.nr;
 
-	if (output->config.metric_only)
-		derived_add_metrics(output->ctx, &output->metrics, output->desc);
-	nr = output->desc->nr_events + output->metrics.nr;
 	*fields = (struct fields){
 		.writer = writer,
 		.when = empty,

@@ -15,6 +15,7 @@ struct format {
 	const char *name;
 	size_t state_size; /* of output->state, which starts as zeroes */
 	bool wants_totals; /* since the groups were made; a regular file is replaced whole */
+	bool has_own_ratios; /* --metric-only needs no metrics made of the usual ratios */
 	bool takes_repeats;
 	void (*begin)(struct output *output);
 	void (*row)(struct output *output, const struct row *row);

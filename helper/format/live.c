@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* On a terminal: a table that is redrawn in place, with a column of sparkline for each interval. */
 #include "format/screen.h"
-#include "report/derived.h"
 
 #define VALUE_WIDTH 14
 #define SHARE_WIDTH 5
@@ -12,13 +11,6 @@ struct live {
 	size_t lines; /* on the screen now */
 	bool has_margins; /* some row has been an estimate, so they get a column */
 };
-
-static void live_begin(struct output *output)
-{
-	if (output->config.metric_only)
-		derived_add_metrics(output->ctx, &output->metrics, output->desc);
-	screen_begin(output);
-}
 
 static void live_row(struct output *output, const struct row *row)
 {
@@ -127,7 +119,7 @@ static void live_show(struct output *output)
 const struct format format_live = {
 	.name = "live",
 	.state_size = sizeof(struct live),
-	.begin = live_begin,
+	.begin = screen_begin,
 	.row = live_row,
 	.end_tick = screen_end_tick,
 	.show = live_show,

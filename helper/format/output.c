@@ -4,6 +4,7 @@
 
 #include "format/format.h"
 #include "format/output_file.h"
+#include "report/derived.h"
 #include "report/repeat.h"
 #include "report/warnings.h"
 
@@ -112,6 +113,8 @@ int output_open(struct context *ctx, struct output *output, const struct output_
 	    !streq(getenv("TERM"), "dumb"))
 		output->config.format = &format_live;
 	output->state = ctx_alloc(ctx, output->config.format->state_size);
+	if (config->metric_only && !output->config.format->has_own_ratios)
+		derived_add_metrics(ctx, &output->metrics, output->desc);
 	if (output->state && output->config.format->begin)
 		output->config.format->begin(output);
 	return ctx_error(ctx);

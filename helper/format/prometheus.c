@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The text exposition format. A file is replaced as counts come; a stream gets it once. */
 #include "format/format.h"
-#include "report/derived.h"
 #include "report/series.h"
 
 /* A series' data. Counts are added as integers, since a double would stop taking small ones. */
@@ -40,8 +39,6 @@ static void prometheus_begin(struct output *output)
 	struct prometheus *prom = output->state;
 
 	prom->scratch = STRBUF(output->ctx);
-	if (output->config.metric_only)
-		derived_add_metrics(output->ctx, &output->metrics, output->desc);
 }
 
 static void prometheus_row(struct output *output, const struct row *row)

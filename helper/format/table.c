@@ -102,8 +102,6 @@ static __cold void table_begin(struct output *output)
 	struct table_state *table = output->state;
 	bool is_terminal = isatty(output->fd);
 
-	if (config->metric_only)
-		derived_add_metrics(output->ctx, &output->metrics, desc);
 	*table = (struct table_state){
 		.time_width = output->stages.clock == ON_REALTIME ? 17 : 14,
 		.who_width = table_who_width(output),

@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include "format/format.h"
-#include "report/derived.h"
 #include "report/series.h"
 
 /* Viewers group tracks by process. What is none gets a number above any real pid. */
@@ -125,8 +124,6 @@ static __cold void trace_begin(struct output *output)
 {
 	struct trace *trace = output->state;
 
-	if (output->config.metric_only)
-		derived_add_metrics(output->ctx, &output->metrics, output->desc);
 	trace->names = format_texts_new(output);
 	trace->units = format_texts_new(output);
 	trace->who = STRBUF(output->ctx);
