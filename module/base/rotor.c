@@ -25,6 +25,9 @@
 /* After this many rotations that found it idle, a CPU is woken only as often as perf would. */
 #define IDLE_ROTATIONS 128U
 
+/* After this many, one rotation that finds it busy does not end that. */
+#define LONG_IDLE_ROTATIONS (IDLE_ROTATIONS * 3 / 2)
+
 /*
  * Each draw serves this many rotations. Single draws would even out over a round of all the
  * events, and a load with the period of that round would stay in step with it for long.
@@ -62,8 +65,8 @@ static void rotor_before_timer(void *data, struct hrtimer *timer, pg_expiry_time
 static void rotor_count_idleness(struct rotor_cpu *cpu)
 {
 	if (is_idle_task(current))
-		cpu->idle_rotations = min(cpu->idle_rotations + 1, IDLE_ROTATIONS * 3 / 2);
-	else if (cpu->idle_rotations == IDLE_ROTATIONS * 3 / 2)
+		cpu->idle_rotations = min(cpu->idle_rotations + 1, LONG_IDLE_ROTATIONS);
+	else if (cpu->idle_rotations == LONG_IDLE_ROTATIONS)
 		cpu->idle_rotations = IDLE_ROTATIONS;
 	else
 		cpu->idle_rotations = 0;
