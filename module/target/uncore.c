@@ -42,12 +42,15 @@ static void uncore_track(struct pg_source *source)
 	bool lost, cpu_is_back, package_runs;
 	unsigned int epoch = source->epoch;
 
-	/* The hotplug callback asks for this before the driver has moved anything. */
+	/* Wait for hotplug to end: our callback runs before the driver's has moved the events. */
 	cpus_read_lock();
 	lost = pg_events_any(source, event_is_lost);
 	source->epoch = pg_tick_cpu_epoch(source->cpu);
 	cpu_is_back = pg_epoch_is_online(source->epoch);
-	/* A CPU that has never counted may only bring a package of its own, or that counts twice. */
+	/*
+	 * A CPU that has never had events gets them when it comes online, but only if no other
+	 * source stands for its package, which would then be counted twice.
+	 */
 	if (cpu_is_back && !source->used)
 		cpu_is_back = epoch != source->epoch &&
 			      !package_has_a_source(source->sources,
