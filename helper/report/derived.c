@@ -74,8 +74,8 @@ static void derived_identify(struct context *ctx, struct derived_event *event, c
 }
 
 /*
- * Both events of a ratio have to count the same code. A description lacks the modifiers of
- * braces, so an event in braces is only divided by one in the same braces, or by the clock.
+ * Both events of a ratio have to count the same code. Names lack the modifiers of braces, so an
+ * event in braces is only divided by one in the same braces, or by the clock.
  */
 static void derived_choose_divisor(struct derived *derived, const struct description *desc,
 				   size_t index, const char *name, const char *unit)

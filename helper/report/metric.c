@@ -2,6 +2,7 @@
 /* Computed rows, defined as NAME=EXPRESSION[;SCALE UNIT] over the events of a description. */
 #include <math.h>
 
+#include "report/brace_modifiers.h"
 #include "report/metric.h"
 
 #define MAX_METRICS 1024
@@ -10,6 +11,7 @@
 struct metric_parser {
 	struct formula_parser base;
 	const struct description *desc;
+	const bool *is_narrowed; /* by event: see brace_modifiers_find() */
 	struct strvec definitions;
 	struct strvec names; /* of the events, and then of the definitions */
 };
@@ -64,31 +66,50 @@ static size_t find_in_group(const struct description *desc, size_t first, const 
 	return SIZE_MAX;
 }
 
+/* The first event with the name of @event that its braces do not narrow; without one, @event. */
+static size_t find_plain(const struct metric_parser *parser, size_t event)
+{
+	const struct description *desc = parser->desc;
+
+	for (size_t i = event; i < desc->nr_events; i++) {
+		if (!parser->is_narrowed[i] &&
+		    streq(desc->events[i].name, desc->events[event].name))
+			return i;
+	}
+	return event;
+}
+
 /*
  * A name can be in several groups, and only the members of one cover the same time. So the
- * events are taken from the group that has most of them.
+ * events are taken from the group that has most of them. But one in "{...}:u" is not what its name
+ * says: it takes the place of a plain one only if that keeps the metric from mixing the two kinds.
  */
-static void metric_choose_events(struct context *ctx, struct metric *metric,
-				 const struct description *desc)
+static void metric_choose_events(struct metric_parser *parser, struct metric *metric)
 {
 	struct step *step, *end = metric->formula.steps + metric->formula.nr;
+	const struct description *desc = parser->desc;
+	const bool *is_narrowed = parser->is_narrowed;
 	size_t best = 0, most = 0;
+	bool all_plain = true;
 
 	for (step = metric->formula.steps; step < end; step++) {
-		size_t event = step->input;
+		size_t event;
 
 		if (step->op != STEP_INPUT || !step->uses)
 			continue;
+		event = find_plain(parser, step->input);
+		all_plain &= !is_narrowed[event];
 		step->input = 0;
 		while (step->input < metric->nr_events && metric->events[step->input] != event)
 			step->input++;
 		if (step->input == metric->nr_events)
-			PUSH(ctx, metric->events, metric->nr_events, event);
+			PUSH(parser->base.cursor.ctx, metric->events, metric->nr_events, event);
 	}
 	for (size_t first = 0; first < desc->nr_events; first++) {
 		size_t found = 0;
 
-		if (first && desc->events[first].group == desc->events[first - 1].group)
+		if ((first && desc->events[first].group == desc->events[first - 1].group) ||
+		    (all_plain && is_narrowed[first]))
 			continue;
 		for (size_t i = 0; i < metric->nr_events; i++)
 			found += find_in_group(desc, first, desc->events[metric->events[i]].name) !=
@@ -102,7 +123,8 @@ static void metric_choose_events(struct context *ctx, struct metric *metric,
 	for (size_t i = 0; i < metric->nr_events; i++) {
 		size_t event = find_in_group(desc, best, desc->events[metric->events[i]].name);
 
-		if (event != SIZE_MAX)
+		if (event != SIZE_MAX &&
+		    (metric->has_one_group || is_narrowed[event] == is_narrowed[metric->events[i]]))
 			metric->events[i] = event;
 	}
 }
@@ -149,7 +171,7 @@ static void metric_compile(struct metric_parser *parser, struct metric *metric,
 		metric_fail_unknown(parser);
 	metric->formula = base->formula;
 	if (!ctx_error(ctx))
-		metric_choose_events(ctx, metric, parser->desc);
+		metric_choose_events(parser, metric);
 }
 
 static size_t name_length(const char *definition)
@@ -195,6 +217,8 @@ int metrics_compile(struct context *ctx, struct metrics *metrics, const struct s
 	}
 	for (size_t i = 0; i < added->nr; i++)
 		strvec_add(ctx, &parser.definitions, added->item[i]);
+	if (definitions->nr)
+		parser.is_narrowed = brace_modifiers_find(ctx, desc);
 	for (size_t i = 0; definitions->nr && i < desc->nr_events; i++)
 		strvec_add(ctx, &parser.names, desc->events[i].name);
 	for (size_t i = 0; i < definitions->nr; i++) {

@@ -6,6 +6,7 @@ import os
 import sysfs
 import test_plan
 from harness import pick
+from rawfile import totals, value
 from test_plan import ADOPT, INHERIT, ON_EXEC, RECREATE
 
 PAIR = "{cycles,instructions}"
@@ -92,3 +93,41 @@ class Braces(test_plan.Planning):
         self.assertEqual(pick(self.calls("create"), "flags"),
                          [0, 0, ADOPT, ADOPT] + [INHERIT | ON_EXEC | ADOPT, INHERIT | ON_EXEC] * 3)
         self.assertEqual(self.notes.count("take turns"), 1)
+
+
+class Namesakes(test_plan.Planning):
+    def setUp(self):
+        super().setUp()
+        sysfs.server(self.sys)
+        self.env["FAKE_COUNTERS"] = "2 0"
+
+    def recording(self, line):
+        """Has the description that stat writes. Event number n has counted 10 ** n."""
+        self.run_line(f"stat -a --format raw -o out {line} /bin/true")
+        lines = (self.dir / "out").read_bytes().decode("latin-1").split("\n")
+        events = [one for one in lines if one.startswith("event ")]
+        return totals(events, [value(10**n) for n in range(len(events))],
+                      lines=[one for one in lines if one.startswith("arguments ")])
+
+    def test_a_metric_prefers_events_without_modifiers_on_their_braces(self):
+        for line, text, wanted in (
+                ("-e {cs,faults}:u,cs", "cs", 100),
+                ("-e {cs,faults}:u,cs,faults", "cs+faults", 1100),
+                ("-e {cs,faults}:Dk --event={cs,faults}", "cs+faults", 1100),
+                ("-e cs,{cs,faults}:G,faults", "cs+faults", 1001),
+                ("-e {cs,migrations}:u,cs,faults", "cs+faults", 1100),
+                ("-e {cs,faults}:u,cs,migrations", "cs+faults+migrations", 1110),
+                ("-e {cycles,cycles,cycles}:W,{cs,faults}:u,{cs,faults}", "cs", 10**5),
+                ("-e {cycles,cycles,cycles}:Wu,cycles", "cycles", 1000),
+                ("--no-merge -e cas_read,{cs,faults}:u,cs", "cs", 10**5),
+                # One group is still best if it counts the same, or if it alone has them all.
+                ("-e cs,faults,{cs,faults}:D,cycles:u", "cs+faults", 1100),
+                ("-e cs,{cs,faults}:u", "cs+faults", 110)):
+            with self.subTest(line):
+                rows = self.rows(self.recording(line), f"--metric=m={text}")
+                self.assertEqual(rows[-1]["value"], wanted)
+
+    def test_so_do_the_usual_ratios(self):
+        raw = self.recording("-e {instructions,cycles}:u,cycles,instructions")
+        self.assertEqual(pick(self.rows(raw, "--metric-only"), "event value"),
+                         [("insn_per_cycle", 10)])
