@@ -87,6 +87,22 @@ TEST_F(awkward, an_offline_cpu_is_not_uncounted)
 	}
 }
 
+/* A box would move the late CPU's events to CPU 0, and count there twice. */
+TEST_F(awkward, a_late_cpu_counts_only_a_package_of_its_own)
+{
+	bool own = package_of(last_cpu) != package_of(0);
+	struct subject late = { "late", own ? "power" : "box_0", .both = true };
+
+	ASSERT_TRUE(load_set_online(last_cpu, false));
+	ASSERT_EQ(0, subject_start(self->fd, &late));
+	ASSERT_TRUE(load_set_online(last_cpu, true));
+	usleep(300000);
+	EXPECT_TRUE(subject_counts(self->fd, &late, 0));
+	EXPECT_TRUE(own ? subject_counts(self->fd, &late, last_cpu) :
+			  !read_cpu(self->fd, late.id, last_cpu)->values[0].count);
+	EXPECT_EQ(PERFGROUP_STATUS_ENABLED, pg_status(self->fd, late.id).flags);
+}
+
 /* Sysfs does not say what type an offline CPU has, so it is in the masks of both. */
 TEST_F(awkward, a_late_cpu_counts_its_own_type)
 {
