@@ -26,8 +26,8 @@ int main(int argc, char **argv)
 	struct perfgroup_stream_config config = {
 		.size = sizeof(config),
 		.flags = PERFGROUP_STREAM_PER_CPU,
-		.interval_ns = 100000000,
 		.events = argc > 1 ? argv[1] : "cpu-clock,context-switches",
+		.interval_ns = 100000000,
 	};
 	struct perfgroup_stream *stream;
 	const char *note;

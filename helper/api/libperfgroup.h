@@ -6,8 +6,9 @@
  * of groups in the perfgroup module.
  *
  * A function that returns int gives a negative errno when it fails. Nothing exits or prints.
- * Separate handles can be used by separate threads at once. A struct that the library hands out
- * by pointer may gain fields at its end, and an enum may gain values.
+ * Separate handles can be used by separate threads at once. A thread must not be cancelled in a
+ * function that opens or closes a handle, or that takes a stream. A struct that the library hands
+ * out by pointer may gain fields at its end, and an enum may gain values.
  */
 #ifndef LIBPERFGROUP_H
 #define LIBPERFGROUP_H
@@ -31,7 +32,7 @@ enum perfgroup_count_state {
 	PERFGROUP_COUNT_NOT_COUNTED = 2, /* never on the PMU, so there is no value */
 	PERFGROUP_COUNT_GONE = 4, /* streams: the last of a CPU, thread or cgroup */
 	PERFGROUP_COUNT_UNSUPPORTED = 5, /* streams: the CPUs lack the event; no value */
-	PERFGROUP_COUNT_ERROR = 6 /* pinned, and lost the PMU; no value */
+	PERFGROUP_COUNT_ERROR = 6 /* pinned and lost the PMU, or the read failed; no value */
 };
 
 enum perfgroup_count_flag {
@@ -96,9 +97,10 @@ int perfgroup_self_open(struct perfgroup_self **self, const char *events, unsign
  * perfgroup_self_read() - get each event's totals since perfgroup_self_open()
  * @self: the handle
  * @counts: gets one for each event, in the order written
- * @nr: room in @counts; any that is left over is not touched
+ * @nr: room in @counts; a read that succeeds does not touch any that is left over
  *
- * It is async-signal-safe, keeps errno and changes nothing in the handle, so it has no message.
+ * It is async-signal-safe, is no cancellation point and keeps errno. It changes nothing in the
+ * handle, so a failure has no message; the counts then have the state PERFGROUP_COUNT_ERROR.
  * Another thread may call it too, and then reads the opener's counts by system call.
  *
  * Return: 0; -ERANGE if @nr is too small; -ECHILD in a child of fork(); or another negative errno.
@@ -205,7 +207,6 @@ enum perfgroup_stream_flag {
  * struct perfgroup_stream_config - what to count; zero it, then set what is wanted
  * @size: sizeof(struct perfgroup_stream_config), by which the struct can grow
  * @flags: enum perfgroup_stream_flag
- * @interval_ns: from 10 us to a day
  * @events: as for "perfgroup stat -e"; NULL for its default events
  * @cpus: a list such as "0,2-3"; NULL for all
  * @pids: processes to count in place of CPUs, with their later threads and children
@@ -213,11 +214,11 @@ enum perfgroup_stream_flag {
  * @cgroups: paths below the cgroup v2 root, each of which gets rows
  * @nr_cgroups: their number
  * @cgroup_pattern: as for "--for-each-cgroup": cgroups that match get rows, also later ones
+ * @interval_ns: from 10 us to a day; the only field besides @size that has to be set
  */
 struct perfgroup_stream_config {
 	uint32_t size;
 	uint32_t flags;
-	uint64_t interval_ns;
 	const char *events;
 	const char *cpus;
 	const int32_t *pids;
@@ -225,6 +226,7 @@ struct perfgroup_stream_config {
 	const char *const *cgroups;
 	size_t nr_cgroups;
 	const char *cgroup_pattern;
+	uint64_t interval_ns;
 };
 
 /* perfgroup(1) explains each, under the same name in lower case. */
@@ -302,7 +304,8 @@ struct perfgroup_interval {
  * It takes CAP_PERFMON. Intervals of CPUs and cgroups go on without it, but a stream of pids, and
  * perfgroup_stream_stop(), then fail with -EPERM.
  *
- * Return: 0; -E2BIG if @config sets fields of a later version; or another negative errno.
+ * Return: 0; -E2BIG if @config sets fields of a later version; -EBUSY if a process starts threads
+ * faster than they can be followed; or another negative errno, but never -EAGAIN.
  */
 int perfgroup_stream_create(struct perfgroup_stream **stream,
 			    const struct perfgroup_stream_config *config);
@@ -313,7 +316,8 @@ int perfgroup_stream_create(struct perfgroup_stream **stream,
  * @name: as given to "perfgroup create"
  * @flags: 0 or PERFGROUP_STREAM_PER_CPU
  *
- * It takes CAP_PERFMON, or membership of the group's readers.
+ * It takes CAP_PERFMON, or membership of the group's readers, for as long as the stream is read.
+ * To a thread that has given that up, the group seems deleted.
  *
  * Return: 0; -ENOENT if there is no such group; or another negative errno.
  */
@@ -382,6 +386,8 @@ const char *perfgroup_stream_error(const struct perfgroup_stream *stream);
 /**
  * perfgroup_stream_close() - free the handle, and the groups that it created
  * @stream: the handle, or NULL. A child of fork() can close its copy without harm to the parent's.
+ *
+ * Without CAP_PERFMON, the groups last until such children have closed it, called exec or exited.
  */
 void perfgroup_stream_close(struct perfgroup_stream *stream);
 

@@ -269,9 +269,14 @@ static void self_stop(struct perfgroup_self *self)
 	for (size_t i = 0; i < self->nr_groups; i++) {
 		struct self_group *group = &self->groups[i];
 
-		/* In a child, something else may have been mapped at the pages' addresses. */
-		if (*self->owner)
+		/*
+		 * A child's copies of the descriptors would keep the events on the PMU. In the child,
+		 * something else may have been mapped at the pages' addresses.
+		 */
+		if (*self->owner && group->nr) {
+			ioctl(group->members->fd, PERF_EVENT_IOC_DISABLE, 0);
 			group_unmap(group);
+		}
 		for (size_t j = group->nr; j--;)
 			close(group->members[j].fd);
 	}

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Reading a thread's counters. All of this runs in signal handlers, and writes only to the stack. */
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "api/registers.h"
@@ -115,7 +116,8 @@ static noinline int group_read_by_syscall(const struct self_group *group,
 {
 	struct group_reading reading;
 	int saved = errno;
-	ssize_t size = read(group->members->fd, &reading, sizeof(reading));
+	/* Not read(), in which a thread can be cancelled. */
+	ssize_t size = syscall(SYS_read, group->members->fd, &reading, sizeof(reading));
 
 	if (size != (ssize_t)((3 + group->nr) * sizeof(uint64_t))) {
 		int error = size < 0 ? -errno : -EIO;
@@ -143,19 +145,25 @@ static noinline int group_read_by_syscall(const struct self_group *group,
 	return 0;
 }
 
+/* A caller that ignores the result must not take what was in its array for values. */
+static noinline int read_fail(struct perfgroup_count *counts, size_t nr, int error)
+{
+	for (size_t i = 0; i < nr; i++)
+		counts[i] = (struct perfgroup_count){ .state = PERFGROUP_COUNT_ERROR };
+	return error;
+}
+
 int perfgroup_self_read(const struct perfgroup_self *self, struct perfgroup_count *counts,
 			size_t nr)
 {
 	int error = self_check(self);
 	bool is_mine;
 
-	if (error)
-		return error;
-	if (nr < self->nr_events)
-		return -ERANGE;
+	if (error || nr < self->nr_events)
+		return read_fail(counts, nr, error ?: -ERANGE);
 	/* Another thread's registers hold other events, or trap. */
 	is_mine = self_is_mine(self);
-	for (size_t i = 0; i < self->nr_groups && !error; i++) {
+	for (size_t i = 0; i < self->nr_groups; i++) {
 		const struct self_group *group = &self->groups[i];
 		enum attempt attempt = ATTEMPT_DENIED;
 		int left = DIRECT_ATTEMPTS;
@@ -165,8 +173,9 @@ int perfgroup_self_read(const struct perfgroup_self *self, struct perfgroup_coun
 				attempt = group_read_directly(group, counts);
 			while (attempt == ATTEMPT_INTERRUPTED && --left);
 		}
-		if (attempt)
-			error = group_read_by_syscall(group, counts);
+		error = attempt ? group_read_by_syscall(group, counts) : 0;
+		if (error)
+			return read_fail(counts, self->nr_events, error);
 	}
-	return error;
+	return 0;
 }

@@ -19,9 +19,12 @@
 /* Notes that the program does not take must not add up for ever. */
 #define MAX_NOTES 64
 
-#define FIRST_CONFIG_SIZE \
-	(offsetof(struct perfgroup_stream_config, cgroup_pattern) + sizeof(const char *))
+#define FIRST_CONFIG_SIZE (offsetof(struct perfgroup_stream_config, interval_ns) + sizeof(uint64_t))
 #define MAX_CONFIG_SIZE 4096
+
+/* A later field would lie in padding at the end, which programs do not have to zero. */
+_Static_assert(sizeof(struct perfgroup_stream_config) == FIRST_CONFIG_SIZE,
+	       "the configuration has to end with its last field");
 
 #define BY_TASK (PERFGROUP_STREAM_PER_THREAD | PERFGROUP_STREAM_PER_PROCESS)
 
@@ -266,6 +269,14 @@ static int stream_open(struct perfgroup_stream *stream, const char *name, unsign
 	return stream_start(stream, flags);
 }
 
+/* The stream's failure, or 0. The module can refuse with EAGAIN, which here means "none yet". */
+static int stream_errno(const struct perfgroup_stream *stream)
+{
+	if (!stream)
+		return -ENOMEM;
+	return ctx_error(stream->ctx) == -EAGAIN ? -EBUSY : ctx_error(stream->ctx);
+}
+
 static struct perfgroup_stream *stream_new(void)
 {
 	struct perfgroup_stream *stream = calloc(1, sizeof(*stream));
@@ -288,31 +299,29 @@ int perfgroup_stream_create(struct perfgroup_stream **stream,
 			    const struct perfgroup_stream_config *config)
 {
 	locale_t locale = c_locale_enter();
-	int error;
 
 	*stream = stream_new();
-	error = *stream ? stream_create(*stream, config) : -ENOMEM;
+	if (*stream)
+		stream_create(*stream, config);
 	c_locale_leave(locale);
-	return error;
+	return stream_errno(*stream);
 }
 
 int perfgroup_stream_open(struct perfgroup_stream **stream, const char *name, unsigned int flags)
 {
 	locale_t locale = c_locale_enter();
-	int error;
 
 	*stream = stream_new();
-	error = *stream ? stream_open(*stream, name, flags) : -ENOMEM;
+	if (*stream)
+		stream_open(*stream, name, flags);
 	c_locale_leave(locale);
-	return error;
+	return stream_errno(*stream);
 }
 
 int perfgroup_stream_fd(const struct perfgroup_stream *stream)
 {
-	if (!stream)
-		return -ENOMEM;
-	if (!stream->nr_events)
-		return ctx_error(stream->ctx);
+	if (!stream || !stream->nr_events)
+		return stream_errno(stream);
 	return stream->owner == getpid() ? stream->epoll_fd : -ECHILD;
 }
 
@@ -387,7 +396,7 @@ int perfgroup_stream_next(struct perfgroup_stream *stream,
 	stream_wake_at(stream, wake, now);
 	if (*interval)
 		return 1;
-	return stream_is_over(stream) ? ctx_error(stream->ctx) : -EAGAIN;
+	return stream_is_over(stream) ? stream_errno(stream) : -EAGAIN;
 }
 
 int perfgroup_stream_stop(struct perfgroup_stream *stream)
@@ -401,7 +410,7 @@ int perfgroup_stream_stop(struct perfgroup_stream *stream)
 		c_locale_leave(locale);
 		stream_wake_at(stream, AT_ONCE, 0);
 	}
-	return ctx_error(stream->ctx);
+	return stream_errno(stream);
 }
 
 const struct perfgroup_event *perfgroup_stream_event(const struct perfgroup_stream *stream,
@@ -429,11 +438,15 @@ const char *perfgroup_stream_error(const struct perfgroup_stream *stream)
 	return ctx_error(stream->ctx) ? ctx_message(stream->ctx)->text : "";
 }
 
-/* Only descriptors are closed, and no request is made, so a child does not end its parent's groups. */
 void perfgroup_stream_close(struct perfgroup_stream *stream)
 {
 	if (!stream)
 		return;
+	/* A child's copy of the device would keep the groups running. The child must not end them. */
+	if (stream->plan.ctx && stream->owner == getpid()) {
+		ctx_clear_error(stream->ctx);
+		plan_destroy(&stream->plan);
+	}
 	if (stream->epoll_fd >= 0)
 		close(stream->epoll_fd);
 	if (stream->timer_fd >= 0)

@@ -15,6 +15,7 @@ $(LIBRARY): FORCE
 	$(MAKE) -C $(TOP)/helper/api OUT=$(OUT)/obj WERROR=1 CFLAGS='$(CFLAGS)'
 
 $(OUT)/self_test $(OUT)/stream_test: WRAP := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+$(OUT)/stream_test: WRAP += -Wl,--wrap=ioctl
 $(OUT)/%_test: %_test.c $(HEADERS) $(LIBRARY)
 	$(COMPILE) -o $@ $< $(LIBRARY) $(WRAP) $(TEST_LDFLAGS) $(MNL_LIBS) -lm
 

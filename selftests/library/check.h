@@ -90,6 +90,18 @@ static inline void check_reap(pid_t child)
 	CHECK_IS(status, 0);
 }
 
+/* A child that keeps its copies of all descriptors until the test ends. */
+static inline void check_fork_idler(void)
+{
+	int ends[2];
+
+	CHECK(!pipe(ends));
+	if (fork())
+		return;
+	close(ends[1]);
+	_exit(read(ends[0], &(char){ 0 }, 1));
+}
+
 /* Runs a function in @nr threads at once. Each is given its own element of @results. */
 static inline void check_threads(void *(*function)(void *), void *results, size_t size, size_t nr)
 {

@@ -319,6 +319,15 @@ static void a_pinned_group_can_lose_the_pmu(void)
 	CHECK_HAS(text, "\"status\":\"error\"");
 }
 
+static void closing_frees_counters_that_a_child_shares(void)
+{
+	struct perfgroup_self *self = check_open(repeat("{", COUNTERS, "}:D"), 0);
+
+	check_fork_idler();
+	perfgroup_self_close(self);
+	CHECK_IS(measure(check_open(EVENT, 0), LOOP, NULL).state, PERFGROUP_COUNT_OK);
+}
+
 static double json_count(const char *text, const char *key, double scale)
 {
 	CHECK_HAS(text, key);
@@ -384,6 +393,7 @@ static void access_can_be_switched_off(void)
 static void types_of_core_add_up(void)
 {
 	struct perfgroup_self *self = check_open("work,pgtest_big/work/", 0), *uncore;
+	struct perfgroup_self *pinned = check_open("pgtest_big/work/D", 0);
 	struct perfgroup_count counts[2];
 
 	execute(50 * MS);
@@ -393,6 +403,7 @@ static void types_of_core_add_up(void)
 	CHECK_WITHIN(counts[0].count, 75000, 77000);
 	CHECK_WITHIN(counts[0].scaled, 75000, 77000);
 	CHECK_WITHIN(counts[1].scaled, 50000, 52000);
+	CHECK_WITHIN(first_count(pinned).scaled, 50000, 52000);
 	CHECK_IS(perfgroup_self_open(&uncore, "pgtest_box_0/event=1/", 0), -EINVAL);
 	CHECK_HAS(perfgroup_self_error(uncore), "not to a thread");
 }
@@ -412,6 +423,7 @@ int main(int argc, char **argv)
 		TEST(a_child_fails_cleanly),
 		TEST(groups_fit_the_counters_that_are_left),
 		TEST(a_pinned_group_can_lose_the_pmu),
+		TEST(closing_frees_counters_that_a_child_shares),
 		TEST(regions_state_their_cost),
 #ifdef __aarch64__
 		TEST(every_counter_is_read),

@@ -48,6 +48,47 @@ static void a_read_is_one_system_call(void)
 	perfgroup_self_close(self);
 }
 
+static void a_failed_read_leaves_no_values(void)
+{
+	struct perfgroup_count before[2] = {}, after[2] = {};
+	struct perfgroup_self *self = check_open("faults,cs", 0);
+	pid_t child;
+
+	CHECK_IS(perfgroup_self_read(self, before, 1), -ERANGE);
+	CHECK(before[0].state == PERFGROUP_COUNT_ERROR && !before[1].state);
+	CHECK_IS(perfgroup_self_read(self, after, 2), 0);
+	perfgroup_subtract(after, before, 1);
+	CHECK_IS(after[0].state, PERFGROUP_COUNT_ERROR);
+	child = fork();
+	if (!child) {
+		CHECK_IS(perfgroup_self_read(self, after, 2), -ECHILD);
+		CHECK_IS(after[1].state, PERFGROUP_COUNT_ERROR);
+		_exit(0);
+	}
+	check_reap(child);
+	perfgroup_self_close(self);
+}
+
+static void *read_while_cancelled(void *result)
+{
+	struct perfgroup_self *self = check_open("faults", 0);
+	struct perfgroup_count count;
+
+	pthread_cancel(pthread_self());
+	*(int *)result = perfgroup_self_read(self, &count, 1);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+	perfgroup_self_close(self);
+	return NULL;
+}
+
+static void a_read_is_no_cancellation_point(void)
+{
+	int result = 1;
+
+	check_threads(read_while_cancelled, &result, 0, 1);
+	CHECK_IS(result, 0);
+}
+
 static void a_difference_is_scaled_by_its_own_times(void)
 {
 	const struct perfgroup_count before[] = {
@@ -312,6 +353,8 @@ int main(int argc, char **argv)
 	static const struct test tests[] = {
 		TEST(counts_exactly_across_migration),
 		TEST(a_read_is_one_system_call),
+		TEST(a_failed_read_leaves_no_values),
+		TEST(a_read_is_no_cancellation_point),
 		TEST(a_difference_is_scaled_by_its_own_times),
 		TEST(refusals_name_their_cause),
 		TEST(more_events_than_a_group_holds),

@@ -3,8 +3,10 @@
 #include <linux/netlink.h>
 #include <malloc.h>
 #include <math.h>
+#include <perfgroup.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -28,6 +30,27 @@ struct agent {
 };
 
 static uint64_t sums[4];
+
+/* If set, the module seems to refuse every group with this errno. */
+static int create_errno;
+
+/* The group that this thread has enabled last. */
+static __thread int enabled_fd;
+static __thread uint32_t enabled_id;
+
+__typeof__(ioctl) __real_ioctl;
+
+int __wrap_ioctl(int fd, unsigned long request, void *argument)
+{
+	if (request == PERFGROUP_IOC_ENABLE) {
+		enabled_fd = fd;
+		enabled_id = ((struct perfgroup_enable *)argument)->id;
+	}
+	if (!create_errno || request != PERFGROUP_IOC_CREATE)
+		return __real_ioctl(fd, request, argument);
+	errno = create_errno;
+	return -1;
+}
 
 static struct agent agent_of(int error, struct perfgroup_stream *stream)
 {
@@ -305,6 +328,32 @@ static void an_idle_stream_is_not_readable(void)
 	CHECK(agent.total == 10 && agent.intervals == 1);
 }
 
+static void closing_ends_groups_that_a_child_shares(void)
+{
+	struct agent agent = agent_create(CONFIG(.events = "cs", .interval_ns = 10 * MS));
+	struct perfgroup_status status = { .size = sizeof(status), .id = enabled_id };
+	int device = dup(enabled_fd);
+
+	check_fork_idler();
+	CHECK_IS(__real_ioctl(device, PERFGROUP_IOC_STATUS, &status), 0);
+	perfgroup_stream_close(agent.stream);
+	status = (struct perfgroup_status){ .size = sizeof(status), .id = enabled_id };
+	CHECK(__real_ioctl(device, PERFGROUP_IOC_STATUS, &status) && errno == ENOENT);
+}
+
+/* The module says EAGAIN if a process starts threads faster than it can follow. */
+static void a_failure_does_not_mean_try_again(void)
+{
+	const struct perfgroup_interval *interval;
+	struct perfgroup_stream *stream;
+
+	create_errno = EAGAIN;
+	CHECK_IS(perfgroup_stream_create(&stream, CONFIG(.events = "cs", .interval_ns = MS)),
+		 -EBUSY);
+	CHECK_IS(perfgroup_stream_next(stream, &interval), -EBUSY);
+	perfgroup_stream_close(stream);
+}
+
 static void *stream_in_thread(void *total)
 {
 	int32_t tid = gettid();
@@ -445,6 +494,8 @@ int main(int argc, char **argv)
 		TEST(a_kept_group_until_it_is_deleted),
 		TEST(lost_samples_lose_no_counts),
 		TEST(an_idle_stream_is_not_readable),
+		TEST(closing_ends_groups_that_a_child_shares),
+		TEST(a_failure_does_not_mean_try_again),
 		TEST(threads_have_their_own_streams),
 		TEST(default_events_and_notes),
 		TEST(refusals_name_their_cause),
