@@ -8,6 +8,7 @@
 #include "format/as_perf.h"
 #include "report/derived.h"
 #include "report/repeat.h"
+#include "report/warnings.h"
 
 struct as_perf {
 	struct strbuf *by_event; /* a tick's lines, where perf sorts them by event; or NULL */
@@ -127,16 +128,18 @@ static void as_perf_count_fields(struct output *output, const struct row *row, c
 }
 
 /* Puts the figure of held row number @held, a metric or an event's ratio, in @perf->value. */
-static const char *as_perf_figure(struct as_perf *perf, size_t held, bool six_decimals)
+static struct ratio as_perf_figure(struct as_perf *perf, size_t held, bool six_decimals)
 {
 	const struct row *row = &perf->held.rows[held];
-	struct ratio ratio = { .value = row->value, .decimals = 6 };
+	struct ratio ratio = { .value = row->value,
+			       .decimals = 6,
+			       .is_estimate = metric_is_scaled(row) };
 
 	if (row->event)
 		ratio = derived_get(&perf->held, held);
 	if (row->event ? !!ratio.unit : row->has_value && !(row->flags & ROW_PARTIAL))
 		strbuf_printf(&perf->value, "%.*f", six_decimals ? 6 : ratio.decimals, ratio.value);
-	return ratio.unit;
+	return ratio;
 }
 
 /* What the column of --metric-only for row number @index is called; "" if perf has none. */
@@ -181,7 +184,7 @@ static void as_perf_print_row(struct output *output, size_t held)
 		for (int i = 0; perf->separator && i < 2 + perf->has_spread; i++)
 			as_perf_put(perf, NULL, JSON_STRING);
 	}
-	unit = as_perf_figure(perf, held, !perf->separator);
+	unit = as_perf_figure(perf, held, !perf->separator).unit;
 	if (!row->event) {
 		unit = as_perf_title(output, &words, row->index);
 	} else if (row->flags & ROW_TROUBLE) {
@@ -211,10 +214,15 @@ static bool as_perf_print_columns(struct output *output)
 			continue;
 		while (held < perf->held.nr && rows[held].index < i)
 			held++;
-		if (!perf->held.nr)
+		if (!perf->held.nr) {
 			strbuf_append(&perf->value, &title);
-		else if (held < perf->held.nr && rows[held].index == i)
-			as_perf_figure(perf, held, false);
+		} else if (held < perf->held.nr && rows[held].index == i) {
+			bool is_estimate = as_perf_figure(perf, held, false).is_estimate;
+
+			/* Scripts take every column and key for a number, so a mark has no place. */
+			if (perf->value.length)
+				warnings_add_bare(output->warnings, is_estimate);
+		}
 		as_perf_put(perf, title.data, JSON_STRING);
 		any = true;
 	}

@@ -27,6 +27,12 @@ static inline bool row_is_estimate(const struct row *row)
 	       (row->status == STATUS_SCALED || !(row->flags & ROW_PARTIAL));
 }
 
+/* The status "gone" hides "scaled". */
+static inline bool metric_is_scaled(const struct row *row)
+{
+	return row->status == STATUS_SCALED || row_is_estimate(row);
+}
+
 /* Appends a row's value, using @inexact unless it is an integer. */
 static inline void row_value(struct strbuf *text, const struct row *row,
 			     void (*inexact)(struct strbuf *text, double number))

@@ -279,12 +279,6 @@ static void table_comment(struct output *output, const struct row *row, const ch
 		table_ratio(text, strbuf_reset(&table->scratch), &ratio);
 }
 
-/* The status "gone" hides "scaled". */
-static bool metric_is_scaled(const struct row *row)
-{
-	return row->status == STATUS_SCALED || row_is_estimate(row);
-}
-
 /* The share of the time that was counted, and the margin. */
 static void table_share(struct table_state *table, struct strbuf *text, const struct row *row)
 {

@@ -13,6 +13,8 @@ struct warnings {
 	uint32_t flags;
 	bool apart;
 	bool has_ticks;
+	bool has_bare; /* some value was printed without a place for its remarks */
+	bool has_bare_estimate;
 	struct {
 		uint64_t enabled_ns; /* over all rows */
 		bool ran;
@@ -68,6 +70,30 @@ void warnings_add_tick(struct warnings *warnings, const struct tick_summary *sum
 {
 	warnings->flags |= summary->flags;
 	warnings->has_ticks = true;
+}
+
+/**
+ * warnings_add_bare() - remember that a metric was printed without its margin and its remarks
+ */
+void warnings_add_bare(struct warnings *warnings, bool is_estimate)
+{
+	warnings->has_bare = true;
+	warnings->has_bare_estimate |= is_estimate;
+}
+
+/* Other trouble has a note in every format. */
+static void warnings_say_bare(const struct warnings *warnings)
+{
+	const char *kinds = ctx_printf(warnings->ctx, "%s%s%s",
+				       warnings->has_bare_estimate ? " or estimates" : "",
+				       warnings->flags & ROW_LATE ? " or late" : "",
+				       warnings->flags & ROW_STALE ? " or stale" : "");
+
+	if (*kinds)
+		ctx_note(
+			warnings->ctx,
+			"warning: some metrics are%s, which perf's columns cannot mark: use --format csv or json",
+			kinds + strlen(" or"));
 }
 
 /* One note, with each reason why counts went to "other". */
@@ -155,6 +181,8 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 	}
 	if (warnings->has_ticks && !(warnings->flags & (ROW_ANYBODY | ROW_OTHER | ROW_EXITED)))
 		warnings_say_nobody(warnings);
+	if (warnings->has_bare)
+		warnings_say_bare(warnings);
 	if (warnings->flags & ROW_UNPLACED)
 		ctx_note(ctx,
 			 "rows with '?' are of CPUs that were offline when the topology was read");

@@ -10,6 +10,7 @@ struct warnings;
 struct warnings *warnings_new(struct context *ctx, const struct description *desc);
 void warnings_add(struct warnings *warnings, const struct row *row);
 void warnings_add_tick(struct warnings *warnings, const struct tick_summary *summary);
+void warnings_add_bare(struct warnings *warnings, bool is_estimate);
 bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t lost);
 
 #endif

@@ -5,8 +5,8 @@ import subprocess
 from pathlib import Path
 
 from harness import OUT, Case, json_lines, pick
-from rawfile import (CGROUP, MS, NOT_COUNTED, SPLIT_CGROUPS, SPLIT_THREADS, T0, THREAD, Raw, event,
-                     sample, stream, totals, value)
+from rawfile import (CGROUP, MS, NOT_COUNTED, SPLIT_CGROUPS, SPLIT_THREADS, STALE, T0, THREAD, Raw,
+                     event, sample, stream, totals, value)
 
 EVENTS = [event("task-clock", "msec", 1e-6), "faults", "cycles", "instructions", "branches",
           "branch-misses"]
@@ -137,6 +137,26 @@ class Lines(Case):
                          [{"cgroup": name, "cpi": "0.500000"} for name in "ab"])
         self.refused(["report", "-", "-x,", "--metric-only"], "--metric",
                      data=bytes(totals(["a"], [1])))
+
+    def test_metric_only_warns_once_of_what_its_columns_cannot_mark(self):
+        names = "instructions", "cycles", "other"
+        late = Raw(*names).baseline(sample([0] * 3), sample([0] * 3, cpu=1)).start()
+        late.send(sample([1] * 3, 1), sample([2] * 3, 2000, seq=2), passed=0)
+        late.send(sample([50] * 3, 1, cpu=1), passed=1).end()
+        stale = Raw(*names).start().send(sample([4, 2, 1], 1, flags=STALE), passed=1).end()
+
+        def scaled(name):
+            return stream(names, *([value(tick, 2 * tick * MS, (1 + (one != name)) * tick * MS)
+                                    for one in names] for tick in (1, 2)))
+        for raw, words in ((scaled("cycles"), ["estimates"]), (late, ["late"]), (stale, ["stale"]),
+                           (scaled("other"), [])):
+            for args in ["-x,"], ["-j", "--metric=m=instructions/cycles"]:
+                self.report(raw, "-A", "--metric-only", *args)
+                self.assertEqual(self.notes.count("cannot mark"), len(words), self.notes)
+                self.assertEqual([word for word in ("estimates", "late", "stale")
+                                  if word in self.notes], words)
+            self.report(raw, "-x,", "--as-perf")
+            self.assertNotIn("cannot mark", self.notes)
 
     def test_the_summary_has_a_title_among_the_columns(self):
         for raw in TWO_CPUS, TICKS:
