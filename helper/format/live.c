@@ -3,6 +3,7 @@
 #include "format/screen.h"
 
 #define VALUE_WIDTH 14
+#define GROUPED_VALUE_WIDTH 18
 #define SHARE_WIDTH 5
 #define MARGIN_WIDTH 8
 
@@ -31,6 +32,27 @@ static const char *live_label(struct output *output, const struct row *row)
 	return screen_label(output);
 }
 
+static bool live_groups_digits(const struct output *output)
+{
+	return output->config.digits != DIGITS_PLAIN;
+}
+
+static int live_value_width(const struct output *output)
+{
+	return live_groups_digits(output) ? GROUPED_VALUE_WIDTH : VALUE_WIDTH;
+}
+
+static void live_number(struct output *output, const struct row *row, double value)
+{
+	struct screen *screen = output->state;
+
+	strbuf_printf(&screen->scratch, row->is_integer || value >= 1e5 ? "%.0f" : "%.3f", value);
+	if (live_groups_digits(output))
+		group_digits(&screen->scratch);
+	strbuf_printf(&output->text, " %s", strbuf_finish(&screen->scratch));
+	strbuf_reset(&screen->scratch);
+}
+
 static void live_draw_series(struct output *output, const struct series *series, size_t names,
 			     size_t spark)
 {
@@ -44,12 +66,12 @@ static void live_draw_series(struct output *output, const struct series *series,
 	if (isnan(value))
 		strbuf_string(text, row->has_value ? "-" : row_no_value(row));
 	else
-		strbuf_printf(text, row->is_integer || value >= 1e5 ? " %.0f" : " %.3f", value);
+		live_number(output, row, value);
 	if (*row->unit && !isnan(value)) {
 		strbuf_char(text, ' ');
 		strbuf_escaped(text, row->unit, ESCAPE_TERMINAL);
 	}
-	strbuf_align(text, start, VALUE_WIDTH);
+	strbuf_align(text, start, live_value_width(output));
 	start = text->length;
 	if (row->event)
 		strbuf_printf(text, "%d%%", (int)(100 * row_share(row)));
@@ -86,7 +108,7 @@ static void live_draw(struct output *output)
 		names = max_u64(names, string_columns(name, strlen(name)));
 	}
 	names = min_u64(names, screen->columns * 2 / 5);
-	spark = screen->columns - names - VALUE_WIDTH - SHARE_WIDTH - 2;
+	spark = sub_or_zero(screen->columns - names, live_value_width(output) + SHARE_WIDTH + 2);
 	spark = sub_or_zero(spark, live->has_margins ? MARGIN_WIDTH : 0);
 
 	/* Wrapping is off meanwhile, so that a wide character cannot add a line. */

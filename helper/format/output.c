@@ -2,7 +2,7 @@
 /* Where rows go. */
 #include <unistd.h>
 
-#include "format/format.h"
+#include "format/as_perf.h"
 #include "format/output_file.h"
 #include "report/derived.h"
 #include "report/repeat.h"
@@ -76,6 +76,12 @@ static void output_choose_rows(struct output *output)
 		ctx_fail(output->ctx, -EINVAL, "-e chooses counts, and --metric-only prints none");
 	else if (config->hide_zero && config->repeated)
 		ctx_fail(output->ctx, -EINVAL, "-r cannot have --hide-zero: the mean needs them");
+	else if (config->clock && config->repeated && !output->timed &&
+		 (config->format == &format_perf_csv || config->format == &format_perf_json ||
+		  config->format == &format_as_perf))
+		ctx_fail(
+			output->ctx, -EINVAL,
+			"with -r, -x and -j have no column for --clock: use the table, json or csv");
 }
 
 /**

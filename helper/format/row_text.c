@@ -54,6 +54,21 @@ void row_margin(struct strbuf *text, const struct row *row)
 			      percent < 0.1 ? 0.1 : percent);
 }
 
+/**
+ * group_digits() - put commas into the number that is all of @number
+ */
+__cold void group_digits(struct strbuf *number)
+{
+	const char *text = strbuf_finish(number);
+	size_t sign = *text == '-', at = sign + strspn(text + sign, "0123456789");
+
+	while (at > sign + 3 && strbuf_reserve(number, 1)) {
+		at -= 3;
+		memmove(number->data + at + 1, number->data + at, number->length++ - at);
+		number->data[at] = ',';
+	}
+}
+
 static noinline void add_word(struct strbuf *text, size_t start, const char *word)
 {
 	if (text->length > start)

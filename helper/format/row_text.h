@@ -13,6 +13,7 @@ const char *row_status(const struct row *row);
 const char *row_no_value(const struct row *row);
 double row_share(const struct row *row);
 void row_margin(struct strbuf *text, const struct row *row);
+void group_digits(struct strbuf *number);
 void row_flags(struct strbuf *text, uint32_t flags);
 const char *row_remarks(struct strbuf *text, const struct row *row);
 void aggr_label(struct strbuf *text, const struct aggr_id *aggr, const char *name);

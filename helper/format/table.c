@@ -17,7 +17,7 @@
 #define METRIC_WIDTH 8 /* at least, of a metric's own column */
 
 struct table_state {
-	int time_width;
+	int time_width; /* 0 for no such column */
 	int who_width; /* 0 for no such column */
 	int value_width;
 	int unit_width;
@@ -36,6 +36,13 @@ struct table_state {
 	struct derived held;
 	double runs, elapsed, elapsed_squares; /* of repeated runs, in seconds */
 };
+
+static int table_time_width(const struct output *output)
+{
+	if (output->stages.clock == ON_REALTIME)
+		return 17;
+	return output->timed || output->stages.clock ? 14 : 0;
+}
 
 static int table_who_width(const struct output *output)
 {
@@ -73,7 +80,7 @@ static void table_end_line(struct strbuf *text)
 static __cold void table_choose_columns(struct output *output)
 {
 	struct table_state *table = output->state;
-	size_t width = table->who_width + (output->timed ? table->time_width : 0) + 2;
+	size_t width = table->who_width + table->time_width + 2;
 	struct strbuf *titles = format_texts_new(output);
 	struct winsize size = {};
 
@@ -103,7 +110,7 @@ static __cold void table_begin(struct output *output)
 	bool is_terminal = isatty(output->fd);
 
 	*table = (struct table_state){
-		.time_width = output->stages.clock == ON_REALTIME ? 17 : 14,
+		.time_width = table_time_width(output),
 		.who_width = table_who_width(output),
 		.value_width = VALUE_WIDTH - is_terminal,
 		.is_terminal = is_terminal,
@@ -164,7 +171,10 @@ static noinline __cold void table_heading(struct output *output, const struct ro
 	table->run = row->run;
 	table->statistic = row->statistic;
 	table_title(output, row);
-	if (output->timed)
+	/* The statistics of repeated runs come last, and are of no one time. */
+	if (row->statistic && !output->timed)
+		table->time_width = 0;
+	if (table->time_width)
 		table_cell(text, "seconds", table->time_width);
 	if (table->who_width)
 		table_cell(text, "", -table->who_width);
@@ -187,7 +197,7 @@ static void table_update_prefix(struct output *output, const struct row *row)
 
 	if (!table->has_heading || row->run != table->run || (row->statistic && !table->statistic))
 		table_heading(output, row);
-	if (output->timed) {
+	if (table->time_width) {
 		strbuf_decimal(strbuf_reset(scratch), row->time_ns / 1000, 6);
 		table_number(text, scratch, table->time_width);
 		strbuf_char(text, ' ');
@@ -211,18 +221,6 @@ static noinline void table_fixed(struct strbuf *text, double number)
 	for (; digits < 100 && decimals < 9; decimals++)
 		digits *= 10;
 	strbuf_decimal(text, (uint64_t)(digits + 0.5), decimals); /* NOLINT: not negative */
-}
-
-static __cold void group_digits(struct strbuf *number)
-{
-	const char *text = strbuf_finish(number);
-	size_t sign = *text == '-', at = sign + strspn(text + sign, "0123456789");
-
-	while (at > sign + 3 && strbuf_reserve(number, 1)) {
-		at -= 3;
-		memmove(number->data + at + 1, number->data + at, number->length++ - at);
-		number->data[at] = ',';
-	}
 }
 
 /* Appends a row's value to the table's scratch. */
