@@ -1,31 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 #include "lib/util/cpus.h"
 #include "report/aggregator.h"
-
-/*
- * The members of a real group miss the same time, so their errors go mostly the same way, and
- * cancel in a ratio. Samples do not say how closely: this is the correlation that is assumed.
- */
-#define GROUP_CORRELATION 0.9
-
-/* The share of its margin by which an event is moved, to see how a metric follows it. */
-#define NUDGE 0.001
-
-/* The sum for one event of one aggr_id. */
-struct cell {
-	struct counts sum;
-	unsigned int nr; /* of counts in the sum */
-	unsigned int gone; /* how many of those are gone */
-	uint32_t nr_cpus; /* that they are from, if the aggr_id has a place */
-	uint32_t flags; /* enum row_flag, for this event alone */
-	bool is_special; /* some source has a state, a flag or an estimate */
-	bool has_hole; /* some source was enabled, and has neither run nor been filled in */
-	bool is_filled; /* some source has a value from the time round this tick */
-	bool apart; /* some source did not cover the same time as the rest of its group */
-	double own; /* of this tick's time alone, whereas a module's sum.scaled can catch up */
-	double square; /* of its margin */
-	struct total_margin total;
-};
+#include "report/metric_rows.h"
+#include "report/tool_events.h"
 
 struct aggregator {
 	struct context *ctx;
@@ -38,9 +15,7 @@ struct aggregator {
 	bool covers_all; /* its one tick is the sum of all */
 	uint32_t nr_places; /* how often a place's CPUs have been counted */
 	uint32_t *cpu_marks; /* by CPU and event: the last @nr_places that had them */
-	const struct record_end *times; /* the command's, if this tick covers all of it */
-	uint64_t time; /* of the latest tick */
-	uint64_t previous; /* of the one before it, or 0 */
+	struct tick_times times;
 	uint64_t missed; /* by hidden sources, and not yet shown in a row */
 	uint64_t lost; /* likewise */
 	uint64_t unseen; /* how much of stream_state.lost has gone into @lost */
@@ -97,28 +72,6 @@ static void cell_add(struct cell *cell, const struct counts *counts, const struc
 	/* The rest of the group counts on without this member. */
 	if (delta->flags & ROW_UNCOUNTED && !(delta->flags & ROW_GONE))
 		cell->apart |= counts->state == PERFGROUP_STATE_GONE;
-}
-
-static noinline bool cell_has_value(const struct cell *cell)
-{
-	return cell->nr && !cell->sum.state &&
-	       (!wide_is_zero(cell->sum.running) || wide_is_zero(cell->sum.enabled) ||
-		cell->is_filled);
-}
-
-static uint32_t cell_flags(const struct cell *cell)
-{
-	return (cell->flags & ~ROW_ABSENT) |
-	       (cell->is_filled && wide_is_zero(cell->sum.running) ? ROW_INTERPOLATED : 0);
-}
-
-/* In the event's unit. A level is not scaled. */
-static noinline double cell_margin(const struct cell *cell, const struct description_event *event)
-{
-	if (!cell->square || event->level)
-		return 0;
-	return margin_of(cell->square, cell->own, wide_to_double(cell->sum.count)) *
-	       fabs(event->scale);
 }
 
 static noinline enum status cell_status(const struct cell *cell)
@@ -208,106 +161,6 @@ static noinline void aggregator_emit_events(struct aggregator *agg, struct row *
 	row->flags = flags;
 }
 
-struct metric_reading {
-	const struct aggregator *agg;
-	struct row *row;
-	const struct metric *metric;
-	size_t nudged; /* the event that reads too high */
-	double nudge;
-};
-
-/* Metrics take this tick's own estimate: a ratio of values that catch up would be nonsense. */
-static bool metric_value(void *data, size_t event, double *value)
-{
-	struct metric_reading *reading = data;
-	const struct description_event *info = &reading->agg->desc->events[event];
-	const struct cell *cell = &reading->agg->cells[event];
-
-	if (!counts_are_whole(&cell->sum)) {
-		reading->row->status = STATUS_SCALED;
-		reading->row->together &= reading->metric->has_one_group;
-	}
-	reading->row->together &= !cell->apart;
-	reading->row->flags |= cell_flags(cell);
-	*value = (info->level ? wide_to_double(cell->sum.count) : cell->own) * info->scale;
-	/* As in perf, a metric has the tool events in seconds. */
-	if (info->tool)
-		*value /= NS_PER_SEC;
-	if (event == reading->nudged)
-		*value += reading->nudge;
-	return cell_has_value(cell) && !cell->has_hole;
-}
-
-static noinline bool metric_read(struct metric_reading *reading, double *value)
-{
-	return metric_evaluate(reading->metric, metric_value, reading,
-			       (double)reading->row->span_ns / 1e9, value);
-}
-
-/*
- * Events that take turns on the PMU are not independent either: a burst that one of them misses
- * is seen by another. So unless they are together, their effects are added at their worst.
- */
-static __cold double metric_margin(struct metric_reading reading)
-{
-	double sum = 0, squares = 0, worst = 0;
-
-	for (size_t i = 0; i < reading.metric->nr_events; i++) {
-		size_t event = reading.metric->events[i];
-		double effect;
-
-		reading.nudged = event;
-		reading.nudge = NUDGE * cell_margin(&reading.agg->cells[event],
-						    &reading.agg->desc->events[event]);
-		if (!metric_read(&reading, &effect))
-			return MARGIN_UNKNOWN;
-		effect = (effect - reading.row->value) / NUDGE;
-		sum += effect;
-		squares += effect * effect;
-		worst += fabs(effect);
-	}
-	if (reading.row->together)
-		worst = __builtin_sqrt(GROUP_CORRELATION * sum * sum +
-				       (1 - GROUP_CORRELATION) * squares);
-	return isfinite(worst) ? worst : MARGIN_UNKNOWN;
-}
-
-static noinline void aggregator_emit_metrics(struct aggregator *agg, struct row *row)
-{
-	const struct metrics *metrics = agg->metrics;
-	struct metric_reading reading = { .agg = agg, .row = row };
-	uint32_t flags = row->flags;
-
-	for (size_t i = 0; i < metrics->nr; i++) {
-		row->index = agg->desc->nr_events + i;
-		row->event = NULL;
-		row->name = metrics->metric[i].name;
-		row->unit = metrics->metric[i].unit;
-		row->nr_cpus = 0;
-		for (size_t n = 0; row->aggr->place && n < metrics->metric[i].nr_events; n++)
-			row->nr_cpus = max_u64(row->nr_cpus,
-					       agg->cells[metrics->metric[i].events[n]].nr_cpus);
-		row->is_integer = false;
-		row->status = STATUS_OK;
-		row->together = true;
-		row->flags = flags;
-		reading.metric = &metrics->metric[i];
-		row->has_value = metric_read(&reading, &row->value);
-		if (!row->has_value || row->flags & ROW_PARTIAL)
-			row->margin = MARGIN_UNKNOWN;
-		else
-			row->margin = row->status == STATUS_SCALED ? metric_margin(reading) : 0;
-		if (!row->has_value) {
-			row->status = STATUS_NOT_COUNTED;
-			row->flags &= ~ROW_INTERPOLATED;
-		}
-		if (row->flags & ROW_GONE)
-			row->status = STATUS_GONE;
-		agg->ops->row(agg->data, row);
-		row->follows = true;
-	}
-}
-
 /* A tick can have two deltas of one source, if one is late or a baseline. Levels take the last. */
 static bool is_superseded(struct delta *const *deltas, size_t n, size_t nr)
 {
@@ -387,50 +240,6 @@ static __cold bool aggregator_has_all_cpus(const struct aggregator *agg, const s
 	return !place_is_unknown(aggr->place);
 }
 
-/*
- * A sum of CPUs spans as much as the one that lags most, which its previous row has covered in
- * part. Durations have to add up, so they begin at the previous tick, unless that had no row.
- */
-static uint64_t aggregator_duration(const struct aggregator *agg, const struct row *row,
-				    struct delta *const *deltas, size_t nr)
-{
-	uint64_t step = agg->time - agg->previous, least = row->span_ns;
-
-	if (!agg->previous || !deltas[0]->cpus || row->aggr->kind == AGGR_CPU)
-		return row->span_ns;
-	for (size_t n = 0; n < nr; n++)
-		least = min_u64(least, deltas[n]->span);
-	return row->aggr->place && least > step + step / 2 ? least : step;
-}
-
-/* Every aggr_id has a duration. A command's times cannot be divided, by tick or by aggr_id. */
-static noinline void aggregator_fill_tools(struct aggregator *agg, const struct row *row,
-					   uint64_t duration)
-{
-	const struct record_end *times = row->aggr->kind == AGGR_ALL ? agg->times : NULL;
-
-	for (size_t i = 0; i < agg->desc->nr_events; i++) {
-		unsigned int tool = agg->desc->events[i].tool;
-		struct cell *cell = &agg->cells[i];
-		uint64_t ns = duration;
-
-		if (!tool)
-			continue;
-		*cell = (struct cell){ .nr = 1, .nr_cpus = 1, .sum.enabled.low = ns ?: 1 };
-		if (times && (tool == TOOL_USER_TIME || tool == TOOL_SYSTEM_TIME)) {
-			ns = tool == TOOL_USER_TIME ? times->user_ns : times->system_ns;
-		} else if (tool != TOOL_DURATION_TIME) {
-			cell->is_special = true;
-			cell->has_hole = true;
-			continue;
-		}
-		cell->sum.running = cell->sum.enabled;
-		cell->sum.count.low = ns;
-		cell->sum.scaled.low = ns;
-		cell->own = (double)ns;
-	}
-}
-
 static void aggregator_name_row(const struct aggregator *agg, struct row *row)
 {
 	const char *name = row->aggr->name;
@@ -506,15 +315,15 @@ static noinline bool aggregator_emit(struct aggregator *agg, const struct row *s
 	if (!desc->split && (last->cpus || !(row.flags & ROW_GONE)))
 		row.span_ns = span;
 	if (!desc->split && last->cpus)
-		row.early_ns = sub_or_zero(agg->time, last->time);
+		row.early_ns = sub_or_zero(agg->times.latest, last->time);
 	if (agg->has_tools)
-		aggregator_fill_tools(agg, &row, aggregator_duration(agg, &row, deltas, nr));
+		tool_events_fill(agg->cells, desc, &agg->times, &row, deltas, nr);
 	if (agg->hides_zeroes && aggregator_has_only_zeroes(agg, &row))
 		return false;
 	aggregator_name_row(agg, &row);
 	aggregator_emit_events(agg, &row);
 	if (agg->metrics->nr)
-		aggregator_emit_metrics(agg, &row);
+		metric_rows_emit(agg->metrics, desc, agg->cells, &row, agg->ops, agg->data);
 	return true;
 }
 
@@ -597,21 +406,22 @@ static void aggregator_take_tick(void *data, const struct tick_batch *batch)
 	uint64_t tick = batch->tick;
 	size_t nr = batch->nr;
 	bool ticks = agg->start.flags & START_DELTAS, emitted = false;
-	uint64_t time = max_u64(tick_batch_time(batch, agg->desc, &agg->start), agg->time);
+	uint64_t time = max_u64(tick_batch_time(batch, agg->desc, &agg->start), agg->times.latest);
 	struct row row = {
 		.time_ns = time - agg->start.time_ns,
-		.span_ns = time - max_u64(ticks ? agg->time : 0, agg->start.time_ns),
+		.span_ns = time - max_u64(ticks ? agg->times.latest : 0, agg->start.time_ns),
 		.tick = ticks ? tick - agg->start.tick : 0,
 		.flags = batch->state->flags | (agg->desc->split ? ROW_ATTRIBUTED : 0),
 		.run = agg->start.run,
 	};
 	size_t first = 0;
 
-	if (ticks && !agg->time && agg->desc->split)
+	if (ticks && !agg->times.latest && agg->desc->split)
 		row.span_ns = min_u64(row.span_ns, aggregator_first_span(agg, batch));
-	agg->previous = ticks ? agg->time : 0;
-	agg->time = time;
-	agg->times = agg->covers_all || !(ticks || batch->tick) ? batch->state->times : NULL;
+	agg->times.previous = ticks ? agg->times.latest : 0;
+	agg->times.latest = time;
+	agg->times.command = agg->covers_all || !(ticks || batch->tick) ? batch->state->times :
+									  NULL;
 	agg->lost += batch->state->lost - agg->unseen;
 	agg->unseen = batch->state->lost;
 	row.flags |= tick_batch_census(batch, &agg->change) & ~(ticks ? 0 : ROW_PARTIAL);
