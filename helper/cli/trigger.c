@@ -31,6 +31,13 @@
 /* A group that has sent nothing for two rows and this long has been disabled. */
 #define SILENCE_NS (2 * NS_PER_SEC)
 
+/* What a match is described by, of one event's or metric's row. */
+struct trigger_value {
+	double value; /* NaN for none */
+	uint32_t flags; /* enum row_flag */
+	bool is_estimate;
+};
+
 struct trigger {
 	struct context *ctx;
 	struct output *output;
@@ -43,6 +50,7 @@ struct trigger {
 	uint64_t oldest; /* the time from which @excerpt is meant to be whole */
 	uint64_t heard_at; /* when records last came, by now_ns(); 0 if they just have */
 	bool has_final;
+	struct strbuf finals; /* the records of the final read, as a file has them */
 
 	uint64_t span; /* of the present tick's matches; 0 if it has none */
 	uint64_t matches; /* since the last file */
@@ -56,7 +64,7 @@ struct trigger {
 	struct strbuf bytes; /* not yet written */
 
 	struct record_start start;
-	double values[]; /* by event and metric, of the present aggr_id; NaN for none */
+	struct trigger_value values[]; /* by event and metric, of the present aggr_id */
 };
 
 /* Never replaces a file. Returns its path, and leaves it open or trigger->error set. */
@@ -89,6 +97,8 @@ static void trigger_put(void *data, enum record_type type, const void *bytes, si
 {
 	struct trigger *trigger = data;
 
+	if (type == RECORD_END)
+		strbuf_append(&trigger->bytes, &trigger->finals);
 	raw_write(&trigger->bytes, type, bytes, size);
 	if (type == RECORD_START) {
 		struct strbuf record = STRBUF(trigger->ctx);
@@ -136,6 +146,7 @@ static void trigger_announce(struct trigger *trigger, const char *path, uint64_t
 {
 	struct strbuf *text = &trigger->output->text;
 	uint64_t from = trigger_time(trigger, first_tick);
+	uint64_t to = max_u64(from, trigger_time(trigger, last_tick));
 
 	strbuf_escaped(text, path, ESCAPE_TERMINAL);
 	trigger_say(trigger, ": at ", trigger->at);
@@ -144,7 +155,8 @@ static void trigger_announce(struct trigger *trigger, const char *path, uint64_t
 	strbuf_printf(text, "; %ju match%s", (uintmax_t)trigger->matches,
 		      trigger->matches == 1 ? "" : "es");
 	trigger_say(trigger, " from ", from);
-	trigger_say(trigger, " to ", max_u64(from, trigger_time(trigger, last_tick)));
+	trigger_say(trigger, " to ",
+		    max_u64(to, trigger->has_final ? trigger->output->time_ns : 0));
 	if (first_tick > trigger_tick(trigger, trigger->from))
 		strbuf_printf(text, "; starts late: %s",
 			      first_tick == trigger->start.baseline_tick ?
@@ -201,6 +213,9 @@ static void trigger_describe(struct trigger *trigger, const struct row *row)
 	const struct output *output = trigger->output;
 	struct strbuf *cause = &trigger->cause;
 	size_t nr_events = output->desc->nr_events;
+	struct strbuf scratch = STRBUF(trigger->ctx);
+	struct row all = *row;
+	const char *remarks;
 
 	strbuf_printf(cause, "'%s' for ", trigger->expression);
 	row_who(cause, row);
@@ -208,12 +223,20 @@ static void trigger_describe(struct trigger *trigger, const struct row *row)
 		strbuf_string(cause, output->desc->target);
 	strbuf_char(cause, ':');
 	for (size_t i = 0; i < row->index; i++) {
-		if (!isnan(trigger->values[i]))
-			strbuf_printf(cause, " %s=%.12g",
-				      i < nr_events ? output->desc->events[i].name :
-						      output->metrics.metric[i - nr_events].name,
-				      trigger->values[i]);
+		const struct trigger_value *one = &trigger->values[i];
+
+		if (isnan(one->value))
+			continue;
+		all.flags |= one->flags;
+		strbuf_printf(cause, " %s=%s%.12g",
+			      i < nr_events ? output->desc->events[i].name :
+					      output->metrics.metric[i - nr_events].name,
+			      one->is_estimate ? "~" : "", one->value);
 	}
+	remarks = row_remarks(&scratch, &all);
+	if (*remarks)
+		strbuf_printf(cause, " (%s)", remarks);
+	strbuf_release(&scratch);
 }
 
 static void trigger_row(struct output *output, const struct row *row)
@@ -222,8 +245,12 @@ static void trigger_row(struct output *output, const struct row *row)
 	struct trigger *trigger = output->state;
 
 	for (size_t i = 0; !row->follows && i < last; i++)
-		trigger->values[i] = NAN;
-	trigger->values[row->index] = row->has_value ? row->value : NAN;
+		trigger->values[i].value = NAN;
+	trigger->values[row->index] = (struct trigger_value){
+		.value = row->has_value ? row->value : NAN,
+		.flags = row->flags,
+		.is_estimate = row->status == STATUS_SCALED || row_is_estimate(row),
+	};
 	if (row->index != last || !trigger->expression || !row->has_value || !row->value)
 		return;
 	trigger->span = max_u64(trigger->span, row->span_ns ?: 1);
@@ -282,6 +309,12 @@ void trigger_take_record(struct trigger *trigger, enum record_type type, const v
 	if (type == RECORD_START)
 		trigger->start = *(const struct record_start *)data;
 	trigger->has_final |= type == RECORD_FINAL;
+	/*
+	 * Only this read has the last counts of tasks. A split streams them, and its read has a sum
+	 * of exited threads, which would bring those from before the file into it.
+	 */
+	if (type == RECORD_FINAL && !trigger->desc->split)
+		raw_write(&trigger->finals, type, data, size);
 	trigger->heard_at = 0;
 	if (!trigger->cause.length) {
 		trigger->oldest = sub_or_zero(trigger->output->time_ns, trigger->before + STALL_NS);
@@ -352,8 +385,8 @@ struct trigger *trigger_open(struct context *ctx, const struct options *options,
 	if (options->trigger)
 		strvec_add(ctx, &config->metrics, ctx_printf(ctx, "trigger=%s", options->trigger));
 	output_open(ctx, output, config, desc, OUTPUT_TIMED);
-	trigger = ctx_alloc(ctx, sizeof(*trigger) +
-					 (desc->nr_events + output->metrics.nr) * sizeof(double));
+	trigger = ctx_alloc(ctx, sizeof(*trigger) + (desc->nr_events + output->metrics.nr) *
+							    sizeof(*trigger->values));
 	die_if_failed(ctx);
 	*trigger = (struct trigger){
 		.ctx = ctx,
@@ -365,6 +398,7 @@ struct trigger *trigger_open(struct context *ctx, const struct options *options,
 		.after = options->after ?: DEFAULT_AFTER_NS,
 		.files_left = strstr(pattern, "%t") ? options->max_files ?: DEFAULT_MAX_FILES : 1,
 		.excerpt = excerpt_new(ctx, desc),
+		.finals = STRBUF(ctx),
 		.cause = STRBUF(ctx),
 		.bytes = STRBUF(ctx),
 	};

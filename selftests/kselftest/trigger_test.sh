@@ -178,6 +178,35 @@ test_a_file_is_saved_when_the_rows_stop() {
 	done
 }
 
+test_the_line_marks_an_estimate() {
+	insmod "${TEST_MODULE:-/lib/modules/perfgroup_test.ko}"
+	on_exit rmmod perfgroup_test
+	mkdir saved
+	keep k -a -I 50 -e "cs,$(printf 'pgtest_box_0/ticks/,%.0s' 1 2 3 4)faults"
+	start_watch --trigger 'cs >= 0' --before 10ms --after 10ms --max-files 1
+	wait "$watch"
+	has said ': cs=[0-9]* .*=~[0-9].* faults=[0-9]'
+}
+
+# The match is in the middle of an interval, in the last row of a process.
+catch_an_exit() {
+	mkdir saved
+	background workload await go faults 3000
+	keep k -p "$job" -e faults,cs -I 500 "$@"
+	start_watch --trigger 'faults > 1000' --before 10ms --after 10ms --max-files 1 --clock monotonic
+	eventually has_subscribers k 1
+	sleep "$(awk '{ print 1.1 - $1 % 0.5 }' /proc/uptime)"
+	touch go
+	wait "$watch"
+	has said ': faults=[0-9]* cs=[0-9]* (gone); 1 match'
+	replay 1
+	is "$(last value)" "$(sed 's/.*faults=\([0-9]*\).*/\1/' said)"
+	at_least "$(sed 's/.* to \([0-9.]*\);.*/\1/' said)" "$(sed 's/.*: at \([0-9.]*\).*/\1/' said)"
+}
+
+test_the_last_row_of_a_process_is_marked_and_saved() { catch_an_exit; }
+test_the_last_row_of_a_thread_is_marked_and_saved() { catch_an_exit --per-thread; }
+
 test_a_trigger_is_refused_at_once() {
 	keep_cgroups 10
 	keep sampled -a -e '{cs/period=1000/,faults}:S'
