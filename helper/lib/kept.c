@@ -86,7 +86,7 @@ int kept_prepare(struct context *ctx, struct candidate *candidate, const struct 
 	    plan_create(plan))
 		return ctx_error(ctx);
 	desc->start = clock_host_ns(ctx);
-	description_write(desc, &text);
+	description_write_kept(desc, &text);
 	if (text.length > PERFGROUP_MAX_DESCRIPTION || desc->nr_groups > PERFGROUP_MAX_KEPT_GROUPS)
 		return ctx_fail(
 			ctx, -E2BIG,

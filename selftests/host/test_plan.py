@@ -48,6 +48,16 @@ class Planning(Case):
 
 
 class Plan(Planning):
+    def test_a_topology_never_makes_a_description_too_long_to_keep(self):
+        sysfs.write(self.sys, {"devices/system/cpu/online": "0-255"})
+        sysfs.write(self.sys, {f"devices/system/cpu/cpu{cpu}/topology/core_id": str(cpu)
+                               for cpu in range(256)})
+        # The name is there twice, in 28 KiB: among the arguments, and as the event's.
+        self.run_line(f"create name -a -e cs/name={'n' * 14150}/")
+        self.assertEqual(len(self.calls("keep")), 1)
+        self.run_line(f"create name -a -e cs/name={'n' * 14350}/", TROUBLE)
+        self.assertIn("one name holds", self.notes)
+
     def setUp(self):
         super().setUp()
         sysfs.server(self.sys)
