@@ -38,8 +38,8 @@ static int show_usage(struct context *ctx, const struct subcommand *only)
 {
 	struct strbuf text = STRBUF(ctx);
 
-	strbuf_printf(&text, "usage: perfgroup %s [OPTIONS] %s\n\n",
-		      only ? only->name : "SUBCOMMAND", only ? only->operands : "...");
+	strbuf_printf(&text, "usage: perfgroup %s%s %s\n\n", only ? only->name : "SUBCOMMAND",
+		      !only || only->takes ? " [OPTIONS]" : "", only ? only->operands : "...");
 	for (size_t i = 0; !only && i < ARRAY_SIZE(subcommands); i++)
 		strbuf_printf(&text, "  %-7s %-13s %s\n", subcommands[i].name,
 			      subcommands[i].operands, subcommands[i].purpose);

@@ -203,9 +203,10 @@ static void take_separator(const struct option_use *use)
 #define STRING(member) .take = take_string, FIELD(member)
 #define CHOICE(member, value) .take = take_choice, FIELD(member), .bound = value
 #define COUNTING (TAKES_COUNT | IS_EXPORTED)
+#define INTERVALS (TAKES_RUN | TAKES_WATCH | TAKES_REPORT)
 
 const struct known_option known_options[] = {
-	{ 'e', "event", "EXPR", COUNTING | TAKES_SLICE | TAKES_TOP, "what to count, as for perf",
+	{ 'e', "event", "EXPR", COUNTING | TAKES_SLICE | TAKES_TOP, "rows for these events",
 	  .take = take_event },
 	{ 0, "filter", "EXPR", COUNTING | TAKES_TOP, "filter the tracepoints of the last -e",
 	  .take = take_filter },
@@ -247,7 +248,7 @@ const struct known_option known_options[] = {
 	{ 0, "pre", "COMMAND", TAKES_RUN | IN_FULL, "run it before each run", STRING(pre) },
 	{ 0, "post", "COMMAND", TAKES_RUN | IN_FULL, "run it after each run", STRING(post) },
 	{ 0, "control", "SPEC", TAKES_RUN | IN_FULL,
-	  "take enable and disable from fifo:IN[,ACK] or fd:", STRING(control) },
+	  "obey enable and disable on fifo:IN[,ACK] or fd:IN[,ACK]", STRING(control) },
 	{ 'v', "verbose", "", TAKES_RUN | IN_FULL, "show the counters that are made",
 	  .take = take_level, FIELD(verbose) },
 	{ 0, "as-perf", "", TAKES_OUTPUT | IN_FULL, "where perf behaves otherwise, do as it does",
@@ -267,13 +268,13 @@ const struct known_option known_options[] = {
 	  CHOICE(topology, PER_SOCKET) },
 	{ 0, "per-node", "", TAKES_OUTPUT | IN_FULL, "rows for each NUMA node",
 	  CHOICE(topology, PER_NODE) },
-	{ 0, "interval-count", "N", TAKES_OUTPUT | TAKES_TOP, "stop after N intervals",
+	{ 0, "interval-count", "N", INTERVALS | TAKES_TOP, "stop after N intervals",
 	  .take = take_count, FIELD(interval_count) },
 	{ 0, "metric", "NAME=EXPR", TAKES_OUTPUT | COUNTING | TAKES_TOP, "add a computed row",
 	  .take = take_list, FIELD(metrics) },
 	{ 0, "metric-only", "", TAKES_OUTPUT | IN_FULL, "print metrics, and no counts",
 	  SWITCH(metric_only) },
-	{ 0, "summary", "", TAKES_OUTPUT | IN_FULL, "totals after the intervals", SWITCH(summary) },
+	{ 0, "summary", "", INTERVALS | IN_FULL, "totals after the intervals", SWITCH(summary) },
 	{ 0, "hide-zero", "", TAKES_OUTPUT | IN_FULL, "leave out rows of nothing but zeroes",
 	  SWITCH(hide_zero) },
 	{ 0, "clock", "NAME", TAKES_OUTPUT | IN_FULL, "times on monotonic, boottime or realtime",

@@ -47,8 +47,6 @@ int run_read(struct context *ctx, const struct options *options)
 	struct description desc;
 	struct kept kept;
 
-	if (options->interval_count)
-		die(ctx, "--interval-count is for 'perfgroup watch'");
 	config = settings_for_output(ctx, options);
 	kept = look_up_and_describe(ctx, options, &desc);
 	desc.interval = 0;

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Errors in options and in configuration."""
+import re
 import shlex
 
 from harness import Case
@@ -27,6 +28,21 @@ class Options(Case):
         text = self.call("help", "report")[0]
         self.assertIn("--metric", text)
         self.assertNotIn("--per-thread", text)
+
+    def test_options_about_intervals_are_only_where_there_are_intervals(self):
+        for option in "--interval-count=1", "--summary":
+            name = option.split("=")[0]
+            with self.subTest(name):
+                for subcommand in "stat", "watch", "report":
+                    self.assertIn(name, self.call("help", subcommand)[0])
+                self.assertNotIn(name, self.call("help", "read")[0])
+                self.refused(["read", "k", option], f"{name} is not for this subcommand")
+
+    def test_usage_offers_options_only_if_there_are_some(self):
+        for subcommand in re.findall(r"^  ([a-z]+) ", self.call("help")[0], re.M):
+            with self.subTest(subcommand):
+                text = self.call("help", subcommand)[0]
+                self.assertEqual("[OPTIONS]" in text, "\n  -" in text)
 
 
 class Configuration(Case):
