@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/message.h"
 #include "cli/session.h"
+#include "format/format.h"
 #include "lib/clock.h"
 #include "lib/device.h"
 #include "report/raw_file.h"
 
 /* The date has been set, or the host has slept, if time 0 has moved by more than this. */
 #define CLOCK_STEP_NS NS_PER_MS
+
+/* A kept group that has had no tick for two intervals and this long is asked why. */
+#define SILENCE_NS NS_PER_SEC
 
 static void session_feed(struct session *session, enum record_type type, const void *data,
 			 size_t size)
@@ -100,6 +104,31 @@ void session_read(struct session *session, enum record_type type)
 	die_if_failed(session->ctx);
 }
 
+static void session_explain_silence(struct session *session)
+{
+	const char *why = reader_why_silent(&session->reader);
+
+	if (why)
+		ctx_note(session->ctx, "'%s' has no rows for now: %s", session->desc->name, why);
+}
+
+/* Once for each silence. A note would spoil a screen that is redrawn, as top's is. */
+static void session_check_silence(struct session *session, uint64_t now)
+{
+	const struct output *output = session->output;
+
+	if (session->ticks != output->ticks) {
+		session->ticks = output->ticks;
+		session->heard_at = now;
+	}
+	if (!session->desc->name || !session->heard_at || session->take_input ||
+	    output->config.format == &format_live ||
+	    now - session->heard_at < 2 * output->interval + SILENCE_NS)
+		return;
+	session->heard_at = 0;
+	session_explain_silence(session);
+}
+
 /**
  * session_join() - take the baseline of a kept group, and fill in @session->start
  */
@@ -108,6 +137,7 @@ void session_join(struct session *session)
 	const struct pipeline_config *stages = &session->output->stages;
 	uint64_t every = stages->slice.every, *tick = &session->start.baseline_tick;
 
+	session_explain_silence(session);
 	session_read(session, RECORD_BASELINE);
 	reader_join(&session->reader, &session->start);
 	/* So that the first rows are as long as the others. */
@@ -211,6 +241,7 @@ enum ending session_run(struct session *session)
 		if (now >= check || waits[DEVICE].revents) {
 			if (session_check_groups(session, &ending))
 				return ending;
+			session_check_silence(session, now);
 			/* Once a group has ended the device stays readable: ask by the clock. */
 			waits[DEVICE].fd = waits[DEVICE].revents ? -1 : waits[DEVICE].fd;
 			check = now + READER_CHECK_NS;

@@ -18,6 +18,8 @@ struct session {
 	struct tick_counter raw_ticks;
 	struct record_start start;
 	uint64_t wall_ns; /* the date of time 0, as the output has it */
+	uint64_t ticks; /* the output's, when they were last seen to rise */
+	uint64_t heard_at; /* that time; 0 once the silence since has been looked into */
 	struct trigger *trigger; /* or NULL */
 	int input_fd; /* with @take_input: one more descriptor to wait for */
 	bool (*take_input)(struct session *session); /* returns true to end the run */

@@ -147,6 +147,53 @@ unsigned int reader_check(const struct reader *reader)
 	return news;
 }
 
+/* The flags that all of a group's CPUs have; 0 if it has none. */
+static uint32_t reader_flags_of_cpus(const struct reader *reader, uint32_t id)
+{
+	struct strbuf samples = STRBUF(reader->ctx);
+	const struct perfgroup_sample *sample;
+	uint32_t all = UINT32_MAX, any = 0;
+
+	/* The group may just have been deleted, which reader_check() reports. */
+	device_read(reader->ctx, id, &samples);
+	ctx_forgive(reader->ctx);
+	for (size_t at = 0; at < samples.length; at += sample->size) {
+		sample = (const void *)(samples.data + at);
+		if (sample->source == PERFGROUP_SOURCE_CPU) {
+			all &= sample->flags;
+			any |= sample->flags;
+		}
+	}
+	strbuf_release(&samples);
+	return all & any;
+}
+
+/**
+ * reader_why_silent() - why none of the groups takes samples, in words
+ *
+ * Return: NULL if some group does, or if they have come to their end.
+ */
+const char *reader_why_silent(const struct reader *reader)
+{
+	uint32_t flags = 0;
+
+	for (size_t i = 0; i < reader->desc->nr_groups; i++) {
+		uint32_t id = reader->desc->groups[i].id;
+		struct perfgroup_status status;
+
+		if (ctx_error(reader->ctx) || !device_status(reader->ctx, id, &status) ||
+		    status.flags & (PERFGROUP_STATUS_GONE | PERFGROUP_STATUS_EXHAUSTED) ||
+		    (status.flags & PERFGROUP_STATUS_ENABLED &&
+		     !(reader_flags_of_cpus(reader, id) & PERFGROUP_SAMPLE_GONE)))
+			return NULL;
+		flags |= status.flags;
+	}
+	if (!(flags & PERFGROUP_STATUS_ENABLED))
+		return "it is disabled";
+	return flags & PERFGROUP_STATUS_UNCOUNTED ? "its CPUs have lost their events" :
+						    "its CPUs are offline";
+}
+
 static bool reader_has_backlog(const struct reader *reader)
 {
 	struct perfgroup_status status;

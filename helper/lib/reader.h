@@ -38,6 +38,7 @@ uint64_t reader_enable(const struct reader *reader, struct record_start *start, 
 void reader_join(const struct reader *reader, struct record_start *start);
 size_t reader_receive(struct reader *reader, size_t most);
 unsigned int reader_check(const struct reader *reader);
+const char *reader_why_silent(const struct reader *reader);
 void reader_drain(struct reader *reader, bool final);
 
 #endif

@@ -75,6 +75,44 @@ test_a_watcher_hears_of_a_deletion() {
 	has err deleted
 }
 
+test_a_watcher_hears_why_there_are_no_rows() {
+	last=$((CPUS - 1))
+	keep st -C $last -I 10 -e cs
+	keep st.split -C $last -I 10 -e cs -G /
+	keep st.all -a -I 10 -e cs
+	background perfgroup watch st.split -x, -o during 2>during.err
+	eventually has_subscribers st.split 1
+	workload cpu $last spin 200
+	eventually has_lines during 1
+	take_offline $last
+	for name in st st.split; do
+		exits 0 perfgroup watch $name --timeout 100ms -x, -o out
+		has err "'$name' has no rows for now: its CPUs are offline"
+	done
+	exits 0 perfgroup watch st.all --interval-count 2 -x, -o out
+	lacks err 'no rows'
+	eventually grep -q 'its CPUs are offline' during.err
+	sleep 2
+	is "$(grep -c 'no rows' during.err)" 1
+	before=$(wc -l <during)
+	online $last 1
+	background workload cpu $last spin 60000
+	eventually has_lines during $((before + 1))
+	perfgroup disable st
+	exits 0 perfgroup watch st --timeout 100ms -x, -o out
+	has err "'st' has no rows for now: it is disabled"
+}
+
+test_a_watcher_hears_that_a_running_cpu_has_lost_its_events() {
+	last=$((CPUS - 1))
+	keep st -C $last -I 10 -e signal:signal_generate --filter sig==23
+	take_offline $last
+	online $last 1
+	eventually lists st state gone
+	exits 0 perfgroup watch st --timeout 100ms -x, -o out
+	has err "'st' has no rows for now: .* lost their events"
+}
+
 test_readers() {
 	keep st -a -I 10 -e cs --readers 4242
 	keep st.private -a -e cs
