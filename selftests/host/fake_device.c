@@ -21,6 +21,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../library/no_memory.h"
 #include "fake_device.h"
 
 static int device = -1;
@@ -244,24 +245,7 @@ bool __wrap_netlink_family_exists(struct context *ctx)
 	return !device_is(NULL);
 }
 
-static bool has_memory(void)
+static __attribute__((__constructor__)) void choose_failing_allocation(void)
 {
-	static long allocations;
-
-	return ++allocations != strtol(getenv("FAKE_NO_MEMORY") ?: "0", NULL, 10);
-}
-
-void *__wrap_malloc(size_t size)
-{
-	return has_memory() ? __real_malloc(size) : NULL;
-}
-
-void *__wrap_calloc(size_t nr, size_t size)
-{
-	return has_memory() ? __real_calloc(nr, size) : NULL;
-}
-
-void *__wrap_realloc(void *memory, size_t size)
-{
-	return has_memory() ? __real_realloc(memory, size) : NULL;
+	allocations_left = strtol(getenv("FAKE_NO_MEMORY") ?: "0", NULL, 10);
 }

@@ -13,8 +13,5 @@ int __real_ioctl(int fd, unsigned long request, void *argument);
 int __wrap_ioctl(int fd, unsigned long request, void *argument);
 long __wrap_syscall(long number, const struct perf_event_attr *attr, int pid, int cpu, int leader);
 bool __wrap_netlink_family_exists(struct context *ctx);
-__typeof__(malloc) __real_malloc, __wrap_malloc;
-__typeof__(calloc) __real_calloc, __wrap_calloc;
-__typeof__(realloc) __real_realloc, __wrap_realloc;
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef NO_MEMORY_H
 #define NO_MEMORY_H
 
-/* Makes one of the static library's allocations fail, through the linker's --wrap. */
+/* Makes one allocation of the static library or the command fail, through the linker's --wrap. */
 
 #include <stdbool.h>
 #include <stdlib.h>
