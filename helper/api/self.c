@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Opening real perf groups on the calling thread, and mapping their pages. */
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -12,6 +13,7 @@
 #include "lib/diagnose.h"
 #include "lib/event/attr.h"
 #include "lib/plan/plan.h"
+#include "lib/util/cpus.h"
 #include "lib/util/files.h"
 
 #ifdef __aarch64__
@@ -177,7 +179,8 @@ static int self_add_counter(struct perfgroup_self *self, struct event *event, si
 				   counter->needs_slots ? "list slots before it" : NULL);
 	if (!group)
 		PUSH(ctx, self->groups, self->nr_groups,
-		     ((struct self_group){ .first = event, .core_type = core_type }));
+		     ((struct self_group){
+			     .first = event, .core_type = core_type, .cpus = counter->cpus }));
 	group = group ?: ctx_error(ctx) ? NULL : &self->groups[self->nr_groups - 1];
 	member = group ? APPEND(ctx, group->members, group->nr) : NULL;
 	if (!member) {
@@ -299,6 +302,16 @@ static void self_add_events(struct perfgroup_self *self, struct events *events, 
 	}
 }
 
+/* Whether it is for the type of core that the thread is on. */
+static bool group_is_here(const struct self_group *group)
+{
+	int cpu = sched_getcpu();
+	struct cpus cpus = {};
+
+	return !group->core_type ||
+	       (cpu >= 0 && cpus_parse(&cpus, group->cpus) && cpus_next(&cpus, cpu) == cpu);
+}
+
 /* Enables the group for a moment. */
 static bool group_gets_on_pmu(const struct self_group *group)
 {
@@ -315,13 +328,14 @@ static bool group_gets_on_pmu(const struct self_group *group)
 /*
  * Perf accepts any group that fits an empty PMU. If the NMI watchdog or a pinned event holds a
  * counter, such a group never runs, so the groups that the caller has not asked for are tried.
+ * The limit that this finds also applies to the types of core that cannot be tried from here.
  */
 static bool self_wants_smaller_groups(struct perfgroup_self *self)
 {
 	for (size_t i = 0; i < self->nr_groups && self->max_loose > 1; i++) {
 		const struct self_group *group = &self->groups[i];
 
-		if (group->nr == 1 || group->first->braced || group->core_type ||
+		if (group->nr == 1 || group->first->braced || !group_is_here(group) ||
 		    event_is_pinned(group->first) || group_gets_on_pmu(group))
 			continue;
 		self->max_loose = min_u64(self->max_loose, group->nr) - 1;

@@ -33,6 +33,7 @@ struct self_group {
 	bool is_direct;
 	const struct event *first;
 	const char *core_type; /* the PMU, on a machine with several types of core */
+	const char *cpus; /* of that type */
 	const char *why_syscall; /* or NULL, as far as is known before its pages are mapped */
 };
 

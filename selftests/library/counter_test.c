@@ -393,7 +393,6 @@ static void access_can_be_switched_off(void)
 static void types_of_core_add_up(void)
 {
 	struct perfgroup_self *self = check_open("work,pgtest_big/work/", 0), *uncore;
-	struct perfgroup_self *pinned = check_open("pgtest_big/work/D", 0);
 	struct perfgroup_count counts[2];
 
 	execute(50 * MS);
@@ -403,9 +402,27 @@ static void types_of_core_add_up(void)
 	CHECK_WITHIN(counts[0].count, 75000, 77000);
 	CHECK_WITHIN(counts[0].scaled, 75000, 77000);
 	CHECK_WITHIN(counts[1].scaled, 50000, 52000);
-	CHECK_WITHIN(first_count(pinned).scaled, 50000, 52000);
 	CHECK_IS(perfgroup_self_open(&uncore, "pgtest_box_0/event=1/", 0), -EINVAL);
 	CHECK_HAS(perfgroup_self_error(uncore), "not to a thread");
+}
+
+/* Each type has two counters. */
+static void groups_fit_what_is_left_of_a_type_of_core(void)
+{
+	struct perfgroup_self *pinned = check_open("pgtest_big/work/D", 0);
+	struct perfgroup_self *self = check_open("work,work", 0);
+	struct perfgroup_count counts[2];
+
+	execute(50 * MS);
+	perfgroup_self_read(self, counts, 2);
+	for (int i = 0; i < 2; i++) {
+		CHECK_IS(counts[i].state, PERFGROUP_COUNT_SCALED);
+		CHECK_WITHIN(counts[i].scaled, 49000, 52000);
+	}
+	load_pin(1);
+	execute(25 * MS);
+	CHECK_IS(first_count(pinned).state, PERFGROUP_COUNT_OK);
+	CHECK_WITHIN(first_count(pinned).scaled, 50000, 60000);
 }
 #endif
 
@@ -431,6 +448,7 @@ int main(int argc, char **argv)
 #endif
 #ifdef __x86_64__
 		TEST(types_of_core_add_up),
+		TEST(groups_fit_what_is_left_of_a_type_of_core),
 #endif
 	};
 
