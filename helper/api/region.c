@@ -46,6 +46,16 @@ static struct region *region_new(struct perfgroup_self *self, const char *name)
 	return region;
 }
 
+/* The cost of strcmp() depends on where the strings lie, so it cannot be measured on others. */
+static bool region_is_named(const struct region *region, const char *name)
+{
+	for (const char *own = region->name; *own == *name; own++, name++) {
+		if (!*own)
+			return true;
+	}
+	return false;
+}
+
 /* Finds or makes the current region's child of that name. */
 static struct region *region_child(struct perfgroup_self *self, const char *name)
 {
@@ -57,7 +67,7 @@ static struct region *region_child(struct perfgroup_self *self, const char *name
 		hash = hash * 33 + *c;
 	bucket = &regions->buckets[hash % REGION_BUCKETS];
 	for (region = *bucket; region; region = region->next_in_bucket) {
-		if (region->parent == parent && !strcmp(region->name, name))
+		if (region->parent == parent && region_is_named(region, name))
 			return region;
 	}
 	region = region_new(self, name);
@@ -196,7 +206,7 @@ int perfgroup_region_end(struct perfgroup_self *self, const char *name)
 	if (error)
 		return region_fail(self, error, "cannot read the counters: %s", strerror(-error));
 	region = regions->current;
-	if (strcmp(region->name, name) != 0)
+	if (!region_is_named(region, name))
 		return region_fail(self, -EINVAL, "cannot end '%s': the innermost region is '%s'",
 				   name, region->name);
 	region_add_call(regions, region, self->nr_events);
