@@ -64,8 +64,8 @@ void pg_group_disable(struct pg_group *group);
 int pg_group_refresh(struct pg_group *group, u32 samples);
 int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port, u32 every);
 int pg_group_keep_history(struct pg_group *group, struct pg_refusal *refusal);
-void *pg_group_read_history(struct pg_group *group, struct perfgroup_history *request,
-			    size_t *size);
+long pg_group_read_history(struct pg_group *group, struct perfgroup_history *request, void *piece,
+			   size_t *size);
 int pg_group_unsubscribe(struct pg_group *group, struct sock *sock);
 void pg_group_prune_subscribers(struct pg_group *group);
 void pg_group_flush(struct pg_group *group, bool settle);

@@ -143,6 +143,8 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 	if (group->stream.history)
 		pg_group_flush_totals(group);
 	pg_stream_update_ticks(&group->stream);
+	if (group->split && group->stream.nr_slow)
+		pg_group_flush_totals(group);
 	/* A group that is pinned as a whole, and has lost a member, must not hold counters. */
 	pg_for_each_source(source, &group->sources) {
 		if (source->failed)

@@ -18,7 +18,7 @@ static void group_hand_out_totals(struct pg_group *group)
 	size_t size;
 
 	list_for_each_entry(slow, &group->stream.slow, node)
-		needed |= slow->needs_totals;
+		needed |= pg_slow_needs_totals(slow);
 	/* If they have no room for the totals, they go on needing them. */
 	if (!needed || ktime_get_ns() < group->stream.totals_after)
 		return;
@@ -29,7 +29,7 @@ static void group_hand_out_totals(struct pg_group *group)
 	if (for_history)
 		pg_history_begin(history, totals, size);
 	list_for_each_entry(slow, &group->stream.slow, node) {
-		if (slow->needs_totals)
+		if (pg_slow_needs_totals(slow))
 			pg_slow_add_totals(slow, totals, size);
 	}
 	kvfree(totals);
@@ -142,9 +142,14 @@ int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port, u32 
 		return ret;
 	}
 	group_update_ticks(group);
-	if (every > 1 && group->split)
-		pg_group_flush_totals(group);
-	return 0;
+	if (every <= 1 || !group->split)
+		return 0;
+	pg_group_flush_totals(group);
+	/* Without room for every account it would get nothing at all. */
+	if (!pg_slow_needs_totals(list_last_entry(&group->stream.slow, struct pg_slow, node)))
+		return 0;
+	pg_group_unsubscribe(group, sock);
+	return -ENOMEM;
 }
 
 /**
@@ -166,19 +171,21 @@ int pg_group_keep_history(struct pg_group *group, struct pg_refusal *refusal)
  * pg_group_read_history() - copy a piece of a group's history
  * @group: locked
  * @request: says which; its results are filled in
+ * @piece: where to
  * @size: as for pg_history_read()
  *
- * Return: as pg_history_read(), or an ERR_PTR() of -ENODATA.
+ * Return: as pg_history_read(), or -ENODATA.
  */
-void *pg_group_read_history(struct pg_group *group, struct perfgroup_history *request, size_t *size)
+long pg_group_read_history(struct pg_group *group, struct perfgroup_history *request, void *piece,
+			   size_t *size)
 {
 	if (!group->stream.history)
-		return ERR_PTR(-ENODATA);
+		return -ENODATA;
 	if (!request->position) {
 		pg_group_catch_up(group);
 		pg_group_flush_totals(group);
 	}
-	return pg_history_read(group->stream.history, request, size);
+	return pg_history_read(group->stream.history, request, piece, size);
 }
 
 /**

@@ -169,28 +169,47 @@ static long ioctl_read(struct call *call)
 	return size ? read_copy_out(call, small, size) : read_locked(call);
 }
 
-static long ioctl_history(struct call *call)
+static long call_read_history(struct call *call, void *piece, size_t *size)
 {
-	struct perfgroup_history *request = &call->arg.history;
-	struct pg_group *group = pg_registry_lock(&call->caller, request->id, true);
-	size_t size = 0;
-	void *piece;
+	struct pg_group *group = pg_registry_lock(&call->caller, call->arg.history.id, true);
 	long ret;
 
 	if (IS_ERR(group))
 		return PTR_ERR(group);
-	ret = pg_registry_check_namespace(group);
-	piece = ret ? ERR_PTR(ret) : pg_group_read_history(group, request, &size);
+	ret = pg_registry_check_namespace(group) ?:
+		      pg_group_read_history(group, &call->arg.history, piece, size);
 	pg_registry_unlock(group);
-	if (piece == ERR_PTR(-ENOSPC)) {
-		request->buffer_size = min_t(size_t, size, U32_MAX);
-		return call_respond(call) ?: -ENOSPC;
+	return ret;
+}
+
+/*
+ * The reader pays for the piece, since it can stall the copy to its memory for as long
+ * as it likes. Paying can take seconds, so that is not done under the group's lock.
+ */
+static long ioctl_history(struct call *call)
+{
+	struct perfgroup_history *request = &call->arg.history;
+	size_t room = 0, size = 0;
+	void *piece = NULL;
+	long ret;
+
+	while ((ret = call_read_history(call, piece, &size)) == -ENOSPC &&
+	       room < request->buffer_size) {
+		kvfree(piece);
+		room = min_t(size_t, size, request->buffer_size);
+		size = room;
+		piece = kvmalloc(room, PG_GFP_SCATTERED);
+		if (!piece)
+			return -ENOMEM;
 	}
-	if (IS_ERR(piece))
-		return PTR_ERR(piece);
-	ret = copy_to_user(u64_to_user_ptr(request->buffer), piece, size) ? -EFAULT : 0;
+	if (ret > 0 && copy_to_user(u64_to_user_ptr(request->buffer), piece, ret))
+		ret = -EFAULT;
 	kvfree(piece);
-	return ret ?: call_respond(call) ?: (long)size;
+	if (ret == -ENOSPC)
+		request->buffer_size = min_t(size_t, size, U32_MAX);
+	else if (ret < 0)
+		return ret;
+	return call_respond(call) ?: ret;
 }
 
 static long ioctl_status(struct call *call)

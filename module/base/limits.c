@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The module's parameters, and each group's share of those that all groups draw on. */
 #include <linux/cpumask.h>
+#include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 
@@ -75,6 +76,32 @@ s64 pg_spare_memory(void)
 {
 	return ((s64)READ_ONCE(pg_max_memory_mb) << 18) * 3 -
 	       atomic64_read(&taken_by_all[PG_MEMORY]);
+}
+
+static bool memcg_is_high(struct mem_cgroup *memcg)
+{
+#ifdef CONFIG_MEMCG
+	return page_counter_read(&memcg->memory) / 33 > READ_ONCE(memcg->memory.high) / 32 ||
+	       page_counter_read(&memcg->swap) > READ_ONCE(memcg->swap.high);
+#else
+	return false;
+#endif
+}
+
+/**
+ * pg_payer_is_throttled() - whether a charge would be to a memory cgroup well above a high limit
+ *
+ * Return: true if so. An allocation that may sleep then does so for seconds.
+ */
+bool pg_payer_is_throttled(void)
+{
+	struct mem_cgroup *payer = get_mem_cgroup_from_mm(NULL);
+	bool throttled = false;
+
+	for (struct mem_cgroup *memcg = payer; memcg; memcg = parent_mem_cgroup(memcg))
+		throttled |= memcg_is_high(memcg);
+	mem_cgroup_put(payer);
+	return throttled;
 }
 
 /**

@@ -13,6 +13,9 @@
  */
 #define PG_GFP_BRIEF (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 #define PG_GFP (PG_GFP_BRIEF | __GFP_ACCOUNT)
+#define PG_GFP_NOWAIT (GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN)
+/* For kvmalloc(), which with PG_GFP would fight at length for contiguous pages. */
+#define PG_GFP_SCATTERED (GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN)
 
 extern unsigned int pg_max_members, pg_max_groups, pg_max_subscribers;
 extern unsigned int pg_max_threads, pg_max_cgroups, pg_max_overflow_rate, pg_max_history_mb;
@@ -33,9 +36,16 @@ struct pg_budget {
 
 void pg_limits_init(void);
 s64 pg_spare_memory(void);
+bool pg_payer_is_throttled(void);
 int pg_budget_take(struct pg_budget *budget, enum pg_resource resource, u64 amount,
 		   struct pg_refusal *refusal);
 void pg_budget_give(struct pg_budget *budget, enum pg_resource resource, u64 amount);
 void pg_budget_release(struct pg_budget *budget, enum pg_resource resource);
+
+/* For allocations under the lock of a group that may have a flush or a reader waiting. */
+static inline gfp_t pg_gfp_unthrottled(gfp_t usual)
+{
+	return pg_payer_is_throttled() ? PG_GFP_NOWAIT : usual;
+}
 
 #endif

@@ -24,7 +24,8 @@ int pg_queue_open(struct pg_queue *queue, raw_spinlock_t *lock, u32 size, int cp
 		return 0;
 	if (pg_budget_take(budget, PG_MEMORY, 2 * size, NULL))
 		return -ENOMEM;
-	memory = kvmalloc_node(2 * size, PG_GFP, cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu));
+	memory = kvmalloc_node(2 * size, pg_gfp_unthrottled(PG_GFP),
+			       cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu));
 	if (!memory) {
 		pg_budget_give(budget, PG_MEMORY, 2 * size);
 		return -ENOMEM;

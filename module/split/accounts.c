@@ -54,7 +54,7 @@ struct pg_spread *pg_account_spreads(const struct pg_split *split, struct pg_acc
 		       NULL;
 }
 
-static struct pg_account *account_alloc(struct pg_split *split, gfp_t gfp)
+static struct pg_account *account_alloc(struct pg_split *split, bool may_sleep)
 {
 	struct pg_budget *budget = &split->common->budget;
 	struct pg_account *account;
@@ -63,7 +63,8 @@ static struct pg_account *account_alloc(struct pg_split *split, gfp_t gfp)
 	if (pg_budget_take(budget, PG_MEMORY, pg_account_size(split), NULL))
 		return NULL;
 	memcg = set_active_memcg(split->memcg);
-	account = kzalloc(pg_account_size(split), gfp);
+	account = kzalloc(pg_account_size(split),
+			  may_sleep ? pg_gfp_unthrottled(PG_GFP) : PG_GFP_NOWAIT);
 	set_active_memcg(memcg);
 	if (!account) {
 		pg_budget_give(budget, PG_MEMORY, pg_account_size(split));
@@ -111,7 +112,7 @@ static struct pg_account *spares_take(struct pg_split *split)
 void pg_accounts_restock(struct pg_split *split)
 {
 	while (READ_ONCE(split->nr_spares) < spares_wanted(split)) {
-		struct pg_account *account = account_alloc(split, PG_GFP);
+		struct pg_account *account = account_alloc(split, true);
 
 		if (!account)
 			return;
@@ -185,10 +186,8 @@ struct pg_account *pg_account_open(struct pg_split *split, const struct pg_accou
 		WRITE_ONCE(split->has_refused, true);
 		return ERR_PTR(-EDQUOT);
 	}
-	if (how == PG_OPEN_SLEEPING)
-		fresh = account_alloc(split, PG_GFP);
-	else if (how == PG_OPEN_ATOMIC && !IS_ENABLED(CONFIG_PREEMPT_RT))
-		fresh = account_alloc(split, GFP_NOWAIT | __GFP_ACCOUNT | __GFP_NOWARN);
+	if (how == PG_OPEN_SLEEPING || (how == PG_OPEN_ATOMIC && !IS_ENABLED(CONFIG_PREEMPT_RT)))
+		fresh = account_alloc(split, how == PG_OPEN_SLEEPING);
 
 	raw_spin_lock_irqsave(&split->lock, flags);
 	if (fresh)

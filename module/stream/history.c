@@ -166,7 +166,7 @@ static struct chunk *history_make_room(struct pg_history *history, size_t size)
 	if (!list_empty(&history->chunks) && sizeof(*chunk) + chunk->used + size <= CHUNK_BYTES)
 		return chunk;
 	if (!history->idle && history_bytes(history) + CHUNK_BYTES <= history_limit(history) &&
-	    !pg_spare_is_throttled(&history->baseline.memory))
+	    !pg_payer_is_throttled())
 		history->idle = pg_spare_alloc(&history->baseline.memory, CHUNK_BYTES);
 	while (!history->idle && history_drop_oldest(history, true))
 		;
@@ -326,42 +326,39 @@ static size_t history_copy_records(struct pg_history *history, u64 *position, vo
  * pg_history_read() - copy a piece of a history
  * @history: the group's
  * @request: says which; its results are filled in
- * @size: the result: the piece's bytes; after -ENOSPC, the room that it needs
+ * @piece: where to
+ * @size: the room there; the result after -ENOSPC: the room to try again with
  *
- * Return: the piece, for kvfree(); or an ERR_PTR() of -ESTALE, -EINVAL, -ENOSPC or -ENOMEM.
+ * Return: the piece's bytes, -ESTALE, -EINVAL, -ENOSPC or -ENOMEM.
  */
-void *pg_history_read(struct pg_history *history, struct perfgroup_history *request, size_t *size)
+long pg_history_read(struct pg_history *history, struct perfgroup_history *request, void *piece,
+		     size_t *size)
 {
 	u64 position = request->position ?: history->first;
-	size_t baseline, room;
-	void *piece;
+	size_t baseline, records;
 
 	if (position < history->first)
-		return ERR_PTR(-ESTALE);
+		return -ESTALE;
 	if (position > history->end)
-		return ERR_PTR(-EINVAL);
+		return -EINVAL;
 	if (!history->has_baseline && history->stream->common->state != PG_STATE_NEW)
-		return ERR_PTR(-ENOMEM);
+		return -ENOMEM;
 	baseline = request->position ? 0 : history_copy_baseline(history, NULL);
-	room = min_t(u64, history->end - position, CALL_BYTES);
-	if (request->buffer_size < baseline + PERFGROUP_MAX_DATAGRAM) {
-		*size = baseline + max_t(size_t, room, PERFGROUP_MAX_DATAGRAM);
-		return ERR_PTR(-ENOSPC);
+	if (*size < baseline + PERFGROUP_MAX_DATAGRAM) {
+		*size = baseline + min_t(u64, history->end - position, CALL_BYTES) +
+			PERFGROUP_MAX_DATAGRAM;
+		return -ENOSPC;
 	}
-	room = min_t(size_t, room, request->buffer_size - baseline);
-	/* The reader pays, since it can stall the copy to its memory for as long as it likes. */
-	piece = pg_alloc_scattered(baseline + room);
-	if (!piece)
-		return ERR_PTR(-ENOMEM);
 	if (baseline)
 		history_copy_baseline(history, piece);
-	*size = baseline + history_copy_records(history, &position, piece + baseline, room);
+	records = history_copy_records(history, &position, piece + baseline,
+				       min_t(size_t, *size - baseline, CALL_BYTES));
 	request->baseline_size = baseline;
 	request->position = position;
 	request->end = history->end;
 	request->baseline_tick = history->baseline_tick;
 	request->passed = history->passed;
-	return piece;
+	return baseline + records;
 }
 
 /* How many ticks fit, if all that they bring is the CPUs' samples in their shortest form. */

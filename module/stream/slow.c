@@ -65,13 +65,19 @@ static struct pg_entry *slow_store(struct pg_slow *slow, struct pg_entry *old,
 {
 	u64 tick = max(DIV_ROUND_UP_ULL(group_tick, slow->every), slow->passed + 1);
 	struct pg_entry *entry;
+	u64 lost = 0;
 
+	/* What the group's stream has lost shows here too, if it took whole ticks with it. */
+	if (old && tick > old->tick && sample->seq > old->sample.seq)
+		lost = min(tick - old->tick, sample->seq - old->sample.seq) - 1;
 	slow_vacate(slow, old, tick);
 	entry = pg_latest_store(&slow->latest, old, sample);
-	if (entry)
-		slow_hold(slow, entry, tick);
-	else
+	if (!entry) {
 		slow->needs_totals |= slow_is_account(slow, sample);
+		return NULL;
+	}
+	entry->seq += lost;
+	slow_hold(slow, entry, tick);
 	return entry;
 }
 
@@ -113,6 +119,18 @@ void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample, un
 	} else {
 		slow_add_steps(slow, entry, (void *)sample + sample->size, nr_steps);
 	}
+}
+
+/**
+ * pg_slow_needs_totals() - whether a subscriber waits for pg_slow_add_totals()
+ * @slow: the subscriber's
+ *
+ * Return: true if it lacks accounts, and has a tick to put them in or has to catch up.
+ */
+bool pg_slow_needs_totals(const struct pg_slow *slow)
+{
+	return slow->needs_totals &&
+	       (slow->batch.stream->sources->ticking || subscriber_of(slow)->behind_since);
 }
 
 /**
@@ -203,7 +221,7 @@ void pg_slow_finish(struct pg_slow *slow)
  */
 int pg_slow_create(struct pg_subscriber *subscriber, u32 every)
 {
-	struct pg_slow *slow = kzalloc(sizeof(*slow), PG_GFP);
+	struct pg_slow *slow = kzalloc(sizeof(*slow), pg_gfp_unthrottled(PG_GFP));
 	struct pg_stream *stream = subscriber->stream;
 
 	if (!slow || pg_spare_open(&slow->latest.memory, &stream->common->budget, stream->memcg)) {

@@ -22,6 +22,7 @@ int pg_slow_create(struct pg_subscriber *subscriber, u32 every);
 void pg_slow_free(struct pg_slow *slow);
 void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample,
 		 unsigned int nr_steps);
+bool pg_slow_needs_totals(const struct pg_slow *slow);
 void pg_slow_add_totals(struct pg_slow *slow, const void *totals, size_t size);
 void pg_slow_finish(struct pg_slow *slow);
 

@@ -8,7 +8,6 @@
 #include <linux/page_counter.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
 #include "stream/spare.h"
 
@@ -62,7 +61,7 @@ static struct pg_purse *purse_find(struct mem_cgroup *memcg)
 static int purse_get(struct pg_purse **link, struct mem_cgroup *memcg)
 {
 	while (!(*link = purse_find(memcg))) {
-		*link = kzalloc(sizeof(**link), PG_GFP);
+		*link = kzalloc(sizeof(**link), pg_gfp_unthrottled(PG_GFP));
 		if (!*link)
 			return -ENOMEM;
 		**link = (struct pg_purse){ .memcg = memcg, .users = 1 };
@@ -135,39 +134,6 @@ s64 pg_spare_left(const struct pg_spare *spare)
 }
 
 /**
- * pg_spare_is_throttled() - whether a group's memory cgroup is well above its memory.high
- * @spare: the group's
- *
- * Return: true if so. Whoever charges it then sleeps for seconds, which the flush must not.
- */
-bool pg_spare_is_throttled(const struct pg_spare *spare)
-{
-	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent) {
-		struct page_counter *counter = purse_counter(purse);
-
-		if (counter && page_counter_read(counter) / 33 > READ_ONCE(counter->high) / 32)
-			return true;
-	}
-	return false;
-}
-
-/**
- * pg_alloc_scattered() - kvmalloc(@size, PG_GFP) that does not fight for contiguous pages
- * @size: how much
- *
- * With %__GFP_RETRY_MAYFAIL, kvmalloc() reclaims and compacts at length before it falls back.
- *
- * Return: the memory, for kvfree(); or NULL.
- */
-void *pg_alloc_scattered(size_t size)
-{
-	if (size <= PAGE_SIZE)
-		return kmalloc(size, PG_GFP);
-	return kmalloc(size, GFP_KERNEL_ACCOUNT | __GFP_NORETRY | __GFP_NOWARN) ?:
-		       __vmalloc(size, PG_GFP);
-}
-
-/**
  * pg_spare_alloc() - allocate memory, which is not zeroed
  * @spare: that of a locked group, whose memory cgroup is the active one
  * @size: how much
@@ -184,7 +150,7 @@ void *pg_spare_alloc(struct pg_spare *spare, size_t size)
 	spare->bytes += size;
 	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent)
 		atomic_long_add(size, &purse->bytes);
-	memory = pg_alloc_scattered(size);
+	memory = kvmalloc(size, pg_gfp_unthrottled(size > PAGE_SIZE ? PG_GFP_SCATTERED : PG_GFP));
 	if (!memory)
 		pg_spare_free(spare, NULL, size);
 	return memory;

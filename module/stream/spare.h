@@ -17,8 +17,6 @@ struct pg_spare {
 int pg_spare_open(struct pg_spare *spare, struct pg_budget *budget, struct mem_cgroup *memcg);
 void pg_spare_close(struct pg_spare *spare);
 s64 pg_spare_left(const struct pg_spare *spare);
-bool pg_spare_is_throttled(const struct pg_spare *spare);
-void *pg_alloc_scattered(size_t size);
 void *pg_spare_alloc(struct pg_spare *spare, size_t size);
 void pg_spare_free(struct pg_spare *spare, void *memory, size_t size);
 

@@ -71,7 +71,7 @@ int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port, u32
 		return -EEXIST;
 	if (stream->nr_subscribers - stream->recording >= READ_ONCE(pg_max_subscribers))
 		return -EDQUOT;
-	subscriber = kmalloc(sizeof(*subscriber), PG_GFP);
+	subscriber = kmalloc(sizeof(*subscriber), pg_gfp_unthrottled(PG_GFP));
 	if (!subscriber)
 		return -ENOMEM;
 	*subscriber = (struct pg_subscriber){ .stream = stream, .sock = sock, .port = port };

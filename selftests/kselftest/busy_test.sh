@@ -208,6 +208,41 @@ test_histories_leave_their_maker_room() {
 	is "$(sed -n 's/^oom_kill //p' "$CGROUPS/st/memory.events")" 0
 }
 
+# Has the kernel put whoever takes memory for the cgroup st/slow to sleep, for seconds at a time.
+make_slow_cgroup() {
+	on_exit "echo -memory >$CGROUPS/cgroup.subtree_control"
+	make_cgroups slow
+	for parent in "$CGROUPS" "$CGROUPS/st"; do echo +memory >"$parent/cgroup.subtree_control"; done
+}
+
+test_a_reader_above_memory_high_holds_up_nobody() {
+	make_slow_cgroup
+	keep st -a -I 100us --history 2s -e "{cs$(printf ',cs%.0s' $(seq 49))}"
+	sleep 2
+	echo 1M >"$CGROUPS/st/slow/memory.high"
+	background workload cgroup st/slow exec perfgroup dump st -o dumped
+	sleep 4
+	at_least "$(sed -n 's/^high //p' "$CGROUPS/st/slow/memory.events")" 1
+	kill -KILL "$job"
+	wait "$job" || true
+	is "$(listed st lost)" 0
+}
+
+# Each new thread takes memory in the history's baseline. "list" waits for a flush that sleeps.
+test_a_maker_above_memory_high_holds_up_no_flush() {
+	make_slow_cgroup
+	on_exit perfgroup delete st
+	workload cgroup st/slow exec perfgroup create st -a --per-thread -I 1ms --history 10ms \
+		-e "{cs$(printf ',cs%.0s' $(seq 19))}"
+	workload cgroup st/slow exec dd if=/dev/zero of=ballast bs=1M count=64 status=none
+	echo 32M >"$CGROUPS/st/slow/memory.high"
+	start_load swarm 500 laps 1 pause
+	read -r start _ </proc/uptime
+	sleep 0.3
+	at_least "$(listed st history_bytes)" 500000
+	within "$(cut -d ' ' -f 1 /proc/uptime) - $start" 0.3 0.5
+}
+
 # late_answers FILE OPTIONS...: of 1,000.
 late_answers() {
 	perfgroup stat -e '{cpu-clock,cs,faults}' -I 100us --format raw -o "$@" -- workload questions st/ 1000

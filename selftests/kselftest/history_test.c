@@ -135,6 +135,57 @@ TEST_F(device, a_slow_stream_is_whole_while_others_come_and_go)
 	EXPECT_EQ(0, stream.faults + stream.lost);
 }
 
+/* Returns the tick of the next sample of @source, or 0 if none comes. */
+static uint64_t next_tick_of(struct link *link, int source)
+{
+	struct perfgroup_sample *sample = first_sample(&earlier);
+	struct nlattr *attr;
+
+	while (stream_receive(&stream, link, 5000)) {
+		mnl_attr_for_each(attr, (struct nlmsghdr *)link->buffer, GENL_HDRLEN) {
+			memcpy(sample, mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr));
+			if (attr->nla_type == PERFGROUP_A_SAMPLE && sample->source == source)
+				return sample->tick;
+		}
+	}
+	return 0;
+}
+
+TEST_F(device, a_slow_subscriber_to_a_paused_split_starts_when_that_resumes)
+{
+	uint64_t paused_ns;
+	int id;
+
+	spec_of_kind(&self->spec, BY_THREAD, 0, 2 * MS);
+	id = pg_start(self->fd, &self->spec);
+	usleep(50000);
+	ASSERT_EQ(0, pg_disable(self->fd, id));
+	ASSERT_EQ(0, link_open(&slow, 0));
+	link_set_buffer(&slow, 1 << 20);
+	ASSERT_EQ(0, link_subscribe_every(&slow, id, 5));
+	usleep(300000);
+	paused_ns = load_now() - pg_status(self->fd, id).origin_ns;
+	ASSERT_EQ(0, pg_enable(self->fd, id));
+	EXPECT_GE(next_tick_of(&slow, PERFGROUP_SOURCE_THREAD), paused_ns / (10 * MS));
+}
+
+TEST_F(device, a_slow_subscriber_whose_table_cannot_be_had_is_refused)
+{
+	long long limit;
+	int id, ret;
+
+	spec_of_kind(&self->spec, BY_THREAD, 0, 0);
+	id = start_history(self->fd, &self->spec, 10 * MS, 10 * MS);
+	usleep(50000);
+	ASSERT_EQ(0, link_open(&slow, 0));
+	limit = set_limit("max_memory_mb", 0);
+	ret = link_subscribe_every(&slow, id, 5);
+	set_limit("max_memory_mb", limit);
+	EXPECT_EQ(-ENOMEM, ret);
+	EXPECT_EQ(0, pg_status(self->fd, id).subscribers);
+	EXPECT_EQ(0, link_subscribe_every(&slow, id, 5));
+}
+
 /* The thread's last faults are in a datagram that is lost, and it does not run again. */
 TEST_F(device, a_slow_subscriber_catches_up)
 {

@@ -9,6 +9,8 @@
 . "$HERE/truth.sh"
 
 skip_unless "needs a guest with ICOUNT=1" grep -qw icount /proc/cmdline
+# shellcheck disable=SC2119 # only the usual ones
+use_test_pmus
 
 # stall FORMAT OPTIONS...: runs the paused load to its next pause under a reader, and to the one
 # after that while the reader is stopped. Leaves in ./seen what the reader has written two
@@ -124,6 +126,20 @@ test_threads_as_prometheus() {
 	is "$(awk '{ sum += $1 } END { print NR, sum }' values)" "20 $(swarm_units 20 3)"
 	has_one_series_for_each_label_set
 	is "$(series seen lost_samples_total '')" "$lost"
+}
+
+# The counts are too large for steps, so the CPU's queue fills while the flush cannot run.
+test_a_slow_reader_learns_of_a_full_queue() {
+	keep st -a -I 1ms --history 1ms -e pgtest_big/event=1,rate=16777216,name=big/
+	background perfgroup watch st -I 10ms --format csv -o out 2>err
+	eventually has_subscribers st 1
+	sleep 0.1
+	workload fifo spin 900
+	sleep 0.3
+	kill -TERM "$job"
+	wait "$job"
+	at_least "$(listed st lost)" 400
+	near "$(sum out lost) * 10" "$(listed st lost)" 5
 }
 
 run_tests
