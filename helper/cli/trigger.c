@@ -382,8 +382,10 @@ struct trigger *trigger_open(struct context *ctx, const struct options *options,
 	trigger_check(ctx, options, config, desc);
 	config->format = &format_trigger;
 	config->path = NULL;
+	/* A metric would replace a stored one of its name. */
 	if (options->trigger)
-		strvec_add(ctx, &config->metrics, ctx_printf(ctx, "trigger=%s", options->trigger));
+		strvec_add(ctx, &config->metrics,
+			   ctx_printf(ctx, "--trigger=%s", options->trigger));
 	output_open(ctx, output, config, desc, OUTPUT_TIMED);
 	trigger = ctx_alloc(ctx, sizeof(*trigger) + (desc->nr_events + output->metrics.nr) *
 							    sizeof(*trigger->values));

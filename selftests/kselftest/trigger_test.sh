@@ -207,6 +207,14 @@ catch_an_exit() {
 test_the_last_row_of_a_process_is_marked_and_saved() { catch_an_exit; }
 test_the_last_row_of_a_thread_is_marked_and_saved() { catch_an_exit --per-thread; }
 
+test_a_metric_can_be_called_trigger() {
+	mkdir saved
+	keep k -a -e cs -I 10 --metric trigger=7 --metric next=trigger+1
+	start_watch --trigger 'cs >= 0' --before 10ms --after 10ms --max-files 1
+	wait "$watch"
+	has said ' trigger=7 next=8'
+}
+
 test_a_trigger_is_refused_at_once() {
 	keep_cgroups 10
 	keep sampled -a -e '{cs/period=1000/,faults}:S'
