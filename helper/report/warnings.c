@@ -199,7 +199,7 @@ bool warnings_say(const struct warnings *warnings, uint64_t missed, uint64_t los
 	if (warnings->flags & ROW_THROTTLED)
 		ctx_note(
 			ctx,
-			"perf throttled a trigger, so its count is short: use a longer period, or raise kernel.perf_event_max_sample_rate");
+			"perf throttled a sampling event, so its count is short: use a longer period, or raise kernel.perf_event_max_sample_rate");
 	if (warnings->flags & ROW_UNCOUNTED)
 		ctx_note(
 			ctx,
