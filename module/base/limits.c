@@ -88,6 +88,18 @@ static bool memcg_is_high(struct mem_cgroup *memcg)
 #endif
 }
 
+/* With @mm NULL, of the memory cgroup that an allocation would be charged to. */
+static bool mm_is_throttled(struct mm_struct *mm)
+{
+	struct mem_cgroup *own = get_mem_cgroup_from_mm(mm);
+	bool throttled = false;
+
+	for (struct mem_cgroup *memcg = own; memcg; memcg = parent_mem_cgroup(memcg))
+		throttled |= memcg_is_high(memcg);
+	mem_cgroup_put(own);
+	return throttled;
+}
+
 /**
  * pg_payer_is_throttled() - whether a charge would be to a memory cgroup well above a high limit
  *
@@ -95,13 +107,20 @@ static bool memcg_is_high(struct mem_cgroup *memcg)
  */
 bool pg_payer_is_throttled(void)
 {
-	struct mem_cgroup *payer = get_mem_cgroup_from_mm(NULL);
-	bool throttled = false;
+	return mm_is_throttled(NULL);
+}
 
-	for (struct mem_cgroup *memcg = payer; memcg; memcg = parent_mem_cgroup(memcg))
-		throttled |= memcg_is_high(memcg);
-	mem_cgroup_put(payer);
-	return throttled;
+/**
+ * pg_gfp_unthrottled() - choose the flags of a charged allocation under a group's lock
+ * @usual: those for when nobody is throttled
+ *
+ * A task that owes its own cgroup a sleep takes it at its next charge, whoever pays for that.
+ *
+ * Return: the flags.
+ */
+gfp_t pg_gfp_unthrottled(gfp_t usual)
+{
+	return pg_payer_is_throttled() || mm_is_throttled(current->mm) ? PG_GFP_NOWAIT : usual;
 }
 
 /**

@@ -37,15 +37,10 @@ struct pg_budget {
 void pg_limits_init(void);
 s64 pg_spare_memory(void);
 bool pg_payer_is_throttled(void);
+gfp_t pg_gfp_unthrottled(gfp_t usual);
 int pg_budget_take(struct pg_budget *budget, enum pg_resource resource, u64 amount,
 		   struct pg_refusal *refusal);
 void pg_budget_give(struct pg_budget *budget, enum pg_resource resource, u64 amount);
 void pg_budget_release(struct pg_budget *budget, enum pg_resource resource);
-
-/* For allocations under the lock of a group that may have a flush or a reader waiting. */
-static inline gfp_t pg_gfp_unthrottled(gfp_t usual)
-{
-	return pg_payer_is_throttled() ? PG_GFP_NOWAIT : usual;
-}
 
 #endif

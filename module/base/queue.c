@@ -18,14 +18,16 @@
 int pg_queue_open(struct pg_queue *queue, raw_spinlock_t *lock, u32 size, int cpu,
 		  struct pg_budget *budget)
 {
+	int node = cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu);
 	void *memory;
 
 	if (queue->memory || !size)
 		return 0;
 	if (pg_budget_take(budget, PG_MEMORY, 2 * size, NULL))
 		return -ENOMEM;
-	memory = kvmalloc_node(2 * size, pg_gfp_unthrottled(PG_GFP),
-			       cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu));
+	/* Without a queue all samples are lost, which is worse than a wait. */
+	memory = kvmalloc_node(2 * size, pg_gfp_unthrottled(PG_GFP), node) ?:
+			 kvmalloc_node(2 * size, PG_GFP, node);
 	if (!memory) {
 		pg_budget_give(budget, PG_MEMORY, 2 * size);
 		return -ENOMEM;

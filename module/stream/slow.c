@@ -59,17 +59,26 @@ static void slow_hold(struct pg_slow *slow, struct pg_entry *entry, u64 tick)
 		list_add_tail(&entry->unsent_node, &slow->unsent);
 }
 
+/* Of the ticks between an entry's and @tick, those that the group took but did not deliver. */
+static u64 slow_ticks_lost(const struct pg_entry *entry, const struct perfgroup_sample *sample,
+			   u64 tick)
+{
+	u64 absent = tick - entry->tick - 1;
+
+	if (tick <= entry->tick || sample->seq <= entry->sample.seq)
+		return 0;
+	absent -= min(absent, sample->missed - entry->sample.missed);
+	return min(absent, sample->seq - entry->sample.seq - 1);
+}
+
 /* Returns the sample's entry, or NULL without memory. */
 static struct pg_entry *slow_store(struct pg_slow *slow, struct pg_entry *old,
 				   const struct perfgroup_sample *sample, u64 group_tick)
 {
 	u64 tick = max(DIV_ROUND_UP_ULL(group_tick, slow->every), slow->passed + 1);
+	u64 lost = old ? slow_ticks_lost(old, sample, tick) : 0;
 	struct pg_entry *entry;
-	u64 lost = 0;
 
-	/* What the group's stream has lost shows here too, if it took whole ticks with it. */
-	if (old && tick > old->tick && sample->seq > old->sample.seq)
-		lost = min(tick - old->tick, sample->seq - old->sample.seq) - 1;
 	slow_vacate(slow, old, tick);
 	entry = pg_latest_store(&slow->latest, old, sample);
 	if (!entry) {
