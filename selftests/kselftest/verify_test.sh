@@ -36,7 +36,11 @@ test_honest_pmus_agree() {
 	for pmu in software tracepoint pgtest_cpu; do
 		says agrees $pmu totals ticks attribution overflow
 	done
-	says agrees breakpoint totals
+	# On 32-bit Arm, perf has no breakpoints for a whole CPU.
+	case $(uname -m) in
+	armv*) says unchecked breakpoint totals ;;
+	*) says agrees breakpoint totals ;;
+	esac
 	says agrees pgtest_big totals ticks attribution
 	says unchecked pgtest_big overflow
 	says agrees pgtest_box_0 totals ticks
