@@ -23,9 +23,8 @@ static __printf(3, 4) int region_fail(struct perfgroup_self *self, int error, co
 static int region_check(struct perfgroup_self *self, const char *name)
 {
 	int error = self_check(self);
-	clockid_t clock;
 
-	if (error || pthread_getcpuclockid(pthread_self(), &clock) || clock != self->clock)
+	if (error || !self_is_mine(self))
 		return error ?: -EPERM;
 	return name ? 0 : region_fail(self, -EINVAL, "a region needs a name");
 }

@@ -22,6 +22,8 @@
 #define ASK_FOR_ACCESS 0
 #endif
 
+SIGNAL_SAFE_TLS int opener_tid;
+
 static bool counter_is_on_core(struct context *ctx, const struct counter *counter)
 {
 	return counter->type == PERF_TYPE_HARDWARE || counter->type == PERF_TYPE_HW_CACHE ||
@@ -257,11 +259,11 @@ static int self_mark_owner(struct perfgroup_self *self)
 	if (owner == MAP_FAILED)
 		return ctx_out_of_memory(self->ctx);
 	self->owner = owner;
-	*owner = (uintptr_t)pthread_self();
+	*owner = (uintptr_t)&opener_tid;
 	if (madvise(owner, sizeof(*owner), MADV_WIPEONFORK))
 		return ctx_fail(self->ctx, -errno, "cannot guard the handle against fork(): %m");
-	self->tid = gettid();
-	pthread_getcpuclockid(pthread_self(), &self->clock);
+	opener_tid = gettid();
+	self->tid = opener_tid;
 	prctl(PR_GET_NAME, self->comm);
 	return 0;
 }

@@ -5,7 +5,6 @@
 /* The inside of a struct perfgroup_self. Only the regions change after it has been opened. */
 
 #include <linux/perf_event.h>
-#include <pthread.h>
 
 #include "api/count.h"
 #include "lib/event/event.h"
@@ -38,7 +37,7 @@ struct self_group {
 };
 
 struct perfgroup_self {
-	const uintptr_t *owner; /* pthread_self() of the opener, in a page that fork() zeroes */
+	const uintptr_t *owner; /* the opener's &opener_tid, in a page that fork() zeroes */
 	struct self_group *groups;
 	size_t nr_groups;
 	size_t nr_events; /* 0 if the opening failed */
@@ -48,10 +47,19 @@ struct perfgroup_self {
 	const char *why_syscall;
 	size_t max_loose; /* members in a group of events that have no braces */
 	bool has_failed; /* in a region call */
-	clockid_t clock; /* names the opener, where a later thread can get the same pthread_t */
 	int tid;
 	char comm[16];
 };
+
+/* In a loaded library, glibc's default model may allocate, which a signal handler must not. */
+#ifdef __GLIBC__
+#define SIGNAL_SAFE_TLS __thread __attribute__((tls_model("initial-exec")))
+#else
+#define SIGNAL_SAFE_TLS __thread
+#endif
+
+/* The calling thread's tid when it last opened a handle, or 0. */
+extern SIGNAL_SAFE_TLS int opener_tid;
 
 /* 0 if the handle can be read in this process, and otherwise a negative errno. */
 static inline int self_check(const struct perfgroup_self *self)
@@ -63,9 +71,10 @@ static inline int self_check(const struct perfgroup_self *self)
 	return *self->owner ? 0 : -ECHILD;
 }
 
+/* A later thread can get the opener's memory while perf still counts for the opener. */
 static inline bool self_is_mine(const struct perfgroup_self *self)
 {
-	return *self->owner == (uintptr_t)pthread_self();
+	return *self->owner == (uintptr_t)&opener_tid && self->tid == opener_tid;
 }
 
 #endif

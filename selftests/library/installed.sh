@@ -36,7 +36,8 @@ keeps_to_itself() {
 	nm -uj "$LIB/libperfgroup.a" >"$WORK/imports"
 	grep -qx malloc "$WORK/imports"
 	same "$(grep -xE '_?_?exit|abort|__assert_fail|v?(err|warn)x?|std(out|err)|(__)?v?[fd]?printf(_chk)?|f?puts|perror|sigaction|signal' "$WORK/imports")" ""
-	same "$(size -A "$LIB/libperfgroup.a" | awk '$1 ~ /^\.t?(data|bss)/ && $1 !~ /\.rel\.ro/ && $2')" ""
+	same "$(size -A "$LIB/libperfgroup.a" | awk '$1 ~ /^\.t?(data|bss)/ && $1 !~ /\.rel\.ro/ && $2 { print $1 }')" \
+		.tbss.opener_tid
 }
 
 documents_every_call() {
@@ -137,7 +138,7 @@ build_library amd64 obj/libperfgroup.a
 
 check "it installs, with a soname and a pkg-config file" installs
 check "both builds export the header's calls, and nothing else" exports_the_header
-check "it neither exits nor prints, and has no writable data" keeps_to_itself
+check "it neither exits nor prints, and its only variable is a thread's own id" keeps_to_itself
 check "the header and the manual describe every call" documents_every_call
 check "the examples build as C99, as C++ and statically" builds_examples
 check "a guest runs them" runs_examples

@@ -212,6 +212,28 @@ static void no_rdpmc_without_leave(void)
 	CHECK_IS(cpu.nr_rdpmc, 0);
 }
 
+static void *open_and_end(void *unused)
+{
+	set_up();
+	check_direct(1000, 1ULL << 60);
+	return NULL;
+}
+
+static void *read_as_another(void *unused)
+{
+	check_syscall();
+	perfgroup_self_close(check_open("major-faults", 0));
+	check_syscall();
+	return NULL;
+}
+
+/* A thread can be joined, and its stack and pthread_t used again, before perf has seen it exit. */
+static void no_rdpmc_for_the_openers_successor(void)
+{
+	check_threads(open_and_end, NULL, 0, 1);
+	check_threads(read_as_another, NULL, 0, 1);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
@@ -223,6 +245,7 @@ int main(int argc, char **argv)
 		TEST(a_members_overflow_does_too),
 		TEST(endless_switches_end_in_a_system_call),
 		TEST(no_rdpmc_without_leave),
+		TEST(no_rdpmc_for_the_openers_successor),
 	};
 
 	return check_main(tests, ARRAY_SIZE(tests), argv + 1);
