@@ -24,6 +24,7 @@ same_ticks() {
 }
 
 test_a_burst_a_second_ago_is_there() {
+	keep_page_refills_short
 	keep st -a -I 100us --history 1200ms -e faults
 	sleep 0.3
 	bursts 1 500 50 >log
@@ -44,7 +45,7 @@ test_a_dump_has_the_rows_of_a_watch() {
 	make_cgroups sleeper brief
 	mkfifo wake
 	background workload cgroup st/sleeper name sleeper sleep 400 faults 700 exec sh -c \
-		'read -r _ <wake; exec workload faults 200 sleep 100000'
+		'read -r _ <wake; exec workload faults 100 sleep 10 faults 50 sleep 10 faults 50 sleep 100000'
 	set -- -a '-C 0' "-p $job" '-a --per-thread' '-a --per-process' '--for-each-cgroup st/.*'
 	set -f
 	for target; do

@@ -115,6 +115,15 @@ set_limit() {
 	echo "$2" >"$PARAMETERS/$1"
 }
 
+# Since 6.7 a burst of faults has the kernel fetch up to 2,016 pages with interrupts off, which
+# takes longer than a tick of 100 us. A short list of free pages on each CPU prevents that.
+keep_page_refills_short() {
+	local knob=/proc/sys/vm/percpu_pagelist_high_fraction
+
+	on_exit "echo $(cat $knob) >$knob"
+	echo 100000 >$knob
+}
+
 # keep NAME ARGUMENTS...: a kept group, until the test ends.
 keep() {
 	on_exit perfgroup delete "$1"

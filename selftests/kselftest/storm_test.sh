@@ -19,7 +19,8 @@ time_load() {
 storm() {
 	keep selftest "$@"
 	time_load
-	calm=$elapsed
+	# These differ on PREEMPT_RT, where threads of the kernel clean up after the load.
+	calm=$elapsed calm_on_cpu=$on_cpu
 	background perfgroup watch selftest --format raw -o /dev/null
 	reader=$job
 	eventually has_subscribers selftest 1
@@ -48,7 +49,7 @@ time_load_in_storm() {
 # The module takes half at most. A reader that runs may have half of the rest, like any process.
 load_keeps_half() {
 	time_load_in_storm
-	within "$on_cpu / $calm" 0.9 2.05
+	within "$on_cpu / $calm_on_cpu" 0.9 2.05
 	within "$elapsed / $calm" 1.1 4.2
 	kill -STOP "$reader"
 	time_load_in_storm

@@ -50,6 +50,7 @@ has_no_hole() {
 }
 
 test_a_file_has_the_time_before_and_after() {
+	keep_page_refills_short
 	keep_cgroups 100us
 	background perfgroup watch k --format raw -o live.raw
 	live=$job
