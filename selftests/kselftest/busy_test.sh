@@ -262,8 +262,10 @@ test_a_recording_holds_only_the_cgroups_asked_for() {
 	workload mkdirs st/ 2
 	late_answers all -a
 	late_answers one -G st/1
-	within "$(wc -c <one)" 1 "3 * $(wc -c <all)"
 	perfgroup report one -x, >out
+	lacks one st/0
+	# A sample for each interval in which the cgroup ran: two for an answer that a tick cuts.
+	within "$(wc -c <one)" 1 "$(wc -c <all) + 230 * $(grep -c ',cs,st/1,[1-9]' out)"
 	at_least "$(grep -c '^[^,]*,[1-9][0-9]*,,cs,st/1,' out)" 990
 }
 
