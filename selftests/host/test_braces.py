@@ -81,17 +81,19 @@ class Braces(test_plan.Planning):
                           for one in trials for member in one["details"]}, {0})
         self.assertEqual(set(pick(self.calls("open"), "pinned")), {0})
 
-    def test_a_trial_keeps_to_the_cpus_of_its_tasks(self):
+    def test_tasks_are_tried_first_and_then_only_their_cpus(self):
         allowed = os.sched_getaffinity(0)
         self.addCleanup(os.sched_setaffinity, 0, allowed)
         os.sched_setaffinity(0, {min(allowed)})
         self.groups(f"-t {os.getpid()} -e {PAIR}")
-        self.assertEqual(self.calls("create")[0]["cpus"], 1 << min(allowed) & 0xffffffff)
+        self.assertEqual(pick(self.calls("create")[:2], "cpus"),
+                         [0, 1 << min(allowed) & 0xffffffff])
 
     def test_repeated_runs_decide_once(self):
         self.run_line(f"stat -r 3 -e {PAIR},{{cycles,cycles,cycles}} -- /bin/true")
+        trials = [0] * 4 + [ADOPT] * 2
         self.assertEqual(pick(self.calls("create"), "flags"),
-                         [0, 0, ADOPT, ADOPT] + [INHERIT | ON_EXEC | ADOPT, INHERIT | ON_EXEC] * 3)
+                         trials + [INHERIT | ON_EXEC | ADOPT, INHERIT | ON_EXEC] * 3)
         self.assertEqual(self.notes.count("take turns"), 1)
 
 

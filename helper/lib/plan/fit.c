@@ -17,13 +17,14 @@
  * so slow that this is likely, a trial goes on until perf would have rotated again.
  */
 #define SLOW_START_NS (NS_PER_MS / 5)
-#define NEXT_ROTATION_MS 10
+#define NEXT_ROTATION_NS (10 * NS_PER_MS)
 
 /* Copies of some groups, counting on one target. */
 struct fit {
 	struct group_request *copies; /* in the order of their ids */
 	size_t nr_copies;
-	bool started_slowly;
+	bool on_self;
+	uint64_t doubtful_until; /* 0 after a quick start */
 	struct plan target; /* its description has the copies' ids */
 };
 
@@ -132,8 +133,22 @@ static int fit_start(struct fit *fit)
 	began = now_ns();
 	for (size_t i = 0; i < desc->nr_groups; i++)
 		device_enable(ctx, desc->groups[i].id, 0, 0);
-	fit->started_slowly = now_ns() - began > SLOW_START_NS;
+	if (now_ns() - began > SLOW_START_NS)
+		fit->doubtful_until = now_ns() + NEXT_ROTATION_NS;
 	return ctx_error(ctx);
+}
+
+/* Lets some time pass and returns true, unless the last look at the copies can be trusted. */
+static bool fit_needs_another_look(struct fit *fit)
+{
+	if (!fit->doubtful_until)
+		return false;
+	/* Perf rotates a task's events only while it runs. */
+	if (!fit->on_self)
+		usleep(1000);
+	if (now_ns() >= fit->doubtful_until)
+		fit->doubtful_until = 0;
+	return true;
 }
 
 /* What goes wrong in a trial is not the caller's failure: the real groups will show their own. */
@@ -166,48 +181,51 @@ static bool fit_add_crowded(struct fit *fit, const struct plan *plan, struct str
 	bool started = !fit_start(fit);
 
 	/* Another process counts only while it runs. */
-	if (started && fit->target.request.nr_pids && !plan->spec.command)
+	if (started && fit->target.request.nr_pids && !fit->on_self)
 		usleep(1000);
-	if (started)
-		fit_look(fit, plan, crowded);
-	for (int ms = 0; started && fit->started_slowly && ms < NEXT_ROTATION_MS; ms++) {
-		usleep(1000);
-		fit_look(fit, plan, crowded);
+	if (started) {
+		do
+			fit_look(fit, plan, crowded);
+		while (fit_needs_another_look(fit));
 	}
 	fit_end(fit);
 	return started;
+}
+
+/*
+ * A CPU's events go before a task's, so those that others have on the same tasks show only
+ * there. A command has the ones that it has inherited from us.
+ */
+static void fit_try_on_tasks(const struct plan *plan, struct strvec *crowded)
+{
+	struct fit fit = { .target.ctx = plan->ctx, .on_self = plan->spec.command };
+	static const int32_t self;
+
+	fit.target.request.target = plan->request.target;
+	fit.target.request.pids = fit.on_self ? (uintptr_t)&self : plan->request.pids;
+	fit.target.request.nr_pids = plan->request.nr_pids;
+	fit_copy_all(&fit, plan);
+	fit_add_crowded(&fit, plan, crowded);
 }
 
 /**
  * fit_find_crowded_pmus() - find the PMUs that lack counters for all of a plan's groups
  * @crowded: gets their names, as member_pmu() has them
  *
- * Tasks are tried on their CPUs, since they may be asleep or have yet to exec.
+ * Tasks are also tried on their CPUs, since they may be asleep or have yet to exec. That comes
+ * second: it can displace the tasks' events, and perf would then rotate them behind the copies.
  *
  * Return: false if the trial was refused.
  */
 bool fit_find_crowded_pmus(const struct plan *plan, struct strvec *crowded)
 {
-	static const int32_t self;
 	struct fit fit = { .target.ctx = plan->ctx };
 
+	if (!plan_counts_on_cpus(plan))
+		fit_try_on_tasks(plan, crowded);
 	fit_copy_neighbours(&fit, plan);
 	fit_copy_all(&fit, plan);
-	if (!fit_add_crowded(&fit, plan, crowded))
-		return false;
-	if (plan_counts_on_cpus(plan) || crowded->nr)
-		return true;
-	/*
-	 * A CPU's events go before a task's, so those that others have on the same tasks show only
-	 * there. A command has the ones that it has inherited from us.
-	 */
-	fit = (struct fit){ .target.ctx = plan->ctx };
-	fit.target.request.target = plan->request.target;
-	fit.target.request.pids = plan->spec.command ? (uintptr_t)&self : plan->request.pids;
-	fit.target.request.nr_pids = plan->request.nr_pids;
-	fit_copy_all(&fit, plan);
-	fit_add_crowded(&fit, plan, crowded);
-	return true;
+	return fit_add_crowded(&fit, plan, crowded);
 }
 
 static bool copy_uses_pmu(const struct plan *plan, const struct group_request *copy,
@@ -278,10 +296,13 @@ int fit_try_real_group(const struct plan *plan, const struct group_request *grou
 	     owner = on_cpus ? owner->spec.neighbour : NULL)
 		ret = copy_add_pinned(copy, plan, owner) ? 0 : -EINVAL;
 	ret = ret ?: fit_start(&fit);
-	if (!ret)
-		ret = on_cpus ?
-			      fit_wait_for_last(&fit, 1U << PERFGROUP_STATE_NOT_COUNTED, patience) :
-			      fit_wait_for_last(&fit, STATES_MULTIPLEXED, 0);
+	if (!ret && on_cpus) {
+		ret = fit_wait_for_last(&fit, 1U << PERFGROUP_STATE_NOT_COUNTED, patience);
+	} else if (!ret) {
+		do
+			ret = fit_wait_for_last(&fit, STATES_MULTIPLEXED, 0);
+		while (!ret && fit_needs_another_look(&fit));
+	}
 	fit_end(&fit);
 	return ret;
 }
