@@ -59,7 +59,11 @@ programs_of() {
 		echo {dump,trigger}_test.sh
 		[ "$KERNEL_ARCH" != arm64 ] || echo table_metrics_test.sh
 		;;
-	pmu) echo {pmu,hybrid,braces,lasting,verify}_test.sh ;;
+	pmu)
+		echo {pmu,hybrid,braces,lasting,verify}_test.sh
+		# The kernels that are built here have no seccomp.
+		[ -z "$FLAVOUR" ] || echo seccomp_test.sh
+		;;
 	drivers)
 		echo {hotplug,overflow,wrap}_test
 		# QEMU's Arm machine has no deep sleep, and the kernels that are built here no suspend.

@@ -119,15 +119,6 @@ test_too_large_a_group_runs_apart_alone() {
 	refused 'does not fit' stat -a --together -e "{$BOX,$BOX,$BOX}" --timeout 10
 }
 
-test_perf_event_open_is_forbidden() {
-	for answer in refuse kill; do
-		no_perf $answer perfgroup stat --format csv -o out -e "$TRIPLE,$TRIPLE" \
-			-- workload spin 200 2>err
-		every out "$TURNS"' && together == "false"' 'group == 1'
-		is "$(grep -c 'forbids perf_event_open\|together' err)" 1
-	done
-}
-
 test_hotplug_and_apply() {
 	on_exit perfgroup delete st.a
 	on_exit perfgroup delete st.b

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Bursts of page faults at known times.
- * usage: bursts COUNT FAULTS PAUSE_MS
+ * usage: bursts COUNT FAULTS PAUSE_MS [DELAY_MS]
  *
- * Each burst follows a pause. At the end it prints a line for each: when it began and when it
- * ended in ns of CLOCK_MONOTONIC, and then when it began on CLOCK_BOOTTIME and on CLOCK_REALTIME.
+ * After the delay, each burst follows a pause. At the end it prints a line for each: when it
+ * began and when it ended in ns of CLOCK_MONOTONIC, and then when it began on CLOCK_BOOTTIME and
+ * on CLOCK_REALTIME.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -25,13 +26,13 @@ static uintmax_t read_clock(clockid_t clock)
 
 int main(int argc, char **argv)
 {
-	long count = argc == 4 ? atol(argv[1]) : 0, page = sysconf(_SC_PAGESIZE);
+	long count = argc >= 4 ? atol(argv[1]) : 0, page = sysconf(_SC_PAGESIZE);
 	static uintmax_t log[MAX_BURSTS][4];
 	char *memory;
 	size_t size;
 
 	if (count < 1 || count > MAX_BURSTS) {
-		fputs("usage: bursts COUNT FAULTS PAUSE_MS\n", stderr);
+		fputs("usage: bursts COUNT FAULTS PAUSE_MS [DELAY_MS]\n", stderr);
 		return 2;
 	}
 	size = atol(argv[2]) * page;
@@ -44,6 +45,8 @@ int main(int argc, char **argv)
 	/* The log and the clock take their own faults now. */
 	mlock(log, count * sizeof(*log));
 	read_clock(CLOCK_MONOTONIC);
+	if (argc > 4)
+		usleep(atol(argv[4]) * 1000);
 	for (long i = 0; i < count; i++) {
 		usleep(atol(argv[3]) * 1000);
 		log[i][3] = read_clock(CLOCK_REALTIME);

@@ -10,7 +10,7 @@ skip_unless "needs a guest with ICOUNT=1" grep -qw icount /proc/cmdline
 
 MS=1000000
 
-# start_bursts COUNT FAULTS PAUSE_MS: in the cgroup st/noisy, and past the faults of its start.
+# start_bursts ARGUMENTS...: "bursts" in the cgroup st/noisy, and past the faults of its start.
 start_bursts() {
 	background workload cgroup st/noisy exec bursts "$@" >logged
 	bursts=$job
@@ -84,10 +84,11 @@ test_a_file_has_the_time_before_and_after() {
 
 test_a_storm_makes_one_file() {
 	keep_cgroups 1
-	start_bursts 8 500 20
+	start_bursts 8 500 20 50
 	start_watch --trigger 'faults > 100' --before 10ms --after 30ms --timeout 400ms --clock monotonic
 	wait "$watch" "$bursts"
 	is "$(files)" 1
+	lacks said late
 	replay 1 --clock monotonic
 	has_no_hole
 	within "$(sum out value 'event == "faults"')" 4000 4050
