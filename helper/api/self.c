@@ -22,7 +22,7 @@
 #define ASK_FOR_ACCESS 0
 #endif
 
-SIGNAL_SAFE_TLS int opener_tid;
+__thread int opener_tid SIGNAL_SAFE;
 
 static bool counter_is_on_core(struct context *ctx, const struct counter *counter)
 {

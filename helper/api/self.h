@@ -53,13 +53,13 @@ struct perfgroup_self {
 
 /* In a loaded library, glibc's default model may allocate, which a signal handler must not. */
 #ifdef __GLIBC__
-#define SIGNAL_SAFE_TLS __thread __attribute__((tls_model("initial-exec")))
+#define SIGNAL_SAFE __attribute__((tls_model("initial-exec")))
 #else
-#define SIGNAL_SAFE_TLS __thread
+#define SIGNAL_SAFE
 #endif
 
 /* The calling thread's tid when it last opened a handle, or 0. */
-extern SIGNAL_SAFE_TLS int opener_tid;
+extern __thread int opener_tid SIGNAL_SAFE;
 
 /* 0 if the handle can be read in this process, and otherwise a negative errno. */
 static inline int self_check(const struct perfgroup_self *self)
