@@ -8,6 +8,7 @@
 #include "source/events.h"
 #include "source/overflow.h"
 #include "split/split.h"
+#include "split/waits.h"
 #include "stream/history.h"
 
 static const struct pg_split_ops *const split_ops[] = {
@@ -53,7 +54,7 @@ int pg_group_adopt(struct pg_group *group, const struct perfgroup_adopt *request
 	pg_target_service(&group->target);
 	ret = pg_target_adopt(&group->target, request, fds, refusal);
 	group_choose_target(group);
-	/* With a history the group delivers already, so this CPU needs its log. */
+	/* This CPU needs its log. */
 	if (group->split)
 		pg_split_service(group->split);
 	pg_stream_update_ticks(&group->stream);
@@ -92,6 +93,7 @@ static int group_build(struct pg_group *group, const struct perfgroup_create *re
 	if (spec->split)
 		ret = pg_split_create(&group->split, split_ops[spec->split], &group->sources,
 				      group->memcg, refusal);
+	ret = ret ?: pg_waits_create(&group->waits, &group->sources, group->split, refusal);
 	return !ret && spec->history ? pg_group_keep_history(group, refusal) : ret;
 }
 
@@ -112,7 +114,9 @@ struct pg_group *pg_group_create(const struct perfgroup_create *request, struct 
 	if (!group)
 		return ERR_PTR(-ENOMEM);
 	mutex_init(&group->common.lock);
+	pg_turns_setup(&group->turns);
 	group->common.id = request->id;
+	group->common.created = ktime_get_ns();
 	pg_group_setup_jobs(group, request->interval_ns);
 	pg_sources_setup(&group->sources, &group->common);
 	pg_stream_setup(&group->stream, &group->sources);
@@ -150,6 +154,7 @@ void pg_group_disown(struct pg_group *group, kgid_t readers)
 	if (group->counted_exhausted)
 		atomic_dec(&group->owner->exhausted);
 	group->readers = readers;
+	group->kept_at = ktime_get_ns();
 	/* Pairs with the check of a reader's rights, which holds no lock. */
 	smp_store_release(&group->owner, NULL);
 	spin_unlock(&group->owner_lock);
@@ -168,7 +173,7 @@ static void group_free(struct pg_group *group)
 
 	if (group->split)
 		pg_split_free(group->split);
-	pg_multiplex_free(&group->multiplex);
+	pg_multiplex_free(&group->multiplex, &group->sources);
 	pg_sources_free(&group->sources);
 	pg_spec_free(&common->spec);
 	pg_budget_release(&common->budget, PG_MEMORY);
@@ -194,13 +199,17 @@ void pg_group_destroy(struct pg_group *group)
 	struct pg_source *source;
 
 	mutex_lock(&common->lock);
+	/* Its subscribers get what has been counted since the last tick. */
+	if (pg_group_is_kept(group) && group->stream.nr_subscribers > group->stream.recording)
+		pg_group_disable(group);
 	pg_group_set_state(group, PG_STATE_DEAD);
 	pg_subscribers_prune(&group->stream);
-	pg_rotor_stop(&group->multiplex.rotor);
+	pg_multiplex_stop(&group->multiplex, &group->sources);
 	pg_group_unlock(group);
 
 	pg_for_each_source(source, &group->sources)
 		pg_tick_stop(&source->tick);
+	pg_waits_destroy(group->waits);
 	if (group->split)
 		pg_split_stop(group->split);
 	if (group->target.ops->stop)
@@ -232,13 +241,16 @@ void pg_group_put(struct pg_group *group)
 /**
  * pg_group_lock() - lock a group, unless it is dead
  * @group: one on which the caller has a reference
+ * @user: an unprivileged caller, who has to wait for its turn; or NULL
  *
- * Return: 0, -ENOENT, or -EINTR after a fatal signal.
+ * Return: 0, -ENOENT, or -ERESTARTSYS after a fatal signal or for the freezer.
  */
-int pg_group_lock(struct pg_group *group)
+int pg_group_lock(struct pg_group *group, struct pg_user *user)
 {
-	if (mutex_lock_killable(&group->common.lock))
-		return -EINTR;
+	struct mutex *lock = &group->common.lock;
+
+	if (user ? pg_turn_begin(&group->turns, user, lock) : mutex_lock_killable(lock))
+		return -ERESTARTSYS;
 	if (group->common.state != PG_STATE_DEAD)
 		return 0;
 	pg_group_unlock(group);

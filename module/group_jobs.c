@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the worker does for a group: the flush, the service, and the watch for multiplexing. */
+/* What the worker does for a group: the flush, the service, and looks at multiplexing and waits. */
 #include <linux/cred.h>
 #include <linux/sched/mm.h>
 
 #include "base/stopwatch.h"
 #include "group.h"
 #include "split/split.h"
+#include "split/waits.h"
 
 /* What a job costs beyond its own time: the irq_work, the wake-up and two task switches. */
 #define JOB_OVERHEAD_NS (5 * NSEC_PER_USEC)
@@ -51,12 +52,33 @@ static void group_watch_job(struct pg_group *group)
 		return;
 	found = pg_multiplex_look(&group->multiplex, &group->sources);
 	if (found != PG_NOT_MULTIPLEXED && group->split) {
-		pg_group_flush(group, true);
+		pg_group_flush(group, false);
 		pg_split_observe(group->split, found);
 	}
 	/* Attaching the rotors' probes is slow, but says nothing about the looks to come. */
 	pg_multiplex_look_again(&group->multiplex, &group->common,
 				found == PG_ROTATION_BEGINS ? 0 : pg_stopwatch_read(&stopwatch));
+}
+
+/**
+ * pg_group_scan_waits() - count the waits that have not ended, now and from time to time
+ * @group: locked
+ */
+void pg_group_scan_waits(struct pg_group *group)
+{
+	u64 pause;
+
+	if (!group->waits)
+		return;
+	while (!(pause = pg_waits_scan(group->waits)))
+		pg_group_flush(group, false);
+	pg_worker_run_after(&group->common.worker.scan, pause);
+}
+
+static void group_scan_job(struct pg_group *group)
+{
+	if (group->common.state == PG_STATE_ENABLED)
+		pg_group_scan_waits(group);
 }
 
 /* Runs @job on a locked group, unless that is dead, in the name of its maker. */
@@ -122,6 +144,11 @@ static void group_watch_work(struct work_struct *work)
 	group_run(container_of(work, struct pg_group, common.worker.watch.work), group_watch_job);
 }
 
+static void group_scan_work(struct work_struct *work)
+{
+	group_run(container_of(work, struct pg_group, common.worker.scan.work), group_scan_job);
+}
+
 /* Groups share the flush's threads, and a lock's holder can be stalled by a counted task. */
 static void group_flush_work(struct work_struct *work)
 {
@@ -143,5 +170,5 @@ static void group_flush_work(struct work_struct *work)
 void pg_group_setup_jobs(struct pg_group *group, u64 interval)
 {
 	pg_worker_setup(&group->common.worker, interval, group_service_work, group_flush_work,
-			group_watch_work);
+			group_watch_work, group_scan_work);
 }

@@ -27,6 +27,40 @@ size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room)
 	return pg_source_read_local(pg_sources_first(&group->sources), sample) ? sample->size : 0;
 }
 
+static size_t group_measure_totals(struct pg_group *group)
+{
+	size_t room = group->split ? pg_split_read(group->split, NULL) : 0;
+	struct pg_source *source;
+
+	pg_for_each_source(source, &group->sources)
+		room += source->used ? pg_sample_max_size(&group->common.spec) : 0;
+	return room;
+}
+
+static size_t group_write_totals(struct pg_group *group, void *samples)
+{
+	struct pg_source *source;
+	size_t size = 0;
+
+	pg_for_each_source(source, &group->sources) {
+		struct perfgroup_sample *sample = samples + size;
+
+		if (source->used) {
+			pg_source_read(source, sample);
+			size += sample->size;
+		}
+	}
+	return group->split ? size + pg_split_read(group->split, samples + size) : size;
+}
+
+static void group_update_totals(struct pg_group *group)
+{
+	if (group->common.state == PG_STATE_ENABLED)
+		pg_sources_sync(&group->sources, PG_SYNC_READ);
+	if (group->split)
+		pg_group_flush(group, true);
+}
+
 /**
  * pg_group_totals() - write a group's totals as of its last ticks and flush
  * @group: locked
@@ -36,26 +70,10 @@ size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room)
  */
 void *pg_group_totals(struct pg_group *group, size_t *size)
 {
-	struct pg_source *source;
-	size_t room = group->split ? pg_split_read(group->split, NULL) : 0;
-	void *samples;
+	void *samples = kvmalloc(group_measure_totals(group), PG_GFP_BRIEF);
 
-	pg_for_each_source(source, &group->sources)
-		room += source->used ? pg_sample_max_size(&group->common.spec) : 0;
-	samples = kvmalloc(room, PG_GFP_BRIEF);
-	if (!samples)
-		return NULL;
-	*size = 0;
-	pg_for_each_source(source, &group->sources) {
-		struct perfgroup_sample *sample = samples + *size;
-
-		if (source->used) {
-			pg_source_read(source, sample);
-			*size += sample->size;
-		}
-	}
-	if (group->split)
-		*size += pg_split_read(group->split, samples + *size);
+	if (samples)
+		*size = group_write_totals(group, samples);
 	return samples;
 }
 
@@ -68,11 +86,30 @@ void *pg_group_totals(struct pg_group *group, size_t *size)
  */
 void *pg_group_read(struct pg_group *group, size_t *size)
 {
-	if (group->common.state == PG_STATE_ENABLED)
-		pg_sources_sync(&group->sources, PG_SYNC_READ);
-	if (group->split)
-		pg_group_flush(group, true);
+	group_update_totals(group);
 	return pg_group_totals(group, size);
+}
+
+/**
+ * pg_group_read_into() - take a group's totals now, into memory that the caller has paid for
+ * @group: locked
+ * @samples: where to, or NULL only to ask for @room
+ * @room: the room there; the result after -ENOSPC: the room to try again with
+ *
+ * Return: the bytes of the samples, or -ENOSPC.
+ */
+long pg_group_read_into(struct pg_group *group, void *samples, size_t *room)
+{
+	size_t needed;
+
+	if (samples)
+		group_update_totals(group);
+	needed = group_measure_totals(group);
+	if (samples && needed <= *room)
+		return group_write_totals(group, samples);
+	/* A split can gain accounts before the next try. */
+	*room = group->split ? needed + needed / 8 + PAGE_SIZE : needed;
+	return -ENOSPC;
 }
 
 /**
@@ -110,12 +147,15 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 		.origin_ns = common->origin,
 		.lost = group->stream.undelivered,
 		.busy_ns = group->busy_ns,
+		.paused_ns = group->stream.paused_ns,
 		.ipis = atomic_read(&common->ipis),
 	};
 	if (common->state == PG_STATE_ENABLED || common->state == PG_STATE_SUSPENDED)
 		status->flags |= PERFGROUP_STATUS_ENABLED;
 	if (common->state == PG_STATE_EXHAUSTED)
 		status->flags |= PERFGROUP_STATUS_EXHAUSTED;
+	if (common->spec.has_pinned)
+		status->flags |= PERFGROUP_STATUS_PINNED;
 	if (group->multiplex.rotor.running)
 		status->flags |= PERFGROUP_STATUS_ROTATING;
 	if (common->spec.rotate_ns && (!pg_rotors_are_allowed() || group->multiplex.failed))
@@ -129,7 +169,7 @@ void pg_group_status(struct pg_group *group, struct perfgroup_status *status)
 	if (pg_sources_task_flags(&group->sources) & PERFGROUP_SAMPLE_GONE)
 		status->flags |= PERFGROUP_STATUS_GONE;
 	pg_for_each_source(source, &group->sources) {
-		bool revoked = pg_events_any(source, pg_perf_is_revoked);
+		bool revoked = pg_events_are_revoked(source);
 		unsigned int dropped;
 
 		status->busy_ns += pg_tick_state(&source->tick).busy_ns;

@@ -110,6 +110,17 @@ static void group_enable_events(struct pg_group *group)
 	}
 }
 
+/* A group that was kept before it ever counted has been paused since then. */
+static void group_end_pause(struct pg_group *group)
+{
+	struct pg_stream *stream = &group->stream;
+
+	if (group->common.state != PG_STATE_NEW)
+		stream->paused_ns += ktime_get_ns() - stream->paused_at;
+	else if (pg_group_is_kept(group))
+		stream->paused_ns = ktime_get_ns() - group->kept_at;
+}
+
 /**
  * pg_group_enable() - start or resume counting
  * @group: locked
@@ -130,12 +141,14 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 	if (common->state == PG_STATE_ENABLED || common->state == PG_STATE_SUSPENDED)
 		return 0;
 	pg_target_track_cpus(&group->target);
-	pg_multiplex_start(&group->multiplex, common);
+	pg_multiplex_start(&group->multiplex, &group->sources);
+	pg_group_scan_waits(group);
 	group_enable_events(group);
 	/* Members start one by one. A baseline after the last makes them cover the same time. */
 	pg_sources_sync(&group->sources, PG_SYNC_START);
 	if (common->state == PG_STATE_NEW)
 		common->origin = origin_now ? ktime_get_ns() : origin;
+	group_end_pause(group);
 	pg_group_set_state(group, PG_STATE_ENABLED);
 	/* Hotplug since the events were adopted has had to wait until now. */
 	if (pg_spec_adopts(&common->spec))
@@ -161,6 +174,7 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
  */
 void pg_group_disable(struct pg_group *group)
 {
+	bool was_ticking = group->sources.ticking;
 	struct pg_source *source;
 
 	if (group->common.state == PG_STATE_SUSPENDED)
@@ -168,11 +182,16 @@ void pg_group_disable(struct pg_group *group)
 	if (group->common.state != PG_STATE_ENABLED)
 		return;
 	pg_group_set_state(group, PG_STATE_PAUSED);
-	pg_rotor_stop(&group->multiplex.rotor);
+	pg_group_scan_waits(group);
 	pg_stream_update_ticks(&group->stream);
 	pg_sources_sync(&group->sources, PG_SYNC_STOP);
+	group->stream.paused_at = ktime_get_ns();
+	/* An owner knows when it pauses, and reads the rest. A kept group's readers do not. */
+	if (was_ticking && pg_group_is_kept(group))
+		pg_stream_close_tick(&group->stream);
 	pg_for_each_source(source, &group->sources)
 		pg_events_disable(source);
+	pg_multiplex_stop(&group->multiplex, &group->sources);
 	pg_group_flush(group, true);
 }
 

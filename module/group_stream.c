@@ -43,19 +43,20 @@ static void group_hand_out_totals(struct pg_group *group)
 void pg_group_flush(struct pg_group *group, bool settle)
 {
 	struct pg_stream *stream = &group->stream;
-	struct pg_batch batch = { .stream = stream, .now = ktime_get_ns() };
 	bool reading = pg_subscribers_push_backlogs(stream);
-	u64 passed = pg_stream_passed_tick(stream);
 	/* A reader can run the flush too, but what the group keeps is its maker's. */
 	struct mem_cgroup *memcg = set_active_memcg(group->memcg);
 	struct pg_subscriber *subscriber;
+	struct pg_flush flush;
 
 	lockdep_assert_held(&group->common.lock);
-	pg_stream_drain(&batch);
+	pg_flush_begin(&flush, stream);
+	pg_flush_drain(&flush);
 	if (group->split)
-		pg_split_flush(group->split, &batch, passed, settle);
-	pg_batch_finish(&batch, passed);
+		pg_split_flush(group->split, &flush, settle);
+	pg_flush_finish(&flush);
 	group_hand_out_totals(group);
+	pg_subscribers_charge_flush(stream, pg_stopwatch_read(&flush.stopwatch));
 
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
 		if (subscriber->slow) {
@@ -64,6 +65,7 @@ void pg_group_flush(struct pg_group *group, bool settle)
 			pg_split_catch_up(group->split, stream, subscriber);
 			reading |= !subscriber->behind_since;
 		}
+		pg_subscriber_charge_catch_up(subscriber);
 	}
 	set_active_memcg(memcg);
 	if (pg_subscribers_are_owed(stream))
@@ -97,11 +99,16 @@ static void group_update_ticks(struct pg_group *group)
 	pg_stream_update_ticks(stream);
 }
 
+/* The queues serve all subscribers, so the maker pays for them and not the first of those. */
 static int group_open_queues(struct pg_group *group)
 {
+	struct mem_cgroup *memcg = set_active_memcg(group->memcg);
 	int ret = pg_sources_open_queues(&group->sources);
 
-	return !ret && group->split ? pg_slices_open_logs(group->split) : ret;
+	if (!ret && group->split)
+		ret = pg_slices_fit_logs(group->split);
+	set_active_memcg(memcg);
+	return ret;
 }
 
 /* Ticks run, and queues hold memory, only while there are subscribers. */
@@ -110,34 +117,48 @@ static void group_after_leaving(struct pg_group *group)
 	group_update_ticks(group);
 	if (group->stream.nr_subscribers)
 		return;
-	if (group->split) {
-		pg_group_flush(group, false);
-		pg_slices_close_logs(group->split);
-	}
 	pg_sources_close_queues(&group->sources);
+	if (group->split) {
+		struct mem_cgroup *memcg = set_active_memcg(group->memcg);
+
+		pg_group_flush(group, false);
+		group->split->sends_charges = false;
+		pg_slices_fit_logs(group->split);
+		set_active_memcg(memcg);
+	}
 }
 
 /**
  * pg_group_subscribe() - stream a group's samples to a socket
  * @group: locked
- * @sock: the socket
- * @port: its port id
- * @every: it wants the ticks that are multiples of this
+ * @request: the socket, and what it wants
  *
  * Return: 0, -ERANGE, -EEXIST, -EDQUOT or -ENOMEM.
  */
-int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port, u32 every)
+int pg_group_subscribe(struct pg_group *group, const struct pg_subscription *request)
 {
 	u64 interval = group->common.spec.interval;
+	u32 every = request->every;
 	int ret;
 
 	if (every > 1 && (!interval || every > div64_u64(PERFGROUP_MAX_INTERVAL_NS, interval)))
 		return -ERANGE;
-	/* A slow subscriber cannot tell by seq which samples are older than its last read. */
-	if (every > 1)
+	pg_subscribers_prune(&group->stream);
+	ret = pg_subscriber_check(&group->stream, request);
+	if (ret)
+		return ret;
+	pg_subscribers_agree_on_forms(&group->stream, request->accepts);
+	/*
+	 * Empty the queues: a slow subscriber cannot tell by seq which samples are older than
+	 * its last read, and overflows may be in a short form that this one does not accept.
+	 */
+	if (every > 1 || pg_spec_period(&group->common.spec))
 		pg_group_flush(group, false);
-	ret = group_open_queues(group) ?: pg_subscriber_add(&group->stream, sock, port, every);
+	if (group->split && request->accepts & PERFGROUP_FORM_COMPACT)
+		group->split->sends_charges = true;
+	ret = group_open_queues(group) ?: pg_subscriber_add(&group->stream, request);
 	if (ret) {
+		pg_subscribers_agree_on_forms(&group->stream, U32_MAX);
 		group_after_leaving(group);
 		return ret;
 	}
@@ -148,7 +169,7 @@ int pg_group_subscribe(struct pg_group *group, struct sock *sock, u32 port, u32 
 	/* Without room for every account it would get nothing at all. */
 	if (!pg_slow_needs_totals(list_last_entry(&group->stream.slow, struct pg_slow, node)))
 		return 0;
-	pg_group_unsubscribe(group, sock);
+	pg_group_unsubscribe(group, request->sock);
 	return -ENOMEM;
 }
 

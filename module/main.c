@@ -6,6 +6,9 @@
 #include "api/host.h"
 #include "api/netlink.h"
 #include "base/rotor.h"
+#include "base/user.h"
+#include "source/revoke.h"
+#include "source/strata.h"
 #include "stream/batch.h"
 #include "stream/subscribers.h"
 
@@ -19,9 +22,12 @@ static int __init perfgroup_init(void)
 	ret = pg_worker_init();
 	if (ret)
 		return ret;
-	ret = pg_host_init();
+	ret = pg_revoke_init();
 	if (ret)
 		goto undo_worker;
+	ret = pg_host_init();
+	if (ret)
+		goto undo_revoke;
 	ret = pg_subscribers_init();
 	if (ret)
 		goto undo_host;
@@ -39,6 +45,8 @@ undo_subscriber:
 	pg_subscribers_exit();
 undo_host:
 	pg_host_exit();
+undo_revoke:
+	pg_revoke_exit();
 undo_worker:
 	pg_worker_exit();
 	return ret;
@@ -51,8 +59,11 @@ static void __exit perfgroup_exit(void)
 	genl_unregister_family(&pg_family);
 	pg_subscribers_exit();
 	pg_host_exit();
+	pg_revoke_exit();
 	pg_worker_exit();
 	pg_rotors_exit();
+	pg_strata_exit();
+	pg_users_exit();
 }
 
 module_init(perfgroup_init);

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* /dev/perfgroup. docs/ioctl.md says what each errno means. */
+#include <linux/device_cgroup.h>
+#include <linux/fdtable.h>
 #include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/nospec.h>
+#include <linux/pid_namespace.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <net/net_namespace.h>
 
 #include "api/device.h"
 #include "api/kept.h"
@@ -17,8 +21,8 @@ static_assert(sizeof(struct perfgroup_member) == 56);
 static_assert(sizeof(struct perfgroup_create) == 248);
 static_assert(sizeof(struct perfgroup_adopt) == 160);
 static_assert(sizeof(struct perfgroup_keep) == 240);
-static_assert(sizeof(struct perfgroup_status) == 104);
-static_assert(sizeof(struct perfgroup_history) == 56);
+static_assert(sizeof(struct perfgroup_status) == 112);
+static_assert(sizeof(struct perfgroup_history) == 64);
 static_assert(sizeof(struct perfgroup_sample) == 64);
 static_assert(sizeof(struct perfgroup_value) == 40);
 
@@ -47,6 +51,34 @@ struct call {
 	struct pg_refusal refusal;
 };
 
+/*
+ * Memory for what goes to the caller. The caller pays for it, since it can stall the copy for as
+ * long as it likes. Paying can take seconds, so that is not done under the group's lock.
+ */
+struct piece {
+	void *memory;
+	size_t size;
+};
+
+static void piece_free(struct piece *piece, struct pg_user *user)
+{
+	kvfree(piece->memory);
+	pg_user_end_copy(user, piece->size);
+	*piece = (struct piece){};
+}
+
+/* It needs piece_free() whatever this returns. */
+static int piece_renew(struct piece *piece, struct pg_user *user, size_t size)
+{
+	piece_free(piece, user);
+	if (pg_user_begin_copy(user, size))
+		return -EINTR;
+	piece->size = size;
+	/* The second try reclaims harder, in a cgroup that its page cache has filled. */
+	piece->memory = kvmalloc(size, PG_GFP_SCATTERED) ?: kvmalloc(size, PG_GFP);
+	return piece->memory ? 0 : -ENOMEM;
+}
+
 static int call_respond(struct call *call)
 {
 	return copy_to_user(call->user, &call->arg, call->size) ? -EFAULT : 0;
@@ -69,7 +101,11 @@ static long ioctl_features(struct call *call)
 			       PERFGROUP_EXTENSION_OPTIONS | PERFGROUP_EXTENSION_RESEND |
 			       PERFGROUP_EXTENSION_RECREATE | PERFGROUP_EXTENSION_ROTATE |
 			       PERFGROUP_EXTENSION_PROCESSES | PERFGROUP_EXTENSION_HISTORY |
-			       PERFGROUP_EXTENSION_EVERY;
+			       PERFGROUP_EXTENSION_EVERY | PERFGROUP_EXTENSION_LONG_DESCRIPTION |
+			       PERFGROUP_EXTENSION_ACCEPTS | PERFGROUP_EXTENSION_ADOPT_PERIOD |
+			       PERFGROUP_EXTENSION_COMPACT | PERFGROUP_EXTENSION_TIMES |
+			       PERFGROUP_EXTENSION_GROWTH | PERFGROUP_EXTENSION_STRATA |
+			       PERFGROUP_EXTENSION_WAITS;
 	return call_respond(call);
 }
 
@@ -113,7 +149,7 @@ static long ioctl_adopt(struct call *call)
 	size = group->common.spec.nr_members * sizeof(*fds);
 	pg_group_unlock(group);
 	ret = copy_from_user(fds, u64_to_user_ptr(request->fds), size) ? -EFAULT : 0;
-	ret = ret ?: pg_group_lock(group);
+	ret = ret ?: pg_group_lock(group, NULL);
 	if (!ret) {
 		ret = pg_group_adopt(group, request, fds, &call->refusal);
 		pg_group_unlock(group);
@@ -152,6 +188,38 @@ static long read_locked(struct call *call)
 	return ret;
 }
 
+static long call_read_totals(struct call *call, void *samples, size_t *room)
+{
+	struct pg_group *group = pg_registry_lock(&call->caller, call->arg.read.id, true);
+	long ret;
+
+	if (IS_ERR(group))
+		return PTR_ERR(group);
+	ret = pg_registry_check_namespace(group) ?: pg_group_read_into(group, samples, room);
+	pg_registry_unlock(group);
+	return ret;
+}
+
+static long read_as_reader(struct call *call)
+{
+	struct piece piece = {};
+	size_t room = 0;
+	long ret = pg_caller_identify(&call->caller);
+
+	if (ret || !call->caller.user)
+		return ret ?: read_locked(call);
+	while ((ret = call_read_totals(call, piece.memory, &room)) == -ENOSPC) {
+		ret = piece_renew(&piece, call->caller.user, room);
+		if (ret)
+			break;
+	}
+	if (ret >= 0)
+		ret = read_copy_out(call, piece.memory, ret);
+	piece_free(&piece, call->caller.user);
+	pg_user_put(call->caller.user);
+	return ret;
+}
+
 static long ioctl_read(struct call *call)
 {
 	struct perfgroup_read *request = &call->arg.read;
@@ -166,7 +234,11 @@ static long ioctl_read(struct call *call)
 	if (!IS_ERR(group))
 		size = pg_group_read_local(group, small, sizeof(small));
 	rcu_read_unlock();
-	return size ? read_copy_out(call, small, size) : read_locked(call);
+	if (size)
+		return read_copy_out(call, small, size);
+	if (IS_ERR(group))
+		return PTR_ERR(group);
+	return call->caller.is_reader ? read_as_reader(call) : read_locked(call);
 }
 
 static long call_read_history(struct call *call, void *piece, size_t *size)
@@ -182,29 +254,24 @@ static long call_read_history(struct call *call, void *piece, size_t *size)
 	return ret;
 }
 
-/*
- * The reader pays for the piece, since it can stall the copy to its memory for as long
- * as it likes. Paying can take seconds, so that is not done under the group's lock.
- */
 static long ioctl_history(struct call *call)
 {
 	struct perfgroup_history *request = &call->arg.history;
-	size_t room = 0, size = 0;
-	void *piece = NULL;
+	struct piece piece = {};
+	size_t size = 0;
 	long ret;
 
-	while ((ret = call_read_history(call, piece, &size)) == -ENOSPC &&
-	       room < request->buffer_size) {
-		kvfree(piece);
-		room = min_t(size_t, size, request->buffer_size);
-		size = room;
-		piece = kvmalloc(room, PG_GFP_SCATTERED);
-		if (!piece)
-			return -ENOMEM;
+	while ((ret = call_read_history(call, piece.memory, &size)) == -ENOSPC &&
+	       piece.size < request->buffer_size) {
+		size = min_t(size_t, size, request->buffer_size);
+		ret = piece_renew(&piece, call->caller.user, size);
+		if (ret)
+			break;
 	}
-	if (ret > 0 && copy_to_user(u64_to_user_ptr(request->buffer), piece, ret))
+	if (ret > 0 && copy_to_user(u64_to_user_ptr(request->buffer), piece.memory, ret))
 		ret = -EFAULT;
-	kvfree(piece);
+	piece_free(&piece, call->caller.user);
+	pg_user_put(call->caller.user);
 	if (ret == -ENOSPC)
 		request->buffer_size = min_t(size_t, size, U32_MAX);
 	else if (ret < 0)
@@ -216,12 +283,13 @@ static long ioctl_status(struct call *call)
 {
 	struct pg_group *group = pg_registry_lock(&call->caller, call->arg.status.id, true);
 
-	if (IS_ERR(group))
-		return PTR_ERR(group);
-	pg_group_catch_up(group);
-	pg_group_status(group, &call->arg.status);
-	pg_registry_unlock(group);
-	return call_respond(call);
+	if (!IS_ERR(group)) {
+		pg_group_catch_up(group);
+		pg_group_status(group, &call->arg.status);
+		pg_registry_unlock(group);
+	}
+	pg_user_put(call->caller.user);
+	return IS_ERR(group) ? PTR_ERR(group) : call_respond(call);
 }
 
 static long call_on_group(struct call *call, int (*change)(struct pg_group *, union argument *))
@@ -433,3 +501,24 @@ struct miscdevice pg_device = {
 	.fops = &device_operations,
 	.mode = 0666,
 };
+
+static int file_is_device(const void *unused, struct file *file, unsigned int fd)
+{
+	return file->f_op == &device_operations;
+}
+
+/**
+ * pg_device_is_given() - whether the host lets the calling thread have the device
+ * @net: the network namespace that it asks in
+ *
+ * Return: true if it has the device open; or if it is in the host's own namespaces, and its
+ * cgroup would let it open the device.
+ */
+bool pg_device_is_given(const struct net *net)
+{
+	if (net_eq(net, &init_net) && task_active_pid_ns(current) == &init_pid_ns &&
+	    !devcgroup_check_permission(DEVCG_DEV_CHAR, MISC_MAJOR, pg_device.minor,
+					DEVCG_ACC_READ))
+		return true;
+	return iterate_fd(current->files, 0, file_is_device, NULL);
+}

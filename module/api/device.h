@@ -4,6 +4,10 @@
 
 #include <linux/miscdevice.h>
 
+struct net;
+
 extern struct miscdevice pg_device;
+
+bool pg_device_is_given(const struct net *net);
 
 #endif

@@ -2,6 +2,7 @@
 /* What the host asks of every group: CPU hotplug, sleep, and the passing of the days. */
 #include <linux/cpuhotplug.h>
 #include <linux/delay.h>
+#include <linux/module.h>
 #include <linux/suspend.h>
 
 #include "api/host.h"
@@ -11,6 +12,9 @@
 
 /* A counted task can stall its group for as long as it likes, but not the host's sleep. */
 #define SLEEP_PATIENCE_JIFFIES (10 * HZ)
+
+/* So that CPUs which come back one after the other give one uevent. */
+#define RESTORE_DELAY_JIFFIES (HZ / 10)
 
 static int hotplug_state;
 
@@ -26,10 +30,28 @@ static bool request_wrap_watch(struct pg_group *group)
 	return request_service(group);
 }
 
+static bool awaits_its_opener(struct pg_group *group)
+{
+	const struct pg_spec *spec = &group->common.spec;
+
+	return pg_group_is_kept(group) && spec->per_cpu && pg_spec_adopts(spec);
+}
+
+/* Only user space can open adopted events again. A kept group has no owner to do so, but udev has. */
+static void host_ask_to_restore(struct work_struct *work)
+{
+	kobject_uevent_env(&THIS_MODULE->mkobj.kobj, KOBJ_CHANGE,
+			   (char *[]){ "PERFGROUP_RESTORE=1", NULL });
+}
+
+static DECLARE_DELAYED_WORK(restore_request, host_ask_to_restore);
+
 static int host_cpu_online(unsigned int cpu)
 {
 	pg_tick_cpu_online(cpu);
 	pg_registry_any(request_service);
+	if (pg_registry_any(awaits_its_opener))
+		mod_delayed_work(system_freezable_wq, &restore_request, RESTORE_DELAY_JIFFIES);
 	return 0;
 }
 
@@ -106,4 +128,5 @@ void pg_host_exit(void)
 	cancel_delayed_work_sync(&wrap_watch);
 	unregister_pm_notifier(&sleep_notifier);
 	cpuhp_remove_state(hotplug_state);
+	cancel_delayed_work_sync(&restore_request);
 }

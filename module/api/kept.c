@@ -57,7 +57,7 @@ struct pg_kept *pg_kept_find(const char *name)
  */
 bool pg_kept_is_visible(const struct pg_kept *kept, const struct pg_caller *caller)
 {
-	return (kept && gid_valid(kept->readers) && in_group_p(kept->readers)) ||
+	return (kept && pg_caller_is_among(caller, kept->readers)) ||
 	       pg_caller_is_privileged(caller);
 }
 
@@ -103,10 +103,10 @@ static int kept_copy_in(struct pg_kept *kept, const struct perfgroup_keep *reque
 			refusal, -EINVAL, NAME,
 			"a name has up to 63 letters, digits, '_', '.' and '-', and no '-' first");
 	if (request->nr_ids > PERFGROUP_MAX_KEPT_GROUPS ||
-	    request->description_size > PERFGROUP_MAX_DESCRIPTION)
+	    request->description_size > PERFGROUP_MAX_LONG_DESCRIPTION)
 		return pg_refuse(refusal, -E2BIG, RANGE,
 				 "a name holds %d groups and %d bytes of description",
-				 PERFGROUP_MAX_KEPT_GROUPS, PERFGROUP_MAX_DESCRIPTION);
+				 PERFGROUP_MAX_KEPT_GROUPS, PERFGROUP_MAX_LONG_DESCRIPTION);
 	kept->readers = has_readers ? make_kgid(current_user_ns(), request->readers) : INVALID_GID;
 	if (has_readers ? !gid_valid(kept->readers) : request->readers)
 		return pg_refuse(refusal, -EINVAL, READERS, "the readers' gid is not valid");

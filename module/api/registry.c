@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding groups by id, and who may do what with them. */
-#include <linux/cred.h>
-#include <linux/netlink.h>
 #include <linux/pid_namespace.h>
 #include <linux/xarray.h>
 
@@ -11,22 +9,6 @@ static DEFINE_XARRAY_ALLOC1(groups);
 static DEFINE_MUTEX(registry_lock); /* removing a group, and changing its owner */
 static atomic_t nr_groups;
 static u32 next_id;
-
-/**
- * pg_caller_is_privileged() - whether a caller may count
- * @caller: the caller
- *
- * The in-kernel perf API checks nothing, so every request asks this.
- *
- * Return: true with CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace.
- */
-bool pg_caller_is_privileged(const struct pg_caller *caller)
-{
-	if (!caller->request)
-		return perfmon_capable();
-	return netlink_capable(caller->request, CAP_PERFMON) ||
-	       netlink_capable(caller->request, CAP_SYS_ADMIN);
-}
 
 /**
  * pg_registry_reserve() - take an id for a group that is about to be made
@@ -76,15 +58,15 @@ void pg_registry_publish(struct pg_group *group)
 	mutex_unlock(&registry_lock);
 }
 
-static int registry_check_access(const struct pg_caller *caller, struct pg_group *group,
-				 bool only_reads)
+static int registry_check_access(struct pg_caller *caller, struct pg_group *group, bool only_reads)
 {
 	/* Pairs with pg_group_disown(). */
 	struct pg_owner *owner = group ? smp_load_acquire(&group->owner) : NULL;
 
-	if (group && !owner && only_reads && gid_valid(group->readers) &&
-	    in_group_p(group->readers))
+	if (group && !owner && only_reads && pg_caller_is_among(caller, group->readers)) {
+		caller->is_reader = true;
 		return 0;
+	}
 	if (!pg_caller_is_privileged(caller))
 		return -EPERM;
 	return group && (!owner || !caller->owner || owner == caller->owner) ? 0 : -ENOENT;
@@ -99,7 +81,7 @@ static int registry_check_access(const struct pg_caller *caller, struct pg_group
  * Context: under RCU.
  * Return: the group, which may be dead already, or an ERR_PTR().
  */
-struct pg_group *pg_registry_find(const struct pg_caller *caller, u32 id, bool only_reads)
+struct pg_group *pg_registry_find(struct pg_caller *caller, u32 id, bool only_reads)
 {
 	struct pg_group *group = xa_load(&groups, id);
 	int ret = registry_check_access(caller, group, only_reads);
@@ -109,13 +91,13 @@ struct pg_group *pg_registry_find(const struct pg_caller *caller, u32 id, bool o
 
 /**
  * pg_registry_lock() - find a group, and take a reference and its lock
- * @caller: who asks
+ * @caller: who asks. A reader waits for its turn, and gets a user, which needs pg_user_put().
  * @id: the group's
  * @only_reads: the request is one that a kept group's readers may make
  *
  * Return: the group, alive, or an ERR_PTR().
  */
-struct pg_group *pg_registry_lock(const struct pg_caller *caller, u32 id, bool only_reads)
+struct pg_group *pg_registry_lock(struct pg_caller *caller, u32 id, bool only_reads)
 {
 	struct pg_group *group;
 	int ret;
@@ -127,7 +109,8 @@ struct pg_group *pg_registry_lock(const struct pg_caller *caller, u32 id, bool o
 	rcu_read_unlock();
 	if (IS_ERR(group))
 		return group;
-	ret = pg_group_lock(group);
+	ret = caller->is_reader ? pg_caller_identify(caller) : 0;
+	ret = ret ?: pg_group_lock(group, caller->user);
 	if (!ret)
 		return group;
 	pg_group_put(group);

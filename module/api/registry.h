@@ -2,22 +2,15 @@
 #ifndef PG_API_REGISTRY_H
 #define PG_API_REGISTRY_H
 
+#include "api/caller.h"
 #include "group.h"
-
-/* Who is asking for a group. */
-struct pg_caller {
-	struct pg_owner *owner; /* NULL over netlink */
-	struct sk_buff *request; /* only over netlink */
-};
-
-bool pg_caller_is_privileged(const struct pg_caller *caller);
 
 int pg_registry_reserve(u32 *id, struct pg_refusal *refusal);
 void pg_registry_cancel(u32 id);
 void pg_registry_publish(struct pg_group *group);
 
-struct pg_group *pg_registry_find(const struct pg_caller *caller, u32 id, bool only_reads);
-struct pg_group *pg_registry_lock(const struct pg_caller *caller, u32 id, bool only_reads);
+struct pg_group *pg_registry_find(struct pg_caller *caller, u32 id, bool only_reads);
+struct pg_group *pg_registry_lock(struct pg_caller *caller, u32 id, bool only_reads);
 void pg_registry_unlock(struct pg_group *group);
 int pg_registry_check_namespace(const struct pg_group *group);
 

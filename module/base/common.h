@@ -7,12 +7,15 @@
  *
  * Lock order:
  *
- *   pg_kept_lock -> registry_lock -> common->lock -> rotors_lock or perf's mutexes
+ *   pg_kept_lock -> registry_lock, or a reader's turn
+ *   -> common->lock -> rotors_lock or perf's mutexes
  *   -> cpus_read_lock()
  *   runqueue lock -> a CPU's timer lock -> source->lock -> perf's ctx->lock, an account's
  *   lock or a split's lock, none of which is held with another
  *
  * stream/spare.c has a mutex of its own, under which none of these is taken.
+ * Nor is any taken under generic netlink's own lock: see api/inbox.c.
+ * An event array's lock comes after all these mutexes but perf's of a context: see source/revoke.c.
  *
  * Hotplug callbacks, timers, overflows and task switches take only the spinlocks
  * of the second chain. Whoever waits for an IPI holds only the mutexes of the first.
@@ -48,6 +51,7 @@ struct pg_common {
 	struct mutex lock; /* "the group's lock": all of a group, unless a field says otherwise */
 	enum pg_state state;
 	u32 id;
+	u64 created; /* CLOCK_MONOTONIC; a task that is born after this is a later thread or child */
 	u64 origin; /* tick n falls at this time plus n intervals; set by the first enable */
 	u32 stride; /* only ticks that are multiples of this are taken; changes while none runs */
 	atomic_t ipis;

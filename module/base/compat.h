@@ -72,7 +72,7 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #endif
 
 /* What holds the timer by which perf rotates a PMU's events on a CPU. */
-#if !defined(PG_HAVE_MUX_TIMER) || !defined(CONFIG_TRACEPOINTS)
+#if !defined(PG_HAVE_MUX_TIMER)
 /* Rotation stays on perf's grid, and groups that ask for more are told so. */
 #elif defined(PG_HAVE_CPU_CONTEXT)
 #define pg_mux_context perf_cpu_context
@@ -85,10 +85,33 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define pg_mux_context_of(pmu, cpu) (*per_cpu_ptr((pmu)->cpu_pmu_context, cpu))
 #endif
 
+/* Exchanges a PMU's per-CPU count of perf_pmu_disable(), where that is allocated by itself. */
+#ifdef PG_HAVE_PMU_DISABLE_POINTER
+#define pg_pmu_swap_disable_count(pmu, count) swap((pmu)->pmu_disable_count, count)
+#else
+#define pg_pmu_swap_disable_count(pmu, count) ((void)(count))
+#endif
+
 #ifdef PG_HAVE_EXPIRY_TIME_POINTER
 #define pg_expiry_time ktime_t *
 #else
 #define pg_expiry_time ktime_t
+#endif
+
+/* Whether a task that has gone to sleep is still on its queue. */
+#ifdef PG_HAVE_SCHED_DELAYED
+#define PG_DELAYS_DEQUEUES true
+#define pg_task_is_delayed(task) READ_ONCE((task)->se.sched_delayed)
+#else
+#define PG_DELAYS_DEQUEUES false
+#define pg_task_is_delayed(task) false
+#endif
+
+/* Whether a quota has taken the task itself off its queue, and not its cgroup. */
+#if defined(PG_HAVE_TASK_THROTTLED) && defined(CONFIG_CFS_BANDWIDTH)
+#define pg_task_is_throttled(task) READ_ONCE((task)->throttled)
+#else
+#define pg_task_is_throttled(task) false
 #endif
 
 #ifdef PG_HAVE_TASK_CTX_ARRAY

@@ -16,5 +16,8 @@ pg-compat := $(call pg-has,linux/hrtimer.h,void hrtimer_setup\b,HRTIMER_SETUP) \
 	$(call pg-has,linux/perf_event.h,\*pmu_cpu_context;,CPU_CONTEXT) \
 	$(call pg-has,linux/perf_event.h,_context __percpu \*cpu_pmu_context;,CPU_PMU_CONTEXT) \
 	$(call pg-has,linux/perf_event.h,(\* __percpu |__percpu \*)\*cpu_pmu_context;,CPU_PMU_POINTER) \
+	$(call pg-has,linux/perf_event.h,\*pmu_disable_count;,PMU_DISABLE_POINTER) \
+	$(call pg-has,linux/sched.h,sched_delayed;,SCHED_DELAYED) \
+	$(call pg-has,linux/sched.h,bool\s+throttled;,TASK_THROTTLED) \
 	$(call pg-exports,perf_allow_kernel,PERF_ALLOW_KERNEL) \
 	$(call pg-exports,perf_allow_cpu,PERF_ALLOW_CPU)

@@ -78,6 +78,16 @@ s64 pg_spare_memory(void)
 	       atomic64_read(&taken_by_all[PG_MEMORY]);
 }
 
+/**
+ * pg_readers_memory() - the part of max_memory_mb that unprivileged subscribers may hold
+ *
+ * Return: bytes; half of the last quarter, so that no history has to give way to them.
+ */
+u64 pg_readers_memory(void)
+{
+	return (u64)READ_ONCE(pg_max_memory_mb) << 17;
+}
+
 static bool memcg_is_high(struct mem_cgroup *memcg)
 {
 #ifdef CONFIG_MEMCG

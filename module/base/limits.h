@@ -36,6 +36,7 @@ struct pg_budget {
 
 void pg_limits_init(void);
 s64 pg_spare_memory(void);
+u64 pg_readers_memory(void);
 bool pg_payer_is_throttled(void);
 gfp_t pg_gfp_unthrottled(gfp_t usual);
 int pg_budget_take(struct pg_budget *budget, enum pg_resource resource, u64 amount,

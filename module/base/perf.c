@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Reading perf events. perf_event_read_local() is not exported, so this file
- * does its work, and is the only one that knows about perf's contexts. It locks
- * and reads them. All that it ever changes is when perf next rotates.
+ * Reading perf events. perf_event_read_local() is not exported, so this file does its work: it
+ * locks and reads perf's contexts. All that it ever changes is what a driver would add twice.
  */
 #include <linux/sched/clock.h>
 #include <linux/stringhash.h>
 
 #include "base/compat.h"
 #include "base/perf.h"
+#include "base/perf_context.h"
+#include "base/topdown.h"
 
 /* EVENT_TIME in kernel/events/core.c: the context's clock is running. */
 #define CTX_TIME 0x4
@@ -16,21 +17,8 @@
 /* MAX_INTERRUPTS, likewise: the event is throttled. */
 #define THROTTLED (~0ULL)
 
-/* Locks the event's context. IRQs off, so that one which it has just left is not freed. */
-static __always_inline bool lock_ctx(struct perf_event *event, struct perf_event_context **ctx,
-				     bool try)
-{
-	for (;;) {
-		*ctx = READ_ONCE(event->ctx);
-		if (!try)
-			raw_spin_lock(&(*ctx)->lock);
-		else if (!raw_spin_trylock(&(*ctx)->lock))
-			return false;
-		if (likely(*ctx == READ_ONCE(event->ctx)))
-			return true;
-		raw_spin_unlock(&(*ctx)->lock);
-	}
-}
+/* How often to read an event again that perf has moved or paused meanwhile. */
+#define MAX_REREADS 3
 
 static __always_inline enum perf_event_state effective_state(struct perf_event *event)
 {
@@ -55,6 +43,15 @@ static __always_inline int reading_state(const struct perf_event *event,
 	return state == PERF_EVENT_STATE_EXIT ? PG_EVENT_ENDED : PG_EVENT_REVOKED;
 }
 
+/*
+ * While an event is enabled, perf adds to its enabled time whatever it adds to its stamp. The stamp
+ * alone moves on while it is disabled, and jumps when it gets another CPU's context and clock.
+ */
+static __always_inline u64 event_time_disabled(const struct perf_event *event)
+{
+	return event->tstamp - event->total_time_enabled;
+}
+
 /* Under the context's lock. Returns false if the event is running on another CPU. */
 static __always_inline bool event_read(struct perf_event *event, u64 now, u64 ctx_now,
 				       bool is_trigger, struct pg_reading *out)
@@ -70,10 +67,12 @@ static __always_inline bool event_read(struct perf_event *event, u64 now, u64 ct
 		if (!is_trigger && ordinary)
 			event->pmu->read(event);
 	}
+	if (unlikely(!ordinary))
+		pg_topdown_start_afresh(event);
 	if (event->attr.exclude_guest)
 		ctx_now -= pg_ctx_guest_time(event->ctx);
 	since = ctx_now - event->tstamp;
-	ordinary &= state == PERF_EVENT_STATE_ACTIVE && since >= 0 && !is_sampling_event(event);
+	ordinary &= state == PERF_EVENT_STATE_ACTIVE && since >= 0;
 	/* Another CPU may have brought the event's times up to date after @now was read. */
 	if (unlikely(since < 0) || state < PERF_EVENT_STATE_INACTIVE)
 		since = 0;
@@ -84,6 +83,7 @@ static __always_inline bool event_read(struct perf_event *event, u64 now, u64 ct
 	out->state = reading_state(event, state);
 	out->clock = ordinary ? now : 0;
 	out->tstamp = event->tstamp;
+	out->disabled = event_time_disabled(event);
 	return true;
 }
 
@@ -155,16 +155,61 @@ int pg_perf_snapshot_overflow(struct perf_event *const *events, unsigned int nr,
 	return events_snapshot(events, nr, out, &elsewhere, true);
 }
 
-static bool child_failed(struct perf_event *event)
+/**
+ * pg_perf_peek() - read an event with &pg_traits.recounts, and leave its count as it was
+ * @event: the event
+ * @out: the reading
+ * @elsewhere: after -EAGAIN, the CPU on which it is running
+ *
+ * What its driver adds now, it adds again at the next read, and when the event stops.
+ * A driver that has been mended remembers what it has added, and then that stays.
+ *
+ * Context: IRQs off.
+ * Return: 0, or -EAGAIN.
+ */
+int pg_perf_peek(struct perf_event *event, struct pg_reading *out, int *elsewhere)
 {
-	struct perf_event *child;
-	bool failed = false;
+	/* Only this CPU can put the event on this CPU's PMU, or take it off. */
+	bool is_here = READ_ONCE(event->oncpu) == smp_processor_id();
+	u64 count = local64_read(&event->count), start = local64_read(&event->hw.prev_count);
+	int ret = pg_perf_snapshot(&event, 1, out, elsewhere);
 
-	mutex_lock(&event->child_mutex);
-	list_for_each_entry(child, &event->child_list, child_list)
-		failed |= READ_ONCE(child->state) == PERF_EVENT_STATE_ERROR;
-	mutex_unlock(&event->child_mutex);
-	return failed;
+	if (is_here && local64_read(&event->hw.prev_count) == start)
+		local64_set(&event->count, count);
+	return ret;
+}
+
+/* The part of a reading that perf_event_read_value() leaves out, for an event or an inherited copy. */
+static void event_read_state(struct perf_event *event, struct pg_reading *out)
+{
+	struct perf_event_context *ctx;
+
+	local_irq_disable();
+	lock_ctx(event, &ctx, false);
+	out->state = reading_state(event, effective_state(event));
+	out->disabled = event_time_disabled(event);
+	pg_topdown_start_afresh(event);
+	raw_spin_unlock_irq(&ctx->lock);
+}
+
+static void event_read_value(struct perf_event *event, struct pg_reading *out)
+{
+	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
+	event_read_state(event, out);
+}
+
+/* A move between the value and the state would put its break into the wrong sample. */
+static void cpu_event_read_value(struct perf_event *event, struct pg_reading *out)
+{
+	struct pg_reading before;
+
+	event_read_state(event, out);
+	for (int rereads = 0; rereads <= MAX_REREADS; rereads++) {
+		before = *out;
+		event_read_value(event, out);
+		if (out->state == before.state && out->disabled == before.disabled)
+			break;
+	}
 }
 
 /**
@@ -176,25 +221,26 @@ static bool child_failed(struct perf_event *event)
  */
 void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out)
 {
-	struct perf_event_context *ctx;
+	struct perf_event *child;
 
 	might_sleep();
 	lockdep_assert_irqs_enabled();
 	out->clock = 0;
-	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
-	local_irq_disable();
-	lock_ctx(event, &ctx, false);
-	out->state = reading_state(event, effective_state(event));
-	raw_spin_unlock_irq(&ctx->lock);
-	if (event->attr.pinned && child_failed(event))
-		out->state = PG_EVENT_ERROR;
-}
+	if (event->attach_state & PERF_ATTACH_TASK)
+		event_read_value(event, out);
+	else
+		cpu_event_read_value(event, out);
+	if (!event->attr.pinned && !pg_topdown_is_metric(event))
+		return;
+	mutex_lock(&event->child_mutex);
+	list_for_each_entry(child, &event->child_list, child_list) {
+		struct pg_reading inherited;
 
-/* A PMU that is being revoked first ends its events, under their context's lock. */
-static bool event_has_pmu(const struct perf_event *event)
-{
-	return event->state > PERF_EVENT_STATE_EXIT ||
-	       (event->state == PERF_EVENT_STATE_EXIT && event->pmu);
+		event_read_state(child, &inherited);
+		if (inherited.state == PG_EVENT_ERROR)
+			out->state = PG_EVENT_ERROR;
+	}
+	mutex_unlock(&event->child_mutex);
 }
 
 static bool event_has_filter(const struct perf_event *event)
@@ -204,6 +250,21 @@ static bool event_has_filter(const struct perf_event *event)
 		return true;
 #endif
 	return !list_empty(&event->addr_filters.list);
+}
+
+static bool pmu_recounts(const struct pmu *pmu)
+{
+	static const char *const prefixes[] = {
+		"amd_iommu_", /* perf_iommu_read() in arch/x86/events/amd/iommu.c */
+		"dfl_fme", /* fme_perf_event_update() in drivers/fpga/dfl-fme-perf.c */
+		"vpa_pmu", /* vpa_pmu_read() in arch/powerpc/perf/vpa-pmu.c */
+	};
+
+	for (unsigned int i = 0; pmu->name && i < ARRAY_SIZE(prefixes); i++) {
+		if (str_has_prefix(pmu->name, prefixes[i]))
+			return true;
+	}
+	return false;
 }
 
 /**
@@ -226,12 +287,15 @@ int pg_perf_traits(struct perf_event *event, struct pg_traits *traits)
 		traits->pmu = pmu;
 		traits->name_hash = hashlen_hash(hashlen_string(NULL, pmu->name ?: "")) | 1;
 		traits->software = pmu->task_ctx_nr == perf_sw_context;
-		traits->uncore = pmu->task_ctx_nr == perf_invalid_context;
+		traits->uncore = pg_pmu_is_uncore(pmu);
 		traits->probe = pmu->name &&
 				(!strcmp(pmu->name, "kprobe") || !strcmp(pmu->name, "uprobe"));
 		traits->can_interrupt = !(pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
 		traits->plain = !traits->probe && !event_has_filter(event) &&
 				!(event->event_caps & PERF_EV_CAP_SIBLING);
+		traits->recounts = pmu_recounts(pmu);
+		traits->topdown = pg_topdown_is_metric(event);
+		pg_topdown_start_afresh(event);
 		ret = 0;
 	}
 	raw_spin_unlock_irq(&ctx->lock);
@@ -254,7 +318,7 @@ bool pg_perf_is_attached(const struct perf_event *event)
  * pg_perf_is_revoked() - whether an event's PMU has been unregistered under it
  * @event: the event
  *
- * Return: true if so. Older kernels do not allow that.
+ * Return: true if so. Before Linux 6.16 perf leaves its events as they are: see source/revoke.c.
  */
 bool pg_perf_is_revoked(const struct perf_event *event)
 {
@@ -271,6 +335,17 @@ bool pg_perf_is_revoked(const struct perf_event *event)
 bool pg_perf_is_throttled(const struct perf_event *event)
 {
 	return event->hw.interrupts == THROTTLED;
+}
+
+/**
+ * pg_perf_has_own_clock() - whether a task's events on a PMU are timed apart from software events
+ * @pmu: from pg_perf_traits() of an event that still exists; or NULL
+ *
+ * Return: true for hardware before Linux 6.2, where a task switch starts and stops two clocks.
+ */
+bool pg_perf_has_own_clock(const struct pmu *pmu)
+{
+	return PG_TASK_CONTEXTS > 1 && pmu && pmu->task_ctx_nr != perf_sw_context;
 }
 
 /**
@@ -302,116 +377,4 @@ bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event
 	}
 	rcu_read_unlock();
 	return any;
-}
-
-#ifdef pg_mux_context
-/* Perf's handler for rotations, once a timer of its has been seen. */
-static enum hrtimer_restart (*rotation_handler)(struct hrtimer *timer);
-
-static void find_rotation(struct pmu *pmu, int cpu, u64 since, struct cpumask *cpus)
-{
-	struct hrtimer *timer = &pg_mux_context_of(pmu, cpu)->hrtimer;
-
-	/* Linux 6.1 sets no timer up for a PMU that counts in the software context, such as msr. */
-	if (!ACCESS_PRIVATE(timer, function))
-		return;
-	WRITE_ONCE(rotation_handler, ACCESS_PRIVATE(timer, function));
-	/* Read without its lock: a torn figure costs one needless look at the counters. */
-	if (data_race(hrtimer_get_expires(timer)) > (s64)since)
-		cpumask_set_cpu(cpu, cpus);
-}
-
-/**
- * pg_perf_find_rotations() - find the CPUs on which an event's PMU has lacked counters
- * @event: the event; one on a task stands for every CPU
- * @since: CLOCK_MONOTONIC
- * @cpus: gets those added on which perf has had a rotation due after @since
- *
- * It interrupts none of them.
- */
-void pg_perf_find_rotations(struct perf_event *event, u64 since, struct cpumask *cpus)
-{
-	struct perf_event_context *ctx;
-	int cpu;
-
-	local_irq_disable();
-	lock_ctx(event, &ctx, false);
-	cpu = READ_ONCE(event->cpu);
-	if (event_has_pmu(event) && cpu >= 0) {
-		find_rotation(event->pmu, cpu, since, cpus);
-	} else if (event_has_pmu(event)) {
-		for_each_online_cpu(cpu)
-			find_rotation(event->pmu, cpu, since, cpus);
-	}
-	raw_spin_unlock_irq(&ctx->lock);
-}
-
-/**
- * pg_perf_is_rotation_timer() - whether a timer is one by which perf rotates events
- * @timer: one whose handler is about to run
- *
- * Return: true if so.
- */
-bool pg_perf_is_rotation_timer(struct hrtimer *timer)
-{
-	return ACCESS_PRIVATE(timer, function) == READ_ONCE(rotation_handler);
-}
-
-/**
- * pg_perf_rotation_interval() - the time that perf itself leaves between rotations
- * @timer: a rotation timer
- *
- * Return: nanoseconds.
- */
-u64 pg_perf_rotation_interval(struct hrtimer *timer)
-{
-	return container_of(timer, struct pg_mux_context, hrtimer)->hrtimer_interval;
-}
-#else
-void pg_perf_find_rotations(struct perf_event *event, u64 since, struct cpumask *cpus)
-{
-}
-
-bool pg_perf_is_rotation_timer(struct hrtimer *timer)
-{
-	return false;
-}
-
-u64 pg_perf_rotation_interval(struct hrtimer *timer)
-{
-	return TICK_NSEC;
-}
-#endif
-
-/**
- * pg_perf_can_rotate() - whether this kernel's rotation timers were found at build time
- *
- * Return: true if so.
- */
-bool pg_perf_can_rotate(void)
-{
-#ifdef pg_mux_context
-	return true;
-#else
-	return false;
-#endif
-}
-
-/**
- * pg_perf_set_next_rotation() - move perf's next rotation
- * @timer: a rotation timer whose handler has just returned
- * @time: CLOCK_MONOTONIC
- *
- * The timer is in no queue until the interrupt goes on, and only this CPU starts it,
- * so this is as if the handler had chosen @time. If it has stopped for lack of
- * anything to rotate, perf later starts it a whole number of intervals after @time.
- *
- * Perf never cancels the timer. It relies on its having fired by the time that a CPU
- * is back from hotplug or a PMU is freed, so @time must be within two of perf's intervals.
- *
- * Context: the timer's interrupt.
- */
-void pg_perf_set_next_rotation(struct hrtimer *timer, u64 time)
-{
-	hrtimer_set_expires(timer, time);
 }

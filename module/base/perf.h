@@ -19,16 +19,19 @@ struct pg_reading {
 	} state;
 	u64 clock; /* local_clock() of @raw, if pg_perf_count_running() may follow; else 0 */
 	u64 tstamp; /* for that call */
+	u64 disabled; /* only to compare: it changes when perf pauses the event, or moves it */
 };
 
 /* What kind of PMU an event turned out to be on. */
 struct pg_traits {
-	const void *pmu; /* only to compare */
+	const struct pmu *pmu; /* to compare, and for the calls below that take one */
 	u32 name_hash; /* never 0 */
 	bool software;
 	bool uncore;
 	bool probe; /* of the kprobe or uprobe PMU */
 	bool can_interrupt;
+	bool topdown; /* a metric of Intel's, which is the more exact the more often it is read */
+	bool recounts; /* its driver adds all since the event started at each read: see pg_perf_peek() */
 	bool plain; /* an event made from its attributes alone would count the same */
 };
 
@@ -36,26 +39,29 @@ int pg_perf_snapshot(struct perf_event *const *events, unsigned int nr, struct p
 		     int *elsewhere);
 int pg_perf_snapshot_overflow(struct perf_event *const *events, unsigned int nr,
 			      struct pg_reading *out);
+int pg_perf_peek(struct perf_event *event, struct pg_reading *out, int *elsewhere);
 void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out);
 int pg_perf_traits(struct perf_event *event, struct pg_traits *traits);
 bool pg_perf_is_attached(const struct perf_event *event);
 bool pg_perf_is_revoked(const struct perf_event *event);
 bool pg_perf_is_throttled(const struct perf_event *event);
-
-bool pg_perf_can_rotate(void);
-void pg_perf_find_rotations(struct perf_event *event, u64 since, struct cpumask *cpus);
-bool pg_perf_is_rotation_timer(struct hrtimer *timer);
-u64 pg_perf_rotation_interval(struct hrtimer *timer);
-void pg_perf_set_next_rotation(struct hrtimer *timer, u64 time);
+bool pg_perf_has_own_clock(const struct pmu *pmu);
 
 bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event *, void *),
 		       void *data);
+
+/* Whether a PMU counts for a package or a device, and never for a task. */
+static inline bool pg_pmu_is_uncore(const struct pmu *pmu)
+{
+	return pmu->task_ctx_nr == perf_invalid_context;
+}
 
 /**
  * pg_perf_count_running() - read an event that has been on this CPU's PMU since a snapshot
  * @event: the event
  * @tstamp: from that snapshot's reading
  * @cpu: this CPU
+ * @is_fresh: its driver has just read the counter
  * @count: the result
  *
  * Perf stamps an event whenever it changes its state. So with the same stamp, the
@@ -66,13 +72,27 @@ bool pg_perf_walk_task(struct task_struct *task, void (*visit)(struct perf_event
  * Return: false if that is not so, and it takes another snapshot.
  */
 static __always_inline bool pg_perf_count_running(struct perf_event *event, u64 tstamp, int cpu,
-						  u64 *count)
+						  bool is_fresh, u64 *count)
 {
 	if (unlikely(READ_ONCE(event->oncpu) != cpu || event->tstamp != tstamp))
 		return false;
-	event->pmu->read(event);
+	if (!is_fresh)
+		event->pmu->read(event);
 	*count = local64_read(&event->count);
 	return true;
+}
+
+/*
+ * Whether the context of any of these events is locked. An NMI may then have interrupted perf as it
+ * moves events among counters, or updates the context's clock. Any of @events may be NULL.
+ */
+static inline bool pg_perf_is_changing(struct perf_event *const *events, unsigned int nr)
+{
+	for (unsigned int i = 0; i < nr; i++) {
+		if (events[i] && raw_spin_is_locked(&READ_ONCE(events[i]->ctx)->lock))
+			return true;
+	}
+	return false;
 }
 
 #endif

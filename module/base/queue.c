@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A queue's memory, which it has only while samples are delivered. */
+/* A queue's memory. */
 #include <linux/slab.h>
 #include <linux/topology.h>
 
 #include "base/queue.h"
 
 /**
- * pg_queue_open() - give a queue its memory, unless it has it
- * @queue: the queue
+ * pg_queue_open() - give a queue its memory, unless it has just as much
+ * @queue: one that is not being read. It keeps its records, and its size if they need that.
  * @lock: its writers'
  * @size: bytes of each half; a multiple of 8
  * @cpu: the CPU that writes to it, or -1
@@ -19,9 +19,10 @@ int pg_queue_open(struct pg_queue *queue, raw_spinlock_t *lock, u32 size, int cp
 		  struct pg_budget *budget)
 {
 	int node = cpu < 0 ? NUMA_NO_NODE : cpu_to_node(cpu);
+	struct pg_queue other;
 	void *memory;
 
-	if (queue->memory || !size)
+	if (queue->size == size)
 		return 0;
 	if (pg_budget_take(budget, PG_MEMORY, 2 * size, NULL))
 		return -ENOMEM;
@@ -32,9 +33,16 @@ int pg_queue_open(struct pg_queue *queue, raw_spinlock_t *lock, u32 size, int cp
 		pg_budget_give(budget, PG_MEMORY, 2 * size);
 		return -ENOMEM;
 	}
+	other = (struct pg_queue){ memory, 0, size, memory + size, memory };
 	raw_spin_lock_irq(lock);
-	*queue = (struct pg_queue){ memory, 0, size, memory + size, memory };
+	if (queue->used <= size) {
+		other.used = queue->used;
+		if (other.used)
+			memcpy(other.filling, queue->filling, other.used);
+		swap(*queue, other);
+	}
 	raw_spin_unlock_irq(lock);
+	pg_queue_close(&other, lock, budget);
 	return 0;
 }
 

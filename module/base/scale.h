@@ -129,17 +129,20 @@ static inline bool pg_scale_is_settled(const struct pg_scale *scale, const struc
 }
 
 /*
- * A task has one counter per type of core, and each is enabled while the task
- * runs on any. Only the time in which none of them ran is multiplexing: share
- * that out in proportion, and return the enabled time that is @part's own.
+ * How long a task's counter was enabled on its own type of core: enabled * @here / @anywhere.
+ * @here is the task's time on that type, and @anywhere its time on any. They come from another
+ * clock than the counter's, and are read a moment earlier, so only their ratio is taken.
  */
-static inline u64 pg_scale_share(const struct pg_count *part, u64 enabled, u64 all_running)
+static inline u64 pg_enabled_on_core_type(const struct pg_count *counter, u64 here, u64 anywhere)
 {
-	if (!all_running)
-		return enabled;
-	if (enabled <= all_running)
-		return part->running;
-	return part->running + pg_mul_div(enabled - all_running, part->running, all_running);
+	u64 enabled;
+
+	if (here && here >= anywhere)
+		return counter->enabled;
+	if (here <= counter->running)
+		return counter->running;
+	enabled = pg_mul_div(counter->enabled, here, anywhere);
+	return enabled > counter->running ? enabled : counter->running;
 }
 
 #endif

@@ -11,7 +11,7 @@
 
 #define MEMBER_FLAGS ((PERFGROUP_MEMBER_LEVEL << 1) - 1)
 #define CREATE_FLAGS ((PERFGROUP_CREATE_ADOPT << 1) - 1)
-#define OPTIONS ((PERFGROUP_OPTION_RECREATE << 1) - 1)
+#define OPTIONS ((PERFGROUP_OPTION_ROTATE_THRIFTILY << 1) - 1)
 #define TASK_FLAGS (PERFGROUP_CREATE_INHERIT | PERFGROUP_CREATE_ON_EXEC)
 #define MAX_MASK_BYTES 4096
 
@@ -59,6 +59,8 @@ static int spec_check_request(const struct perfgroup_create *request, struct pg_
 	     request->options & PERFGROUP_OPTION_PER_CPU))
 		return pg_refuse(refusal, -EINVAL, MALFORMED,
 				 "paths and sources per CPU need a cgroup split");
+	if (request->options & PERFGROUP_OPTION_COMPACT_HISTORY && !request->history_ns)
+		return pg_refuse(refusal, -EINVAL, MALFORMED, "a compact history needs history_ns");
 	if (request->cgroups_size > PERFGROUP_MAX_CGROUPS_SIZE)
 		return pg_refuse(refusal, -E2BIG, RANGE, "more than %d bytes of cgroup paths",
 				 PERFGROUP_MAX_CGROUPS_SIZE);
@@ -129,15 +131,71 @@ static int spec_copy_member(struct pg_spec *spec, unsigned int index,
 				 "a level cannot be split among tasks or cgroups");
 	if (spec->flags & PERFGROUP_CREATE_PINNED)
 		user->flags |= PERFGROUP_MEMBER_PINNED;
-	if (user->flags & PERFGROUP_MEMBER_PINNED && !spec->per_cpu)
-		spec->nr_events = spec->nr_members + 1;
-	if (pg_type_has_counters(user->type) && !(user->flags & PERFGROUP_MEMBER_PINNED))
+	if (user->flags & PERFGROUP_MEMBER_PINNED)
+		spec->has_pinned = true;
+	else if (pg_type_has_counters(user->type))
 		spec->rotate_ns = request->rotate_ns;
 	if (!user->cpus)
 		return 0;
-	spec->hybrid = !spec->per_cpu;
 	member->cpus = kzalloc(cpumask_size(), PG_GFP);
 	return member->cpus ? spec_copy_mask(member->cpus, user->cpus, request, refusal) : -ENOMEM;
+}
+
+static bool member_counts_waits(const struct perfgroup_member *member)
+{
+	return member->type == PERF_TYPE_SOFTWARE &&
+	       member->config - PERFGROUP_WAIT_TIME < PG_NR_WAIT_EVENTS;
+}
+
+static int spec_note_wait(struct pg_spec *spec, unsigned int index, struct pg_refusal *refusal)
+{
+	const struct perfgroup_member *member = &spec->members[index].user;
+	int *noted;
+
+	if (!member_counts_waits(member))
+		return 0;
+	if (!IS_ENABLED(CONFIG_SCHED_INFO) || !IS_ENABLED(CONFIG_TRACEPOINTS))
+		return pg_refuse(refusal, -EOPNOTSUPP, MEMBER,
+				 "it needs a kernel with CONFIG_SCHED_INFO and CONFIG_TRACEPOINTS");
+	noted = &spec->wait_members[member->config - PERFGROUP_WAIT_TIME];
+	if (*noted >= 0 || !spec->per_cpu || pg_spec_period(spec) || pg_spec_adopts(spec) ||
+	    member->cpus || member->flags & PERFGROUP_MEMBER_LEVEL)
+		return pg_refuse(
+			refusal, -EINVAL, MEMBER,
+			"waits are counted once, on all of a group's CPUs, and neither sampled nor adopted");
+	*noted = index;
+	if (spec->wait_members[PG_WAIT_TIME] < 0)
+		return pg_refuse(refusal, -EINVAL, MEMBER,
+				 "it needs PERFGROUP_WAIT_TIME before it");
+	return 0;
+}
+
+/*
+ * Tasks get software events as time references: one for each CPU, up to the last that is in a
+ * member's mask; or, if members are only pinned, one for all CPUs.
+ */
+static int spec_add_time_references(struct pg_spec *spec, struct pg_refusal *refusal)
+{
+	unsigned int nr = 0;
+	int cpu;
+
+	for (unsigned int i = 0; i < spec->nr_members && !spec->per_cpu; i++) {
+		const struct pg_member *member = &spec->members[i];
+
+		if (member->cpus || member->user.flags & PERFGROUP_MEMBER_PINNED)
+			nr = max(nr, 1U);
+		if (!member->cpus)
+			continue;
+		spec->hybrid = true;
+		for_each_cpu_and(cpu, member->cpus, cpu_present_mask)
+			nr = max(nr, cpu + 1U);
+	}
+	if (nr > PG_MAX_TIME_REFERENCES)
+		return pg_refuse(refusal, -E2BIG, RANGE,
+				 "on tasks a member's CPUs must be below %d: use a split",
+				 PG_MAX_TIME_REFERENCES);
+	spec->nr_events = spec->nr_members + nr;
+	return 0;
 }
 
 /**
@@ -227,10 +285,10 @@ static int spec_check_sampling(const struct pg_spec *spec, struct pg_refusal *re
 			       0;
 	if (spec->sample_limit > INT_MAX)
 		return pg_refuse(refusal, -ERANGE, RANGE, "the sample limit is above %d", INT_MAX);
-	if (!snapshots || spec->split || spec->interval || pg_spec_adopts(spec))
+	if (!snapshots || spec->split || spec->interval)
 		return pg_refuse(
 			refusal, -EINVAL, MALFORMED,
-			"overflow samples are for CPUs or one thread: no inherit, split, interval or adoption");
+			"overflow samples are for CPUs or one thread: no inherit, split or interval");
 	/* Arm steps over a breakpoint only for perf's own handler. With ours it traps for ever. */
 	if (spec->members[0].user.type == PERF_TYPE_BREAKPOINT &&
 	    (IS_ENABLED(CONFIG_ARM) || IS_ENABLED(CONFIG_ARM64)))
@@ -292,10 +350,11 @@ int pg_spec_init(struct pg_spec *spec, const struct perfgroup_create *request,
 	if (!spec->members || !zalloc_cpumask_var(&spec->cpus, PG_GFP))
 		return -ENOMEM;
 	spec->nr_members = request->nr_members;
-	spec->nr_events = request->nr_members;
+	memset(spec->wait_members, -1, sizeof(spec->wait_members));
 
 	for (unsigned int i = 0; i < spec->nr_members; i++) {
-		ret = spec_copy_member(spec, i, request, refusal);
+		ret = spec_copy_member(spec, i, request, refusal) ?:
+								    spec_note_wait(spec, i, refusal);
 		if (ret) {
 			pg_refusal_blame(refusal, i, -1);
 			return ret;
@@ -309,6 +368,7 @@ int pg_spec_init(struct pg_spec *spec, const struct perfgroup_create *request,
 		ret = spec_copy_pids(spec, request, refusal);
 	if (!ret && (spec->split == PERFGROUP_SPLIT_CGROUPS || request->cgroups_size))
 		ret = spec_copy_cgroups(spec, request, refusal);
+	ret = ret ?: spec_add_time_references(spec, refusal);
 	ret = ret ?: spec_check_sampling(spec, refusal);
 	return ret ?: spec_check_policy(spec, refusal);
 }
@@ -334,7 +394,7 @@ void pg_spec_free(struct pg_spec *spec)
 /**
  * pg_spec_attr() - build the attributes of one of a group's events
  * @spec: the group's
- * @index: a member, or the time reference after the last one
+ * @index: a member, or a time reference after the last one
  * @attr: the result
  *
  * The in-kernel perf API trusts what it is given, so no attribute comes from elsewhere.
@@ -367,6 +427,14 @@ void pg_spec_attr(const struct pg_spec *spec, unsigned int index, struct perf_ev
 		.exclude_host = !!(member->flags & PERFGROUP_MEMBER_EXCLUDE_HOST),
 		.exclude_guest = !!(member->flags & PERFGROUP_MEMBER_EXCLUDE_GUEST),
 	};
+	if (member_counts_waits(member))
+		attr->config = PERF_COUNT_SW_DUMMY;
+	if (index >= spec->nr_members && spec->has_pinned)
+		attr->config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+	/* Where guests own the PMU, their time is left out of such members' times. */
+	for (unsigned int i = 0; index >= spec->nr_members && i < spec->nr_members; i++)
+		attr->exclude_guest |=
+			!!(spec->members[i].user.flags & PERFGROUP_MEMBER_EXCLUDE_GUEST);
 }
 
 /**

@@ -7,12 +7,22 @@
 
 #include "base/refusal.h"
 
+#define PG_MAX_TIME_REFERENCES 256
+
 struct pg_member {
 	struct perfgroup_member user;
-	struct cpumask *cpus; /* NULL for all */
+	struct cpumask *cpus; /* NULL for all; target/core_types.c may take CPUs out */
 };
 
-/* A checked PERFGROUP_IOC_CREATE request. It never changes. */
+/* In the order of enum perfgroup_wait_event. */
+enum {
+	PG_WAIT_TIME,
+	PG_WAIT_THROTTLED,
+	PG_WAIT_SQUARES,
+	PG_NR_WAIT_EVENTS
+};
+
+/* A checked PERFGROUP_IOC_CREATE request. But for its members' masks, it never changes. */
 struct pg_spec {
 	u32 flags;
 	u32 target;
@@ -26,10 +36,12 @@ struct pg_spec {
 	u64 interval;
 	u64 history;
 	unsigned int nr_members;
-	unsigned int nr_events; /* the members, and perhaps a time reference: see totals.c */
+	unsigned int nr_events; /* the members, and then any time references: see totals.c */
 	struct pg_member *members;
+	int wait_members[PG_NR_WAIT_EVENTS]; /* the index of each, or -1 */
+	bool has_pinned; /* some member is pinned */
 	bool per_cpu; /* counts on CPUs, not on tasks */
-	bool hybrid; /* counts on tasks, with members for some CPUs only */
+	bool hybrid; /* counts on tasks, with members for some CPUs; each CPU has a time reference */
 	cpumask_var_t cpus;
 	unsigned int nr_pids;
 	struct pid **pids;
@@ -61,6 +73,15 @@ static inline bool pg_type_has_counters(u32 type)
 {
 	return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT &&
 	       type != PERF_TYPE_BREAKPOINT;
+}
+
+/* Whether member @index counts nothing but the passing of time. */
+static inline bool pg_spec_is_clock(const struct pg_spec *spec, unsigned int index)
+{
+	const struct perfgroup_member *member = &spec->members[index].user;
+
+	return member->type == PERF_TYPE_SOFTWARE && (member->config == PERF_COUNT_SW_CPU_CLOCK ||
+						      member->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 static inline bool pg_split_is_by_task(u32 split)

@@ -35,28 +35,44 @@ static inline void pg_spread_add_square(struct perfgroup_spread *sums, u64 diffe
 		high * high + ((high * low + (low * low >> 33)) >> 31) + (sums->squares < square);
 }
 
-/* Closes the open batch, if the member has been both on and off the PMU in it. */
-static inline void pg_spread_update(struct pg_spread *spread, const struct pg_count *total)
+/*
+ * Closes the open batch, if the member has been both on and off the PMU in it. Returns the
+ * difference whose square that has added, or 0.
+ */
+static inline u64 pg_spread_update(struct pg_spread *spread, const struct pg_count *total)
 {
 	const struct pg_scale_mark *previous = &spread->previous;
 	struct pg_count batch = *total;
+	u64 difference = 0;
 
 	pg_count_subtract(&batch, &spread->mark);
 	if (!batch.running || batch.enabled <= batch.running)
-		return;
+		return 0;
 	if (previous->running) {
 		/* Each count is weighted by the other's time, so a brief batch has little say. */
 		u64 both = batch.running + previous->running;
 		u64 now = pg_mul_div(batch.count, previous->running, both);
 		u64 then = pg_mul_div(previous->count, batch.running, both);
 
-		pg_spread_add_square(&spread->sums, now > then ? now - then : then - now);
+		difference = now > then ? now - then : then - now;
+		pg_spread_add_square(&spread->sums, difference);
 		spread->sums.weight_ns += pg_mul_div(batch.running, previous->running, both);
 		spread->sums.batches++;
 	}
 	spread->covered += batch.enabled - batch.running;
 	spread->previous = (struct pg_scale_mark){ batch.count, batch.running };
 	spread->mark = *total;
+	return difference;
+}
+
+/* Returns as pg_spread_update(). */
+static inline u64 pg_spread_observe(struct pg_spread *spread, const struct pg_count *total,
+				    bool restart)
+{
+	if (!restart)
+		return pg_spread_update(spread, total);
+	pg_spread_restart(spread, total);
+	return 0;
 }
 
 /* A spread says nothing about time on perf's grid, so most of the time must be in batches. */

@@ -4,6 +4,7 @@
 #include <linux/percpu.h>
 
 #include "base/compat.h"
+#include "base/debt.h"
 #include "base/ipi.h"
 #include "base/tick.h"
 
@@ -16,9 +17,20 @@
 /* Work that follows from ticks may take more than half the time until it is this far ahead. */
 #define CREDIT_NS (20 * NSEC_PER_MSEC)
 
+/* Rests end at multiples of this, so that ticks which have rested share interrupts again. */
+#define REST_GRID_NS BIT(20)
+
+/* Some work needs no tick, so that no rest would ever pay for it. */
+#define MAX_DEBT_NS (10ULL * NSEC_PER_SEC)
+
+/*
+ * All groups' work on a CPU may take half of its time, and each of its ticks has an equal share
+ * of that half. While the CPU is in debt, the ticks that are beyond their share rest.
+ */
 struct pg_timer {
 	raw_spinlock_t lock; /* the list, and the ticks on it */
 	struct list_head ticks;
+	unsigned int nr_ticks;
 	struct hrtimer hrtimer;
 	u64 rest_until; /* it does not fire before this */
 	u64 paid_until; /* when all the work so far will have been half of the time */
@@ -64,9 +76,70 @@ static u64 timer_overhead(const struct pg_timer *timer, u64 expires, u64 start)
 	return expires == timer->rest_until ? min_t(u64, 4 * late, MAX_BACKOFF_NS) : MAX_ENTRY_NS;
 }
 
+static u64 debt_add(u64 paid_until, u64 began, u64 ns)
+{
+	return pg_debt_add(paid_until, CREDIT_NS, began, 2 * ns);
+}
+
 static void timer_charge(struct pg_timer *timer, u64 began, u64 ns)
 {
-	timer->paid_until = max(timer->paid_until + CREDIT_NS, began) - CREDIT_NS + 2 * ns;
+	timer->paid_until = debt_add(timer->paid_until, began, ns);
+}
+
+/* Counts @ns, and the firings since the last call, against a tick's share. The timer has them. */
+static void tick_charge_share(struct pg_timer *timer, struct pg_tick *tick, u64 now, u64 ns)
+{
+	ns += tick->busy_ns - tick->charged_ns;
+	timer->paid_until = min(timer->paid_until, now + MAX_DEBT_NS);
+	tick->paid_until = min(debt_add(tick->paid_until, tick->charged_at, ns * timer->nr_ticks),
+			       timer->paid_until);
+	tick->charged_ns = tick->busy_ns;
+	tick->charged_at = now;
+}
+
+/* The number of the first tick that has not fired. Those that a rest skips pass when it ends. */
+static u64 tick_first_unfired(const struct pg_tick *tick)
+{
+	return tick->number == tick->rest_to ? tick->rest_from : tick->number;
+}
+
+/* Moves on to the first deadline at which the tick owes nothing. Ticks in between are missed. */
+static void tick_rest(struct pg_tick *tick)
+{
+	u64 skipped;
+
+	if (tick->deadline >= tick->paid_until)
+		return;
+	skipped = DIV64_U64_ROUND_UP(round_up(tick->paid_until, REST_GRID_NS) - tick->deadline,
+				     tick->interval);
+	tick->rest_from = tick_first_unfired(tick);
+	tick->number += skipped;
+	tick->deadline += skipped * tick->interval;
+	tick->rest_to = tick->number;
+}
+
+/* Rests those that have fired, as far as they are beyond their share. Returns the next deadline. */
+static noinline u64 timer_rest_debtors(struct pg_timer *timer, u64 now, u64 overhead)
+{
+	struct pg_tick *tick;
+	u64 next = U64_MAX, took;
+	unsigned int nr_fired = 0;
+
+	list_for_each_entry(tick, &timer->ticks, node)
+		nr_fired += tick->busy_ns != tick->charged_ns;
+	overhead = div_u64(overhead, nr_fired ?: 1);
+	list_for_each_entry(tick, &timer->ticks, node) {
+		if (tick->busy_ns != tick->charged_ns) {
+			tick_charge_share(timer, tick, now, overhead);
+			tick_rest(tick);
+		}
+		next = min(next, tick->deadline);
+	}
+	/* With many ticks, this is a good part of the interrupt. */
+	took = ktime_get_ns() - now;
+	timer_charge(timer, now, took);
+	timer->rest_until += 2 * took;
+	return next;
 }
 
 /*
@@ -107,7 +180,9 @@ static enum hrtimer_restart timer_fire(struct hrtimer *hrtimer)
 	/* The CPU keeps half its time: the timer rests for as long as this interrupt took. */
 	overhead = timer_overhead(timer, expires, start);
 	timer_charge(timer, start, now - start + overhead);
-	timer->rest_until = max(now + (now - start) + overhead, timer->paid_until);
+	timer->rest_until = now + (now - start) + overhead;
+	if (unlikely(timer->paid_until > next))
+		next = timer_rest_debtors(timer, now, overhead);
 	if (next != U64_MAX)
 		hrtimer_set_expires(hrtimer, max(next, timer->rest_until));
 	raw_spin_unlock(&timer->lock);
@@ -121,9 +196,11 @@ static void tick_arm(struct pg_timer *timer, struct pg_tick *tick, u64 origin, u
 
 	WRITE_ONCE(tick->parked, false);
 	tick->number = 0;
+	tick->rest_to = 0;
 	tick->deadline = origin;
 	tick_catch_up(tick, max(now, origin));
 	tick_advance(tick);
+	tick_rest(tick);
 	expires = max(tick->deadline, timer->rest_until);
 	if (!hrtimer_is_queued(&timer->hrtimer) ||
 	    expires < ktime_to_ns(hrtimer_get_expires(&timer->hrtimer)))
@@ -141,6 +218,7 @@ static void tick_start_here(void *data)
 	if (pg_epoch_is_online(timer->epoch)) {
 		WRITE_ONCE(tick->cpu, smp_processor_id());
 		list_add_tail(&tick->node, &timer->ticks);
+		timer->nr_ticks++;
 		tick_arm(timer, tick, request->origin, ktime_get_ns());
 		request->ret = 0;
 	}
@@ -216,9 +294,10 @@ static struct pg_timer *timer_of(struct pg_tick *tick)
 	return per_cpu_ptr(&pg_timers, cpu < 0 ? raw_smp_processor_id() : cpu);
 }
 
-static void tick_unlink(struct pg_tick *tick)
+static void tick_unlink(struct pg_timer *timer, struct pg_tick *tick)
 {
 	list_del(&tick->node);
+	timer->nr_ticks--;
 	WRITE_ONCE(tick->parked, false);
 	/* From here on the owner may free the tick without taking this timer's lock. */
 	smp_store_release(&tick->cpu, -1);
@@ -234,8 +313,12 @@ void pg_tick_charge(struct pg_tick *tick, u64 ns)
 	struct pg_timer *timer = timer_of(tick);
 
 	raw_spin_lock_irq(&timer->lock);
-	if (tick->cpu >= 0)
-		timer_charge(timer, ktime_get_ns() - ns, ns);
+	if (tick->cpu >= 0) {
+		u64 now = ktime_get_ns();
+
+		timer_charge(timer, now - ns, ns);
+		tick_charge_share(timer, tick, now, ns);
+	}
 	raw_spin_unlock_irq(&timer->lock);
 }
 
@@ -269,7 +352,7 @@ void pg_tick_stop(struct pg_tick *tick)
 
 	raw_spin_lock_irq(&timer->lock);
 	if (tick->cpu >= 0) {
-		tick_unlink(tick);
+		tick_unlink(timer, tick);
 		if (list_empty(&timer->ticks))
 			hrtimer_try_to_cancel(&timer->hrtimer);
 	}
@@ -289,7 +372,7 @@ struct pg_tick_state pg_tick_state(struct pg_tick *tick)
 
 	raw_spin_lock_irq(&timer->lock);
 	state.running = tick->cpu >= 0;
-	state.passed = tick->parked ? U64_MAX : (tick->number - 1) * tick->stride;
+	state.passed = tick->parked ? U64_MAX : (tick_first_unfired(tick) - 1) * tick->stride;
 	state.busy_ns = tick->busy_ns;
 	raw_spin_unlock_irq(&timer->lock);
 	return state;
@@ -340,7 +423,7 @@ void pg_tick_cpu_offline(unsigned int cpu)
 	WRITE_ONCE(timer->epoch, timer->epoch + 1);
 	atomic_inc_return_release(&host_epoch);
 	list_for_each_entry_safe(tick, next, &timer->ticks, node)
-		tick_unlink(tick);
+		tick_unlink(timer, tick);
 	raw_spin_unlock_irq(&timer->lock);
 	hrtimer_cancel(&timer->hrtimer);
 }

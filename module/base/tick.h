@@ -13,6 +13,10 @@ struct pg_tick {
 	u64 number; /* of such intervals up to @deadline */
 	u64 cost_ns; /* of the last firing that was timed */
 	u64 busy_ns;
+	u64 paid_until; /* when its group's work will have been its share of the CPU's time */
+	u64 charged_at; /* when @paid_until was last moved */
+	u64 charged_ns; /* @busy_ns at that time */
+	u64 rest_from, rest_to; /* @number before and after it last skipped ticks to rest */
 	int cpu; /* -1 while stopped */
 	bool parked; /* started, but waiting for pg_tick_resume() */
 	/* Hard IRQ, under the CPU's timer lock. Returns false to park the tick. */

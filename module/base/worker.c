@@ -25,9 +25,10 @@ static void worker_dispatch(struct irq_work *irq)
  * @service: what PG_SERVICE runs
  * @flush: what PG_FLUSH and PG_FLUSH_NOW run
  * @watch: what pg_worker_watch_after() runs
+ * @scan: does the scan for waiting tasks
  */
 void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush,
-		     work_func_t watch)
+		     work_func_t watch, work_func_t scan)
 {
 	/* Slow ticks have nothing to be batched with but the same tick on other CPUs. */
 	worker->flush_delay = interval > PG_BATCH_NS ? 1 : nsecs_to_jiffies(PG_BATCH_NS);
@@ -35,6 +36,7 @@ void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service
 	INIT_WORK(&worker->service, service);
 	INIT_DELAYED_WORK(&worker->flush, flush);
 	INIT_DELAYED_WORK(&worker->watch, watch);
+	INIT_DELAYED_WORK(&worker->scan, scan);
 }
 
 /**
@@ -74,15 +76,15 @@ void pg_worker_flush_after(struct pg_worker *worker, u64 ns)
 }
 
 /**
- * pg_worker_watch_after() - have the watch for multiplexing run
- * @worker: that of a locked group which is not dead
+ * pg_worker_run_after() - have the watch or the scan run
+ * @work: that of a locked group which is not dead
  * @ns: after how long; a long wait ends when the CPU wakes for other timers anyway
  */
-void pg_worker_watch_after(struct pg_worker *worker, u64 ns)
+void pg_worker_run_after(struct delayed_work *work, u64 ns)
 {
 	unsigned long delay = nsecs_to_jiffies(ns);
 
-	mod_delayed_work(service_queue, &worker->watch,
+	mod_delayed_work(service_queue, work,
 			 delay > HZ ? round_jiffies_relative(delay) :
 			 delay	    ?:
 				      !!ns);
@@ -105,6 +107,7 @@ void pg_worker_cancel(struct pg_worker *worker)
 {
 	irq_work_sync(&worker->irq);
 	cancel_delayed_work_sync(&worker->watch);
+	cancel_delayed_work_sync(&worker->scan);
 	cancel_delayed_work_sync(&worker->flush);
 	cancel_work_sync(&worker->service);
 }

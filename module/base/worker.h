@@ -8,6 +8,12 @@
 /* How long samples are gathered: enough to fill datagrams, and to deliver within 100 ms. */
 #define PG_BATCH_NS (40 * NSEC_PER_MSEC)
 
+/* Whether a flush has several ticks of this interval, which may be 0 for none. */
+static inline bool pg_ticks_are_batched(u64 interval)
+{
+	return interval && interval <= PG_BATCH_NS;
+}
+
 /*
  * A group has two jobs in process context. The flush delivers samples, and never
  * waits for long. The service does all that may: it makes events, and reads tasks.
@@ -28,16 +34,17 @@ struct pg_worker {
 	struct work_struct service;
 	struct delayed_work flush;
 	struct delayed_work watch; /* for multiplexing; it may wait like the service */
+	struct delayed_work scan; /* for tasks that are starved; likewise */
 };
 
 int pg_worker_init(void);
 void pg_worker_exit(void);
 void pg_worker_setup(struct pg_worker *worker, u64 interval, work_func_t service, work_func_t flush,
-		     work_func_t watch);
+		     work_func_t watch, work_func_t scan);
 void pg_worker_accept(struct pg_worker *worker, enum pg_request request);
 void pg_worker_defer_flush(struct pg_worker *worker);
 void pg_worker_flush_after(struct pg_worker *worker, u64 ns);
-void pg_worker_watch_after(struct pg_worker *worker, u64 ns);
+void pg_worker_run_after(struct delayed_work *work, u64 ns);
 void pg_worker_queue(struct work_struct *work);
 void pg_worker_cancel(struct pg_worker *worker);
 

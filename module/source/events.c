@@ -8,13 +8,21 @@
 #include <linux/slab.h>
 #include <linux/topology.h>
 
+#include "base/ipi.h"
 #include "source/events.h"
 #include "source/overflow.h"
+#include "source/revoke.h"
+
+/* With the events and the files come the finals. */
+static size_t array_size_for(const struct pg_spec *spec)
+{
+	return sizeof(struct pg_event_array) + 2 * spec->nr_events * sizeof(void *) +
+	       spec->nr_members * sizeof(struct pg_count);
+}
 
 static size_t array_cost(const struct pg_spec *spec)
 {
-	return sizeof(struct pg_event_array) +
-	       spec->nr_events * (2 * sizeof(void *) + sizeof(struct perf_event));
+	return array_size_for(spec) + spec->nr_events * sizeof(struct perf_event);
 }
 
 /**
@@ -33,12 +41,17 @@ struct pg_event_array *pg_event_array_alloc(struct pg_source *source, struct pg_
 	ret = pg_budget_take(&source->common->budget, PG_MEMORY, array_cost(spec), refusal);
 	if (ret)
 		return ERR_PTR(ret);
-	array = kzalloc(struct_size(array, events, 2 * spec->nr_events), PG_GFP);
+	array = kzalloc(array_size_for(spec), PG_GFP);
 	if (!array) {
 		pg_budget_give(&source->common->budget, PG_MEMORY, array_cost(spec));
 		return ERR_PTR(-ENOMEM);
 	}
 	array->files = (void *)(array->events + spec->nr_events);
+	array->finals = (void *)(array->files + spec->nr_events);
+	array->nr_members = spec->nr_members;
+	mutex_init(&array->lock);
+	if (spec->per_cpu)
+		pg_revocable_add(array);
 	return array;
 }
 
@@ -51,6 +64,8 @@ void pg_event_array_free(struct pg_source *source, struct pg_event_array *array)
 {
 	const struct pg_spec *spec = &source->common->spec;
 
+	if (spec->per_cpu)
+		pg_revocable_remove(array);
 	for (unsigned int i = 0; i < spec->nr_events; i++) {
 		if (array->files[i])
 			fput(array->files[i]);
@@ -58,6 +73,7 @@ void pg_event_array_free(struct pg_source *source, struct pg_event_array *array)
 			perf_event_release_kernel(array->events[i]);
 	}
 	pg_budget_give(&source->common->budget, PG_MEMORY, array_cost(spec));
+	mutex_destroy(&array->lock);
 	kfree(array);
 }
 
@@ -71,7 +87,7 @@ static void array_blame(struct pg_refusal *refusal, struct pg_source *source, un
  * pg_event_array_open() - make one event of an array
  * @source: the source that it is for
  * @array: the array
- * @index: the member, or the time reference
+ * @index: the member, or a time reference
  * @task: the thread to count, or NULL for the source's CPU
  * @refusal: says why not, or is NULL
  *
@@ -80,18 +96,27 @@ static void array_blame(struct pg_refusal *refusal, struct pg_source *source, un
 int pg_event_array_open(struct pg_source *source, struct pg_event_array *array, unsigned int index,
 			struct task_struct *task, struct pg_refusal *refusal)
 {
+	const struct pg_spec *spec = &source->common->spec;
+	int cpu = source->cpu;
 	struct perf_event_attr attr;
 	struct perf_event *event;
 
-	pg_spec_attr(&source->common->spec, index, &attr);
-	event = perf_event_create_kernel_counter(&attr, source->cpu, task,
+	if (spec->hybrid && index >= spec->nr_members)
+		cpu = index - spec->nr_members;
+	pg_spec_attr(spec, index, &attr);
+	mutex_lock(&array->lock);
+	array->opening = attr.type;
+	mutex_unlock(&array->lock);
+	event = perf_event_create_kernel_counter(&attr, cpu, task,
 						 attr.sample_period ? pg_overflow : NULL, source);
-	if (IS_ERR(event)) {
-		array_blame(refusal, source, index);
-		return pg_refuse(refusal, PTR_ERR(event), PERF, "perf refused the event");
-	}
-	array->events[index] = event;
-	return 0;
+	mutex_lock(&array->lock);
+	array->opening = 0;
+	array->events[index] = IS_ERR(event) ? NULL : event;
+	mutex_unlock(&array->lock);
+	if (!IS_ERR(event))
+		return 0;
+	array_blame(refusal, source, index);
+	return pg_refuse(refusal, PTR_ERR(event), PERF, "perf refused the event");
 }
 
 static int array_check_event(struct pg_source *source, struct pg_event_array *array,
@@ -100,10 +125,11 @@ static int array_check_event(struct pg_source *source, struct pg_event_array *ar
 {
 	const struct pg_spec *spec = &source->common->spec;
 	struct pg_traits traits;
-	int ret = pg_perf_traits(array->events[index], &traits);
 
-	if (ret)
-		return ret;
+	if (!array->events[index] && !test_bit(index, array->revoked))
+		return 0;
+	if (!array->events[index] || pg_perf_traits(array->events[index], &traits))
+		return pg_refuse(refusal, -ENODEV, MEMBER, "its PMU has just been removed");
 	if (!first->pmu)
 		*first = traits;
 	/* A PMU that has been revoked leaves its number to the next that is registered. */
@@ -117,6 +143,10 @@ static int array_check_event(struct pg_source *source, struct pg_event_array *ar
 	if (traits.probe && !array->files[index])
 		return pg_refuse(refusal, -EOPNOTSUPP, MEMBER,
 				 "kprobes and uprobes need a named tracepoint");
+	/* Perf itself reads the copies that tasks inherit, so those reads cannot be taken back. */
+	if (traits.recounts && !traits.uncore)
+		return pg_refuse(refusal, -EXDEV, MEMBER,
+				 "its driver adds the whole count again at each read");
 	if (traits.uncore !=
 	    (source->sources->has_events ? source->sources->uncore : first->uncore))
 		return pg_refuse(refusal, -EXDEV, MEMBER,
@@ -130,13 +160,49 @@ static int array_check_event(struct pg_source *source, struct pg_event_array *ar
 	if (!index && pg_spec_period(spec) && !traits.can_interrupt)
 		return pg_refuse(refusal, -EOPNOTSUPP, MEMBER,
 				 "its PMU has no overflow interrupt, so it cannot have a period");
-	if (array->files[index] && !traits.plain)
-		source->sources->needs_opener = true;
 	/* Another PMU's driver may be in the middle of anything when the overflow comes. */
 	if (pg_spec_period(spec) && !traits.software && traits.pmu != first->pmu)
 		return pg_refuse(
 			refusal, -EXDEV, MEMBER,
 			"an overflow can read only software events and those of its own PMU");
+	return 0;
+}
+
+/* For an array that has been accepted. */
+static void array_note_traits(struct pg_source *source, struct pg_event_array *array)
+{
+	for (unsigned int i = 0; i < source->nr_members; i++) {
+		struct pg_traits traits;
+
+		if (!array->events[i] || pg_perf_traits(array->events[i], &traits))
+			continue;
+		WRITE_ONCE(source->counters[i].pmu, traits.pmu);
+		if (array->files[i] && !traits.plain)
+			__set_bit(i, source->sources->needs_opener);
+		if (traits.recounts)
+			__set_bit(i, array->recounting);
+		if (traits.topdown)
+			__set_bit(i, source->sources->topdown);
+	}
+}
+
+/* Under the array's lock. */
+static int array_check(struct pg_source *source, struct pg_event_array *array,
+		       struct pg_traits *first, struct pg_refusal *refusal)
+{
+	for (unsigned int i = 0; i < source->nr_members; i++) {
+		int ret = array_check_event(source, array, i, first, refusal);
+
+		if (ret) {
+			array_blame(refusal, source, i);
+			return ret;
+		}
+	}
+	array_note_traits(source, array);
+	array->uncore = first->uncore;
+	source->knows_absent = true;
+	for (unsigned int i = 0; source->cpu >= 0 && i < source->nr_members; i++)
+		__assign_bit(i, source->absent, !array->events[i]);
 	return 0;
 }
 
@@ -156,17 +222,12 @@ int pg_event_array_add(struct pg_source *source, struct pg_event_array *array,
 	struct pg_traits first = {};
 	int ret;
 
-	for (unsigned int i = 0; i < spec->nr_members; i++) {
-		ret = array->events[i] ? array_check_event(source, array, i, &first, refusal) : 0;
-		if (ret) {
-			array_blame(refusal, source, i);
-			return ret;
-		}
-	}
+	mutex_lock(&array->lock);
+	ret = array_check(source, array, &first, refusal);
+	mutex_unlock(&array->lock);
+	if (ret)
+		return ret;
 	pg_source_use(source);
-	source->knows_absent = true;
-	for (unsigned int i = 0; source->cpu >= 0 && i < spec->nr_members; i++)
-		__assign_bit(i, source->absent, !array->events[i]);
 	if (source->cpu >= 0)
 		source->package = topology_physical_package_id(source->cpu);
 	if (first.pmu && !sources->has_events) {
@@ -195,6 +256,26 @@ static bool member_may_be_absent(struct pg_source *source, unsigned int index)
 
 	return source->came_later && spec->members[index].cpus &&
 	       (!source->knows_absent || test_bit(index, source->absent));
+}
+
+/*
+ * An event that only its opener can make fails the array. A topdown event is first offered to the
+ * driver, only to see whether that says ENOENT: a CPU of another type needs no such event.
+ */
+static int array_open_member(struct pg_source *source, struct pg_event_array *array,
+			     unsigned int index, struct task_struct *task,
+			     struct pg_refusal *refusal)
+{
+	bool is_member = index < source->nr_members;
+	bool needs_opener = is_member && test_bit(index, source->sources->needs_opener);
+	bool may_be_absent = is_member && member_may_be_absent(source, index);
+	int ret = 0;
+
+	if (!needs_opener || (may_be_absent && test_bit(index, source->sources->topdown)))
+		ret = pg_event_array_open(source, array, index, task, refusal);
+	if (ret == -ENOENT && may_be_absent)
+		return 0;
+	return needs_opener ? -ENODEV : ret;
 }
 
 /* An event that has a member for each type of core must have got one of them. */
@@ -236,9 +317,7 @@ struct pg_event_array *pg_event_array_create(struct pg_source *source, struct ta
 		return array;
 	for (unsigned int i = 0; i < spec->nr_events && !ret; i++) {
 		if (pg_spec_is_on_cpu(spec, i, source->cpu) && !(skip && test_bit(i, skip)))
-			ret = pg_event_array_open(source, array, i, task, refusal);
-		if (ret == -ENOENT && member_may_be_absent(source, i))
-			ret = 0;
+			ret = array_open_member(source, array, i, task, refusal);
 	}
 	if (!ret && source->cpu >= 0 && array_lacks_hybrid_event(source, array))
 		ret = -ENOENT;
@@ -259,14 +338,32 @@ struct pg_event_array *pg_event_array_create(struct pg_source *source, struct ta
 bool pg_events_any(struct pg_source *source, bool (*test)(const struct perf_event *))
 {
 	struct pg_event_array *array;
+	bool any = false;
 
 	list_for_each_entry(array, &source->arrays, node) {
-		for (unsigned int i = 0; i < source->nr_members; i++) {
-			if (array->events[i] && test(array->events[i]))
-				return true;
-		}
+		mutex_lock(&array->lock);
+		for (unsigned int i = 0; i < source->nr_members && !any; i++)
+			any = array->events[i] && test(array->events[i]);
+		mutex_unlock(&array->lock);
 	}
-	return false;
+	return any;
+}
+
+/**
+ * pg_events_are_revoked() - whether any of a source's events has lost its PMU
+ * @source: the source
+ *
+ * Return: true if perf or source/revoke.c has revoked one.
+ */
+bool pg_events_are_revoked(struct pg_source *source)
+{
+	struct pg_event_array *array;
+
+	list_for_each_entry(array, &source->arrays, node) {
+		if (!bitmap_empty(array->revoked, PERFGROUP_MAX_MEMBERS))
+			return true;
+	}
+	return pg_events_any(source, pg_perf_is_revoked);
 }
 
 /**
@@ -299,13 +396,15 @@ void pg_events_enable(struct pg_source *source)
 	if (!pg_spec_is_switchable(spec) || source->failed)
 		return;
 	list_for_each_entry(array, &source->arrays, node) {
-		/* Backwards, so that triggers and leaders follow members; the time reference last. */
+		mutex_lock(&array->lock);
+		/* Backwards, so that triggers and leaders follow members; time references last. */
 		for (unsigned int n = 0; n < spec->nr_events; n++) {
 			unsigned int i = n < spec->nr_members ? spec->nr_members - 1 - n : n;
 
 			if (array->events[i])
 				perf_event_enable(array->events[i]);
 		}
+		mutex_unlock(&array->lock);
 	}
 }
 
@@ -320,22 +419,61 @@ void pg_events_disable(struct pg_source *source)
 	if (!pg_spec_is_switchable(&source->common->spec))
 		return;
 	list_for_each_entry(array, &source->arrays, node) {
-		/* The time reference goes first. Members of a perf group follow their leader. */
+		mutex_lock(&array->lock);
+		/* Time references go first. Members of a perf group follow their leader. */
 		for (unsigned int i = source->common->spec.nr_events; i--;) {
 			struct perf_event *event = array->events[i];
 
 			if (event && READ_ONCE(event->group_leader) == event)
 				perf_event_disable(event);
 		}
+		mutex_unlock(&array->lock);
 	}
 }
 
-static void add_reading(struct pg_reading *sum, struct perf_event *event)
+struct peek {
+	struct perf_event *event;
+	struct pg_reading *out;
+	int cpu; /* where to try next, or -1 for this one */
+	bool done;
+};
+
+static void peek_here(void *data)
 {
+	struct peek *peek = data;
+
+	peek->done = !pg_perf_peek(peek->event, peek->out, &peek->cpu);
+}
+
+/* Only hotplug moves an uncore event, so the chase is short. */
+static void peek_wherever(struct pg_common *common, struct perf_event *event,
+			  struct pg_reading *out)
+{
+	struct peek peek = { .event = event, .out = out, .cpu = -1 };
+
+	while (!peek.done) {
+		if (pg_ipi_call(common, peek.cpu, peek_here, &peek))
+			peek.cpu = -1;
+	}
+}
+
+/* Under the array's lock. */
+static void add_reading(struct pg_reading *sum, struct pg_source *source,
+			struct pg_event_array *array, unsigned int index)
+{
+	bool is_member = index < array->nr_members;
 	struct pg_reading one;
 
-	pg_perf_read_sleeping(event, &one);
+	if (is_member && test_bit(index, array->revoked))
+		one = (struct pg_reading){ .raw = array->finals[index], .state = PG_EVENT_REVOKED };
+	else if (is_member && test_bit(index, array->recounting))
+		peek_wherever(source->common, array->events[index], &one);
+	else if (array->events[index])
+		pg_perf_read_sleeping(array->events[index], &one);
+	else
+		return;
 	pg_count_add(&sum->raw, &one.raw);
+	sum->disabled = one.disabled;
 	if (sum->state != PG_EVENT_ERROR)
 		sum->state = one.state;
 }
@@ -355,13 +493,14 @@ void pg_events_read_sleeping(struct pg_source *source, struct pg_reading *sum)
 	for (unsigned int i = 0; i < spec->nr_events; i++)
 		sum[i] = (struct pg_reading){ .state = PG_EVENT_NONE };
 	list_for_each_entry(array, &source->arrays, node) {
-		/* The time reference is read first, so that no member seems to lag behind it. */
+		mutex_lock(&array->lock);
+		/* Time references are read first, so that no member seems to lag behind them. */
 		for (unsigned int n = 0; n < spec->nr_events; n++) {
 			unsigned int i = (spec->nr_members + n) % spec->nr_events;
 
-			if (array->events[i])
-				add_reading(&sum[i], array->events[i]);
+			add_reading(&sum[i], source, array, i);
 		}
+		mutex_unlock(&array->lock);
 		cond_resched();
 	}
 }

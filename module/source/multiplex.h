@@ -12,6 +12,9 @@ struct pg_multiplex {
 	u64 looked; /* when the watch last ran */
 	u64 seen; /* when it last found a member multiplexed */
 	u64 pause; /* until the next look, while none is */
+	u64 topdown_time; /* for which a task's members had run, if some are topdown events */
+	unsigned int nr_batches; /* since the rotor started, but only the early ones */
+	bool has_run_topdown; /* @topdown_time rose at the last look */
 	bool failed; /* the rotor could not be started */
 };
 
@@ -23,18 +26,10 @@ enum pg_multiplexing {
 };
 
 int pg_multiplex_init(struct pg_multiplex *multiplex, const struct pg_spec *spec);
-void pg_multiplex_free(struct pg_multiplex *multiplex);
-void pg_multiplex_start(struct pg_multiplex *multiplex, struct pg_common *common);
+void pg_multiplex_stop(struct pg_multiplex *multiplex, struct pg_sources *sources);
+void pg_multiplex_free(struct pg_multiplex *multiplex, struct pg_sources *sources);
+void pg_multiplex_start(struct pg_multiplex *multiplex, struct pg_sources *sources);
 enum pg_multiplexing pg_multiplex_look(struct pg_multiplex *multiplex, struct pg_sources *sources);
 void pg_multiplex_look_again(struct pg_multiplex *multiplex, struct pg_common *common, u64 took);
-
-static inline void pg_spread_observe(struct pg_spread *spread, const struct pg_count *total,
-				     enum pg_multiplexing found)
-{
-	if (found == PG_ROTATION_BEGINS)
-		pg_spread_restart(spread, total);
-	else
-		pg_spread_update(spread, total);
-}
 
 #endif

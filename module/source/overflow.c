@@ -6,8 +6,6 @@
  * The sample limit is kept here rather than by perf_event_refresh(), whose
  * limit is per CPU and is also spent on overflows that give no sample.
  */
-#include <linux/sched/clock.h>
-
 #include "source/overflow.h"
 #include "source/sample.h"
 #include "source/totals.h"
@@ -39,34 +37,47 @@ static bool overflow_spend_sample(struct pg_sources *sources)
 	return left >= 0;
 }
 
+/* Overflows that gave no sample leave a jump in seq, which a step cannot express. */
+static void overflow_count_lost(struct pg_source *source, unsigned int nr)
+{
+	source->seq += nr;
+	source->lost += nr;
+	source->run = NULL;
+}
+
+/* Returns false if the members cannot be read now. */
+static bool overflow_update_totals(struct pg_source *source)
+{
+	if (likely(!pg_perf_is_changing(source->events, source->nr_members) &&
+		   pg_totals_update_fast(source, true)))
+		return true;
+	if (pg_perf_snapshot_overflow(source->events, source->common->spec.nr_events,
+				      source->readings))
+		return false;
+	pg_totals_update(source, source->readings);
+	return true;
+}
+
 static void overflow_take_sample(struct pg_source *source, u64 ip)
 {
 	bool full = READ_ONCE(source->sources->delivering) && !pg_source_room_for_run(source);
-	unsigned int dropped = atomic_xchg(&source->dropped, 0);
-	struct perfgroup_sample *sample;
+	u64 now = max(source->time, ktime_get_mono_fast_ns());
+	u32 flags = source->flags;
 
+	if (unlikely(atomic_read(&source->dropped)))
+		overflow_count_lost(source, atomic_xchg(&source->dropped, 0));
 	/* A sample that is lost does not count against the sample limit. */
-	if (full || !overflow_is_allowed(source, local_clock())) {
-		source->seq += dropped + 1;
-		source->lost += dropped + 1;
+	if (full || !overflow_is_allowed(source, now)) {
+		overflow_count_lost(source, 1);
 		return;
 	}
-	source->seq += dropped;
-	source->lost += dropped;
 	if (!overflow_spend_sample(source->sources))
 		return;
-	source->flags = PERFGROUP_SAMPLE_STALE;
-	if (!pg_perf_snapshot_overflow(source->events, source->common->spec.nr_events,
-				       source->readings)) {
-		pg_totals_update(source, source->readings);
-		source->flags = 0;
-	}
-	source->time = max(source->time, ktime_get_mono_fast_ns());
-	sample = pg_source_push_sample(source);
-	if (sample) {
-		sample->flags |= PERFGROUP_SAMPLE_OVERFLOW;
-		sample->key = ip;
-	}
+	source->flags = overflow_update_totals(source) ? 0 : PERFGROUP_SAMPLE_STALE;
+	source->time = now;
+	pg_source_push_overflow(source, ip);
+	/* A sleeping read that is under way takes cleared flags to mean newer totals. */
+	source->flags = source->flags ? flags : 0;
 }
 
 /**

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Taking a source's samples on the CPU where it counts: at ticks, and for local reads. */
 #include "source/sample.h"
+#include "source/strata.h"
 
 #define FLAGS_OF_VALUES \
 	(PERFGROUP_SAMPLE_TOGETHER | PERFGROUP_SAMPLE_WRAPPED | PERFGROUP_SAMPLE_SPREADS)
@@ -30,7 +31,7 @@ int pg_source_snapshot_slow(struct pg_source *source, int *elsewhere)
 /* All the flags of a sample but FLAGS_OF_VALUES. */
 static __always_inline u32 source_flags(const struct pg_source *source)
 {
-	u32 flags = source->flags;
+	u32 flags = source->flags | READ_ONCE(source->sources->growth_flag);
 
 	if (unlikely(source->gone | source->uncounted | READ_ONCE(source->throttled)))
 		flags |= (source->gone ? PERFGROUP_SAMPLE_GONE : 0) |
@@ -55,20 +56,20 @@ static void source_fill(struct pg_source *source, struct perfgroup_sample *sampl
 		.missed = source->missed,
 		.breaks = source->breaks,
 	};
+	if (unlikely(source->strata))
+		pg_strata_value(source);
 	pg_sample_fill_values(sample, &source->counters->value, sizeof(*source->counters),
-			      source->spreads);
+			      &(struct pg_spreads){ source->spreads,
+						    READ_ONCE(source->sources->standstill) });
 	if (source->sources->is_perf_group && !source->recreated)
 		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
 }
 
-/**
- * pg_source_push_sample() - queue a source's totals as its next sample
- * @source: the source, locked
- *
- * Context: any.
- * Return: the sample, for the caller to finish; or NULL if the queue has no room.
+/*
+ * Queues the totals as a whole sample, and returns it for the caller to finish; or NULL if
+ * the queue has no room. Under the source's lock, in any context.
  */
-struct perfgroup_sample *pg_source_push_sample(struct pg_source *source)
+static struct perfgroup_sample *source_push_sample(struct pg_source *source)
 {
 	struct pg_queue *queue = &source->queue;
 	struct pg_counter *counter;
@@ -102,21 +103,28 @@ struct perfgroup_sample *pg_source_push_sample(struct pg_source *source)
 
 /*
  * Queues the next sample as a step, if that says it all. Each byte is copied four
- * times on its way to a file, and a step has a tenth of a sample's.
+ * times on its way to a file, and a step has a tenth of a sample's. @key is an
+ * overflow's, and NULL for a tick.
  */
-static __always_inline bool source_push_step(struct pg_source *source)
+static __always_inline bool source_push_step(struct pg_source *source,
+					     const struct perfgroup_overflow_step *key)
 {
-	u32 size = sizeof(struct perfgroup_step) + source->nr_members * sizeof(u32);
-	struct perfgroup_step *step = pg_queue_room(&source->queue, size);
+	u32 key_size = key ? sizeof(*key) : 0, flag = key ? PERFGROUP_SAMPLE_OVERFLOW : 0;
+	u32 size = key_size + sizeof(struct perfgroup_step) + source->nr_members * sizeof(u32);
+	void *room = pg_queue_room(&source->queue, size);
 	struct pg_counter *counter = source->counters;
 	u64 running = source->unqueued_ns;
 	u64 time = source->time - source->queued_time, wide = time | running;
 	struct pg_run *run = source->run;
+	struct perfgroup_step *step;
 	u32 *counts;
 
-	if (!step || !run || run->sample.breaks != source->breaks ||
-	    (run->sample.flags & ~FLAGS_OF_VALUES) != source_flags(source))
+	if (!room || !run || run->sample.breaks != source->breaks ||
+	    (run->sample.flags & ~FLAGS_OF_VALUES) != (source_flags(source) | flag))
 		return false;
+	if (key)
+		memcpy(room, key, sizeof(*key));
+	step = room + key_size;
 	counts = step->counts;
 	for (const struct pg_counter *end = counter + source->nr_members; counter < end;
 	     counter++) {
@@ -150,10 +158,10 @@ static __always_inline void source_push_tick(struct pg_source *source, u64 numbe
 		return;
 	source->last_tick = number;
 	source->tick_due = false;
-	if (likely(!missed && source_push_step(source)))
+	if (likely(!missed && source_push_step(source, NULL)))
 		return;
 	source->missed += missed ? div_u64(missed, source->common->stride) : 0;
-	sample = pg_source_push_sample(source);
+	sample = source_push_sample(source);
 	if (sample)
 		sample->tick = number;
 }
@@ -168,6 +176,28 @@ static __always_inline void source_push_tick(struct pg_source *source, u64 numbe
 void pg_source_push_tick(struct pg_source *source, u64 number)
 {
 	source_push_tick(source, number);
+}
+
+/**
+ * pg_source_push_overflow() - queue a source's totals as the sample of an overflow
+ * @source: the source, locked
+ * @ip: where it happened
+ *
+ * Context: any.
+ */
+void pg_source_push_overflow(struct pg_source *source, u64 ip)
+{
+	const struct perfgroup_overflow_step key = { lower_32_bits(ip), upper_32_bits(ip) };
+	struct perfgroup_sample *sample;
+
+	if (READ_ONCE(source->sources->forms) & PERFGROUP_FORM_OVERFLOW_STEPS &&
+	    source_push_step(source, &key))
+		return;
+	sample = source_push_sample(source);
+	if (sample) {
+		sample->flags |= PERFGROUP_SAMPLE_OVERFLOW;
+		sample->key = ip;
+	}
 }
 
 /**
@@ -207,6 +237,8 @@ bool pg_source_tick(struct pg_tick *tick, u64 number, u64 now)
 		/* Charges that left during a stride have its first tick, and so do the rest. */
 		if (source->sources->on_sync)
 			wanted = source->sources->on_sync(source, number - tick->stride + 1);
+		/* A tick that a pause has closed gets no sample, and so could not say that it parks. */
+		wanted = wanted || number <= source->last_tick;
 		source->flags = wanted ? 0 : PERFGROUP_SAMPLE_QUIET;
 		source_push_tick(source, number);
 		source->flags = 0;

@@ -19,8 +19,8 @@ struct pg_records pg_source_take_runs(struct pg_source *source);
 
 /* Under the source's lock. */
 int pg_source_snapshot_slow(struct pg_source *source, int *elsewhere);
-struct perfgroup_sample *pg_source_push_sample(struct pg_source *source);
 void pg_source_push_tick(struct pg_source *source, u64 number);
+void pg_source_push_overflow(struct pg_source *source, u64 ip);
 
 /**
  * pg_source_snapshot() - bring a source's totals up to date, in one instant
@@ -33,8 +33,9 @@ void pg_source_push_tick(struct pg_source *source, u64 number);
 static __always_inline int pg_source_snapshot(struct pg_source *source, int *elsewhere)
 {
 	lockdep_assert_held(&source->lock);
-	return likely(pg_totals_update_fast(source)) ? 0 :
-						       pg_source_snapshot_slow(source, elsewhere);
+	return likely(pg_totals_update_fast(source, false)) ?
+		       0 :
+		       pg_source_snapshot_slow(source, elsewhere);
 }
 
 static inline struct pg_run *pg_source_room_for_run(const struct pg_source *source)

@@ -4,6 +4,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "source/idle.h"
 #include "source/sample.h"
 
 /* Half a queue holds this long a stall of the flush, if every sample is a whole one. */
@@ -43,9 +44,10 @@ static int source_node(int cpu)
 static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *refusal)
 {
 	const struct pg_spec *spec = &sources->common->spec;
+	bool notes_idleness = cpu >= 0 && spec->options & PERFGROUP_OPTION_COMPACT_HISTORY;
 	unsigned int nr = spec->nr_events;
 	struct pg_source *source;
-	size_t size = sizeof(*source) +
+	size_t size = sizeof(*source) + notes_idleness * sizeof(*source->idleness) +
 		      nr * (sizeof(*source->counters) + sizeof(*source->readings)) +
 		      pg_nr_spreads(spec) * sizeof(*source->spreads);
 	int ret = pg_budget_take(&sources->common->budget, PG_MEMORY, size, refusal);
@@ -57,6 +59,8 @@ static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *
 		return -ENOMEM;
 	source->readings = (void *)(source->counters + nr);
 	source->spreads = pg_nr_spreads(spec) ? (void *)(source->readings + nr) : NULL;
+	source->idleness = notes_idleness ? (struct pg_idleness *)((void *)source + size) - 1 :
+					    NULL;
 	for (unsigned int i = 0; i < spec->nr_members; i++) {
 		source->counters[i].value.level = spec->members[i].user.flags &
 						  PERFGROUP_MEMBER_LEVEL;
@@ -65,7 +69,8 @@ static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *
 	}
 	raw_spin_lock_init(&source->lock);
 	INIT_LIST_HEAD(&source->arrays);
-	pg_tick_setup(&source->tick, pg_source_tick);
+	pg_tick_setup(&source->tick,
+		      notes_idleness ? pg_source_tick_noting_idleness : pg_source_tick);
 	source->common = sources->common;
 	source->sources = sources;
 	source->cpu = cpu;

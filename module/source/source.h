@@ -10,7 +10,16 @@
 #include "base/tick.h"
 #include "source/value.h"
 
+struct pg_idleness;
 struct pg_source;
+struct pg_strata;
+
+/* A group's stream comes in two forms, each with datagrams of its own. */
+enum pg_feed {
+	PG_FEED_WHOLE,
+	PG_FEED_COMPACT, /* PERFGROUP_FORM_COMPACT */
+	PG_NR_FEEDS
+};
 
 /* All of a group's sources, and what they share. */
 struct pg_sources {
@@ -22,11 +31,17 @@ struct pg_sources {
 	bool has_events;
 	bool uncore; /* the events are of a package or device; known from the first on */
 	bool is_perf_group; /* each event array is one perf group */
-	bool needs_opener; /* some adopted event has more to it than its attributes */
+	/* The members whose adopted events have more to them than their attributes. */
+	DECLARE_BITMAP(needs_opener, PERFGROUP_MAX_MEMBERS);
+	DECLARE_BITMAP(topdown, PERFGROUP_MAX_MEMBERS); /* those of them with &pg_traits.topdown */
 	unsigned int nr_recreated; /* sources with &pg_source.recreated */
+	u32 forms; /* enum perfgroup_form: what every subscriber accepts */
 	bool delivering; /* there are subscribers, and so the queues are open */
 	bool ticking; /* ticks are wanted, also of sources that cannot take them now */
+	u64 closed_tick; /* the latest that a pause has taken early, or 0 */
 	bool detached; /* a setuid exec has ended the counting of a task; set from anywhere */
+	u32 growth_flag; /* likewise: the sample flag that a PERFGROUP_OPTION_NOTE_* has raised */
+	u16 standstill; /* as in a struct perfgroup_spread */
 	atomic_t samples_left; /* of the sample limit */
 
 	/*
@@ -42,8 +57,10 @@ struct pg_counter {
 	struct perf_event *event; /* for the fast path; NULL if the member is absent */
 	u64 tstamp; /* likewise: see pg_perf_count_running() */
 	struct pg_count offset; /* perf's figures less the totals, modulo 2^64 */
+	const struct pmu *pmu; /* of its events */
 	u64 queued_count; /* in the last sample or step */
 	struct pg_value value;
+	u64 disabled; /* &pg_reading.disabled of the last reading */
 };
 
 /* A record in a source's queue: a sample, and the steps that follow it. */
@@ -56,7 +73,8 @@ struct pg_run {
 struct pg_source {
 	raw_spinlock_t lock; /* from here to @queue, and @counters */
 	u64 clock; /* local_clock() of the totals, if the fast path may follow; otherwise 0 */
-	struct pg_count *sink; /* NULL, or a split's: gets whatever the totals get */
+	struct pg_count
+		*sink; /* NULL; or a charge or stratum, which gets whatever the totals get */
 	struct perf_event **events; /* what a snapshot reads; NULL if it takes a sleeping read */
 	bool counting; /* between a baseline and a closing snapshot */
 	bool gone; /* its CPU is offline */
@@ -76,6 +94,7 @@ struct pg_source {
 	u64 lost;
 	struct pg_reading *readings; /* scratch for snapshots */
 	struct pg_spread *spreads; /* for each member, if the group rotates */
+	struct pg_strata *strata; /* once a whole CPU is multiplexed */
 	u64 allowance_until; /* the end of the time that @allowance is for */
 	unsigned int allowance; /* overflow samples that max_overflow_rate still allows */
 	struct pg_run *run; /* the last in @queue, if a step can follow it */
@@ -87,6 +106,7 @@ struct pg_source {
 	struct pg_common *common;
 	struct pg_sources *sources;
 	void *split_data;
+	struct pg_idleness *idleness; /* only for a CPU of a group with a compact history */
 	int cpu; /* -1 for tasks */
 	unsigned int nr_members;
 
@@ -95,7 +115,7 @@ struct pg_source {
 	struct list_head arrays; /* of struct pg_event_array */
 	int last_cpu; /* where its events last ran, or -1; the tick sets it too */
 	unsigned int epoch; /* of @cpu, when the events were made */
-	u64 datagram; /* that its last sample was in */
+	u64 datagram[PG_NR_FEEDS]; /* that its last sample was in */
 	u64 off_time; /* of all members, when rotation was last looked into */
 	int package; /* of @cpu, likewise */
 	DECLARE_BITMAP(absent, PERFGROUP_MAX_MEMBERS); /* the members that @cpu does not have */

@@ -12,12 +12,13 @@ void pg_totals_update(struct pg_source *source, struct pg_reading *readings);
  * pg_totals_update_fast() - read and add up members that have all been running since the last
  * reading, with one look at the clock and no lock of perf's
  * @source: the source, locked
+ * @overflow: the first member has just overflowed, and its driver has brought it up to date
  *
  * Context: IRQs off.
  * Return: false if pg_totals_update() has to follow. Members that were already
  * added up are right as far as they go, so that it adds only the rest.
  */
-static __always_inline bool pg_totals_update_fast(struct pg_source *source)
+static __always_inline bool pg_totals_update_fast(struct pg_source *source, bool overflow)
 {
 	struct pg_counter *counter = source->counters, *end = counter + source->nr_members;
 	struct pg_count *sink = source->sink;
@@ -34,7 +35,8 @@ static __always_inline bool pg_totals_update_fast(struct pg_source *source)
 		struct pg_count more = { .enabled = elapsed, .running = elapsed };
 
 		if (likely(counter->event)) {
-			if (!pg_perf_count_running(counter->event, counter->tstamp, cpu, &count))
+			if (!pg_perf_count_running(counter->event, counter->tstamp, cpu,
+						   overflow && counter == source->counters, &count))
 				goto slow;
 			more.count = count - counter->offset.count - counter->value.total.count;
 			if (unlikely((s64)more.count < 0))

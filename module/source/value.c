@@ -34,7 +34,9 @@ static void value_fill(struct perfgroup_value *out, struct pg_value *value)
 	out->id = value->id;
 	if (!value->error_state && (s64)(total->enabled - total->running) > 0)
 		out->state = total->running ? PERFGROUP_STATE_SCALED : PERFGROUP_STATE_NOT_COUNTED;
-	if (!pg_scale_can_skip(&value->scale, total) && !value->level)
+	if (unlikely(value->mix) && !value->level)
+		out->scaled = pg_mix_update(value->mix, &value->scale, total);
+	else if (!pg_scale_can_skip(&value->scale, total) && !value->level)
 		out->scaled = pg_scale_update(&value->scale, total);
 }
 
@@ -53,18 +55,32 @@ static noinline void sample_add_wraps(struct perfgroup_sample *sample, const str
 	sample->flags |= PERFGROUP_SAMPLE_WRAPPED;
 }
 
+static void spread_add_strata(struct perfgroup_spread *out, const struct pg_mix *mix)
+{
+	out->flags = PERFGROUP_SPREAD_STRATA |
+		     (mix->is_up_to_date ? PERFGROUP_SPREAD_UP_TO_DATE : 0);
+	if (!out->batches)
+		return;
+	out->squares = mix->errors.squares;
+	out->squares_high = mix->errors.squares_high;
+}
+
 static noinline void sample_add_spreads(struct perfgroup_sample *sample,
 					const struct pg_value *value, size_t stride,
-					const struct pg_spread *spreads)
+					const struct pg_spreads *spreads)
 {
 	struct perfgroup_spread *out = (void *)sample + sample->size;
 	bool any = false;
 
 	for (unsigned int i = 0; i < sample->nr_values; i++, value = (const void *)value + stride) {
-		bool known = pg_spread_is_known(&spreads[i], &value->total);
+		const struct pg_spread *spread = &spreads->by_member[i];
+		bool known = pg_spread_is_known(spread, &value->total);
 
-		out[i] = known ? spreads[i].sums : (struct perfgroup_spread){};
-		any |= known;
+		out[i] = known ? spread->sums : (struct perfgroup_spread){};
+		out[i].standstill = known ? spreads->standstill : 0;
+		if (value->mix && !spreads->by_time)
+			spread_add_strata(&out[i], value->mix);
+		any |= known || out[i].flags;
 	}
 	if (!any)
 		return;
@@ -77,16 +93,18 @@ static noinline void sample_add_spreads(struct perfgroup_sample *sample,
  * @sample: complete but for its values, with room for spreads and wraps after it
  * @values: the first member's totals
  * @stride: bytes from there to the next member's
- * @spreads: for each member, or NULL
+ * @spreads: the rest of what there is to say
  *
- * The sample becomes PERFGROUP_SAMPLE_TOGETHER if every member has counted all the time.
+ * The sample becomes PERFGROUP_SAMPLE_TOGETHER if every member has counted all the time. With
+ * PERFGROUP_SAMPLE_SPREADS set already, it is taken for multiplexed even so.
  *
  * Context: any.
  */
 void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *values, size_t stride,
-			   const struct pg_spread *spreads)
+			   const struct pg_spreads *spreads)
 {
-	bool whole = !(sample->flags & PERFGROUP_SAMPLE_THROTTLED), wrapped = false;
+	bool whole = !(sample->flags & (PERFGROUP_SAMPLE_THROTTLED | PERFGROUP_SAMPLE_SPREADS));
+	bool wrapped = false;
 	struct perfgroup_value *out = sample->values, *end = out + sample->nr_values;
 
 	for (struct pg_value *value = values; out < end; out++, value = (void *)value + stride) {
@@ -96,10 +114,13 @@ void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *val
 			     value->halves.scaled || value->halves.enabled_ns))
 			wrapped |= value_track_wraps(value, out);
 	}
-	if (whole)
+	if (whole) {
 		sample->flags |= PERFGROUP_SAMPLE_TOGETHER;
-	else if (spreads)
-		sample_add_spreads(sample, values, stride, spreads);
+	} else {
+		sample->flags &= ~PERFGROUP_SAMPLE_SPREADS;
+		if (spreads->by_member)
+			sample_add_spreads(sample, values, stride, spreads);
+	}
 	if (unlikely(wrapped))
 		sample_add_wraps(sample, values, stride);
 }

@@ -10,10 +10,14 @@
 #include <linux/slab.h>
 
 #include "split/accounts.h"
+#include "split/lineage.h"
 
 /* PREEMPT_RT cannot allocate in a probe, so there every new account is a spare. */
 #define MAX_SPARES (IS_ENABLED(CONFIG_PREEMPT_RT) ? 16384 : 64)
 #define MAX_SPARE_BYTES SZ_16M
+
+/* Buckets for half the default of max_cgroups. */
+#define TABLE_BITS 13
 
 static unsigned int nr_members(const struct pg_split *split)
 {
@@ -30,7 +34,7 @@ size_t pg_account_size(const struct pg_split *split)
 {
 	return sizeof(struct pg_account) +
 	       nr_members(split) *
-		       (sizeof(struct pg_value) + PG_NR_DEPOSITS * sizeof(struct pg_count)) +
+		       (sizeof(struct pg_value) + (PG_NR_DEPOSITS + 1) * sizeof(struct pg_count)) +
 	       pg_nr_spreads(&split->common->spec) * sizeof(struct pg_spread);
 }
 
@@ -50,8 +54,33 @@ static struct pg_count *account_deposit(const struct pg_split *split, struct pg_
 struct pg_spread *pg_account_spreads(const struct pg_split *split, struct pg_account *account)
 {
 	return pg_nr_spreads(&split->common->spec) ?
-		       (void *)account_deposit(split, account, PG_NR_DEPOSITS) :
+		       (void *)(pg_account_gathered(split, account) + nr_members(split)) :
 		       NULL;
+}
+
+/**
+ * pg_accounts_alloc_table() - make the table by which accounts are found
+ * @split: the split, which frees it with kvfree()
+ * @refusal: says why not
+ *
+ * Return: 0 or a negative errno.
+ */
+int pg_accounts_alloc_table(struct pg_split *split, struct pg_refusal *refusal)
+{
+	const struct pg_spec *spec = &split->common->spec;
+	size_t size;
+	int ret;
+
+	split->account_bits = TABLE_BITS;
+	if (spec->options & PERFGROUP_OPTION_PER_CPU)
+		split->account_bits +=
+			order_base_2(cpumask_weight_and(spec->cpus, cpu_present_mask));
+	size = sizeof(*split->accounts) << split->account_bits;
+	ret = pg_budget_take(&split->common->budget, PG_MEMORY, size, refusal);
+	if (ret)
+		return ret;
+	split->accounts = kvzalloc(size, PG_GFP);
+	return split->accounts ? 0 : -ENOMEM;
 }
 
 static struct pg_account *account_alloc(struct pg_split *split, bool may_sleep)
@@ -73,6 +102,8 @@ static struct pg_account *account_alloc(struct pg_split *split, bool may_sleep)
 	raw_spin_lock_init(&account->lock);
 	INIT_LIST_HEAD(&account->deposited_node);
 	INIT_LIST_HEAD(&account->changed_node);
+	INIT_LIST_HEAD(&account->estimated_node);
+	INIT_LIST_HEAD(&account->holding_node);
 	for (unsigned int i = 0; i < nr_members(split); i++)
 		account->values[i].id = split->common->spec.members[i].user.id;
 	return account;
@@ -161,8 +192,8 @@ static void account_publish(struct pg_split *split, struct pg_account *account,
 	split->nr_limited += account->limited;
 	llist_add(&account->opened_node, &split->opened);
 	if (account->key)
-		hash_add_rcu(split->accounts, &account->hash,
-			     pg_account_hashed(account->key, account->cpu));
+		hlist_add_head_rcu(&account->hash,
+				   pg_account_bucket(split, account->key, account->cpu));
 }
 
 /**
@@ -183,7 +214,9 @@ struct pg_account *pg_account_open(struct pg_split *split, const struct pg_accou
 	bool restock;
 
 	if (request_is_over_limit(split, request)) {
-		WRITE_ONCE(split->has_refused, true);
+		/* Every switch to such a task comes here, and must not dirty a shared line. */
+		if (!READ_ONCE(split->has_refused))
+			WRITE_ONCE(split->has_refused, true);
 		return ERR_PTR(-EDQUOT);
 	}
 	if (how == PG_OPEN_SLEEPING || (how == PG_OPEN_ATOMIC && !IS_ENABLED(CONFIG_PREEMPT_RT)))
@@ -211,6 +244,19 @@ struct pg_account *pg_account_open(struct pg_split *split, const struct pg_accou
 	/* Pairs with the probes that end accounts: they find it, or the caller sees the end. */
 	smp_mb();
 	return account ?: ERR_PTR(-ENOMEM);
+}
+
+/**
+ * pg_accounts_take_opened() - add the accounts that have been opened meanwhile to &pg_split.all
+ * @split: that of a locked or dead group
+ */
+void pg_accounts_take_opened(struct pg_split *split)
+{
+	struct pg_account *account;
+
+	llist_for_each_entry(account, llist_reverse_order(llist_del_all(&split->opened)),
+			     opened_node)
+		list_add_tail(&account->node, &split->all);
 }
 
 /**
@@ -242,13 +288,15 @@ void pg_account_end(struct pg_split *split, struct pg_account *account)
 void pg_account_free(struct pg_split *split, struct pg_account *account)
 {
 	raw_spin_lock_irq(&split->lock);
-	hash_del_rcu(&account->hash);
+	hlist_del_init_rcu(&account->hash);
 	list_del(&account->deposited_node);
 	raw_spin_unlock_irq(&split->lock);
 	list_del(&account->node);
 	list_del(&account->changed_node);
+	list_del(&account->estimated_node);
 	if (account->cgroup)
 		cgroup_put(account->cgroup);
+	pg_lineage_free(split, account);
 	pg_budget_give(&split->common->budget, PG_MEMORY, pg_account_size(split));
 	kfree_rcu(account, rcu);
 }

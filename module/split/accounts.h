@@ -2,6 +2,7 @@
 #ifndef PG_SPLIT_ACCOUNTS_H
 #define PG_SPLIT_ACCOUNTS_H
 
+#include <linux/hash.h>
 #include <linux/sched.h>
 
 #include "split/split.h"
@@ -24,6 +25,7 @@ struct pg_account {
 	atomic_t exiting; /* a process's threads between sched_process_exit and their last switch */
 	struct cgroup *cgroup;
 	char comm[TASK_COMM_LEN]; /* written without a lock when the thread is renamed */
+	u32 told; /* &pg_split.news as of its last sample in the compact feed; 0 after a change */
 	struct llist_node opened_node, ended_node;
 	struct list_head deposited_node; /* under the split's lock */
 
@@ -38,9 +40,36 @@ struct pg_account {
 	u64 seq;
 	u64 tick; /* of what has not been sent, or else of what was sent last */
 	u64 latest_tick;
-	u64 datagram; /* that its last sample was in */
+	u64 datagram[PG_NR_FEEDS]; /* that its last sample or charge was in */
+	struct list_head estimated_node, holding_node;
+	struct pg_log_entry *held,
+		*last_held; /* sorted by CPU and tick; and the one last added to */
+
+	struct pg_own_share *own; /* these two are for each member, or NULL: see lineage.c */
+	struct pg_family_share *family;
+
+	/* Only during a flush. */
+	struct pg_account *next; /* of those that the logs have entries for */
+	struct pg_log_entry *entries, **entries_end;
+	u64 gathered_tick; /* of pg_account_gathered(), or 0 */
+
 	struct rcu_head rcu;
-	struct pg_value values[]; /* then each deposit's counts, and any spreads, for each member */
+	/* Then, for each member: each deposit's counts, the gathered ones, and any spreads. */
+	struct pg_value values[];
+};
+
+/* What a CPU has counted for an account in a tick: a record in its log. */
+struct pg_log_entry {
+	struct pg_account *account; /* NULL once the flush holds a copy */
+	u64 tick;
+	bool is_idle; /* it is all of a tick in which only the idle task ran */
+	bool is_merged; /* a deposit that has taken counts of earlier ticks */
+
+	/* The flush sets these. */
+	int cpu; /* or -1 */
+	struct pg_log_entry *next; /* of the same account */
+
+	struct pg_count counts[];
 };
 
 /* How an account is opened, which decides where its memory can come from. */
@@ -73,12 +102,37 @@ void pg_account_deposit(struct pg_split *split, struct pg_account *account, u64 
 u64 pg_account_withdraw(struct pg_split *split, struct pg_account *account, u64 last_tick,
 			struct pg_count *counts, u32 *merged_ticks);
 struct pg_spread *pg_account_spreads(const struct pg_split *split, struct pg_account *account);
+void pg_accounts_take_opened(struct pg_split *split);
 void pg_accounts_restock(struct pg_split *split);
 void pg_accounts_free_spares(struct pg_split *split);
+int pg_accounts_alloc_table(struct pg_split *split, struct pg_refusal *refusal);
 
-static inline u64 pg_account_hashed(u64 key, int cpu)
+/* For each member: counts that are about to be added to the totals. Otherwise zero. */
+static inline struct pg_count *pg_account_gathered(const struct pg_split *split,
+						   struct pg_account *account)
 {
-	return key + ((u64)cpu << 24);
+	unsigned int nr = split->common->spec.nr_members;
+
+	return (struct pg_count *)&account->values[nr] + PG_NR_DEPOSITS * nr;
+}
+
+/* The next account that includes this one, or NULL. Under the group's lock. */
+static inline struct pg_account *pg_account_parent(struct pg_split *split,
+						   struct pg_account *account)
+{
+	return split->ops->parent_of ? split->ops->parent_of(split, account) : NULL;
+}
+
+/* After a change to its name or tid, so that the compact feed has that. Any context. */
+static inline void pg_account_renamed(struct pg_account *account)
+{
+	/* Pairs with pg_charges_introduce(). */
+	smp_store_release(&account->told, 0);
+}
+
+static inline struct hlist_head *pg_account_bucket(struct pg_split *split, u64 key, int cpu)
+{
+	return &split->accounts[hash_64(key + ((u64)cpu << 24), split->account_bits)];
 }
 
 /* Under RCU or the group's lock. On recent kernels a probe is not under RCU by itself. */
@@ -87,8 +141,8 @@ static inline struct pg_account *pg_account_find(struct pg_split *split, u64 key
 {
 	struct pg_account *account;
 
-	hash_for_each_possible_rcu(split->accounts, account, hash, pg_account_hashed(key, cpu),
-				   lockdep_is_held(&split->common->lock)) {
+	hlist_for_each_entry_rcu(account, pg_account_bucket(split, key, cpu), hash,
+				 lockdep_is_held(&split->common->lock)) {
 		if (account->key == key && account->cpu == cpu &&
 		    (even_ended || !READ_ONCE(account->ended)))
 			return account;

@@ -14,17 +14,17 @@
 
 struct pg_cgroups {
 	struct cgroup *root;
-	size_t root_length; /* of its path in the tracepoints */
 	unsigned int copies; /* accounts for each cgroup: one, or one for each CPU */
 	bool rescan; /* a named cgroup may lack its account */
-	u64 rescan_after; /* memory ran out, so not before this time */
+	u64 rescan_after; /* scans go through all cgroups, so they keep a distance */
 	char path[PATH_MAX]; /* scratch, under the group's lock */
+	char new_path[PATH_MAX]; /* scratch, for the probe of mkdir */
 };
 
+/* What the request's paths say of one cgroup. */
 enum naming {
-	NOT_NAMED,
-	NAMED,
-	NAMED_WITH_DESCENDANTS
+	NAMED = 1 << 0,
+	IN_SUBTREE = 1 << 1, /* it or an ancestor is named with its descendants */
 };
 
 static bool cgroup_is_live(struct cgroup *cgroup)
@@ -58,20 +58,49 @@ static struct pg_account *cgroups_nearest(struct pg_split *split, struct cgroup 
 	return NULL;
 }
 
-/* @path is below the root, without a slash at either end. */
-static enum naming cgroups_naming(const struct pg_spec *spec, const char *path)
+/*
+ * Writes the path below the root, which itself is "", into PATH_MAX bytes; a longer one is cut.
+ * Kernfs would take the depth squared for this, with IRQs off, and users choose the depth. A cgroup
+ * of version 2 cannot be renamed, and keeps its ancestors and their names for as long as it is held.
+ */
+static const char *cgroups_path(struct pg_cgroups *cgroups, struct cgroup *cgroup, char *path)
 {
-	enum naming naming = NOT_NAMED;
-	size_t length = strlen(path);
+	ssize_t length = 0;
+
+	*path = '\0';
+	for (int level = cgroups->root->level + 1; level <= cgroup->level; level++) {
+		const char *name = (__force const char *)cgroup_ancestor(cgroup, level)->kn->name;
+		ssize_t copied;
+
+		if (length)
+			path[length++] = '/';
+		copied = strscpy(path + length, name, PATH_MAX - length);
+		if (copied < 0 || length + copied >= PATH_MAX - 2)
+			break;
+		length += copied;
+	}
+	return path;
+}
+
+/* Returns enum naming. @path is from cgroups_path(). */
+static unsigned int cgroups_naming(const struct pg_spec *spec, const char *path)
+{
+	unsigned int naming = 0;
+	size_t length;
 
 	for (const char *name = spec->cgroups; name < spec->cgroups + spec->cgroups_size;
 	     name += strlen(name) + 1) {
+		bool with_descendants;
+
+		length = strlen(name);
+		with_descendants = length && name[length - 1] == '/';
+		length -= with_descendants;
 		if (strncmp(name, path, length))
 			continue;
-		if (!strcmp(name + length, "/"))
-			return NAMED_WITH_DESCENDANTS;
-		if (!name[length])
-			naming = NAMED;
+		if (!path[length])
+			naming |= NAMED;
+		if (with_descendants && (!path[length] || path[length] == '/' || !length))
+			naming |= IN_SUBTREE;
 	}
 	return naming;
 }
@@ -97,26 +126,25 @@ static bool cgroup_open_all(struct pg_split *split, struct cgroup *cgroup, const
 			    bool late, enum pg_opening how)
 {
 	const struct pg_spec *spec = &split->common->spec;
-	enum naming naming = cgroups_naming(spec, path);
+	unsigned int naming = cgroups_naming(spec, path);
 	int cpu;
 
+	if (!naming)
+		return true;
 	for_each_cpu(cpu, spec->cpus) {
 		int lane = cgroups_lane(split, cpu);
-		struct pg_account *above =
-			cgroups_nearest(split, cgroup_parent(cgroup), lane, true);
 		struct pg_account_request request = {
 			.cgroup = cgroup,
 			.cpu = lane,
-			.limited = naming == NOT_NAMED,
-			.subtree = naming == NAMED_WITH_DESCENDANTS || (above && above->subtree),
+			.limited = !(naming & NAMED),
+			.subtree = naming & IN_SUBTREE,
 			.partial = late,
 		};
 		/* A CPU that is added later opens the accounts of descendants as they run. */
-		bool wanted = naming != NOT_NAMED ||
-			      (request.subtree && (lane < 0 || cpu_present(cpu)));
+		bool wanted = naming & NAMED || lane < 0 || cpu_present(cpu);
 
 		if (wanted && !pg_account_find(split, cgroup_id(cgroup), lane, true) &&
-		    IS_ERR(cgroup_open(split, &request, how)) && naming != NOT_NAMED)
+		    IS_ERR(cgroup_open(split, &request, how)) && naming & NAMED)
 			return false;
 		if (lane < 0)
 			break;
@@ -160,8 +188,13 @@ static void cgroups_resolve(struct pg_split *split, struct task_struct *task, in
 			.partial = READ_ONCE(split->has_refused) ||
 				   (lane >= 0 && split->sources->by_cpu[cpu]->came_later),
 		};
-		struct pg_account *account = cgroup_open(split, &request, PG_OPEN_AT_SWITCH);
+		struct pg_account *account;
 
+		/* Its account has just ended, and must not come again. Pairs with the rmdir probe. */
+		smp_rmb();
+		if (!cgroup_is_live(request.cgroup))
+			return;
+		account = cgroup_open(split, &request, PG_OPEN_AT_SWITCH);
 		if (IS_ERR(account)) {
 			pg_slices_refuse(split, charge, PTR_ERR(account));
 			return;
@@ -176,16 +209,18 @@ static void cgroups_request_rescan(struct pg_split *split)
 	pg_worker_request(&split->common->worker, PG_FLUSH);
 }
 
-/* The cgroup_mkdir probe; atomic. No task can join the cgroup before it returns. */
+/*
+ * The cgroup_mkdir probe; atomic, and serialised by the lock on @path, which may be cut. No task
+ * can join the cgroup before it returns.
+ */
 static void cgroups_on_mkdir(void *data, struct cgroup *cgroup, const char *path)
 {
 	struct pg_split *split = data;
 	struct pg_cgroups *cgroups = split->cgroups;
 
-	if (!cgroup_is_descendant(cgroup, cgroups->root))
-		return;
-	if (strlen(path) >= PG_PROBE_PATH_SIZE - 1 || strlen(path) <= cgroups->root_length ||
-	    !cgroup_open_all(split, cgroup, path + cgroups->root_length + 1, false, PG_OPEN_ATOMIC))
+	if (cgroup_is_descendant(cgroup, cgroups->root) &&
+	    !cgroup_open_all(split, cgroup, cgroups_path(cgroups, cgroup, cgroups->new_path), false,
+			     PG_OPEN_ATOMIC))
 		cgroups_request_rescan(split);
 }
 
@@ -241,17 +276,9 @@ static void cgroups_on_move(void *data, struct cgroup *cgroup, const char *path,
 	rcu_read_unlock();
 }
 
-/* Writes the path below the root, which itself is "". A path beyond PATH_MAX is cut. */
-static const char *cgroups_path(struct pg_cgroups *cgroups, struct cgroup *cgroup)
-{
-	cgroups->path[1] = '\0';
-	kernfs_path_from_node(cgroup->kn, cgroups->root->kn, cgroups->path, PATH_MAX);
-	return cgroups->path + 1;
-}
-
 static size_t cgroups_name(struct pg_split *split, struct pg_account *account, char *name)
 {
-	const char *path = cgroups_path(split->cgroups, account->cgroup);
+	const char *path = cgroups_path(split->cgroups, account->cgroup, split->cgroups->path);
 	size_t length = strscpy(name, *path ? path : "/", PATH_MAX), size = ALIGN(length + 1, 8);
 
 	memset(name + length, 0, size - length);
@@ -279,9 +306,10 @@ static bool cgroups_scan(struct pg_split *split, bool late)
 			continue;
 		rcu_read_unlock();
 		if (cgroup_is_live(css->cgroup))
-			complete &= cgroup_open_all(split, css->cgroup,
-						    cgroups_path(cgroups, css->cgroup), late,
-						    PG_OPEN_SLEEPING);
+			complete &=
+				cgroup_open_all(split, css->cgroup,
+						cgroups_path(cgroups, css->cgroup, cgroups->path),
+						late, PG_OPEN_SLEEPING);
 		cond_resched();
 		rcu_read_lock();
 		css_put(css);
@@ -290,18 +318,17 @@ static bool cgroups_scan(struct pg_split *split, bool late)
 	return complete;
 }
 
-static void cgroups_on_flush(struct pg_split *split, struct pg_batch *batch)
+static void cgroups_on_flush(struct pg_split *split, struct pg_flush *flush)
 {
 	struct pg_cgroups *cgroups = split->cgroups;
 
-	if (READ_ONCE(cgroups->rescan) && batch->now >= cgroups->rescan_after) {
+	if (READ_ONCE(cgroups->rescan) && flush->whole.now >= cgroups->rescan_after) {
 		/* Cleared first: a cgroup that the scan comes too early for sets it again. */
 		smp_store_mb(cgroups->rescan, false);
-		if (!cgroups_scan(split, true)) {
+		if (!cgroups_scan(split, true))
 			WRITE_ONCE(cgroups->rescan, true);
-			cgroups->rescan_after = batch->now + NSEC_PER_SEC;
-		}
-		pg_slices_release_accounts(split);
+		cgroups->rescan_after = ktime_get_ns() + NSEC_PER_SEC;
+		pg_slices_release_accounts(split, true);
 	}
 	/* A flush that is set for later would hold up those of the ticks. */
 	if (READ_ONCE(cgroups->rescan) && !split->sources->ticking)
@@ -324,7 +351,7 @@ static int cgroups_init(struct pg_split *split, struct pg_refusal *refusal)
 	cgroups->copies =
 		cgroups_are_per_cpu(split) ? cpumask_weight_and(spec->cpus, cpu_present_mask) : 1;
 	split->cgroups = cgroups;
-	ret = pg_split_open_root(split, &cgroups->root, &cgroups->root_length, refusal);
+	ret = pg_split_open_root(split, &cgroups->root, refusal);
 
 	/* An account that is opened must also be ended, so the probe of rmdir comes first. */
 	ret = ret ?: pg_probe_attach(probes, cgroup_rmdir, cgroups_on_rmdir, split);

@@ -5,8 +5,11 @@
 #include "split/accounts.h"
 
 /* Under the group's lock. */
-void pg_split_gather_errors(struct pg_split *split);
-void pg_account_send(struct pg_split *split, struct pg_account *account, struct pg_batch *batch,
-		     u32 flags);
+void pg_split_gather_news(struct pg_split *split);
+void pg_account_send(struct pg_split *split, struct pg_account *account, struct pg_flush *flush);
+void pg_account_send_last(struct pg_split *split, struct pg_account *account,
+			  struct pg_flush *flush);
+void pg_account_restate(struct pg_split *split, struct pg_account *account, struct pg_flush *flush,
+			u64 tick);
 
 #endif

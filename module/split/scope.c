@@ -8,6 +8,9 @@
 
 #include "split/scope.h"
 
+/* TRACE_CGROUP_PATH_LEN: the cgroups' tracepoints cut a longer path. */
+#define PG_PROBE_PATH_SIZE 1024
+
 /* The cgroup_mkdir probe; atomic. No task can join the cgroup before it returns. */
 static void scope_on_mkdir(void *data, struct cgroup *cgroup, const char *path)
 {
@@ -88,7 +91,11 @@ int pg_scope_init(struct pg_split *split, struct pg_refusal *refusal)
 		return -ENOMEM;
 	/* Pairs with thread_is_wanted(), which follow.c's probes can call already. */
 	smp_store_release(&split->scope, scope);
-	ret = pg_split_open_root(split, &scope->root, &scope->root_length, refusal);
+	ret = pg_split_open_root(split, &scope->root, refusal);
+	if (!ret && scope->root->level) {
+		cgroup_path(scope->root, (char *)split->sample, PATH_MAX);
+		scope->root_length = strlen((char *)split->sample);
+	}
 	for (const char *path = spec->cgroups; !ret && path < spec->cgroups + spec->cgroups_size;
 	     path += strlen(path) + 1)
 		ret = scope_add(scope, path, refusal);

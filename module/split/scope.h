@@ -9,7 +9,7 @@
 /* The cgroups to which a split by thread or process is limited. */
 struct pg_scope {
 	struct cgroup *root;
-	size_t root_length; /* from pg_split_open_root() */
+	size_t root_length; /* how much of a descendant's path in a tracepoint is the root's */
 	unsigned int nr;
 	struct pg_scope_entry {
 		const char *path; /* in the spec */

@@ -9,46 +9,57 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "source/idle.h"
 #include "source/sample.h"
 #include "source/sync.h"
 #include "split/slices.h"
 
+/* Half a log, if a deposit would cost ticks or CPUs. Otherwise it holds two ticks' charges. */
 #define LOG_BYTES SZ_512K
-
-/* A log is flushed once it has this many entries, which take the flush about 50 us. */
-#define PIECE_ENTRIES 32
+#define LEAST_LOG_BYTES SZ_32K
 
 static struct pg_charge *slices_charge(struct pg_slices *slices, unsigned int index)
 {
 	return slices->charges + index * slices->charge_size;
 }
 
-static void slices_pass_on(struct pg_slices *slices, struct pg_account *account, u64 tick,
-			   const struct pg_count *counts)
+/* Anybody can fill a log by switching tasks, so the flushes for that keep a distance. */
+static noinline void slices_ask_for_room(struct pg_split *split)
 {
-	struct pg_log_entry *entry = pg_queue_room(&slices->log, slices->entry_size);
+	if (ktime_get_ns() >= atomic64_read(&split->rest_until))
+		pg_worker_request(&split->common->worker, PG_FLUSH_NOW);
+}
 
-	if (!entry || !READ_ONCE(slices->split->sources->ticking)) {
-		pg_account_deposit(slices->split, account, tick, counts);
+static __always_inline void slices_pass_on(struct pg_slices *slices, struct pg_account *account,
+					   u64 tick, bool is_idle, const struct pg_count *counts)
+{
+	struct pg_split *split = slices->split;
+	struct pg_log_entry *entry = pg_queue_room(&slices->log, split->entry_size);
+
+	if (unlikely(slices->log.used > slices->log.size / 2))
+		slices_ask_for_room(split);
+	if (unlikely(!entry)) {
+		pg_account_deposit(split, account, tick, counts);
 		return;
 	}
 	entry->account = account;
 	entry->tick = tick;
-	memcpy(entry->counts, counts, slices->entry_size - sizeof(*entry));
-	slices->log.used += slices->entry_size;
-	if (unlikely(slices->log.used > slices->log.size / 2))
-		pg_worker_request(&slices->split->common->worker, PG_FLUSH_NOW);
+	entry->is_idle = is_idle;
+	for (unsigned int i = 0, nr = slices->source->nr_members; i < nr; i++)
+		entry->counts[i] = counts[i];
+	slices->log.used += split->entry_size;
 }
 
 /* Empties a charge that is in use. @tick is the one that its counts belong to. */
-static void slices_write_back(struct pg_slices *slices, unsigned int index, u64 tick)
+static void slices_write_back(struct pg_slices *slices, unsigned int index, u64 tick, bool is_idle)
 {
 	struct pg_charge *charge = slices_charge(slices, index);
 
-	slices_pass_on(slices, charge->account, tick, charge->counts);
+	slices_pass_on(slices, charge->account, tick, is_idle, charge->counts);
 	if (unlikely(charge->refused) && charge->account != slices->other)
-		slices_pass_on(slices, slices->other, tick, charge->counts);
-	memset(charge->counts, 0, slices->charge_size - sizeof(*charge));
+		slices_pass_on(slices, slices->other, tick, false, charge->counts);
+	for (unsigned int i = 0, nr = slices->source->nr_members; i < nr; i++)
+		charge->counts[i] = (struct pg_count){};
 	__clear_bit(index, slices->in_use);
 }
 
@@ -57,13 +68,16 @@ static noinline void slices_replace(struct pg_slices *slices, unsigned int index
 {
 	struct pg_charge *charge = slices_charge(slices, index);
 	struct pg_split *split = slices->split;
+	struct pg_charge next = { .key = key };
 
-	if (test_bit(index, slices->in_use))
-		slices_write_back(slices, index, slices->source->last_tick + 1);
-	*charge = (struct pg_charge){ .key = key };
-	split->ops->resolve(split, task, slices->source->cpu, charge);
-	if (charge->refused)
-		charge->account = charge->account ?: slices->other;
+	split->ops->resolve(split, task, slices->source->cpu, &next);
+	if (next.refused)
+		next.account = next.account ?: slices->other;
+	/* Tasks that are refused an account come here at each switch, and go on where they were. */
+	if (test_bit(index, slices->in_use) &&
+	    (next.account != charge->account || next.refused != charge->refused))
+		slices_write_back(slices, index, slices->source->last_tick + 1, false);
+	*charge = next;
 }
 
 /**
@@ -152,6 +166,47 @@ void pg_slices_change(struct pg_slices *slices, struct task_struct *task, u64 ke
 }
 
 /**
+ * pg_slices_can_log() - whether there is room for pg_slices_log_for()
+ * @slices: any CPU's, whose source is locked
+ *
+ * Return: true if so.
+ */
+bool pg_slices_can_log(struct pg_slices *slices)
+{
+	if (slices->log.used > slices->log.size / 2)
+		slices_ask_for_room(slices->split);
+	return pg_queue_room(&slices->log, slices->split->entry_size);
+}
+
+/**
+ * pg_slices_log_for() - add an entry to a CPU's log, for a task that is not running
+ * @slices: any CPU's, whose source is locked
+ * @task: the task
+ *
+ * Context: IRQs off, under RCU.
+ * Return: its counts, which are zero; or NULL if nobody wants them.
+ */
+struct pg_count *pg_slices_log_for(struct pg_slices *slices, struct task_struct *task)
+{
+	struct pg_split *split = slices->split;
+	struct pg_charge charge = { .key = split->ops->key_of(split, task) };
+	struct pg_log_entry *entry = pg_queue_room(&slices->log, split->entry_size);
+
+	if (charge.key == PG_KEY_NOBODY)
+		return NULL;
+	split->ops->resolve(split, task, slices->source->cpu, &charge);
+	if (charge.refused)
+		charge.account = charge.account ?: slices->other;
+	if (!charge.account)
+		return NULL;
+	memset(entry, 0, split->entry_size);
+	entry->account = charge.account;
+	entry->tick = slices->source->last_tick + 1;
+	slices->log.used += split->entry_size;
+	return entry->counts;
+}
+
+/**
  * pg_slices_rekey() - look anew at the running task, which may have changed without a switch
  * @split: the split
  *
@@ -192,30 +247,76 @@ static void slices_on_kick(struct pg_kick *kick)
 	pg_slices_rekey(container_of(kick, struct pg_slices, kick)->split);
 }
 
-/* See &pg_sources.on_sync. The CPU may be offline, and this then another. */
-static bool slices_on_sync(struct pg_source *source, u64 tick)
+/* slices_on_sync() for any state. The CPU may be offline, and this then another. */
+static noinline bool slices_write_back_all(struct pg_source *source, u64 tick)
 {
 	struct pg_slices *slices = source->split_data;
 	struct pg_split *split = slices->split;
+	struct pg_idleness *idleness = source->idleness;
 	bool active = false;
-	unsigned int index;
 
-	for_each_set_bit(index, slices->in_use, PG_NR_CHARGES) {
-		slices_write_back(slices, index, max(tick, source->last_tick + 1));
-		active = true;
+	/* A read cuts the coming tick in two. */
+	if (idleness && !tick)
+		idleness->switches = 0;
+	for (unsigned int word = 0; word < ARRAY_SIZE(slices->in_use); word++) {
+		while (slices->in_use[word]) {
+			slices_write_back(slices,
+					  word * BITS_PER_LONG + __ffs(slices->in_use[word]),
+					  max(tick, source->last_tick + 1),
+					  idleness && tick && idleness->is_idle);
+			active = true;
+		}
 	}
 	if (source->cpu == smp_processor_id())
 		slices_run(slices,
 			   slices_choose(slices, current, split->ops->key_of(split, current)));
 	else
 		slices_run(slices, NULL);
-	if (tick && slices->log.used >= PIECE_ENTRIES * slices->entry_size)
+	bitmap_copy(slices->in_use_at_sync, slices->in_use, PG_NR_CHARGES);
+	if (tick && slices->log.used >= READ_ONCE(split->piece_size))
 		pg_worker_request(&split->common->worker, PG_FLUSH_NOW);
 	return !slices->may_park || active || slices->running;
 }
 
+/* Whether only the running charge has counts, and the running task is still charged to it. */
+static __always_inline bool slices_are_steady(struct pg_slices *slices)
+{
+	const struct pg_charge *charge = slices->running;
+	unsigned long others = 0;
+
+	for (unsigned int word = 0; word < ARRAY_SIZE(slices->in_use); word++)
+		others |= slices->in_use[word] ^ slices->in_use_at_sync[word];
+	return !others && charge && charge->key != PG_KEY_NOBODY && !charge->refused &&
+	       !READ_ONCE(charge->account->ended) &&
+	       charge->key == slices->split->ops->key_of(slices->split, current);
+}
+
+/* See &pg_sources.on_sync. The usual tick only moves the running charge's counts to the log. */
+static bool slices_on_sync(struct pg_source *source, u64 tick)
+{
+	struct pg_slices *slices = source->split_data;
+	struct pg_count *from, *to, *end;
+	struct pg_log_entry *entry;
+
+	if (unlikely(!tick || !slices_are_steady(slices)))
+		return slices_write_back_all(source, tick);
+	entry = pg_queue_room(&slices->log, slices->split->entry_size);
+	if (unlikely(!entry || slices->log.used >= READ_ONCE(slices->split->piece_size)))
+		return slices_write_back_all(source, tick);
+	slices->log.used += slices->split->entry_size;
+	entry->account = slices->running->account;
+	entry->tick = max(tick, source->last_tick + 1);
+	entry->is_idle = source->idleness && source->idleness->is_idle;
+	from = slices->running->counts;
+	for (to = entry->counts, end = to + source->nr_members; to < end; to++, from++) {
+		*to = *from;
+		*from = (struct pg_count){};
+	}
+	return true;
+}
+
 /* Returns whether the running slice is still that of an ended account. */
-static bool slices_forget(struct pg_slices *slices)
+static bool slices_forget(struct pg_slices *slices, bool all)
 {
 	struct pg_source *source = slices->source;
 	bool running_ended = false;
@@ -225,14 +326,19 @@ static bool slices_forget(struct pg_slices *slices)
 		slices_run(slices, NULL);
 	for (unsigned int index = 0; index < PG_NR_CHARGES; index++) {
 		struct pg_charge *charge = slices_charge(slices, index);
+		bool in_use = test_bit(index, slices->in_use);
+		/* Any other charge may point to an account that has been freed. */
+		bool ended = (in_use || charge->key != PG_KEY_NOBODY) && charge->account &&
+			     READ_ONCE(charge->account->ended);
 
-		charge->key = PG_KEY_NOBODY;
-		if (!test_bit(index, slices->in_use) || !READ_ONCE(charge->account->ended))
+		if (all || ended)
+			charge->key = PG_KEY_NOBODY;
+		if (!in_use || !ended)
 			continue;
 		if (charge == slices->running)
 			running_ended = true;
 		else
-			slices_write_back(slices, index, source->last_tick + 1);
+			slices_write_back(slices, index, source->last_tick + 1, false);
 	}
 	raw_spin_unlock_irq(&source->lock);
 	return running_ended;
@@ -241,64 +347,59 @@ static bool slices_forget(struct pg_slices *slices)
 /**
  * pg_slices_release_accounts() - have every CPU let go of the accounts that have ended
  * @split: that of a locked group
+ * @all: also have it look all its other keys up anew
  *
- * Their counts are then in the logs or deposited, and each CPU looks its keys up
- * anew. Only a CPU that is still running a task of such an account gets an IPI.
+ * Their counts are then in the logs or deposited.
+ * Only a CPU that is still running a task of such an account gets an IPI.
  */
-void pg_slices_release_accounts(struct pg_split *split)
+void pg_slices_release_accounts(struct pg_split *split, bool all)
 {
 	struct pg_source *source;
 
 	pg_for_each_source(source, split->sources) {
-		if (source->used && slices_forget(source->split_data))
+		if (source->used && slices_forget(source->split_data, all))
 			pg_source_sync(source, PG_SYNC_READ);
 	}
 }
 
 /**
- * pg_slices_open_logs() - get ready for a group's first subscriber
- * @split: the group's; needs pg_slices_close_logs() whatever this returns
+ * pg_slices_fit_logs() - give each CPU that counts a log of the size that the group needs now
+ * @split: the group's
  *
- * Only ticks that are batched need a log. A CPU without one deposits its counts.
+ * A CPU without one deposits its counts.
  *
  * Return: 0, or -ENOMEM.
  */
-int pg_slices_open_logs(struct pg_split *split)
+int pg_slices_fit_logs(struct pg_split *split)
 {
 	struct pg_common *common = split->common;
+	u32 size = max_t(u32, 2 * PG_NR_CHARGES * split->entry_size, LEAST_LOG_BYTES);
 	struct pg_source *source;
 
-	if (!common->spec.interval || common->spec.interval > PG_BATCH_NS)
-		return 0;
+	if (split->sources->delivering &&
+	    (pg_ticks_are_batched(common->spec.interval) || split->sends_charges ||
+	     common->spec.options & PERFGROUP_OPTION_COMPACT_HISTORY))
+		size = LOG_BYTES;
 	pg_for_each_source(source, split->sources) {
 		struct pg_slices *slices = source->split_data;
 
-		if (source->used && pg_queue_open(&slices->log, &source->lock, LOG_BYTES,
-						  source->cpu, &common->budget))
+		if (source->used &&
+		    pg_queue_open(&slices->log, &source->lock, size, source->cpu, &common->budget))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-/**
- * pg_slices_close_logs() - free the logs of a group that has no subscriber
- * @split: the group's, flushed since its ticks stopped
- */
-void pg_slices_close_logs(struct pg_split *split)
-{
-	struct pg_source *source;
-
-	pg_for_each_source(source, split->sources) {
-		struct pg_slices *slices = source->split_data;
-
-		if (slices)
-			pg_queue_close(&slices->log, &source->lock, &split->common->budget);
-	}
-}
-
 static bool cpu_is_housekeeper(int cpu)
 {
-	return housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_TICK);
+	bool is_housekeeper;
+
+	/* An isolated cpuset partition replaces the mask, on kernels that let it. */
+	rcu_read_lock();
+	is_housekeeper = housekeeping_cpu(cpu, HK_TYPE_DOMAIN) &&
+			 housekeeping_cpu(cpu, HK_TYPE_TICK);
+	rcu_read_unlock();
+	return is_housekeeper;
 }
 
 /* Some CPU has to go on ticking, for the rows of idle cgroups. */
@@ -339,7 +440,6 @@ int pg_slices_alloc(struct pg_split *split, struct pg_refusal *refusal)
 		int ret;
 
 		slices->charge_size = sizeof(struct pg_charge) + counts_size;
-		slices->entry_size = sizeof(struct pg_log_entry) + counts_size;
 		ret = pg_budget_take(&common->budget, PG_MEMORY,
 				     PG_NR_CHARGES * slices->charge_size, refusal);
 		if (ret)
@@ -361,6 +461,7 @@ int pg_slices_alloc(struct pg_split *split, struct pg_refusal *refusal)
 		source->split_data = slices;
 	}
 	split->sources->on_sync = slices_on_sync;
+	pg_slices_fit_logs(split);
 	return 0;
 }
 
@@ -372,12 +473,13 @@ void pg_slices_free(struct pg_split *split)
 {
 	struct pg_source *source;
 
-	pg_slices_close_logs(split);
 	pg_for_each_source(source, split->sources) {
 		struct pg_slices *slices = source->split_data;
 
-		if (slices)
-			kvfree(slices->charges);
+		if (!slices)
+			continue;
+		pg_queue_close(&slices->log, &source->lock, &split->common->budget);
+		kvfree(slices->charges);
 	}
 	free_percpu(split->slices);
 }

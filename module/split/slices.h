@@ -16,13 +16,6 @@ struct pg_charge {
 	struct pg_count counts[];
 };
 
-/* A record in a CPU's log. */
-struct pg_log_entry {
-	struct pg_account *account;
-	u64 tick;
-	struct pg_count counts[];
-};
-
 /* One CPU's part of a split. Under its source's lock. */
 struct pg_slices {
 	u64 key; /* of the running task; only this CPU uses it, and needs no lock */
@@ -32,9 +25,9 @@ struct pg_slices {
 	struct pg_account *other;
 	void *charges; /* by hash of the key */
 	u32 charge_size;
-	u32 entry_size;
 	bool may_park; /* an isolated CPU, whose ticks stop while it runs no target */
 	DECLARE_BITMAP(in_use, PG_NR_CHARGES); /* the charges that may hold counts */
+	DECLARE_BITMAP(in_use_at_sync, PG_NR_CHARGES); /* after the last: the running one, if any */
 	struct pg_queue log;
 	struct pg_records taken; /* from @log; under the group's lock */
 	struct pg_kick kick;
@@ -43,9 +36,11 @@ struct pg_slices {
 int pg_slices_alloc(struct pg_split *split, struct pg_refusal *refusal);
 void pg_slices_free(struct pg_split *split);
 void pg_slices_change(struct pg_slices *slices, struct task_struct *task, u64 key);
+bool pg_slices_can_log(struct pg_slices *slices);
+struct pg_count *pg_slices_log_for(struct pg_slices *slices, struct task_struct *task);
 void pg_slices_rekey(struct pg_split *split);
 void pg_slices_note_move(struct pg_split *split, struct task_struct *thread, bool wanted);
-void pg_slices_release_accounts(struct pg_split *split);
+void pg_slices_release_accounts(struct pg_split *split, bool all);
 void pg_slices_refuse(struct pg_split *split, struct pg_charge *charge, long error);
 
 /* What each split's sched_switch probe comes to: under the runqueue lock, IRQs off. */

@@ -27,11 +27,11 @@ static void sum_resolve(struct pg_split *split, struct task_struct *task, int cp
 }
 
 /* The account stays, since children may live on. So each flush says that the target is gone. */
-static void sum_on_flush(struct pg_split *split, struct pg_batch *batch)
+static void sum_on_flush(struct pg_split *split, struct pg_flush *flush)
 {
 	if (split->sources->ticking &&
 	    pg_sources_task_flags(split->sources) & PERFGROUP_SAMPLE_GONE)
-		pg_account_send(split, split->sum, batch, PERFGROUP_SAMPLE_GONE);
+		pg_account_send_last(split, split->sum, flush);
 }
 
 static int sum_init(struct pg_split *split, struct pg_refusal *refusal)

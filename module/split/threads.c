@@ -98,6 +98,7 @@ static struct pg_account *thread_open(struct pg_split *split, struct task_struct
 		.partial = how == PG_OPEN_AT_SWITCH && atomic_read(&split->shortfall),
 	};
 	struct task_struct *first;
+	struct pg_account *ended;
 
 	if (!task->pid)
 		return pg_account_open(split, &request, how);
@@ -105,6 +106,10 @@ static struct pg_account *thread_open(struct pg_split *split, struct task_struct
 	first = shared && pid_alive(task) ? READ_ONCE(task->group_leader) : task;
 	/* For readers: it is not reused, and is the same in every group. */
 	request.id = first->start_time << PID_BITS | (shared ? task->tgid : task->pid);
+	/* It has outlived its account, whose last sample may yet follow this one's first. */
+	ended = pg_account_find(split, request.key, -1, true);
+	if (ended && !((ended->id ^ request.id) & (BIT(PID_BITS) - 1)))
+		request.id = ended->id + BIT(PID_BITS);
 	memcpy(comm, first->comm, TASK_COMM_LEN);
 	rcu_read_unlock();
 	return request.tid ? pg_account_open(split, &request, how) : NULL;
@@ -234,8 +239,10 @@ static void threads_on_rename(void *data, struct task_struct *task, const char *
 		return;
 	rcu_read_lock();
 	account = thread_account(data, task);
-	if (account)
+	if (account) {
 		strscpy_pad(account->comm, comm, TASK_COMM_LEN);
+		pg_account_renamed(account);
+	}
 	rcu_read_unlock();
 }
 
@@ -247,8 +254,10 @@ static void threads_on_exec(void *data, struct task_struct *task, pid_t old_pid,
 
 	rcu_read_lock();
 	account = thread_account(data, task);
-	if (account)
+	if (account) {
 		WRITE_ONCE(account->tid, thread_tid(data, task));
+		pg_account_renamed(account);
+	}
 	rcu_read_unlock();
 }
 

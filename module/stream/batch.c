@@ -30,35 +30,49 @@ static void batch_send(struct pg_batch *batch)
 		nlmsg_end(datagram->skb, (struct nlmsghdr *)datagram->skb->data);
 		batch->bytes += datagram->skb->len;
 	}
+	datagram->feed = batch->feed;
 	datagram->catching_up = batch->catching_up;
 	if (datagram->number)
 		pg_subscribers_deliver(batch->stream, batch->only, datagram);
 	*datagram = (struct pg_datagram){ .last_samples = datagram->last_samples };
 }
 
-/* All but slow subscribers share the numbers, so a datagram for one of them repeats the last. */
+/* A feed's subscribers share the numbers, so a datagram for one of them repeats the last. */
 static u64 batch_take_number(struct pg_batch *batch)
 {
+	u64 *datagrams = &batch->stream->feeds[batch->feed].datagrams;
+
 	if (!batch->only)
-		return ++batch->stream->datagrams;
-	return batch->only->slow ? ++batch->only->slow->datagrams : batch->stream->datagrams;
+		return ++*datagrams;
+	return batch->only->slow ? ++batch->only->slow->datagrams : *datagrams;
 }
 
 static bool batch_has_receiver(const struct pg_batch *batch)
 {
-	return batch->only || batch->stream->nr_subscribers > batch->stream->nr_slow;
+	return batch->only || batch->is_shared;
 }
 
-/* Returns false if there is no memory. The datagram is then sent as a loss. */
-static bool batch_make_room(struct pg_batch *batch, size_t bytes)
+static bool batch_feeds_slow_subscribers(const struct pg_batch *batch)
+{
+	return !batch->only && batch->feed == PG_FEED_WHOLE;
+}
+
+/**
+ * pg_batch_make_room() - get a datagram to add attributes to
+ * @batch: one that has a receiver
+ * @bytes: the least room that it is to have
+ *
+ * Return: its buffer; or NULL if there is no memory, and the datagram is then sent as a loss.
+ */
+struct sk_buff *pg_batch_make_room(struct pg_batch *batch, size_t bytes)
 {
 	struct pg_datagram *datagram = &batch->datagram;
 	struct pg_stream *stream = batch->stream;
-	size_t size = datagram->skb ? MAX_DATAGRAM : stream->datagram_size;
+	size_t size = datagram->skb ? MAX_DATAGRAM : stream->feeds[batch->feed].datagram_size;
 	struct sk_buff *skb;
 
 	if (datagram->skb && skb_tailroom(datagram->skb) >= bytes)
-		return true;
+		return datagram->skb;
 	batch_send(batch);
 	/* A socket pays for the whole buffer, so that is sized by what the last flush sent. */
 	skb = alloc_skb(max(clamp_t(size_t, size, MIN_DATAGRAM, MAX_DATAGRAM), bytes + OVERHEAD),
@@ -66,12 +80,12 @@ static bool batch_make_room(struct pg_batch *batch, size_t bytes)
 	skb = skb ?: alloc_skb(bytes + OVERHEAD, PG_GFP_BRIEF);
 	datagram->number = batch_take_number(batch);
 	if (!skb)
-		return false;
+		return NULL;
 	genlmsg_put(skb, 0, 0, batch_family, 0, PERFGROUP_CMD_SAMPLES);
 	nla_put_u32(skb, PERFGROUP_A_ID, stream->common->id);
 	nla_put_u32(skb, PERFGROUP_A_SEQ, datagram->number);
 	datagram->skb = skb;
-	return true;
+	return skb;
 }
 
 /**
@@ -82,24 +96,26 @@ static bool batch_make_room(struct pg_batch *batch, size_t bytes)
  */
 void pg_batch_add(struct pg_batch *batch, const struct perfgroup_sample *sample, size_t steps_size)
 {
-	unsigned int nr_steps = steps_size / pg_step_size(sample->nr_values);
+	bool overflow = sample->flags & PERFGROUP_SAMPLE_OVERFLOW;
+	size_t key_size = overflow ? sizeof(struct perfgroup_overflow_step) : 0;
+	unsigned int nr_steps = steps_size / (key_size + pg_step_size(sample->nr_values));
 	struct pg_slow *slow;
 
-	if (!batch->only) {
+	if (batch_feeds_slow_subscribers(batch)) {
 		list_for_each_entry(slow, &batch->stream->slow, node)
 			pg_slow_add(slow, sample, nr_steps);
 	}
 	if (!batch_has_receiver(batch))
 		return;
-	if (batch_make_room(batch, nla_total_size(sample->size) + nla_total_size(steps_size))) {
+	if (pg_batch_make_room(batch, nla_total_size(sample->size) + nla_total_size(steps_size))) {
 		__nla_put(batch->datagram.skb, PERFGROUP_A_SAMPLE, sample->size, sample);
 		if (steps_size)
-			__nla_put(batch->datagram.skb, PERFGROUP_A_STEPS, steps_size,
-				  (void *)sample + sample->size);
+			__nla_put(batch->datagram.skb,
+				  overflow ? PERFGROUP_A_OVERFLOW_STEPS : PERFGROUP_A_STEPS,
+				  steps_size, (void *)sample + sample->size);
 	}
-	batch->datagram.samples += 1 + nr_steps;
+	pg_batch_count(batch, 1 + nr_steps, sample->tick + nr_steps);
 	batch->datagram.ends += pg_sample_ends_source(sample);
-	batch->datagram.last_tick = max(batch->datagram.last_tick, sample->tick + nr_steps);
 }
 
 /**
@@ -111,13 +127,13 @@ void pg_batch_add(struct pg_batch *batch, const struct perfgroup_sample *sample,
  */
 void pg_batch_add_attribute(struct pg_batch *batch, int type, const void *data, int size)
 {
-	if (batch_make_room(batch, nla_total_size(size)))
+	if (pg_batch_make_room(batch, nla_total_size(size)))
 		__nla_put(batch->datagram.skb, type, size, data);
 }
 
 /**
  * pg_batch_set_last_samples() - start or end datagrams of nothing but last samples
- * @batch: one for all subscribers
+ * @batch: one for all of a feed's subscribers
  * @last_samples: whether the coming samples are those of accounts that are then freed
  *
  * No later sample makes up for one of those, so they wait for a full socket.
@@ -128,10 +144,26 @@ void pg_batch_set_last_samples(struct pg_batch *batch, bool last_samples)
 
 	batch_send(batch);
 	batch->datagram.last_samples = last_samples;
+	if (!batch_feeds_slow_subscribers(batch))
+		return;
 	list_for_each_entry(slow, &batch->stream->slow, node) {
 		batch_send(&slow->batch);
 		slow->batch.datagram.last_samples = last_samples;
 	}
+}
+
+/* The clocks go with the ticks, since a sleep or a new date may come before anybody reads them. */
+static void batch_put_passed(struct pg_batch *batch, u64 passed)
+{
+	const struct perfgroup_times times =
+		pg_stream_times(batch->stream, passed, batch->only ? batch->only->slow : NULL);
+	struct sk_buff *skb = pg_batch_make_room(batch, nla_total_size(sizeof(times)) +
+								nla_total_size_64bit(sizeof(u64)));
+
+	if (!skb)
+		return;
+	__nla_put(skb, PERFGROUP_A_TIMES, sizeof(times), &times);
+	nla_put_u64_64bit(skb, PERFGROUP_A_PASSED, passed, PERFGROUP_A_PAD);
 }
 
 /**
@@ -144,15 +176,11 @@ void pg_batch_finish(struct pg_batch *batch, u64 passed)
 	struct pg_stream *stream = batch->stream;
 
 	if (passed > (batch->only ? batch->only->passed : stream->passed)) {
-		if (!batch->only)
-			stream->passed = passed;
-		if (batch_has_receiver(batch) &&
-		    batch_make_room(batch, nla_total_size_64bit(sizeof(u64))))
-			nla_put_u64_64bit(batch->datagram.skb, PERFGROUP_A_PASSED, passed,
-					  PERFGROUP_A_PAD);
+		if (batch_has_receiver(batch))
+			batch_put_passed(batch, passed);
 		batch->datagram.passed = passed;
 	}
 	batch_send(batch);
 	if (batch->bytes && !batch->only)
-		stream->datagram_size = batch->bytes + batch->bytes / 4;
+		stream->feeds[batch->feed].datagram_size = batch->bytes + batch->bytes / 4;
 }

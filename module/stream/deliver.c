@@ -8,6 +8,9 @@
 /* What a subscriber that does not read can make the module hold. */
 #define MAX_BACKLOG_BYTES SZ_8M
 
+/* A user whose rest is longer than this loses samples. One large read does not cause that. */
+#define MAX_OWED_NS NSEC_PER_SEC
+
 static struct pg_budget *budget_of(struct pg_subscriber *subscriber)
 {
 	return &subscriber->stream->common->budget;
@@ -17,7 +20,7 @@ static struct pg_budget *budget_of(struct pg_subscriber *subscriber)
 static bool backlog_add(struct pg_subscriber *subscriber, struct sk_buff *skb, bool catching_up)
 {
 	if ((!catching_up && subscriber->backlog_bytes > MAX_BACKLOG_BYTES) ||
-	    pg_budget_take(budget_of(subscriber), PG_MEMORY, skb->truesize, NULL))
+	    pg_user_take_memory(subscriber->user, budget_of(subscriber), skb->truesize))
 		return false;
 	subscriber->backlog_bytes += skb->truesize;
 	__skb_queue_tail(&subscriber->backlog, skb);
@@ -27,7 +30,7 @@ static bool backlog_add(struct pg_subscriber *subscriber, struct sk_buff *skb, b
 static void backlog_uncharge(struct pg_subscriber *subscriber, size_t bytes)
 {
 	subscriber->backlog_bytes -= bytes;
-	pg_budget_give(budget_of(subscriber), PG_MEMORY, bytes);
+	pg_user_give_memory(subscriber->user, budget_of(subscriber), bytes);
 }
 
 /* Returns whether the subscriber has the datagram, or will get it. */
@@ -37,7 +40,8 @@ static bool subscriber_offer(struct pg_subscriber *subscriber, const struct pg_d
 	bool waiting = !skb_queue_empty(&subscriber->backlog);
 	struct sk_buff *clone;
 
-	if (!datagram->skb || (subscriber->behind_since && !datagram->last_samples))
+	if (!datagram->skb || subscriber->is_resting ||
+	    (subscriber->behind_since && !datagram->last_samples))
 		return false;
 	clone = skb_clone(datagram->skb, PG_GFP_BRIEF);
 	if (!clone)
@@ -80,7 +84,7 @@ static void subscriber_deliver(struct pg_subscriber *subscriber, const struct pg
 /**
  * pg_subscribers_deliver() - send a datagram
  * @stream: the group's
- * @only: the subscriber that is slow or catching up; or NULL for the history and all that are not slow
+ * @only: the subscriber that is slow or catching up; or NULL for all others of its feed
  * @datagram: the datagram; its skb is consumed
  */
 void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only,
@@ -89,11 +93,12 @@ void pg_subscribers_deliver(struct pg_stream *stream, struct pg_subscriber *only
 	struct pg_subscriber *subscriber;
 
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		if (only ? subscriber == only : !subscriber->slow)
+		if (only ? subscriber == only :
+			   !subscriber->slow && pg_subscriber_feed(subscriber) == datagram->feed)
 			subscriber_deliver(subscriber, datagram,
 					   subscriber->slow ? datagram->catching_up : !!only);
 	}
-	if (!only && stream->recording)
+	if (!only && stream->recording && pg_history_feed(stream) == datagram->feed)
 		pg_history_add(stream->history, datagram);
 	consume_skb(datagram->skb);
 }
@@ -143,15 +148,59 @@ bool pg_subscribers_are_owed(struct pg_stream *stream)
 }
 
 /**
+ * pg_subscribers_charge_flush() - have each unprivileged subscriber's user pay its part of a flush
+ * @stream: the group's
+ * @ns: the time that the flush has taken
+ *
+ * Otherwise one user's many sockets, and their filters, would use up the time of the group's ticks.
+ */
+void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns)
+{
+	struct pg_subscriber *subscriber;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		if (!subscriber->user)
+			continue;
+		if (!subscriber->is_resting)
+			pg_user_charge_time(subscriber->user, div_u64(ns, stream->nr_subscribers));
+		subscriber->is_resting = pg_user_rests_until(subscriber->user) >
+					 ktime_get_ns() + MAX_OWED_NS;
+	}
+}
+
+/**
  * pg_subscriber_can_catch_up() - whether a subscriber is behind, and reading again
  * @subscriber: the subscriber
  *
- * Return: true if its socket is half empty, and nothing waits for it.
+ * Return: true if its socket is half empty, nothing waits for it, and its user need not rest.
+ * It is then to catch up at once, and the time until pg_subscriber_charge_catch_up() is its user's.
  */
 bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber)
 {
-	return subscriber->behind_since && skb_queue_empty(&subscriber->backlog) &&
-	       sk_rmem_alloc_get(subscriber->sock) <= READ_ONCE(subscriber->sock->sk_rcvbuf) / 2;
+	if (!subscriber->behind_since || !skb_queue_empty(&subscriber->backlog) ||
+	    sk_rmem_alloc_get(subscriber->sock) > READ_ONCE(subscriber->sock->sk_rcvbuf) / 2)
+		return false;
+	if (!subscriber->user)
+		return true;
+	/* A user that keeps making requests always owes a little, and must still catch up. */
+	if (pg_user_rests_until(subscriber->user) > ktime_get_ns() + PG_BATCH_NS)
+		return false;
+	subscriber->catch_up = pg_stopwatch_start();
+	return true;
+}
+
+/**
+ * pg_subscriber_charge_catch_up() - have a subscriber's user pay, if it has just caught up
+ * @subscriber: the subscriber
+ *
+ * That goes through every account, and a reader can fall behind as often as it likes.
+ */
+void pg_subscriber_charge_catch_up(struct pg_subscriber *subscriber)
+{
+	if (!subscriber->catch_up.time)
+		return;
+	pg_user_charge_time(subscriber->user, pg_stopwatch_read(&subscriber->catch_up));
+	subscriber->catch_up.time = 0;
 }
 
 /**

@@ -47,6 +47,7 @@ struct pg_history {
 	u64 first, end; /* positions: of the oldest record, and after the newest */
 	bool has_baseline;
 	bool cut; /* what left last had to, for lack of memory */
+	struct pg_count sums[]; /* scratch, for each member */
 };
 
 static size_t record_size(size_t message_size)
@@ -114,6 +115,10 @@ static bool history_fold(struct pg_history *history, const struct nlmsghdr *mess
 		if (attr->nla_type == PERFGROUP_A_STEPS)
 			pg_entry_step(entry, nla_data(attr),
 				      nla_len(attr) / pg_step_size(entry->sample.nr_values));
+		else if (attr->nla_type == PERFGROUP_A_SUMMED_STEPS)
+			pg_entry_step_summed(entry, nla_data(attr));
+		else if (attr->nla_type == PERFGROUP_A_CHARGES)
+			pg_latest_charge(baseline, nla_data(attr), nla_len(attr), history->sums);
 		if (attr->nla_type != PERFGROUP_A_SAMPLE)
 			continue;
 		memcpy(&head, nla_data(attr), sizeof(head));
@@ -329,7 +334,7 @@ static size_t history_copy_records(struct pg_history *history, u64 *position, vo
  * @piece: where to
  * @size: the room there; the result after -ENOSPC: the room to try again with
  *
- * Return: the piece's bytes, -ESTALE, -EINVAL, -ENOSPC or -ENOMEM.
+ * Return: the piece's bytes, -EPROTO, -ESTALE, -EINVAL, -ENOSPC or -ENOMEM.
  */
 long pg_history_read(struct pg_history *history, struct perfgroup_history *request, void *piece,
 		     size_t *size)
@@ -337,6 +342,10 @@ long pg_history_read(struct pg_history *history, struct perfgroup_history *reque
 	u64 position = request->position ?: history->first;
 	size_t baseline, records;
 
+	request->forms =
+		pg_history_feed(history->stream) == PG_FEED_COMPACT ? PERFGROUP_FORM_COMPACT : 0;
+	if (request->forms & ~request->accepts)
+		return -EPROTO;
 	if (position < history->first)
 		return -ESTALE;
 	if (position > history->end)
@@ -413,7 +422,7 @@ void pg_history_status(struct pg_history *history, struct perfgroup_status *stat
 int pg_history_create(struct pg_stream *stream)
 {
 	const struct pg_spec *spec = &stream->common->spec;
-	struct pg_history *history = kzalloc(sizeof(*history), PG_GFP);
+	struct pg_history *history = kzalloc(struct_size(history, sums, spec->nr_members), PG_GFP);
 
 	if (!history ||
 	    pg_spare_open(&history->baseline.memory, &stream->common->budget, stream->memcg)) {

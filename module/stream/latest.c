@@ -100,8 +100,15 @@ void pg_latest_clear(struct pg_latest *latest)
 	latest->entries = RB_ROOT;
 }
 
-/* The sum of one field of @nr steps of @words each. */
-static u64 steps_sum(const u32 *field, unsigned int words, unsigned int nr)
+/**
+ * pg_steps_sum() - add up one field of consecutive steps
+ * @field: that of the first
+ * @words: the size of each
+ * @nr: their number
+ *
+ * Return: the sum.
+ */
+u64 pg_steps_sum(const u32 *field, unsigned int words, unsigned int nr)
 {
 	u64 sum = 0;
 
@@ -137,6 +144,21 @@ static void sample_add_wraps(struct perfgroup_sample *sample, unsigned int index
 	wraps[index].scaled += more.scaled;
 }
 
+/* Adds to one value's totals. What was counted is all that its scaled count rises by. */
+static void sample_add(struct perfgroup_sample *sample, unsigned int index, struct pg_count more)
+{
+	struct perfgroup_value *value = &sample->values[index];
+	struct perfgroup_wraps wraps = {
+		.count = total_add(&value->count, more.count),
+		.enabled_ns = total_add(&value->enabled_ns, more.enabled),
+		.running_ns = total_add(&value->running_ns, more.running),
+		.scaled = total_add(&value->scaled, more.count),
+	};
+
+	if (wraps.count || wraps.enabled_ns || wraps.running_ns || wraps.scaled)
+		sample_add_wraps(sample, index, wraps);
+}
+
 /**
  * pg_entry_step() - move an entry's sample on by the steps that follow it
  * @entry: the entry
@@ -148,22 +170,85 @@ void pg_entry_step(struct pg_entry *entry, const void *steps, unsigned int nr)
 	struct perfgroup_sample *sample = &entry->sample;
 	unsigned int words = pg_step_size(sample->nr_values) / sizeof(u32);
 	const struct perfgroup_step *first = steps;
-	u64 running = steps_sum(&first->running_ns, words, nr);
+	u64 running = pg_steps_sum(&first->running_ns, words, nr);
 
 	sample->tick += nr;
 	sample->seq += nr;
-	sample->time_ns += steps_sum(&first->time_ns, words, nr);
-	for (unsigned int i = 0; i < sample->nr_values; i++) {
-		struct perfgroup_value *value = &sample->values[i];
-		u64 count = steps_sum(&first->counts[i], words, nr);
-		struct perfgroup_wraps wraps = {
-			.count = total_add(&value->count, count),
-			.enabled_ns = total_add(&value->enabled_ns, running),
-			.running_ns = total_add(&value->running_ns, running),
-			.scaled = total_add(&value->scaled, count),
-		};
+	sample->time_ns += pg_steps_sum(&first->time_ns, words, nr);
+	for (unsigned int i = 0; i < sample->nr_values; i++)
+		sample_add(sample, i,
+			   (struct pg_count){ .count = pg_steps_sum(&first->counts[i], words, nr),
+					      .enabled = running,
+					      .running = running });
+}
 
-		if (wraps.count || wraps.enabled_ns || wraps.running_ns || wraps.scaled)
-			sample_add_wraps(sample, i, wraps);
+/**
+ * pg_entry_step_summed() - the same for summed steps
+ * @entry: the entry
+ * @summed: the payload of a PERFGROUP_A_SUMMED_STEPS
+ */
+void pg_entry_step_summed(struct pg_entry *entry, const struct perfgroup_summed_steps *summed)
+{
+	pg_entry_step(entry, summed + 1, 1);
+	entry->sample.tick += summed->nr - 1;
+	entry->sample.seq += summed->nr - 1;
+}
+
+/* Adds up the charges from @at to @end into @sums, which has @nr members. */
+static void charges_sum(const void *at, const void *end, struct pg_count *sums, unsigned int nr)
+{
+	u64 running = 0;
+
+	memset(sums, 0, nr * sizeof(*sums));
+	while (at < end) {
+		const struct perfgroup_charge *charge = at;
+		struct pg_count wide;
+
+		at = charge->words;
+		if (likely(!(charge->flags & PERFGROUP_CHARGE_WIDE))) {
+			unsigned int sets = charge->flags & PERFGROUP_CHARGE_EACH ? charge->ticks :
+										    1;
+
+			running += pg_steps_sum(charge->words, 1 + nr, sets);
+			for (unsigned int i = 0; i < nr; i++)
+				sums[i].count += pg_steps_sum(charge->words + 1 + i, 1 + nr, sets);
+			at += sets * (1 + nr) * sizeof(u32);
+			continue;
+		}
+		for (unsigned int i = 0; i < nr; i++, at += sizeof(wide)) {
+			memcpy(&wide, at, sizeof(wide));
+			pg_count_add(&sums[i], &wide);
+		}
+	}
+	for (unsigned int i = 0; i < nr; i++)
+		pg_count_add(&sums[i],
+			     &(struct pg_count){ .enabled = running, .running = running });
+}
+
+/**
+ * pg_latest_charge() - add charges to the samples of their sources
+ * @latest: the table
+ * @payload: of a PERFGROUP_A_CHARGES, which need not be aligned
+ * @size: its bytes
+ * @sums: scratch, for each member
+ */
+void pg_latest_charge(struct pg_latest *latest, const void *payload, size_t size,
+		      struct pg_count *sums)
+{
+	const void *keys = payload + sizeof(struct perfgroup_charges);
+	struct perfgroup_charges charges;
+	struct perfgroup_sample head;
+
+	memcpy(&charges, payload, sizeof(charges));
+	charges_sum(keys + charges.nr_keys * sizeof(u64), payload + size, sums, charges.nr_values);
+	head.source = charges.source;
+	head.cpu = charges.cpu;
+	for (unsigned int n = 0; n < charges.nr_keys; n++) {
+		struct pg_entry *entry;
+
+		memcpy(&head.key, keys + n * sizeof(u64), sizeof(u64));
+		entry = pg_latest_find(latest, &head);
+		for (unsigned int i = 0; entry && i < charges.nr_values; i++)
+			sample_add(&entry->sample, i, sums[i]);
 	}
 }

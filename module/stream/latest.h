@@ -4,6 +4,7 @@
 
 #include <linux/rbtree.h>
 
+#include "base/scale.h"
 #include "stream/spare.h"
 
 /* Each source's latest sample, in some stretch of the stream. Under the group's lock. */
@@ -36,7 +37,11 @@ struct pg_entry *pg_latest_store(struct pg_latest *latest, struct pg_entry *entr
 				 const void *sample);
 void pg_latest_remove(struct pg_latest *latest, struct pg_entry *entry);
 void pg_latest_clear(struct pg_latest *latest);
+u64 pg_steps_sum(const u32 *field, unsigned int words, unsigned int nr);
 void pg_entry_step(struct pg_entry *entry, const void *steps, unsigned int nr);
+void pg_entry_step_summed(struct pg_entry *entry, const struct perfgroup_summed_steps *summed);
+void pg_latest_charge(struct pg_latest *latest, const void *payload, size_t size,
+		      struct pg_count *sums);
 
 static inline size_t pg_step_size(unsigned int nr_values)
 {

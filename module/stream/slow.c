@@ -113,11 +113,12 @@ static void slow_add_steps(struct pg_slow *slow, struct pg_entry *entry, const v
  */
 void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample, unsigned int nr_steps)
 {
-	struct pg_entry *old = pg_latest_find(&slow->latest, sample);
-	struct pg_entry *entry = slow_store(slow, old, sample, sample->tick);
-	bool ends = pg_sample_ends_source(sample);
+	bool ends = pg_sample_ends_source(sample), rests = subscriber_of(slow)->is_resting;
+	struct pg_entry *old = rests && !ends ? NULL : pg_latest_find(&slow->latest, sample);
+	struct pg_entry *entry = rests ? NULL : slow_store(slow, old, sample, sample->tick);
 
 	if (!entry) {
+		slow->needs_totals |= slow_is_account(slow, sample);
 		pg_subscriber_lose(subscriber_of(slow), 1, ends, 1);
 		if (ends && old)
 			pg_latest_remove(&slow->latest, old);
@@ -138,7 +139,7 @@ void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample, un
  */
 bool pg_slow_needs_totals(const struct pg_slow *slow)
 {
-	return slow->needs_totals &&
+	return slow->needs_totals && !subscriber_of(slow)->is_resting &&
 	       (slow->batch.stream->sources->ticking || subscriber_of(slow)->behind_since);
 }
 
@@ -204,7 +205,8 @@ static void slow_catch_up(struct pg_slow *slow)
  */
 void pg_slow_finish(struct pg_slow *slow)
 {
-	u64 passed = div_u64(slow->batch.stream->passed, slow->every);
+	u64 passed =
+		max(div_u64(slow->batch.stream->passed, slow->every), pg_slow_closed_tick(slow));
 	struct pg_entry *entry, *next;
 
 	if (passed > slow->passed) {
@@ -240,6 +242,7 @@ int pg_slow_create(struct pg_subscriber *subscriber, u32 every)
 	slow->batch = (struct pg_batch){ .stream = stream, .only = subscriber };
 	INIT_LIST_HEAD(&slow->unsent);
 	slow->every = every;
+	slow->closed_at_start = stream->sources->closed_tick;
 	slow->passed = div_u64(stream->passed, every);
 	slow->needs_totals = stream->common->spec.split;
 	list_add_tail(&slow->node, &stream->slow);

@@ -13,6 +13,7 @@ struct pg_slow {
 	struct list_head unsent; /* entries */
 	u32 every;
 	u64 passed; /* its last tick that is complete */
+	u64 closed_at_start; /* the stream's closed tick when it subscribed */
 	u64 datagrams; /* sent so far */
 	bool needs_totals; /* @latest lacks some account's */
 };
@@ -25,5 +26,13 @@ void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample,
 bool pg_slow_needs_totals(const struct pg_slow *slow);
 void pg_slow_add_totals(struct pg_slow *slow, const void *totals, size_t size);
 void pg_slow_finish(struct pg_slow *slow);
+
+/* The latest of its own ticks that a pause has closed since it subscribed, or 0. */
+static inline u64 pg_slow_closed_tick(const struct pg_slow *slow)
+{
+	u64 closed = slow->batch.stream->sources->closed_tick;
+
+	return closed == slow->closed_at_start ? 0 : DIV_ROUND_UP_ULL(closed, slow->every);
+}
 
 #endif

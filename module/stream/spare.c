@@ -6,6 +6,7 @@
  */
 #include <linux/memcontrol.h>
 #include <linux/page_counter.h>
+#include <linux/sched/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -105,20 +106,34 @@ void pg_spare_close(struct pg_spare *spare)
 	mutex_lock(&purses_lock);
 	purse_put(spare->purse);
 	mutex_unlock(&purses_lock);
+	mem_cgroup_put(spare->payer);
+}
+
+/**
+ * pg_spare_bill() - have the calling thread pay, in place of the group's maker
+ * @spare: one that is open, and holds nothing yet
+ * @user: the thread's, which outlives @spare
+ */
+void pg_spare_bill(struct pg_spare *spare, struct pg_user *user)
+{
+	pg_spare_close(spare);
+	spare->purse = NULL;
+	spare->user = user;
+	spare->payer = get_mem_cgroup_from_mm(current->mm);
 }
 
 /**
  * pg_spare_left() - how much more there is to spare
  * @spare: a group's
  *
- * The last quarter of max_memory_mb is left to the counting, and three quarters of each
- * memory cgroup's limit to its programs.
+ * The last quarter of max_memory_mb is left to the counting and to unprivileged subscribers,
+ * and three quarters of each memory cgroup's limit to its programs.
  *
  * Return: bytes; negative if so many should be given back.
  */
 s64 pg_spare_left(const struct pg_spare *spare)
 {
-	s64 left = pg_spare_memory();
+	s64 left = pg_spare_memory() + pg_users_memory();
 
 	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent) {
 		struct page_counter *counter = purse_counter(purse);
@@ -133,6 +148,19 @@ s64 pg_spare_left(const struct pg_spare *spare)
 	return left;
 }
 
+/*
+ * The flush must not wait for reclaim in a cgroup that a reader controls. If that is full, the
+ * memory counts only against the user's share.
+ */
+static void *spare_alloc_billed(struct pg_spare *spare, size_t size)
+{
+	struct mem_cgroup *active = set_active_memcg(spare->payer);
+	void *memory = kvmalloc(size, PG_GFP_NOWAIT);
+
+	set_active_memcg(active);
+	return memory ?: kvmalloc(size, PG_GFP_BRIEF);
+}
+
 /**
  * pg_spare_alloc() - allocate memory, which is not zeroed
  * @spare: that of a locked group, whose memory cgroup is the active one
@@ -142,15 +170,17 @@ s64 pg_spare_left(const struct pg_spare *spare)
  */
 void *pg_spare_alloc(struct pg_spare *spare, size_t size)
 {
+	gfp_t usual = size > PAGE_SIZE ? PG_GFP_SCATTERED : PG_GFP;
 	void *memory;
 
-	if (pg_spare_left(spare) < -OVERDRAFT_BYTES ||
-	    pg_budget_take(spare->budget, PG_MEMORY, size, NULL))
+	if ((!spare->user && pg_spare_left(spare) < -OVERDRAFT_BYTES) ||
+	    pg_user_take_memory(spare->user, spare->budget, size))
 		return NULL;
 	spare->bytes += size;
 	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent)
 		atomic_long_add(size, &purse->bytes);
-	memory = kvmalloc(size, pg_gfp_unthrottled(size > PAGE_SIZE ? PG_GFP_SCATTERED : PG_GFP));
+	memory = spare->user ? spare_alloc_billed(spare, size) :
+			       kvmalloc(size, pg_gfp_unthrottled(usual));
 	if (!memory)
 		pg_spare_free(spare, NULL, size);
 	return memory;
@@ -168,5 +198,5 @@ void pg_spare_free(struct pg_spare *spare, void *memory, size_t size)
 	for (struct pg_purse *purse = spare->purse; purse; purse = purse->parent)
 		atomic_long_sub(size, &purse->bytes);
 	spare->bytes -= size;
-	pg_budget_give(spare->budget, PG_MEMORY, size);
+	pg_user_give_memory(spare->user, spare->budget, size);
 }

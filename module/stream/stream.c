@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A group's stream: when its ticks run, and the way from its queues to its subscribers. */
+/* When a group's ticks run, and how far they have got. */
 #include <linux/gcd.h>
 
 #include "source/sample.h"
@@ -52,6 +52,8 @@ static void stream_set_ticking(struct pg_stream *stream, bool wanted)
 		if (wanted && source->counting && !pg_tick_state(&source->tick).running)
 			stream_start_tick(source);
 	}
+	if (wanted && stream->resumed_tick == U64_MAX)
+		stream->resumed_tick = stream->passed;
 	WRITE_ONCE(stream->sources->ticking, wanted);
 }
 
@@ -118,6 +120,70 @@ void pg_stream_change_stride(struct pg_stream *stream, u32 stride)
 	}
 	stream->common->stride = stride;
 	pg_stream_update_ticks(stream);
+}
+
+static struct perfgroup_times stream_times_now(const struct pg_stream *stream)
+{
+	return (struct perfgroup_times){
+		.paused_ns = stream->paused_ns,
+		.realtime_ns = ktime_mono_to_any(0, TK_OFFS_REAL),
+		.boottime_ns = ktime_mono_to_any(0, TK_OFFS_BOOT),
+	};
+}
+
+/**
+ * pg_stream_close_tick() - take the coming tick early, with the totals at which a group has paused
+ * @stream: the group's, whose running ticks have just been stopped
+ *
+ * If the group resumes within that interval, the rest of it goes into the next tick. So does
+ * what a second pause within it would have closed.
+ */
+void pg_stream_close_tick(struct pg_stream *stream)
+{
+	u64 coming = pg_tick_at(stream->common, ktime_get_ns()) + 1;
+	struct pg_source *source;
+
+	stream->resumed_tick = U64_MAX;
+	if (coming <= stream->sources->closed_tick) {
+		stream->stopped_at = stream->sources->closed_tick;
+		return;
+	}
+	pg_for_each_source(source, stream->sources) {
+		if (list_empty(&source->arrays))
+			continue;
+		raw_spin_lock_irq(&source->lock);
+		/*
+		 * A quiet CPU has missed nothing, and hotplug may have announced this tick already.
+		 * A step would pass for a whole interval.
+		 */
+		source->last_tick = min(max(source->last_tick, stream->stopped_at), coming - 1);
+		source->run = NULL;
+		pg_source_push_tick(source, coming);
+		source->run = NULL;
+		raw_spin_unlock_irq(&source->lock);
+	}
+	stream->stopped_at = coming;
+	stream->sources->closed_tick = coming;
+	stream->closed_times = stream_times_now(stream);
+	stream->closed_times.closed_ns = stream->paused_at;
+}
+
+/**
+ * pg_stream_times() - what goes with a PERFGROUP_A_PASSED
+ * @stream: the group's
+ * @passed: the tick
+ * @slow: the subscriber whose tick that is, or NULL
+ *
+ * Return: the times.
+ */
+struct perfgroup_times pg_stream_times(const struct pg_stream *stream, u64 passed,
+				       const struct pg_slow *slow)
+{
+	u64 closed = slow ? pg_slow_closed_tick(slow) : stream->sources->closed_tick;
+
+	if (closed && passed <= max(closed, div_u64(stream->resumed_tick, slow ? slow->every : 1)))
+		return stream->closed_times;
+	return stream_times_now(stream);
 }
 
 /**
@@ -216,24 +282,4 @@ u64 pg_stream_passed_tick(struct pg_stream *stream)
 	if (!running)
 		stream_flush_at_next_tick(stream->common, now);
 	return passed;
-}
-
-/**
- * pg_stream_drain() - move the samples in the sources' queues to a batch
- * @batch: the batch
- */
-void pg_stream_drain(struct pg_batch *batch)
-{
-	struct pg_source *source;
-
-	pg_for_each_source(source, batch->stream->sources) {
-		struct pg_records runs = pg_source_take_runs(source);
-
-		for (struct pg_run *run = runs.next; (void *)run < runs.end;
-		     run = pg_run_next(run)) {
-			pg_batch_add(batch, &run->sample, run->steps_size);
-			source->datagram = batch->datagram.number;
-		}
-		cond_resched();
-	}
 }

@@ -11,6 +11,12 @@
 
 #include "stream/slow.h"
 
+/* A slow subscriber to a split has every account's sample copied for it alone. */
+#define SLOW_SPLIT_PLACES 4
+
+/* One place in so many is kept for the privileged. */
+#define PRIVILEGED_PARTS 8
+
 static DEFINE_HASHTABLE(ports, 8);
 static DEFINE_SPINLOCK(ports_lock);
 
@@ -25,6 +31,20 @@ static struct pg_subscriber *subscriber_find(struct pg_stream *stream, struct so
 	return NULL;
 }
 
+/**
+ * pg_subscribers_agree_on_forms() - allow only the short forms that all subscribers accept
+ * @stream: the group's, whose subscribers share their datagrams
+ * @forms: those that a subscriber which is about to be added accepts, or U32_MAX
+ */
+void pg_subscribers_agree_on_forms(struct pg_stream *stream, u32 forms)
+{
+	struct pg_subscriber *subscriber;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node)
+		forms &= subscriber->accepts;
+	WRITE_ONCE(stream->sources->forms, forms);
+}
+
 static void subscriber_drop(struct pg_subscriber *subscriber)
 {
 	spin_lock(&ports_lock);
@@ -34,6 +54,8 @@ static void subscriber_drop(struct pg_subscriber *subscriber)
 	pg_slow_free(subscriber->slow);
 	list_del(&subscriber->node);
 	subscriber->stream->nr_subscribers--;
+	pg_subscribers_agree_on_forms(subscriber->stream, U32_MAX);
+	pg_user_put(subscriber->user);
 	sock_put(subscriber->sock);
 	kfree(subscriber);
 }
@@ -53,39 +75,75 @@ void pg_subscribers_prune(struct pg_stream *stream)
 	}
 }
 
+/* A user may have as many places as it leaves free, so there are some for the next one. */
+static bool subscribers_have_place_for(struct pg_stream *stream, struct pg_user *user, u32 limit)
+{
+	struct pg_subscriber *subscriber;
+	u64 taken = 0, own = 0;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		bool is_dear = subscriber->user && subscriber->slow && stream->common->spec.split;
+		unsigned int places = is_dear ? SLOW_SPLIT_PLACES : 1;
+
+		taken += places;
+		own += subscriber->user == user ? places : 0;
+	}
+	return own + taken < limit - limit / PRIVILEGED_PARTS;
+}
+
 /**
- * pg_subscriber_add() - subscribe a socket
+ * pg_subscriber_check() - see whether a socket may subscribe
  * @stream: the group's
- * @sock: the socket
- * @port: its port id, by which its close is announced
- * @every: it wants the ticks that are multiples of this
+ * @request: the socket, and whose it is
  *
- * Return: 0, -EEXIST, -EDQUOT or -ENOMEM.
+ * Return: 0, -EEXIST or -EDQUOT.
  */
-int pg_subscriber_add(struct pg_stream *stream, struct sock *sock, u32 port, u32 every)
+int pg_subscriber_check(struct pg_stream *stream, const struct pg_subscription *request)
+{
+	unsigned int limit = READ_ONCE(pg_max_subscribers);
+
+	if (subscriber_find(stream, request->sock))
+		return -EEXIST;
+	if (stream->nr_subscribers - stream->recording >= limit ||
+	    (request->user && !subscribers_have_place_for(stream, request->user, limit)))
+		return -EDQUOT;
+	return 0;
+}
+
+/**
+ * pg_subscriber_add() - subscribe a socket that has passed pg_subscriber_check()
+ * @stream: the group's, which has agreed on forms that the socket accepts
+ * @request: the socket, and what it wants
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int pg_subscriber_add(struct pg_stream *stream, const struct pg_subscription *request)
 {
 	struct pg_subscriber *subscriber;
 
-	pg_subscribers_prune(stream);
-	if (subscriber_find(stream, sock))
-		return -EEXIST;
-	if (stream->nr_subscribers - stream->recording >= READ_ONCE(pg_max_subscribers))
-		return -EDQUOT;
 	subscriber = kmalloc(sizeof(*subscriber), pg_gfp_unthrottled(PG_GFP));
 	if (!subscriber)
 		return -ENOMEM;
-	*subscriber = (struct pg_subscriber){ .stream = stream, .sock = sock, .port = port };
-	subscriber->passed = stream->passed;
-	if (every > 1 && pg_slow_create(subscriber, every)) {
+	*subscriber = (struct pg_subscriber){
+		.stream = stream,
+		.sock = request->sock,
+		.port = request->port,
+		.accepts = request->accepts,
+		.passed = stream->passed,
+	};
+	if (request->every > 1 && pg_slow_create(subscriber, request->every)) {
 		kfree(subscriber);
 		return -ENOMEM;
 	}
-	sock_hold(sock);
+	subscriber->user = pg_user_get(request->user);
+	if (subscriber->user && subscriber->slow)
+		pg_spare_bill(&subscriber->slow->latest.memory, subscriber->user);
+	sock_hold(request->sock);
 	__skb_queue_head_init(&subscriber->backlog);
 	list_add_tail(&subscriber->node, &stream->subscribers);
 	stream->nr_subscribers++;
 	spin_lock(&ports_lock);
-	hash_add(ports, &subscriber->by_port, port);
+	hash_add(ports, &subscriber->by_port, request->port);
 	spin_unlock(&ports_lock);
 	return 0;
 }
@@ -116,7 +174,8 @@ static int subscriber_on_release(struct notifier_block *block, unsigned long eve
 		return NOTIFY_DONE;
 	spin_lock(&ports_lock);
 	hash_for_each_possible(ports, subscriber, by_port, notify->portid) {
-		if (subscriber->port == notify->portid)
+		if (subscriber->port == notify->portid &&
+		    net_eq(sock_net(subscriber->sock), notify->net))
 			pg_worker_request(&subscriber->stream->common->worker, PG_SERVICE);
 	}
 	spin_unlock(&ports_lock);

@@ -25,6 +25,11 @@ static int adopt_take_event(struct pg_source *source, struct pg_event_array *arr
 		return fd == -1 ? 0 :
 				  pg_refuse(refusal, -EINVAL, DESCRIPTOR,
 					    "the member is not on this CPU");
+	/* Only the module can make an event with its own overflow handler. */
+	if (spec->members[index].user.period)
+		return fd == -1 ? 0 :
+				  pg_refuse(refusal, -EINVAL, DESCRIPTOR,
+					    "a member with a period takes no descriptor");
 	/* A CPU can be in the masks of several types of core, and is of one. */
 	if (fd == -1 && spec->per_cpu && spec->members[index].cpus)
 		return 0;
@@ -75,19 +80,48 @@ static int adopt_count_leaders(const struct pg_spec *spec, struct pg_event_array
 	return leaders;
 }
 
-static int adopt_add_time_reference(struct pg_source *source, struct pg_event_array *array,
-				    pid_t nr, struct pg_refusal *refusal)
+/* Makes the events that are not handed over: a trigger, and time references. */
+static int adopt_add_own_events(struct pg_source *source, struct pg_event_array *array, pid_t nr,
+				struct pg_refusal *refusal)
 {
-	struct pid *pid = pg_spec_find_pid(nr);
-	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
-	int ret;
+	const struct pg_spec *spec = &source->common->spec;
+	struct task_struct *task = NULL;
+	int ret = 0;
 
-	put_pid(pid);
-	if (!task)
-		return pg_refuse(refusal, -ESRCH, NO_TASK, "there is no task %d", nr);
-	ret = pg_event_array_open(source, array, source->common->spec.nr_members, task, refusal);
-	put_task_struct(task);
+	if (!spec->per_cpu) {
+		struct pid *pid = pg_spec_find_pid(nr);
+
+		task = get_pid_task(pid, PIDTYPE_PID);
+		put_pid(pid);
+		if (!task)
+			return pg_refuse(refusal, -ESRCH, NO_TASK, "there is no task %d", nr);
+	}
+	if (pg_spec_period(spec) && pg_spec_is_on_cpu(spec, 0, source->cpu))
+		ret = pg_event_array_open(source, array, 0, task, refusal);
+	/* A CPU can be in the trigger's mask, and turn out to be of another type. */
+	if (ret == -ENOENT && spec->per_cpu && spec->members[0].cpus &&
+	    !pg_awaits_adoption(source->common))
+		ret = 0;
+	for (unsigned int i = spec->nr_members; i < spec->nr_events && !ret; i++)
+		ret = pg_event_array_open(source, array, i, task, refusal);
+	if (task)
+		put_task_struct(task);
 	return ret;
+}
+
+/* Under the array's lock. Returns the number of leaders, or a negative errno. */
+static int adopt_take_events(struct pg_source *source, struct pg_event_array *array, const s32 *fds,
+			     struct pg_refusal *refusal)
+{
+	for (unsigned int i = 0; i < source->nr_members; i++) {
+		int ret = adopt_take_event(source, array, i, fds[i], refusal);
+
+		if (ret) {
+			pg_refusal_blame(refusal, i, -1);
+			return ret;
+		}
+	}
+	return adopt_count_leaders(&source->common->spec, array, refusal);
 }
 
 static int adopt_fill_array(struct pg_source *source, struct pg_event_array *array, pid_t pid,
@@ -98,23 +132,18 @@ static int adopt_fill_array(struct pg_source *source, struct pg_event_array *arr
 	bool all_grouped = sources->is_perf_group || !sources->has_events;
 	int leaders, ret = 0;
 
-	for (unsigned int i = 0; i < spec->nr_members; i++) {
-		ret = adopt_take_event(source, array, i, fds[i], refusal);
-		if (ret) {
-			pg_refusal_blame(refusal, i, -1);
-			return ret;
-		}
-	}
-	leaders = adopt_count_leaders(spec, array, refusal);
+	mutex_lock(&array->lock);
+	leaders = adopt_take_events(source, array, fds, refusal);
+	mutex_unlock(&array->lock);
 	if (leaders < 0)
 		return leaders;
-	if (spec->nr_events > spec->nr_members)
-		ret = adopt_add_time_reference(source, array, pid, refusal);
+	if (spec->nr_events > spec->nr_members || pg_spec_period(spec))
+		ret = adopt_add_own_events(source, array, pid, refusal);
 	if (!ret && source->recreated)
 		pg_cpu_close(source);
 	ret = ret ?: pg_event_array_add(source, array, refusal);
 	if (!ret)
-		sources->is_perf_group = all_grouped && leaders <= 1;
+		sources->is_perf_group = all_grouped && leaders <= 1 && !pg_spec_period(spec);
 	return ret;
 }
 
@@ -162,6 +191,8 @@ int pg_target_adopt(struct pg_target *target, const struct perfgroup_adopt *requ
 			pg_cpu_reopen(source);
 		return ret;
 	}
+	if (target->ops->adopted)
+		target->ops->adopted(target, array);
 	WRITE_ONCE(source->epoch, epoch);
 	pg_source_set_error(source, 0, false);
 	if (late) {

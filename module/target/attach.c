@@ -18,11 +18,6 @@
 #define BATCH 512
 #define MAX_ROUNDS 1024
 
-struct coverage {
-	struct pg_tasks *tasks;
-	DECLARE_BITMAP(has, PERFGROUP_MAX_MEMBERS + 1);
-};
-
 /* An event's address, as a dense index for the xarray. */
 static unsigned long event_index(const struct perf_event *event)
 {
@@ -31,18 +26,26 @@ static unsigned long event_index(const struct perf_event *event)
 
 static void attach_note_event(struct perf_event *event, void *data)
 {
-	struct coverage *coverage = data;
+	struct pg_coverage *coverage = data;
 	void *entry = xa_load(&coverage->tasks->members, event_index(event));
 
 	if (entry)
 		__set_bit(xa_to_value(entry), coverage->has);
 }
 
-/* Returns how many of the group's events @task has. Does not sleep. */
-static unsigned int attach_survey(struct coverage *coverage, struct pg_tasks *tasks,
-				  struct task_struct *task)
+/**
+ * pg_attach_survey() - find out which of the group's events a task has
+ * @coverage: the result
+ * @tasks: the target
+ * @task: the task
+ *
+ * Context: does not sleep.
+ * Return: how many it has.
+ */
+unsigned int pg_attach_survey(struct pg_coverage *coverage, struct pg_tasks *tasks,
+			      struct task_struct *task)
 {
-	*coverage = (struct coverage){ .tasks = tasks };
+	*coverage = (struct pg_coverage){ .tasks = tasks };
 	pg_perf_walk_task(task, attach_note_event, coverage);
 	return bitmap_weight(coverage->has, tasks->spec->nr_events);
 }
@@ -51,39 +54,52 @@ static unsigned int attach_survey(struct coverage *coverage, struct pg_tasks *ta
 static bool lacks_events(struct pg_tasks *tasks, struct task_struct *task)
 {
 	bool target = pg_spec_names_task(tasks->spec, task);
-	bool later = task->start_time >= tasks->since;
-	struct coverage coverage;
+	bool later = task->start_time >= tasks->sources->common->created;
+	struct pg_coverage coverage;
 	unsigned int has;
 
 	if (task->flags & PF_EXITING || (later ? pg_spec_is_switchable(tasks->spec) : !target))
 		return false;
-	has = attach_survey(&coverage, tasks, task);
+	has = pg_attach_survey(&coverage, tasks, task);
 	return has < tasks->spec->nr_events && (has || target);
 }
 
-static int attach_task(struct pg_tasks *tasks, struct task_struct *task, struct pg_refusal *refusal)
+/**
+ * pg_attach_register() - have surveys recognise some events, and those inherited from them
+ * @tasks: the target
+ * @array: one thread's
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int pg_attach_register(struct pg_tasks *tasks, const struct pg_event_array *array)
 {
-	struct coverage coverage;
-	struct pg_event_array *array;
 	int ret = 0;
 
-	if (fatal_signal_pending(current))
-		return -EINTR;
-	if (attach_survey(&coverage, tasks, task) == tasks->spec->nr_events)
-		return 0;
-	array = pg_event_array_create(pg_sources_first(tasks->sources), task, coverage.has,
-				      refusal);
-	if (IS_ERR(array))
-		return PTR_ERR(array) == -ESRCH ? 0 : PTR_ERR(array);
 	for (unsigned int i = 0; i < tasks->spec->nr_events && !ret; i++) {
 		if (array->events[i])
-			ret = xa_insert(&tasks->members, event_index(array->events[i]),
-					xa_mk_value(i), PG_GFP_BRIEF);
+			ret = xa_err(xa_store(&tasks->members, event_index(array->events[i]),
+					      xa_mk_value(i), PG_GFP_BRIEF));
 	}
 	/* Events that a survey cannot see would be made again, and count twice. */
 	if (ret)
 		WRITE_ONCE(tasks->sources->detached, true);
 	return ret;
+}
+
+static int attach_task(struct pg_tasks *tasks, struct task_struct *task, struct pg_refusal *refusal)
+{
+	struct pg_coverage coverage;
+	struct pg_event_array *array;
+
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	if (pg_attach_survey(&coverage, tasks, task) == tasks->spec->nr_events)
+		return 0;
+	array = pg_event_array_create(pg_sources_first(tasks->sources), task, coverage.has,
+				      refusal);
+	if (IS_ERR(array))
+		return PTR_ERR(array) == -ESRCH ? 0 : PTR_ERR(array);
+	return pg_attach_register(tasks, array);
 }
 
 static unsigned int attach_collect(struct pg_tasks *tasks, struct task_struct **batch)
@@ -151,11 +167,11 @@ int pg_attach_threads(struct pg_tasks *tasks, struct pg_refusal *refusal)
 static void attach_check_child(void *data, struct task_struct *child, pg_clone_flags flags)
 {
 	struct pg_tasks *tasks = data;
-	struct coverage coverage;
+	struct pg_coverage coverage;
 
 	rcu_read_lock();
 	if (pg_spec_names_task(tasks->spec, current) &&
-	    attach_survey(&coverage, tasks, child) < tasks->spec->nr_events) {
+	    pg_attach_survey(&coverage, tasks, child) < tasks->spec->nr_events) {
 		WRITE_ONCE(tasks->incomplete, true);
 		pg_worker_request(&tasks->sources->common->worker, PG_SERVICE);
 	}

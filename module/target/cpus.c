@@ -37,7 +37,7 @@ void pg_cpu_announce(struct pg_source *source, u32 error_state, bool uncounted)
 	if (!source->sources->ticking || !source->used)
 		return;
 	raw_spin_lock_irq(&source->lock);
-	coming = pg_tick_at(source->common, ktime_get_ns()) + 1;
+	coming = max(pg_tick_at(source->common, ktime_get_ns()), source->sources->closed_tick) + 1;
 	/* Several changes within one interval all belong to that tick. */
 	source->last_tick = min(source->last_tick, coming - 1);
 	pg_source_push_tick(source, coming);
@@ -84,7 +84,7 @@ void pg_cpu_start(struct pg_source *source)
  * @source: the CPU's, without events
  *
  * Only their opener can make adopted events again. Members can stand in for
- * them, unless it has given them a filter or they depend on their leader.
+ * them, unless an event of this CPU has a filter or depends on its leader.
  */
 void pg_cpu_reopen(struct pg_source *source)
 {
@@ -95,7 +95,7 @@ void pg_cpu_reopen(struct pg_source *source)
 	int ret = -ENODEV;
 
 	source->came_later = true;
-	if (!adopts || (recreates && !source->sources->needs_opener))
+	if (!adopts || recreates)
 		ret = cpu_open(source, NULL);
 	if (!ret) {
 		cpu_set_recreated(source, adopts);

@@ -6,6 +6,8 @@
 
 #include "source/source.h"
 
+struct pg_event_array;
+
 struct pg_target {
 	const struct pg_target_ops *ops;
 	struct pg_sources *sources;
@@ -17,6 +19,7 @@ struct pg_target {
  * struct pg_target_ops - one kind of target. All but the last two run under the group's lock.
  * @open: makes the first events, unless they are to be adopted
  * @adopter: the source that is to get the events of an adoption, or an ERR_PTR()
+ * @adopted: optional: is told of the events that an adoption has brought
  * @track_cpus: optional: catches up with CPU hotplug; never waits for a task
  * @service: optional: does what may take long, after the target or hotplug has asked
  * @stop: optional: ends its probes, also after a failed @open; it does not wait for them
@@ -27,6 +30,7 @@ struct pg_target_ops {
 	struct pg_source *(*adopter)(struct pg_target *target,
 				     const struct perfgroup_adopt *request,
 				     struct pg_refusal *refusal);
+	void (*adopted)(struct pg_target *target, const struct pg_event_array *array);
 	void (*track_cpus)(struct pg_target *target);
 	void (*service)(struct pg_target *target);
 	void (*stop)(struct pg_target *target);

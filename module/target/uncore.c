@@ -71,6 +71,23 @@ static void uncore_track(struct pg_source *source)
 		pg_cpu_announce(source, PERFGROUP_STATE_GONE, package_runs);
 }
 
+/* Sysfs lists no counter of a package that is offline, so the group's maker could not ask for it. */
+static void uncore_note_growth(struct pg_sources *sources)
+{
+	bool has_grown = false;
+	int cpu;
+
+	cpus_read_lock();
+	for_each_online_cpu(cpu)
+		has_grown |= !package_has_a_source(sources, topology_physical_package_id(cpu));
+	cpus_read_unlock();
+	if (!has_grown || sources->growth_flag)
+		return;
+	pr_notice_ratelimited("group %u has no events on a package that has come online\n",
+			      sources->common->id);
+	WRITE_ONCE(sources->growth_flag, PERFGROUP_SAMPLE_UNCOUNTED);
+}
+
 /* Not &pg_target_ops.track_cpus, since it waits for hotplug to end. */
 static void uncore_service(struct pg_target *target)
 {
@@ -83,6 +100,8 @@ static void uncore_service(struct pg_target *target)
 	target->host_epoch = epoch;
 	pg_for_each_source(source, target->sources)
 		uncore_track(source);
+	if (common->spec.options & PERFGROUP_OPTION_NOTE_GROWTH)
+		uncore_note_growth(target->sources);
 }
 
 const struct pg_target_ops pg_target_uncore = {

@@ -21,10 +21,12 @@
 #define PERFGROUP_MAX_MEMBERS 64
 #define PERFGROUP_MAX_PIDS 1024
 #define PERFGROUP_MAX_KEPT_GROUPS 512 /* under one name */
-#define PERFGROUP_MAX_DESCRIPTION 28672
+#define PERFGROUP_MAX_DESCRIPTION 28672 /* in one netlink message */
+#define PERFGROUP_MAX_LONG_DESCRIPTION 1048576 /* with PERFGROUP_EXTENSION_LONG_DESCRIPTION */
 #define PERFGROUP_MAX_CGROUPS_SIZE 65536
 #define PERFGROUP_MAX_TASK_CGROUPS 64
 #define PERFGROUP_MAX_DATAGRAM 32768
+#define PERFGROUP_MAX_IDLE_TICKS 255
 #define PERFGROUP_NAME_SIZE 64
 #define PERFGROUP_MIN_INTERVAL_NS 10000
 #define PERFGROUP_MIN_SLEEPING_INTERVAL_NS 1000000
@@ -110,6 +112,14 @@ enum perfgroup_extension {
 	PERFGROUP_EXTENSION_PROCESSES = 1 << 6, /* their split, pids, and tasks of some cgroups */
 	PERFGROUP_EXTENSION_HISTORY = 1 << 7, /* &perfgroup_create.history_ns, and its ioctl */
 	PERFGROUP_EXTENSION_EVERY = 1 << 8, /* PERFGROUP_A_EVERY */
+	PERFGROUP_EXTENSION_LONG_DESCRIPTION = 1 << 9, /* kept, and read with PERFGROUP_A_OFFSET */
+	PERFGROUP_EXTENSION_ACCEPTS = 1 << 10, /* PERFGROUP_A_ACCEPTS */
+	PERFGROUP_EXTENSION_ADOPT_PERIOD = 1 << 11, /* a group that adopts can have a period */
+	PERFGROUP_EXTENSION_COMPACT = 1 << 12, /* PERFGROUP_FORM_COMPACT, also for a history */
+	PERFGROUP_EXTENSION_TIMES = 1 << 13, /* PERFGROUP_A_TIMES, paused_ns, and closed ticks */
+	PERFGROUP_EXTENSION_GROWTH = 1 << 14, /* the PERFGROUP_OPTION_NOTE_* */
+	PERFGROUP_EXTENSION_STRATA = 1 << 15, /* ROTATE_THRIFTILY; spreads' flags and standstill */
+	PERFGROUP_EXTENSION_WAITS = 1 << 16, /* enum perfgroup_wait_event */
 };
 
 /**
@@ -129,6 +139,15 @@ struct perfgroup_features {
 	__u32 nr_cpus;
 	__u32 extensions;
 	__u32 reserved;
+};
+
+#define PERFGROUP_WAIT_UNIT_NS 1024
+
+/* The module's own configs of PERF_TYPE_SOFTWARE. A group has each once at most. */
+enum perfgroup_wait_event {
+	PERFGROUP_WAIT_TIME = 0x70670000, /* ns for which tasks were runnable and not running */
+	PERFGROUP_WAIT_THROTTLED, /* the part of that under their cgroups' own quotas */
+	PERFGROUP_WAIT_SQUARES, /* the rest of each wait for a busy CPU, in units, squared */
 };
 
 enum perfgroup_member_flag {
@@ -194,6 +213,10 @@ enum perfgroup_option {
 	PERFGROUP_OPTION_PER_CPU = 1 << 0, /* a cgroup is a source on each CPU, not over all */
 	PERFGROUP_OPTION_QUIET = 1 << 1, /* with a split: see PERFGROUP_SAMPLE_QUIET */
 	PERFGROUP_OPTION_RECREATE = 1 << 2, /* make members for adopted events that hotplug ends */
+	PERFGROUP_OPTION_COMPACT_HISTORY = 1 << 3, /* the history has PERFGROUP_FORM_COMPACT */
+	PERFGROUP_OPTION_NOTE_GROWTH = 1 << 4, /* flag a new thread or package that is left out */
+	PERFGROUP_OPTION_NOTE_CORE_TYPE = 1 << 5, /* likewise a type of core that comes online */
+	PERFGROUP_OPTION_ROTATE_THRIFTILY = 1 << 6, /* turns are longer where rotating is dear */
 };
 
 /**
@@ -265,7 +288,8 @@ struct perfgroup_create {
  * @id: a group made with PERFGROUP_CREATE_ADOPT
  * @cpu: the events' CPU, or -1
  * @pid: the events' thread, if @cpu is -1
- * @fds: pointer to an __s32 per member; -1 where the CPU lacks the member
+ * @fds: pointer to an __s32 per member; -1 where the CPU lacks the member, and for
+ *	a first member with a period, whose event the module makes
  * @error: out
  * @reason: out: enum perfgroup_reason. Zero it: the oldest modules do not.
  */
@@ -350,6 +374,7 @@ enum perfgroup_status_flag {
 	PERFGROUP_STATUS_ROTATING = 1 << 6, /* members are multiplexed, and rotate at random */
 	PERFGROUP_STATUS_CANNOT_ROTATE = 1 << 7, /* the kernel, or allow_rotation, rules it out */
 	PERFGROUP_STATUS_HISTORY_CUT = 1 << 8, /* the history is short for lack of memory */
+	PERFGROUP_STATUS_PINNED = 1 << 9, /* some member is pinned */
 };
 
 /**
@@ -370,6 +395,7 @@ enum perfgroup_status_flag {
  * @history_fits_ns: out: how much of it there is memory for. Until the history is cut,
  *	this is an estimate that knows nothing of threads, cgroups or multiplexing.
  * @history_bytes: out: the memory that the history holds
+ * @paused_ns: out: &perfgroup_times.paused_ns
  */
 struct perfgroup_status {
 	__u32 size;
@@ -388,6 +414,7 @@ struct perfgroup_status {
 	__aligned_u64 history_held_ns;
 	__aligned_u64 history_fits_ns;
 	__aligned_u64 history_bytes;
+	__aligned_u64 paused_ns;
 };
 
 enum perfgroup_keep_flag {
@@ -459,6 +486,8 @@ struct perfgroup_lock {
  * @end: out: the position after the newest message
  * @baseline_tick: out: the history has all samples of later ticks than this one
  * @passed: out: and of ticks up to this one, once @position has reached @end
+ * @accepts: enum perfgroup_form. A history in a form that is not among them fails with EPROTO.
+ * @forms: out: those that the history has
  */
 struct perfgroup_history {
 	__u32 size;
@@ -470,6 +499,8 @@ struct perfgroup_history {
 	__aligned_u64 end;
 	__aligned_u64 baseline_tick;
 	__aligned_u64 passed;
+	__u32 accepts;
+	__u32 forms;
 };
 
 #define PERFGROUP_IOC_TYPE 0xBE
@@ -517,9 +548,15 @@ struct perfgroup_value {
 	__u32 id;
 };
 
+enum perfgroup_spread_flag {
+	PERFGROUP_SPREAD_STRATA = 1 << 0, /* it is of &perfgroup_value.scaled, by kind of work */
+	PERFGROUP_SPREAD_UP_TO_DATE = 1
+				      << 1, /* which leaves no time for a later sample to fill in */
+};
+
 /**
- * struct perfgroup_spread - how much a multiplexed member's rate varies; all zero if
- * that is unknown. Its running time is cut into batches, and each batch's count is
+ * struct perfgroup_spread - how much a multiplexed member's rate varies; zero, but for @flags,
+ * if that is unknown. Its running time is cut into batches, and each batch's count is
  * compared with the one before. The figures only rise, so differences between two
  * samples are about the time between them.
  * @squares: the sum of the squared differences: the low 64 bits
@@ -527,13 +564,16 @@ struct perfgroup_value {
  * @weight_ns: what to divide that by for v, the variance of a nanosecond's count.
  *	A scaled count has a variance of v * (enabled - running) * enabled / running or more.
  * @batches: the number of comparisons; wraps
+ * @flags: enum perfgroup_spread_flag
+ * @standstill: the share of time, in 2^-16, for which the PMU has lately stood still to rotate
  */
 struct perfgroup_spread {
 	__aligned_u64 squares;
 	__aligned_u64 squares_high;
 	__aligned_u64 weight_ns;
 	__u32 batches;
-	__u32 pad;
+	__u16 flags;
+	__u16 standstill;
 };
 
 /**
@@ -592,7 +632,7 @@ enum perfgroup_sample_flag {
  * @missed: ticks that this source has missed
  * @key: a cgroup's id, a thread's or process's unique number, or an instruction pointer
  * @tid: a thread's or process's id in the pid namespace of the group's maker
- * @breaks: grows when counts go missing: hotplug, suspend, or an adopted event reset
+ * @breaks: grows when counts go missing: hotplug, suspend, or an event reset, moved or removed
  * @values: one per member. For threads, processes and cgroups a NUL-terminated name or
  *	path follows. Later versions may add fields after that, but before any spreads or wraps.
  */
@@ -636,6 +676,100 @@ struct perfgroup_step {
 	__u32 counts[];
 };
 
+/**
+ * struct perfgroup_overflow_step - the short form of an overflow sample: the one
+ * before it, with @seq one higher and a new key. A struct perfgroup_step follows.
+ * @key_low: the low half of &perfgroup_sample.key
+ * @key_high: its high half
+ */
+struct perfgroup_overflow_step {
+	__u32 key_low;
+	__u32 key_high;
+};
+
+/**
+ * struct perfgroup_summed_steps - steps whose counts are to be shared out evenly. One struct
+ * perfgroup_step follows, with their sums. If each step's time_ns follows that, as a __u32, they are
+ * of a split's CPU. Otherwise the CPU was idle, and they differed only in their times and clocks.
+ * @nr: the number of steps; without their times, up to PERFGROUP_MAX_IDLE_TICKS
+ */
+struct perfgroup_summed_steps {
+	__u32 nr;
+};
+
+enum perfgroup_charges_flag {
+	PERFGROUP_CHARGES_ANCESTORS = 1 << 0, /* the first key too is only an ancestor's */
+};
+
+/**
+ * struct perfgroup_charges - what one thread, process or cgroup has counted itself, by CPU and
+ * tick. Consecutive struct perfgroup_charge follow the keys. Add them to the last sample of
+ * each key, unless that is no older than @time_ns.
+ * @time_ns: when they were sent, like the time of such a source's sample
+ * @tick: what their ticks are relative to
+ * @cpu: &perfgroup_sample.cpu of the sources
+ * @source: likewise
+ * @nr_values: likewise
+ * @nr_keys: length of @keys
+ * @flags: enum perfgroup_charges_flag
+ * @keys: &perfgroup_sample.key of the source that ran, and then of its ancestors
+ */
+struct perfgroup_charges {
+	__aligned_u64 time_ns;
+	__aligned_u64 tick;
+	__s32 cpu;
+	__u16 source;
+	__u16 nr_values;
+	__u16 nr_keys;
+	__u16 flags;
+	__u32 pad;
+	__aligned_u64 keys[];
+};
+
+enum perfgroup_charge_flag {
+	PERFGROUP_CHARGE_WIDE = 1 << 0, /* see &perfgroup_charge.words */
+	PERFGROUP_CHARGE_MERGED = 1 << 1, /* it also has the counts of earlier, lost ticks */
+	PERFGROUP_CHARGE_EACH = 1 << 2, /* not wide, and each of its ticks has words of its own */
+};
+
+/**
+ * struct perfgroup_charge - counts that fell on one CPU
+ * @tick: to add to &perfgroup_charges.tick
+ * @cpu: the CPU, or -1 if that is not known
+ * @ticks: how many, from @tick on. Several that share their words were idle: share those out evenly.
+ * @flags: enum perfgroup_charge_flag
+ * @words: the time for which all members were enabled and running, and each one's count. A wide
+ *	charge has instead each member's count, enabled time and running time, as a __u64 each.
+ */
+struct perfgroup_charge {
+	__s32 tick;
+	__s16 cpu;
+	__u8 ticks;
+	__u8 flags;
+	__u32 words[];
+};
+
+/**
+ * struct perfgroup_times - what turns the times of the ticks that have just passed into spans and dates
+ * @paused_ns: for how long the group has not counted, in all the pauses that have ended
+ * @realtime_ns: the host's CLOCK_REALTIME less its CLOCK_MONOTONIC, modulo 2^64
+ * @boottime_ns: likewise for CLOCK_BOOTTIME
+ * @closed_ns: 0; or if the latest tick that was taken is one that a pause has closed, its time.
+ *	The other fields are then as of that time.
+ */
+struct perfgroup_times {
+	__aligned_u64 paused_ns;
+	__aligned_u64 realtime_ns;
+	__aligned_u64 boottime_ns;
+	__aligned_u64 closed_ns;
+};
+
+/* Short forms that only a subscriber which asks for them is sent. */
+enum perfgroup_form {
+	PERFGROUP_FORM_OVERFLOW_STEPS = 1 << 0, /* PERFGROUP_A_OVERFLOW_STEPS */
+	PERFGROUP_FORM_COMPACT = 1 << 1, /* PERFGROUP_A_CHARGES and PERFGROUP_A_SUMMED_STEPS */
+};
+
 #define PERFGROUP_FAMILY_NAME "perfgroup"
 #define PERFGROUP_FAMILY_VERSION 1
 
@@ -665,6 +799,13 @@ enum {
 	PERFGROUP_A_ROLL_CALL, /* flag: every live thread or cgroup is now sent again */
 	PERFGROUP_A_ROLL_CALL_END, /* u32: last samples that were lost for good */
 	PERFGROUP_A_EVERY, /* u32: subscribe as to a group with this many times the interval */
+	PERFGROUP_A_DESCRIPTION_SIZE, /* u32: of a description that is too long for one message */
+	PERFGROUP_A_OFFSET, /* u32: get the description from this byte on */
+	PERFGROUP_A_ACCEPTS, /* u32: enum perfgroup_form; unknown bits are ignored */
+	PERFGROUP_A_OVERFLOW_STEPS, /* struct perfgroup_overflow_step[], after a sample */
+	PERFGROUP_A_CHARGES, /* struct perfgroup_charges; repeats */
+	PERFGROUP_A_SUMMED_STEPS, /* struct perfgroup_summed_steps, after a sample or steps */
+	PERFGROUP_A_TIMES, /* struct perfgroup_times, before each PERFGROUP_A_PASSED */
 
 	__PERFGROUP_A_MAX,
 	PERFGROUP_A_MAX = __PERFGROUP_A_MAX - 1
