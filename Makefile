@@ -12,6 +12,7 @@ ALL_TARGETS := x86 x86-6.12 x86-rt newest arm64 arm64-6.12 armv7 debug
 KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR) $(if $(filter-out default,$(origin CC)),CC='$(CC)') \
 	$(if $(WERROR),W=1 KCFLAGS=-Werror)
 GUEST = TARGET='$(TARGET)' SMP='$(SMP)' ICOUNT='$(ICOUNT)' PARALLEL='$(PARALLEL)' \
+	PMU_MODEL='$(PMU_MODEL)' PMU_COST='$(PMU_COST)' PMU_SKID='$(PMU_SKID)' \
 	TIMEOUT='$(TIMEOUT)' MEMORY='$(MEMORY)' CMDLINE='$(CMDLINE)'
 
 all: module helper library
@@ -34,11 +35,12 @@ RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' $(KDIR)/include/generat
 
 # MODE:SOURCE:PATH, for each file that goes below PREFIX.
 UNIT := lib/systemd/system/perfgroup.service
+RULES := lib/udev/rules.d/60-perfgroup.rules
 HELPER_FILES := 755:helper/perfgroup:bin/perfgroup \
 	644:module/uapi/perfgroup.h:include/linux/perfgroup.h \
 	644:docs/perfgroup.1:share/man/man1/perfgroup.1 \
 	644:system/completion.bash:share/bash-completion/completions/perfgroup \
-	644:system/udev.rules:lib/udev/rules.d/60-perfgroup.rules \
+	644:system/udev.rules:$(RULES) \
 	644:system/modules-load.conf:lib/modules-load.d/perfgroup.conf \
 	644:system/perfgroup.service:$(UNIT)
 field = $(word $(1),$(subst :, ,$(2)))
@@ -66,7 +68,8 @@ endif
 install-helper: helper
 	$(foreach file,$(HELPER_FILES),install -Dm$(call field,1,$(file)) $(call field,2,$(file)) \
 		$(call installed,$(call field,3,$(file)))$(newline))
-	sed -i 's|@PREFIX@|$(PREFIX)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' $(call installed,$(UNIT))
+	sed -i 's|@PREFIX@|$(PREFIX)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' $(call installed,$(UNIT)) \
+		$(call installed,$(RULES))
 
 install-library: library
 install-library uninstall-library:
@@ -107,7 +110,7 @@ demo:
 		selftests/vm/run.sh selftests/demo.sh
 
 vm-run:
-	@selftests/vm/build.sh $(TARGET)
+	@$(GUEST) selftests/vm/build.sh $(TARGET)
 	@$(GUEST) selftests/vm/run.sh '$(SCRIPT)'
 
 check:
@@ -117,7 +120,7 @@ check-host:
 	@selftests/check.sh host
 
 check-all:
-	@selftests/check.sh $(ALL_TARGETS) busy estimates library host tools
+	@selftests/check.sh $(ALL_TARGETS) models busy estimates library host tables newest:tables tools
 
 check-compat:
 	@selftests/check.sh compat

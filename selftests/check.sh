@@ -9,25 +9,39 @@
 
 RESULTS=$TOP/build/results
 LANES=${LANES:-$((JOBS < 4 ? JOBS : 4))}
+MODELS=$(echo {x86,x86-6.12}-{skx,spr,adl,zen4})
 mkdir -p "$RESULTS"
 
 # jobs_of SUITE: the longest first.
 jobs_of() {
 	case $1 in
-	host | fuzz | dkms | prometheus | tools | *:*) echo "$1" ;;
+	host | tables | fuzz | dkms | prometheus | tools | *:*) echo "$1" ;;
 	compat) echo compat:{command,programs} ;;
-	library) echo library:{arm64,sanitizers,x86,armv7,installed} ;;
-	torture) echo debug:torture ;;
+	library) echo library:{arm64,sanitizers,x86-skx,x86-6.12-adl,armv7,installed} ;;
+	torture) echo {debug,x86-skx,x86-6.12-adl}:torture ;;
 	torture-short) echo x86:torture-short arm64:torture-short ;;
 	# The debug kernel takes minutes for each file of the command's tests.
 	debug-short) echo debug:module ;;
 	# Its instrumentation takes longer than the intervals that are timed.
-	debug) echo debug:{module,stat,split,options,pmu,drivers,rotate} ;;
+	debug) echo debug:{module,stat,split,charges,options,pmu,rotate} debug-adl:{overflows,torture-short} ;;
+	models) for model in $MODELS; do jobs_of "$model"; done ;;
+	*-skx | *-spr | *-adl | *-zen4)
+		# Every metric group takes minutes, and the kernel makes little difference to it.
+		if [[ $1 == x86-6.12-* ]]; then echo "$1:metrics-all"; else echo "$1:metrics"; fi
+		echo "$1":{lines,estimates,multiplex,outages,overflows,events} "library:$1"
+		[[ $1 != *-adl ]] || echo "$1:hybrid"
+		;;
 	# The kernels that are built here have no memory cgroups and no NO_HZ_FULL.
 	busy) echo {x86,x86-6.12,x86-rt}:{busy,stall,quiet} ;;
 	estimates) echo {arm64,arm64-6.12}:estimates ;;
 	*-quick) target "${1%-quick}" && echo "${1%-quick}":{split,stat,module,icount,rotate} ;;
-	*) target "$1" && echo "$1":{split,stat,storm,module,recorder,options,topology,pmu,drivers,icount,rotate} ;;
+	*)
+		target "$1"
+		echo "$1":{split,stat,storm,module,recorder,views,charges,options,topology,pmu,icount,rotate}
+		[ "$KERNEL_ARCH" != arm64 ] || echo "$1":{multiplex,overflows,blame}
+		# It takes kprobes.
+		[[ $1 != x86* ]] || echo "$1:locks"
+		;;
 	esac
 }
 
@@ -35,7 +49,7 @@ jobs_of() {
 programs_of() {
 	case $1 in
 	module)
-		echo {ioctl,read,stream,access,random,history}_test
+		echo {ioctl,read,stream,requests,access,random,history,description}_test
 		[ "$KERNEL_ARCH" != x86 ] || echo ioctl32_test
 		if [ "$TARGET" = debug ]; then echo fault_test; else echo property_test; fi
 		;;
@@ -55,31 +69,34 @@ programs_of() {
 		[ "$KERNEL_ARCH" != x86 ] || echo {perf_options,top}_test.sh
 		;;
 	topology) echo topology_test.sh ;;
+	charges) echo {charges,waits}_test.sh ;;
+	blame | locks) echo "$1_test.sh" ;;
 	recorder)
 		echo {dump,trigger}_test.sh
 		[ "$KERNEL_ARCH" != arm64 ] || echo table_metrics_test.sh
 		;;
 	pmu)
 		echo {pmu,hybrid,braces,lasting,verify}_test.sh
-		# The kernels that are built here have no seccomp.
-		[ -z "$FLAVOUR" ] || echo seccomp_test.sh
+		echo {wrap,hotplug,revoke}_test
+		# The kernels that are built here cannot hibernate.
+		[[ $TARGET != x86* ]] || echo hibernate_test
 		;;
-	drivers)
-		echo {hotplug,overflow,wrap}_test
-		# QEMU's Arm machine has no deep sleep, and the kernels that are built here no suspend.
-		[[ $TARGET != x86* ]] || echo suspend_test
-		[ "$TARGET" != newest ] || echo revoke_test
+	outages) echo {hotplug,x86_package,suspend}_test x86_outage_test.sh ;;
+	overflows) echo overflow_test ;;
+	multiplex)
+		echo multiplex_test.sh
+		[ -z "${PMU_MODEL:-}" ] || echo x86_braces_test.sh rotate_tasks_test
 		;;
-	storm | busy | stall | quiet) echo "$1_test.sh" ;;
-	icount)
-		echo timing_test.sh
-		[ "$KERNEL_ARCH" != arm64 ] || echo multiplex_test.sh
-		;;
+	storm | busy | quiet | views) echo "$1_test.sh" ;;
+	stall) echo stall_test.sh fairness_test ;;
+	icount) echo timing_test.sh ;;
 	rotate)
 		echo rotate_test
 		# Before 6.2 perf does not multiplex the test module's core PMUs.
 		[ "$TARGET" = x86 ] || echo rotate_tasks_test
 		;;
+	events | lines | metrics | hybrid) echo "x86_$1_test.sh" ;;
+	metrics-all) echo x86_metrics_test.sh ;;
 	estimates) echo rotate_cost_test estimates_test.sh ;;
 	*) die "a guest has no job called '$1'" ;;
 	esac
@@ -105,12 +122,16 @@ guest() {
 	export TARGET SMP=4 ICOUNT=0 PARALLEL=0 TIMEOUT=1800
 	[ "$TARGET" != debug ] || TIMEOUT=5400
 	case $2 in
-	icount | recorder | demo | storm | busy | stall | estimates) SMP=1 ICOUNT=1 ;;
-	rotate | options) SMP=2 ;;
+	icount | recorder | views | demo | storm | busy | stall | estimates | multiplex | overflows) SMP=1 ICOUNT=1 ;;
+	blame) SMP=2 ICOUNT=1 ;;
+	rotate | options | charges) SMP=2 ;;
+	events | lines | metrics-all) SMP=2 ;;
+	metrics) export SMP=2 CMDLINE=METRIC_GROUPS=few ;;
 	topology) [ "$KERNEL_ARCH" != x86 ] || export QEMU_FLAGS='-smp sockets=2,cores=2' ;;
 	quiet) export CMDLINE='isolcpus=2,3 nohz_full=2,3' ;;
-	# On x86 the second package of the test PMU is a real one too.
-	pmu | drivers) [ "$KERNEL_ARCH" != x86 ] || export SMP=2 QEMU_FLAGS='-smp sockets=2' ;;
+	pmu) [ "$KERNEL_ARCH" != x86 ] || SMP=2 ;;
+	# The last CPU is a package of its own, and Alder Lake's only Atom. One more is possible.
+	outages | hybrid) export SMP=3 QEMU_FLAGS='-smp sockets=2,cores=2,maxcpus=4' ;;
 	esac
 	case $2 in
 	torture) PARALLEL=1 TIMEOUT=7200 torture 1000000 20000 500 200 ;;
@@ -128,6 +149,11 @@ guest() {
 run_job() {
 	case $1 in
 	host) "$TOP/selftests/host/run.sh" ;;
+	tables) METRIC_MODELS=all "$TOP/selftests/host/run.sh" test_vendor_metrics.py ;;
+	newest:tables)
+		"$VM/prepare.sh" newest >&2
+		METRIC_TABLES=$CACHE/kernel-newest/build/tools/perf/pmu-events/arch run_job tables
+		;;
 	fuzz) "$TOP/selftests/host/fuzz.sh" ;;
 	dkms | prometheus) "$TOP/selftests/install/$1.sh" ;;
 	tools) "$TOP/selftests/tools_test.sh" ;;
@@ -176,9 +202,9 @@ NAMES=$(for suite; do jobs_of "$suite" || exit; done)
 for job in $(xargs -n 1 <<<"$NAMES" | awk '!seen[$0]++'); do
 	rm -f "$(files_of "$job").counts"
 	case $job in
-	debug:* | newest:*)
+	debug[-:]* | newest[-:]*)
 		LATE+=("$job")
-		[[ " ${SLOW_KERNELS[*]} " == *" ${job%:*} "* ]] || SLOW_KERNELS+=("${job%:*}")
+		[[ " ${SLOW_KERNELS[*]} " == *" ${job%%[-:]*} "* ]] || SLOW_KERNELS+=("${job%%[-:]*}")
 		;;
 	*) QUEUE+=("$job") ;;
 	esac

@@ -23,23 +23,27 @@ workload cgroup backup.service fifo sleep 3300 faults 500 sleep 100000 &
 tell '1. web.service answers in microseconds, but now and then it takes milliseconds.
    Have the kernel keep what every service does, at 100 us. No process runs for this.'
 show "perfgroup create rec --for-each-cgroup '.*\.service' \\
-    -e cpu-clock,faults -I 100us --history 2s"
+    -e cpu-clock,wait-clock -I 100us --history 2s"
 
 tell '2. Second by second, the host is all but idle.'
 show 'perfgroup top rec --interval-count 1'
 
-tell '3. Set a trap for any service that has the CPU for 0.09 ms of a 0.1 ms row.'
-show "perfgroup watch rec --trigger 'cpu-clock > 0.09' --before 200ms --after 100ms \\
-    --clock monotonic --timeout 10s -o spike.raw"
-
-tell '4. The service has noticed something at that time too.'
-show 'cat web.log'
-read -r answered _ _ _ _ _ came _ <web.log
+tell '3. Sooner or later the service logs a late answer.'
+# Starting a program can hold a request up for a millisecond too.
+until awk '$10 > 3 { found = 1 } END { exit !found }' web.log; do sleep 0.5; done
+sort -n -k 10 web.log | tail -n 1 >slowest
+show 'cat slowest'
+read -r answered _ _ _ _ _ came _ <slowest
 came=${came%,}
-range=$(awk "BEGIN { printf \"%.3f1,%.3f\", $came - 0.001, $answered + 0.001 }")
+range=$(awk "BEGIN { printf \"%.3f,%.3f\", $came - 0.001, $answered + 0.001 }")
+sleep 0.1
 
-tell '5. Who had the CPU meanwhile, millisecond by millisecond?'
-show "perfgroup report spike.raw --clock monotonic --time $range -I 1ms -e cpu-clock"
+tell '4. Two commands say why.'
+show 'perfgroup dump rec -o spike.raw'
+show "perfgroup report spike.raw --blame web.service --clock monotonic --time $range"
+perfgroup report spike.raw --blame web.service --clock monotonic --time "$range" --format csv >causes
+awk -F, -v late="$(awk "BEGIN { print 1000 * ($answered - $came) }")" \
+	'NR == 2 { found = $7 == "backup.service" && $10 > 0.9 * late } END { exit !found }' causes
 
 perfgroup report spike.raw --clock monotonic --format csv >rows 2>/dev/null
 awk -F, '$9 == "cpu-clock" && $10 > 0.09 {
@@ -49,9 +53,10 @@ awk -F, '$9 == "cpu-clock" && $10 > 0.09 {
 read -r culprit from to <verdict
 tell "$culprit held the CPU from $from to $to, while the request of $came waited."
 
-# Requests come every 0.5 ms, and cache.service has some catching up to do afterwards too.
+# Requests come every 0.5 ms, and cache.service has some catching up to do afterwards too. The last
+# row needs only 0.09 ms of the culprit, so it can end just after the answer, and $to is rounded.
 [ "$culprit" = backup.service ]
 awk "BEGIN { exit !($from > $came - 0.0006 && $from < $came + 0.0002 &&
-	$to < $answered && $to > $answered - 0.001) }"
+	$to < $answered + 0.0001 && $to > $answered - 0.001) }"
 
 [ "${demo:-}" != data ] || cat rows

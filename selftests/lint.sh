@@ -62,7 +62,7 @@ if grep -E "^($WORK/)?module/.*(warning|error)" "$WORK/log"; then
 fi
 
 say "-Werror and clang-tidy"
-make -s -j"$JOBS" -C "$WORK" helper library WERROR=1 SMALL=0
+make -s -j"$JOBS" -C "$WORK" helper library WERROR=1
 selftests/layers.sh objects "$WORK"
 # shellcheck disable=SC2162 # the flags are escaped for a shell
 read -a FLAGS < <(make -s -C helper flags)

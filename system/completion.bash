@@ -41,7 +41,7 @@ _perfgroup_value() {
 		_perfgroup_list "$cur" < <("$program" events 2>/dev/null | awk '$2 == "metric" { print $1 }')
 		;;
 	--clock) _perfgroup_offer '' "$cur" < <(printf '%s\n' monotonic boottime realtime) ;;
-	-G | --cgroup) _perfgroup_list "$cur" < <(_perfgroup_cgroups) ;;
+	-G | --cgroup | --blame) _perfgroup_list "$cur" < <(_perfgroup_cgroups) ;;
 	-p | --pid | -t | --tid) _perfgroup_list "$cur" < <(cd /proc && printf '%s\n' [0-9]*) ;;
 	-o | --output) _filedir ;;
 	--rotate) _perfgroup_offer '' "$cur" <<<off ;;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-# libperfgroup: this folder, on top of lib/ and report/. Everything is built in OUT.
+# libperfgroup: this folder, on top of util/ to rows/. Everything is built in OUT.
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -21,13 +21,13 @@ VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../../dkms.conf)
 SONAME := libperfgroup.so.0
 SHARED := libperfgroup.so.$(VERSION)
 
-# The command's objects cannot be shared: they have no unwind tables, are not position-independent,
-# and may load libpfm4, whose state belongs to the whole process.
+# The command's objects cannot be shared: they are not position-independent, and may load libpfm4,
+# whose state belongs to the whole process.
 OWN_CFLAGS := $(shell MAKEFLAGS= $(MAKE) -s --no-print-directory -C .. flags LIBPFM=0 WERROR='$(WERROR)' \
-	MNL_CFLAGS='$(MNL_CFLAGS)' CC='$(CC)' $(JANSSON:%=JANSSON=%) PREFIX=$(call quote,$(PREFIX)))
+	MNL_CFLAGS='$(MNL_CFLAGS)' CC='$(CC)' PREFIX=$(call quote,$(PREFIX)))
 COMPILE := $(CC) $(OWN_CFLAGS) -I.. -I../../module/uapi $(CPPFLAGS) $(CFLAGS) -fPIC \
 	-fno-semantic-interposition -ffunction-sections -fdata-sections -fno-lto
-SOURCES := $(wildcard ../api/*.c ../report/*.c ../lib/*.c ../lib/*/*.c)
+SOURCES := $(wildcard $(patsubst %,../%/*.c,api rows plan metric event kernel record util))
 OBJECTS := $(SOURCES:../%.c=$(OUT)/%.o)
 EXPORTS := $(shell sed -n 's/^\t\(perfgroup_.*\);/\1/p' libperfgroup.map)
 
@@ -41,7 +41,7 @@ $(OUT)/%.o: ../%.c $(OUT)/flags
 $(OUT)/$(SHARED): $(OBJECTS) libperfgroup.map
 	$(RM) $(OUT)/libperfgroup.so.*
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(OBJECTS) -Wl,-soname,$(SONAME),-z,now \
-		-Wl,--version-script=libperfgroup.map,--gc-sections,--as-needed $(MNL_LIBS) -ldl -lm
+		-Wl,--version-script=libperfgroup.map,--gc-sections,--as-needed $(MNL_LIBS) -ljansson -lm
 
 # One object, in which the other names are local and cannot clash with a program's.
 $(OUT)/libperfgroup.a: $(OBJECTS) libperfgroup.map

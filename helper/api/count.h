@@ -3,7 +3,7 @@
 #define API_COUNT_H
 
 #include "api/libperfgroup.h"
-#include "lib/util/base.h"
+#include "util/base.h"
 
 /* With 32-bit registers, a plain cast is a call that costs as much as the rest of a read. */
 static inline double count_to_double(uint64_t number)

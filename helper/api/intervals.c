@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "api/intervals.h"
-#include "lib/clock.h"
 
 /* The flags up to this one have the same bits in public. */
 #define PUBLIC_FLAGS (2 * ROW_INTERPOLATED - 1)
@@ -45,11 +44,13 @@ static struct interval *intervals_growing(struct intervals *intervals)
 
 static void intervals_start(void *data, uint64_t wall_ns)
 {
+	struct intervals *intervals = data;
+
+	intervals->wall_ns = wall_ns;
 }
 
-static void intervals_add_row(void *data, const struct row *row)
+static void intervals_add_row(struct intervals *intervals, const struct row *row)
 {
-	struct intervals *intervals = data;
 	struct interval *interval = intervals_growing(intervals);
 	const char *name = row->cgroup ?: row->comm;
 	size_t size = name ? strlen(name) + 1 : 0;
@@ -79,6 +80,12 @@ static void intervals_add_row(void *data, const struct row *row)
 	PUSH(intervals->ctx, interval->rows, interval->public.nr_rows, copy);
 }
 
+static void intervals_add_rows(void *data, const struct row_set *set)
+{
+	for (size_t i = 0; i < set->nr; i++)
+		intervals_add_row(data, &set->rows[i]);
+}
+
 static void intervals_end_tick(void *data, const struct tick_summary *summary)
 {
 	struct intervals *intervals = data;
@@ -90,7 +97,7 @@ static void intervals_end_tick(void *data, const struct tick_summary *summary)
 	public = &interval->public;
 	public->time_ns = summary->time_ns;
 	public->monotonic_ns = intervals->start_ns + summary->time_ns;
-	public->realtime_ns = clock_wall_ns(intervals->ctx, public->monotonic_ns);
+	public->realtime_ns = intervals->wall_ns + summary->time_ns;
 	public->missed = summary->missed;
 	public->lost = summary->lost;
 	public->rows = (const struct perfgroup_row *const *)interval->rows;
@@ -101,7 +108,7 @@ static void intervals_end_tick(void *data, const struct tick_summary *summary)
 
 const struct row_ops intervals_ops = {
 	.start = intervals_start,
-	.row = intervals_add_row,
+	.rows = intervals_add_rows,
 	.end_tick = intervals_end_tick,
 };
 

@@ -3,13 +3,14 @@
 #define API_INTERVALS_H
 
 #include "api/libperfgroup.h"
-#include "report/row.h"
+#include "rows/row.h"
 
 /* The end of a stream's pipeline: copies rows into public form, and queues them by tick. */
 struct intervals {
 	struct context *ctx;
 	const struct perfgroup_event *events;
 	uint64_t start_ns; /* of time 0, on the host's clock */
+	uint64_t wall_ns; /* the same instant since 1970, as of the latest tick */
 	struct interval *growing; /* or NULL */
 	struct interval *first; /* of those that wait */
 	struct interval *last;

@@ -75,7 +75,9 @@ struct perfgroup_event {
 struct perfgroup_self;
 
 enum perfgroup_self_flag {
-	PERFGROUP_SELF_SYSCALL = 1 /* never read the hardware directly */
+	PERFGROUP_SELF_SYSCALL = 1, /* never read the hardware directly, which is the default */
+	/* Read it directly where that works. If root then switches that off, a read can be fatal. */
+	PERFGROUP_SELF_DIRECT = 2
 };
 
 /**
@@ -231,7 +233,7 @@ struct perfgroup_stream_config {
 
 /* perfgroup(1) explains each, under the same name in lower case. */
 enum perfgroup_row_flag {
-	PERFGROUP_ROW_GAP = 1 << 0, /* it also covers intervals that were missed or lost */
+	PERFGROUP_ROW_GAP = 1 << 0, /* counting was interrupted, so some counts are missing */
 	PERFGROUP_ROW_PARTIAL = 1 << 1, /* it lacks some counts */
 	PERFGROUP_ROW_LATE = 1 << 2,
 	PERFGROUP_ROW_STALE = 1 << 3,

@@ -16,8 +16,15 @@ struct line {
 	const struct region *region;
 	const struct perfgroup_event *event;
 	const struct region_sum *sum;
-	const char *status;
+	enum perfgroup_count_state state;
 	double total, min, max, inside, nested;
+};
+
+static const char *const state_names[] = {
+	[PERFGROUP_COUNT_OK] = "ok",
+	[PERFGROUP_COUNT_SCALED] = "scaled",
+	[PERFGROUP_COUNT_NOT_COUNTED] = "not counted",
+	[PERFGROUP_COUNT_ERROR] = "error",
 };
 
 /* The next region in the order of the tree, or NULL. */
@@ -58,14 +65,12 @@ static struct line line_of(const struct perfgroup_self *self, const struct regio
 	};
 
 	count_scale(&total);
-	if (sum->total.state == PERFGROUP_COUNT_ERROR) {
-		line.status = "error";
-	} else if (total.state == PERFGROUP_COUNT_NOT_COUNTED || !region->calls) {
-		line.status = "not counted";
-	} else {
-		line.status = total.state == PERFGROUP_COUNT_OK ? "ok" : "scaled";
+	if (sum->total.state == PERFGROUP_COUNT_ERROR)
+		line.state = PERFGROUP_COUNT_ERROR;
+	else
+		line.state = region->calls ? total.state : PERFGROUP_COUNT_NOT_COUNTED;
+	if (line.state == PERFGROUP_COUNT_OK || line.state == PERFGROUP_COUNT_SCALED)
 		line.total = in_unit(event, total.scaled);
-	}
 	return line;
 }
 
@@ -108,7 +113,7 @@ static void json_line(struct strbuf *text, const struct line *line)
 	json_integer(text, "raw", line->sum->total.count);
 	json_integer(text, "enabled_ns", line->sum->total.enabled_ns);
 	json_integer(text, "running_ns", line->sum->total.running_ns);
-	json_string(text, "status", line->status);
+	json_string(text, "status", state_names[line->state]);
 	json_number(text, "cost", line->inside);
 	json_number(text, "nested_cost", line->nested);
 	strbuf_string(text, "}\n");
@@ -165,11 +170,11 @@ static void table_line(struct strbuf *text, const struct line *line)
 	table_number(text, line->event, line->min);
 	table_number(text, line->event, line->max);
 	table_event(text, line->event);
-	if (streq(line->status, "scaled"))
+	if (line->state == PERFGROUP_COUNT_SCALED)
 		strbuf_printf(text, " (scaled from %.2f%%)",
 			      100 * (double)total->running_ns / (double)total->enabled_ns);
-	else if (!streq(line->status, "ok"))
-		strbuf_printf(text, " (%s)", line->status);
+	else if (line->state != PERFGROUP_COUNT_OK)
+		strbuf_printf(text, " (%s)", state_names[line->state]);
 	strbuf_char(text, '\n');
 }
 

@@ -11,7 +11,7 @@
  * registers_are_open() says whether it has, where the CPU tells.
  */
 
-#include "lib/util/base.h"
+#include "util/base.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #define HAVE_REGISTERS 1

@@ -10,11 +10,12 @@
 #include "api/c_locale.h"
 #include "api/registers.h"
 #include "api/self.h"
-#include "lib/diagnose.h"
-#include "lib/event/attr.h"
-#include "lib/plan/plan.h"
-#include "lib/util/cpus.h"
-#include "lib/util/files.h"
+#include "event/pmu.h"
+#include "event/attr.h"
+#include "plan/init.h"
+#include "plan/topdown.h"
+#include "util/cpus.h"
+#include "util/files.h"
 
 #ifdef __aarch64__
 #define ASK_FOR_ACCESS 2 /* in config1: the term "rdpmc" of Arm's core PMUs */
@@ -120,14 +121,65 @@ static int self_refuse(struct context *ctx, const struct event *event, int error
 	if (error == -EACCES || error == -EPERM)
 		why = "perf does not allow it: that takes CAP_PERFMON or a lower kernel.perf_event_paranoid, and no seccomp filter against it";
 	else if (error == -ENOENT)
-		why = diagnose_pmu(ctx) ?: "this machine's PMU does not have it";
+		why = pmu_why_none(ctx) ?: "this machine's PMU does not have it";
 	return ctx_fail(ctx, error, "cannot count %s: %s", event->name, why ?: strerror(-error));
 }
 
-/* The group that the counter should join: that of its braces, or the last one without any. */
+/* Returns 0 or a negative errno. */
+static int clock_open(struct context *ctx, struct self_clock *clock, struct event *event,
+		      const struct counter *counter, uint32_t flags)
+{
+	static const struct counter dummy = { .type = PERF_TYPE_SOFTWARE,
+					      .config = { PERF_COUNT_SW_DUMMY } };
+	const struct event leader = { .flags = flags | PERFGROUP_MEMBER_EXCLUDE_KERNEL };
+	const char *why_syscall = "it never counts";
+
+	clock->fd = counter_try_open(&leader, &dummy, -1, false);
+	if (clock->fd < 0)
+		return clock->fd;
+	clock->member_fd = counter_open(ctx, event, counter, clock->fd, &why_syscall);
+	if (clock->member_fd < 0) {
+		close(clock->fd);
+		return clock->member_fd;
+	}
+	ioctl(clock->member_fd, PERF_EVENT_IOC_DISABLE, 0);
+	clock->is_open = true;
+	return 0;
+}
+
+static void clock_close(const struct self_clock *clock)
+{
+	if (!clock->is_open)
+		return;
+	close(clock->member_fd);
+	close(clock->fd);
+}
+
+/*
+ * Returns the descriptor of the core_clock for the counter's type of core, or a negative errno. It is
+ * opened before the type's events, since a pinned group that fails takes later ones with it.
+ */
+static int self_open_clock(struct perfgroup_self *self, struct event *event,
+			   const struct counter *counter)
+{
+	struct core_clock *core;
+
+	for (size_t i = 0; i < self->nr_clocks; i++) {
+		if (streq(self->clocks[i].core_type, counter->pmu))
+			return self->clocks[i].clock.fd;
+	}
+	core = APPEND(self->ctx, self->clocks, self->nr_clocks);
+	if (!core)
+		return ctx_error(self->ctx);
+	*core = (struct core_clock){ .core_type = counter->pmu };
+	return clock_open(self->ctx, &core->clock, event, counter, PERFGROUP_MEMBER_PINNED) ?:
+		       core->clock.fd;
+}
+
+/* The group to join: that of its slots counter, or of its braces, or the last one of neither. */
 static struct self_group *self_find_group(const struct perfgroup_self *self,
 					  const struct event *event, const char *core_type,
-					  size_t room)
+					  const struct counter *slots)
 {
 	for (size_t i = self->nr_groups; i--;) {
 		struct self_group *group = &self->groups[i];
@@ -135,35 +187,62 @@ static struct self_group *self_find_group(const struct perfgroup_self *self,
 
 		if (!streq(group->core_type, core_type))
 			continue;
-		if (event->braced ? first->group == event->group :
-				    !first->braced && group->nr < room &&
-					    event_is_pinned(first) == event_is_pinned(event))
+		if (slots ? group->slots == slots :
+		    event->braced ?
+			    first->group == event->group :
+			    !first->braced && !group->slots && group->nr < self->max_loose &&
+				    event_is_pinned(first) == event_is_pinned(event))
 			return group;
 	}
 	return NULL;
 }
 
-static int self_add_counter(struct perfgroup_self *self, struct event *event, size_t index,
-			    const struct counter *counter, const char *why)
+/* Why a thread cannot count @planned, as far as is known without opening it; or NULL. */
+static const char *self_find_obstacle(const struct perfgroup_self *self,
+				      const struct planned_member *planned, const char *core_type)
 {
+	const struct counter *counter = planned->counter;
+	const struct event *event = planned->event;
+
+	if (counter_is_shared(counter) || counter->level)
+		return "it belongs to a package or device, not to a thread";
+	if (counter_is_wait(counter))
+		return "only the module counts it: use a stream";
+	if (counter->chosen_cpus)
+		return "a thread is counted on every CPU: drop cpu=";
+	if (event->sampled)
+		return "a thread is read, not sampled: drop :S";
+	if (counter->needs_slots && planned->twin)
+		return "a core has this counter once: name it once";
+	if (planned->slots == counter && event->braced && !event->weak &&
+	    self_find_group(self, event, core_type, NULL))
+		return TOPDOWN_MODES_DIFFER;
+	return NULL;
+}
+
+static int self_add_counter(struct perfgroup_self *self, const struct planned_member *planned,
+			    size_t index, const char *why)
+{
+	const struct counter *counter = planned->counter;
 	const char *core_type = counter->hybrid ? counter->pmu : NULL;
-	struct self_group *group =
-		self_find_group(self, event, core_type,
-				counter->needs_slots ? PERFGROUP_MAX_MEMBERS : self->max_loose);
+	const char *obstacle = self_find_obstacle(self, planned, core_type);
+	struct event *event = planned->event;
+	struct self_group *group = self_find_group(self, event, core_type, planned->slots);
 	struct context *ctx = self->ctx;
 	struct self_member *member;
-	int fd = -EINVAL;
+	int fd = -EINVAL, clock_fd = 0;
 
-	if (counter->uncore || counter->per_package || counter->level)
-		return self_refuse(ctx, event, -EINVAL,
-				   "it belongs to a package or device, not to a thread");
-	if (event->sampled)
-		return self_refuse(ctx, event, -EINVAL, "a thread is read, not sampled: drop :S");
+	if (obstacle)
+		return self_refuse(ctx, event, -EINVAL, obstacle);
 	if (group && group->nr == PERFGROUP_MAX_MEMBERS)
 		return self_refuse(ctx, event, -E2BIG, "a group has at most 64 events: split it");
 	if (group && event_is_pinned(event) && !event_is_pinned(group->first))
 		return self_refuse(ctx, event, -EINVAL, "only a whole group can be pinned");
 	why = why ?: counter_why_syscall(ctx, counter);
+	if (core_type)
+		clock_fd = self_open_clock(self, event, counter);
+	if (clock_fd < 0)
+		return self_refuse(ctx, event, clock_fd, NULL);
 	if (group)
 		fd = counter_open(ctx, event, counter, group->members->fd, &why);
 	if (fd == -EINVAL) {
@@ -177,12 +256,14 @@ static int self_add_counter(struct perfgroup_self *self, struct event *event, si
 		group = NULL;
 	}
 	if (fd < 0)
-		return self_refuse(ctx, event, fd,
-				   counter->needs_slots ? "list slots before it" : NULL);
+		return self_refuse(ctx, event, fd, NULL);
 	if (!group)
 		PUSH(ctx, self->groups, self->nr_groups,
-		     ((struct self_group){
-			     .first = event, .core_type = core_type, .cpus = counter->cpus }));
+		     ((struct self_group){ .first = event,
+					   .core_type = core_type,
+					   .cpus = counter->cpus,
+					   .clock_fd = clock_fd,
+					   .slots = planned->twin ? NULL : planned->slots }));
 	group = group ?: ctx_error(ctx) ? NULL : &self->groups[self->nr_groups - 1];
 	member = group ? APPEND(ctx, group->members, group->nr) : NULL;
 	if (!member) {
@@ -192,9 +273,17 @@ static int self_add_counter(struct perfgroup_self *self, struct event *event, si
 	*member = (struct self_member){
 		.index = index,
 		.fd = fd,
-		.never_scaled = counter->hybrid && event->nr_counters == 1,
+		.is_hidden = member_is_hidden(planned),
 	};
+	group->has_parts |= core_type || member->is_hidden;
 	group->why_syscall = group->why_syscall ?: why;
+	if (group->nr == 1 && event_is_pinned(event)) {
+		int error = clock_open(ctx, &group->witness, event, counter, 0);
+
+		if (error)
+			return self_refuse(ctx, event, error, NULL);
+		self->needs_amending = true;
+	}
 	return ctx_error(ctx);
 }
 
@@ -230,13 +319,16 @@ static const char *group_map(struct self_group *group)
 static void self_start(struct perfgroup_self *self, size_t nr_events)
 {
 	bool *seen = ctx_alloc(self->ctx, nr_events * sizeof(*seen));
+	struct group_reading clock;
 
+	if (!seen || ctx_error(self->ctx))
+		return;
 	for (size_t i = 0; i < self->nr_groups && !ctx_error(self->ctx); i++) {
 		struct self_group *group = &self->groups[i];
 
 		for (size_t j = 0; j < group->nr; j++) {
 			group->members[j].adds = seen[group->members[j].index];
-			seen[group->members[j].index] = true;
+			seen[group->members[j].index] |= !group->members[j].is_hidden;
 		}
 		group->why_syscall = group->why_syscall ?: group_map(group);
 		group->is_direct = !group->why_syscall;
@@ -244,10 +336,23 @@ static void self_start(struct perfgroup_self *self, size_t nr_events)
 		if (!group->is_direct)
 			group_unmap(group);
 	}
+	/* Clocks start first and are read last, so that they see all of the time on other types. */
+	for (size_t i = 0; i < self->nr_clocks; i++)
+		ioctl(self->clocks[i].clock.fd, PERF_EVENT_IOC_ENABLE, 0);
 	for (size_t i = 0; i < self->nr_groups && !ctx_error(self->ctx); i++) {
 		if (ioctl(self->groups[i].members->fd, PERF_EVENT_IOC_ENABLE, 0))
 			self_refuse(self->ctx, self->groups[i].first, -errno, NULL);
 	}
+	for (size_t i = 0; i < self->nr_groups; i++) {
+		struct self_group *group = &self->groups[i];
+
+		if (group->core_type && read(group->clock_fd, &clock, sizeof(clock)) > 0)
+			group->clock_lead = clock.running;
+		if (group->witness.is_open)
+			ioctl(group->witness.fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+	if (self->nr_clocks && read(self->clocks->clock.fd, &clock, sizeof(clock)) > 0)
+		self->clocks_lead = clock.enabled;
 }
 
 /* A child of fork() has neither the counters nor their pages, and finds out without a system call. */
@@ -284,13 +389,18 @@ static void self_stop(struct perfgroup_self *self)
 		}
 		for (size_t j = group->nr; j--;)
 			close(group->members[j].fd);
+		clock_close(&group->witness);
 	}
+	for (size_t i = 0; i < self->nr_clocks; i++)
+		clock_close(&self->clocks[i].clock);
 	self->nr_groups = 0;
+	self->nr_clocks = 0;
 }
 
-static void self_add_events(struct perfgroup_self *self, struct events *events, const char *why)
+/* All the counters to open, each after its leader. */
+static struct member_list self_list_members(struct context *ctx, const struct events *events)
 {
-	struct context *ctx = self->ctx;
+	struct member_list list = {};
 
 	for (size_t i = 0; i < events->nr && !ctx_error(ctx); i++) {
 		struct event *event = &events->event[i];
@@ -299,9 +409,12 @@ static void self_add_events(struct perfgroup_self *self, struct events *events, 
 			self_refuse(ctx, event, -EINVAL, "it is no counter: use task-clock");
 		if (event->absent)
 			self_refuse(ctx, event, -ENODEV, "no CPU of its type is online");
-		for (size_t j = 0; j < event->nr_counters && !ctx_error(ctx); j++)
-			self_add_counter(self, event, i, &event->counters[j], why);
+		for (size_t j = 0; j < event->nr_counters; j++)
+			PUSH(ctx, list.member, list.nr,
+			     ((struct planned_member){ .event = event,
+						       .counter = &event->counters[j] }));
 	}
+	return topdown_arrange(ctx, list);
 }
 
 /* Whether it is for the type of core that the thread is on. */
@@ -337,8 +450,9 @@ static bool self_wants_smaller_groups(struct perfgroup_self *self)
 	for (size_t i = 0; i < self->nr_groups && self->max_loose > 1; i++) {
 		const struct self_group *group = &self->groups[i];
 
-		if (group->nr == 1 || group->first->braced || !group_is_here(group) ||
-		    event_is_pinned(group->first) || group_gets_on_pmu(group))
+		if (group->nr == 1 || group->first->braced || group->slots ||
+		    !group_is_here(group) || event_is_pinned(group->first) ||
+		    group_gets_on_pmu(group))
 			continue;
 		self->max_loose = min_u64(self->max_loose, group->nr) - 1;
 		return true;
@@ -348,26 +462,33 @@ static bool self_wants_smaller_groups(struct perfgroup_self *self)
 
 static int self_open(struct perfgroup_self *self, const char *events, unsigned int flags)
 {
-	const char *why = flags & PERFGROUP_SELF_SYSCALL ? "the program has asked for that" : NULL;
-	static const int32_t calling_thread;
+	const char *why = flags == PERFGROUP_SELF_DIRECT ?
+				  NULL :
+				  "the program has not asked for PERFGROUP_SELF_DIRECT";
+	int32_t calling_thread = 0;
 	struct plan_spec spec = {
-		.target = PERFGROUP_TARGET_THREADS,
+		.pids_are_threads = true,
+		.is_own_thread = true,
 		.pids = &calling_thread,
 		.nr_pids = 1,
 	};
 	struct context *ctx = self->ctx;
+	struct member_list list;
 	struct plan plan;
 
-	if (flags & ~PERFGROUP_SELF_SYSCALL)
+	if (flags & ~(PERFGROUP_SELF_SYSCALL | PERFGROUP_SELF_DIRECT))
 		return ctx_fail(ctx, -EINVAL, "the flags %#x are unknown", flags);
 	strvec_add(ctx, &spec.expressions, events ?: "");
 	strvec_add(ctx, &spec.filters, "");
 	if (ctx_error(ctx) || plan_init(ctx, &plan, &spec) || self_mark_owner(self))
 		return ctx_error(ctx);
+	list = self_list_members(ctx, &plan.events);
 	self->max_loose = PERFGROUP_MAX_MEMBERS;
 	do {
 		self_stop(self);
-		self_add_events(self, &plan.events, why);
+		for (size_t i = 0; i < list.nr && !ctx_error(ctx); i++)
+			self_add_counter(self, &list.member[i],
+					 list.member[i].event - plan.events.event, why);
 	} while (!ctx_error(ctx) && self_wants_smaller_groups(self));
 	self->events = ctx_alloc(ctx, plan.events.nr * sizeof(*self->events));
 	for (size_t i = 0; i < plan.events.nr && !ctx_error(ctx); i++) {
@@ -378,6 +499,11 @@ static int self_open(struct perfgroup_self *self, const char *events, unsigned i
 			.unit = event->counters->unit ?: "",
 			.scale = event->counters->scale,
 		};
+		if (event->misses_a_type && !self->misses_a_type)
+			self->misses_a_type = ctx_alloc(ctx, plan.events.nr * sizeof(bool));
+		if (self->misses_a_type)
+			self->misses_a_type[i] = event->misses_a_type;
+		self->needs_amending |= event->misses_a_type;
 	}
 	self_start(self, plan.events.nr);
 	self->nr_events = ctx_error(ctx) ? 0 : plan.events.nr;

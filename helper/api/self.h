@@ -7,7 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "api/count.h"
-#include "lib/event/event.h"
+#include "event/event.h"
 
 /* What read(2) gives for a leader. */
 struct group_reading {
@@ -21,8 +21,28 @@ struct self_member {
 	const struct perf_event_mmap_page *page; /* if the group is direct */
 	size_t index; /* of its event */
 	int fd;
+	bool is_hidden; /* a slots counter that is there only to lead topdown events */
 	bool adds; /* an earlier group has this event on another type of core */
-	bool never_scaled; /* it is for one type of core, and cannot run on the others */
+};
+
+/*
+ * A clock is a software event with a hardware sibling, so perf times it as it does that sibling,
+ * and runs it only on that type of core. The sibling stays disabled, so as to take no counter.
+ */
+struct self_clock {
+	int fd;
+	int member_fd;
+	bool is_open;
+};
+
+/*
+ * An event for one type of core is enabled wherever the thread runs, so its two times cannot tell
+ * another type from multiplexing. This clock is pinned, so as never to wait: its running time is
+ * the thread's time on one type.
+ */
+struct core_clock {
+	const char *core_type;
+	struct self_clock clock;
 };
 
 /* A perf group. Its first member leads it. */
@@ -30,9 +50,15 @@ struct self_group {
 	struct self_member *members;
 	size_t nr;
 	bool is_direct;
+	bool has_parts; /* it is for one type of core, or has a hidden member */
 	const struct event *first;
+	const struct counter *slots; /* its leader, if topdown events may follow that */
 	const char *core_type; /* the PMU, on a machine with several types of core */
 	const char *cpus; /* of that type */
+	int clock_fd; /* that type's core_clock */
+	uint64_t clock_lead; /* the most that it can have run before this group was enabled */
+	/* If the group is pinned: a clock that is not, and so goes on when the group fails. */
+	struct self_clock witness;
 	const char *why_syscall; /* or NULL, as far as is known before its pages are mapped */
 };
 
@@ -40,6 +66,11 @@ struct perfgroup_self {
 	const uintptr_t *owner; /* the opener's &opener_tid, in a page that fork() zeroes */
 	struct self_group *groups;
 	size_t nr_groups;
+	struct core_clock *clocks;
+	size_t nr_clocks;
+	bool *misses_a_type; /* for each event, as in struct event; NULL if none does */
+	bool needs_amending; /* it misses a type, or a group has a witness */
+	uint64_t clocks_lead; /* the most that the first core_clock has run before the last began */
 	size_t nr_events; /* 0 if the opening failed */
 	struct perfgroup_event *events;
 	struct context *ctx;

@@ -9,6 +9,9 @@
 /* A thread that is stepped by a debugger is switched out in every attempt. */
 #define DIRECT_ATTEMPTS 3
 
+/* Between the clocks of two CPUs. */
+#define CLOCK_SKEW_NS 20000
+
 enum attempt {
 	ATTEMPT_DONE,
 	ATTEMPT_INTERRUPTED, /* the kernel has changed a page meanwhile */
@@ -90,16 +93,33 @@ static inline enum attempt group_read_directly(const struct self_group *group,
 	return page_lock(leader) == lock ? ATTEMPT_DONE : ATTEMPT_INTERRUPTED;
 }
 
-/* Each type of core's counter is enabled while the thread runs on any, and is read at its own time. */
-static void count_add_core_type(struct perfgroup_count *sum, uint64_t count, uint64_t enabled,
-				uint64_t running)
+static inline void count_set(struct perfgroup_count *count, const struct group_reading *reading,
+			     size_t member)
 {
+	count->count = reading->counts[member];
+	count->enabled_ns = reading->enabled;
+	count->running_ns = reading->running;
+	count->flags = 0;
+	count->reserved = 0;
+	count_scale(count);
+}
+
+/* Each type is scaled at its own rate; one that has never had a turn, at that of the others. */
+static void count_add_core_type(struct perfgroup_count *sum, const struct group_reading *reading,
+				size_t member)
+{
+	struct perfgroup_count part, before = *sum;
+
 	if (sum->state == PERFGROUP_COUNT_ERROR)
 		return;
-	sum->count += count;
-	sum->running_ns += running;
-	sum->enabled_ns = max_u64(min_u64(sum->enabled_ns, enabled), sum->running_ns);
+	count_set(&part, reading, member);
+	sum->count += part.count;
+	sum->enabled_ns += part.enabled_ns;
+	sum->running_ns += part.running_ns;
 	count_scale(sum);
+	if (before.state != PERFGROUP_COUNT_NOT_COUNTED &&
+	    part.state != PERFGROUP_COUNT_NOT_COUNTED)
+		sum->scaled = before.scaled + part.scaled;
 }
 
 /* A pinned group that has lost the PMU reads as empty. */
@@ -110,39 +130,122 @@ static void group_set_error(const struct self_group *group, struct perfgroup_cou
 			(struct perfgroup_count){ .state = PERFGROUP_COUNT_ERROR };
 }
 
+/* Returns 0, -ENODATA for a pinned group that has lost the PMU, or another negative errno. */
+static inline int leader_read(int fd, size_t nr, struct group_reading *reading)
+{
+	int saved = errno, error;
+	/* Not read(), in which a thread can be cancelled. */
+	ssize_t size = syscall(SYS_read, fd, reading, sizeof(*reading));
+
+	if (size == (ssize_t)((3 + nr) * sizeof(uint64_t)))
+		return 0;
+	error = size < 0 ? -errno : size ? -EIO : -ENODATA;
+	errno = saved;
+	return error;
+}
+
+/*
+ * Leaves a reading only the enabled time that the thread has spent on the group's type of core.
+ * The group and the clock are read one after the other, so there are two figures for the time that
+ * the group has lost there. Neither is too high, and one of them is exact.
+ */
+static int group_leave_out_other_types(const struct self_group *group,
+				       struct group_reading *reading)
+{
+	struct group_reading clock;
+	int error = leader_read(group->clock_fd, 2, &clock);
+	uint64_t lost, lag;
+
+	if (error)
+		return error;
+	/* Exact if the thread is on this type, so that its time on the others stands still. */
+	lost = sub_or_zero(reading->enabled - reading->running, clock.enabled - clock.running);
+	if (lost || clock.running > reading->running + group->clock_lead) {
+		error = leader_read(group->members->fd, group->nr, reading);
+		/* Exact if it is on another, so that the group's running time stands still. */
+		lag = sub_or_zero(clock.running, reading->running);
+		if (lost || lag > group->clock_lead)
+			lost = max_u64(lost, lag);
+	}
+	reading->enabled = reading->running + lost;
+	return error;
+}
+
+/* For a group that has_parts. */
+static noinline int group_store_parts(const struct self_group *group, struct group_reading *reading,
+				      struct perfgroup_count *counts)
+{
+	int error = 0;
+
+	if (group->core_type && reading->running < reading->enabled)
+		error = group_leave_out_other_types(group, reading);
+	for (size_t i = 0; i < group->nr && !error; i++) {
+		const struct self_member *member = &group->members[i];
+
+		if (member->is_hidden)
+			continue;
+		if (member->adds)
+			count_add_core_type(&counts[member->index], reading, i);
+		else
+			count_set(&counts[member->index], reading, i);
+	}
+	return error;
+}
+
+/*
+ * The thread's exit erases a pinned group's error, which leaves it behind its witness. That starts
+ * later, and is read earlier.
+ */
+static int group_check_witness(const struct self_group *group)
+{
+	struct group_reading witness, reading;
+	int error = leader_read(group->witness.fd, 2, &witness);
+
+	error = error ?: leader_read(group->members->fd, group->nr, &reading);
+	if (error || reading.enabled + CLOCK_SKEW_NS >= witness.enabled)
+		return error;
+	return -ENODATA;
+}
+
 /* Not inline, so that a direct read does not pay for this one's stack. */
 static noinline int group_read_by_syscall(const struct self_group *group,
 					  struct perfgroup_count *counts)
 {
 	struct group_reading reading;
-	int saved = errno;
-	/* Not read(), in which a thread can be cancelled. */
-	ssize_t size = syscall(SYS_read, group->members->fd, &reading, sizeof(reading));
+	int error = leader_read(group->members->fd, group->nr, &reading);
 
-	if (size != (ssize_t)((3 + group->nr) * sizeof(uint64_t))) {
-		int error = size < 0 ? -errno : -EIO;
-
-		errno = saved;
+	if (!error && !group->has_parts) {
+		for (size_t i = 0; i < group->nr; i++)
+			count_set(&counts[group->members[i].index], &reading, i);
+		return 0;
+	}
+	error = error ?: group_store_parts(group, &reading, counts);
+	if (error)
 		group_set_error(group, counts);
-		return size ? error : 0;
-	}
-	for (size_t i = 0; i < group->nr; i++) {
-		const struct self_member *member = &group->members[i];
-		struct perfgroup_count *count = &counts[member->index];
+	return error == -ENODATA ? 0 : error;
+}
 
-		if (member->adds) {
-			count_add_core_type(count, reading.counts[i], reading.enabled,
-					    reading.running);
-			continue;
-		}
-		count->count = reading.counts[i];
-		count->enabled_ns = member->never_scaled ? reading.running : reading.enabled;
-		count->running_ns = reading.running;
-		count->flags = 0;
-		count->reserved = 0;
-		count_scale(count);
+/*
+ * Time on a type of core that was offline at the start has no counter, so it is estimated as time
+ * off the PMU is. It is what the other types' clocks, which are read later, leave of the whole.
+ */
+static void self_add_missed_type(const struct perfgroup_self *self, struct perfgroup_count *counts)
+{
+	uint64_t missed = 0;
+
+	for (size_t i = 0; i < self->nr_clocks; i++) {
+		struct group_reading clock;
+
+		if (leader_read(self->clocks[i].clock.fd, 2, &clock))
+			return;
+		missed = sub_or_zero(i ? missed : clock.enabled, clock.running);
 	}
-	return 0;
+	for (size_t i = 0; i < self->nr_events && missed > self->clocks_lead; i++) {
+		if (!self->misses_a_type[i] || counts[i].state == PERFGROUP_COUNT_ERROR)
+			continue;
+		counts[i].enabled_ns += missed;
+		count_scale(&counts[i]);
+	}
 }
 
 /* A caller that ignores the result must not take what was in its array for values. */
@@ -151,6 +254,23 @@ static noinline int read_fail(struct perfgroup_count *counts, size_t nr, int err
 	for (size_t i = 0; i < nr; i++)
 		counts[i] = (struct perfgroup_count){ .state = PERFGROUP_COUNT_ERROR };
 	return error;
+}
+
+/* Corrects @counts for what their groups' own readings cannot show. */
+static noinline int self_amend(const struct perfgroup_self *self, struct perfgroup_count *counts)
+{
+	for (size_t i = 0; i < self->nr_groups && !self_is_mine(self); i++) {
+		const struct self_group *group = &self->groups[i];
+		int error = group->witness.is_open ? group_check_witness(group) : 0;
+
+		if (error == -ENODATA)
+			group_set_error(group, counts);
+		else if (error)
+			return read_fail(counts, self->nr_events, error);
+	}
+	if (self->misses_a_type)
+		self_add_missed_type(self, counts);
+	return 0;
 }
 
 int perfgroup_self_read(const struct perfgroup_self *self, struct perfgroup_count *counts,
@@ -177,5 +297,5 @@ int perfgroup_self_read(const struct perfgroup_self *self, struct perfgroup_coun
 		if (error)
 			return read_fail(counts, self->nr_events, error);
 	}
-	return 0;
+	return self->needs_amending ? self_amend(self, counts) : 0;
 }

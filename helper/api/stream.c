@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* A reader and a pipeline, driven from the program's own event loop. */
+#include <poll.h>
 #include <stddef.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
@@ -7,11 +8,13 @@
 
 #include "api/c_locale.h"
 #include "api/intervals.h"
-#include "lib/clock.h"
-#include "lib/kept.h"
-#include "lib/reader.h"
-#include "lib/rotation.h"
-#include "report/pipeline.h"
+#include "plan/create.h"
+#include "plan/init.h"
+#include "kernel/kept.h"
+#include "kernel/reader.h"
+#include "kernel/rotation.h"
+#include "plan/restore.h"
+#include "rows/pipeline.h"
 
 #define NEVER UINT64_MAX
 #define AT_ONCE 1
@@ -29,8 +32,8 @@ _Static_assert(sizeof(struct perfgroup_stream_config) == FIRST_CONFIG_SIZE,
 #define BY_TASK (PERFGROUP_STREAM_PER_THREAD | PERFGROUP_STREAM_PER_PROCESS)
 
 struct perfgroup_stream {
-	struct reader reader; /* first, so that its callbacks find the stream */
 	struct context *ctx;
+	struct reader reader;
 	struct plan plan; /* of a kept group, only the description */
 	struct metrics no_metrics;
 	struct pipeline *pipeline;
@@ -40,13 +43,9 @@ struct perfgroup_stream {
 	int epoll_fd; /* for the program; holds the subscription and @timer_fd */
 	int timer_fd;
 	uint64_t timer_ns; /* when that expires */
-	uint64_t check_ns; /* when to ask whether the groups have ended */
-	uint64_t flush_ns; /* when to stop waiting for later rates */
-	bool has_ended;
 	const char *notes[MAX_NOTES];
 	size_t nr_notes;
 	const char *note_taken;
-	uint64_t datagram[PERFGROUP_MAX_DATAGRAM / sizeof(uint64_t)];
 };
 
 static void stream_take_note(void *data, const struct message *note)
@@ -59,20 +58,23 @@ static void stream_take_note(void *data, const struct message *note)
 		stream->notes[stream->nr_notes++] = memcpy(text, note->text, size);
 }
 
-static void stream_take_record(struct reader *reader, enum record_type type, const void *data,
-			       size_t size)
+static void stream_take_record(void *data, enum record_type type, const void *bytes, size_t size)
 {
-	if (!ctx_error(reader->ctx))
-		pipeline_feed(((struct perfgroup_stream *)reader)->pipeline, type, data, size);
-}
+	struct perfgroup_stream *stream = data;
+	struct context *ctx = stream->ctx;
+	const char *name = stream->plan.desc.name;
 
-static bool stream_take_datagram(struct reader *reader)
-{
-	struct perfgroup_stream *stream = (struct perfgroup_stream *)reader;
-	ssize_t size = subscription_receive(reader->subscription, stream->datagram);
-
-	return size > 0 &&
-	       !pipeline_feed(stream->pipeline, RECORD_DATAGRAM, stream->datagram, size);
+	pipeline_feed(stream->pipeline, type, bytes, size);
+	if (type != RECORD_END)
+		return;
+	if (stream->reader.news & READER_DELETED && name)
+		ctx_fail(ctx, -ENOENT, "'%s' has been deleted or replaced", name);
+	/* Nobody can delete a stream's own groups, but the module hides them from the unprivileged. */
+	if (stream->reader.news & READER_DELETED)
+		ctx_fail(
+			ctx, -EPERM,
+			"cannot follow tasks or read the last counts: this thread has no CAP_PERFMON");
+	rotation_note_if_denied(ctx, &stream->plan.desc, false);
 }
 
 /* Makes the descriptor readable at @ns, or before. A timer that has expired stays readable. */
@@ -100,8 +102,7 @@ static int stream_make_descriptor(struct perfgroup_stream *stream)
 		stream->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	if (stream->timer_fd < 0 ||
 	    epoll_ctl(stream->epoll_fd, EPOLL_CTL_ADD, stream->timer_fd, &readable) ||
-	    epoll_ctl(stream->epoll_fd, EPOLL_CTL_ADD, subscription_fd(stream->reader.subscription),
-		      &readable))
+	    epoll_ctl(stream->epoll_fd, EPOLL_CTL_ADD, reader_fd(&stream->reader), &readable))
 		return ctx_fail(stream->ctx, -errno, "cannot make the stream's descriptor: %m");
 	return 0;
 }
@@ -121,9 +122,8 @@ static void stream_describe_events(struct perfgroup_stream *stream)
 /* Starts to read the groups of the description: those of a kept group, or new ones. */
 static int stream_start(struct perfgroup_stream *stream, bool per_cpu)
 {
-	struct pipeline_config config = { .deltas.per_cpu = per_cpu,
+	struct pipeline_config config = { .deltas.cpus.per_cpu = per_cpu,
 					  .metrics = &stream->no_metrics };
-	struct record_start start = { .flags = START_STREAMED | START_DELTAS };
 	const struct description *desc = &stream->plan.desc;
 	struct reader *reader = &stream->reader;
 	struct context *ctx = stream->ctx;
@@ -140,22 +140,22 @@ static int stream_start(struct perfgroup_stream *stream, bool per_cpu)
 	*reader = (struct reader){
 		.ctx = ctx,
 		.desc = desc,
-		.subscription = netlink_subscribe(ctx, desc),
-		.take_record = stream_take_record,
-		.take_datagram = stream_take_datagram,
+		.take = stream_take_record,
+		.data = stream,
+		.follows_target = desc->name,
 	};
-	if (stream_make_descriptor(stream))
+	if (reader_subscribe(reader, 1) || stream_make_descriptor(stream))
 		return ctx_error(ctx);
-	reader_read(reader, RECORD_BASELINE);
-	if (desc->name)
-		reader_join(reader, &start);
-	else
-		reader_enable(reader, &start, true);
-	start.wall_ns = clock_wall_ns(ctx, start.time_ns);
-	stream->intervals.start_ns = start.time_ns;
-	stream_take_record(reader, RECORD_START, &start, sizeof(start));
-	stream->check_ns = desc->name || stream->plan.spec.nr_pids ? AT_ONCE : NEVER;
-	stream_wake_at(stream, stream->check_ns, 0);
+	if (desc->name) {
+		reader_join(reader, 1);
+	} else {
+		plan_brief_reader(&stream->plan, reader);
+		reader_take_baseline(reader);
+		reader_enable(reader, true);
+	}
+	stream->intervals.start_ns = reader->start.time_ns;
+	reader_start(reader);
+	stream_wake_at(stream, reader_deadline(reader) ?: AT_ONCE, 0);
 	stream->nr_events = ctx_error(ctx) ? 0 : desc->nr_events;
 	return ctx_error(ctx);
 }
@@ -179,9 +179,6 @@ static int config_copy(struct context *ctx, struct perfgroup_stream_config *copy
 /* Returns what is wrong, or NULL. */
 static const char *config_check(const struct perfgroup_stream_config *config)
 {
-	bool cgroups = config->nr_cgroups || config->cgroup_pattern;
-	unsigned int by_task = config->flags & BY_TASK;
-
 	if (config->flags & ~(PERFGROUP_STREAM_PER_CPU | BY_TASK | PERFGROUP_STREAM_TIDS))
 		return "some flags are unknown";
 	if (config->interval_ns < PERFGROUP_MIN_INTERVAL_NS ||
@@ -196,12 +193,6 @@ static const char *config_check(const struct perfgroup_stream_config *config)
 		if (!config->cgroups || !config->cgroups[i])
 			return "a cgroup's path is missing";
 	}
-	if (config->nr_pids && (config->cpus || cgroups))
-		return "pids cannot be combined with CPUs or cgroups: choose one target";
-	if ((cgroups && by_task) || by_task == BY_TASK)
-		return "rows are for threads, processes or cgroups: choose one";
-	if (config->flags & PERFGROUP_STREAM_PER_CPU && (config->nr_pids || by_task))
-		return "threads and processes have no rows for CPUs";
 	return NULL;
 }
 
@@ -210,12 +201,13 @@ static struct plan_spec config_to_spec(struct context *ctx,
 				       const struct perfgroup_stream_config *config)
 {
 	int32_t *pids = ctx_alloc(ctx, config->nr_pids * sizeof(*pids));
-	bool tids = config->flags & PERFGROUP_STREAM_TIDS;
 	struct plan_spec spec = {
 		.cpu_list = config->cpus ? ctx_strdup(ctx, config->cpus) : NULL,
 		.cgroup_regex = config->cgroup_pattern ? ctx_strdup(ctx, config->cgroup_pattern) :
 							 NULL,
 		.per_cpu = config->flags & PERFGROUP_STREAM_PER_CPU,
+		.pids_are_threads = config->flags & PERFGROUP_STREAM_TIDS,
+		.per_thread = config->flags & PERFGROUP_STREAM_PER_THREAD,
 		.per_process = config->flags & PERFGROUP_STREAM_PER_PROCESS,
 		.interval = config->interval_ns,
 		.default_rotate = NS_PER_MS,
@@ -226,17 +218,11 @@ static struct plan_spec config_to_spec(struct context *ctx,
 		strvec_add(ctx, &spec.filters, "");
 	}
 	if (config->nr_pids && pids) {
-		spec.target = tids ? PERFGROUP_TARGET_THREADS : PERFGROUP_TARGET_PROCESSES;
-		spec.inherit = !tids;
 		spec.pids = memcpy(pids, config->pids, config->nr_pids * sizeof(*pids));
 		spec.nr_pids = config->nr_pids;
 	}
 	for (size_t i = 0; i < config->nr_cgroups; i++)
 		strvec_add(ctx, &spec.cgroups, config->cgroups[i]);
-	if (spec.cgroups.nr || spec.cgroup_regex)
-		spec.split = PERFGROUP_SPLIT_CGROUPS;
-	else if (config->flags & BY_TASK)
-		spec.split = PERFGROUP_SPLIT_THREADS;
 	return spec;
 }
 
@@ -287,7 +273,6 @@ static struct perfgroup_stream *stream_new(void)
 	stream->epoll_fd = -1;
 	stream->timer_fd = -1;
 	stream->timer_ns = NEVER;
-	stream->flush_ns = NEVER;
 	stream->ctx = ctx_new(stream_take_note, stream);
 	if (stream->ctx)
 		return stream;
@@ -325,50 +310,37 @@ int perfgroup_stream_fd(const struct perfgroup_stream *stream)
 	return stream->owner == getpid() ? stream->epoll_fd : -ECHILD;
 }
 
-/* @news is what reader_check() has just said. A group that was deleted has no totals to read. */
-static void stream_end(struct perfgroup_stream *stream, unsigned int news)
+/* A group that was deleted has no totals to read. */
+static void stream_end(struct perfgroup_stream *stream)
 {
-	const struct description *desc = &stream->plan.desc;
+	struct reader *reader = &stream->reader;
 
-	reader_drain(&stream->reader, !(news & READER_DELETED));
-	stream_take_record(&stream->reader, RECORD_END, "", 0);
-	/* Nobody can delete a stream's own groups, but the module hides them from the unprivileged. */
-	if (news & READER_DELETED && !desc->name)
-		ctx_fail(
-			stream->ctx, -EPERM,
-			"cannot follow tasks or read the last counts: this thread has no CAP_PERFMON");
-	if (news & READER_DELETED)
-		ctx_fail(stream->ctx, -ENOENT, "'%s' has been deleted or replaced", desc->name);
-	rotation_note_if_denied(stream->ctx, desc, false);
-	stream->has_ended = true;
+	if (reader->phase != READER_COUNTING)
+		return;
+	reader_check(reader);
+	reader_stop(reader, !(reader->news & READER_DELETED), NULL);
 }
 
 /* Works until an interval waits. Returns true if it has stopped before that with more to do. */
-static bool stream_advance(struct perfgroup_stream *stream, uint64_t now)
+static bool stream_advance(struct perfgroup_stream *stream)
 {
-	size_t taken = 0;
+	struct reader *reader = &stream->reader;
 
-	while (!stream->intervals.first && taken < READER_BURST &&
-	       reader_receive(&stream->reader, 1))
-		taken++;
-	/* A group that is disabled sends no tick to release its last rows. */
-	if (!taken && now >= stream->flush_ns)
-		pipeline_flush(stream->pipeline);
-	if (taken || now >= stream->flush_ns)
-		stream->flush_ns = pipeline_flush_time(stream->pipeline, now);
-	if (now >= stream->check_ns || pipeline_has_ended(stream->pipeline)) {
-		unsigned int news = reader_check(&stream->reader);
+	for (size_t steps = 0; steps < READER_BURST; steps++) {
+		bool has_more = reader_step(reader);
 
-		stream->check_ns = now + READER_CHECK_NS;
-		if (news || pipeline_has_ended(stream->pipeline))
-			stream_end(stream, news);
+		if (reader->phase == READER_COUNTING &&
+		    (reader->news || pipeline_has_ended(stream->pipeline)))
+			stream_end(stream);
+		else if (!has_more || stream->intervals.first)
+			return false;
 	}
-	return taken == READER_BURST;
+	return true;
 }
 
 static bool stream_is_over(const struct perfgroup_stream *stream)
 {
-	return stream->has_ended || ctx_error(stream->ctx);
+	return reader_is_done(&stream->reader);
 }
 
 int perfgroup_stream_next(struct perfgroup_stream *stream,
@@ -383,11 +355,11 @@ int perfgroup_stream_next(struct perfgroup_stream *stream,
 	if (!stream->intervals.first && !stream_is_over(stream)) {
 		locale_t locale = c_locale_enter();
 
-		has_more = stream_advance(stream, now);
+		has_more = stream_advance(stream);
 		c_locale_leave(locale);
 	}
 	*interval = intervals_take(&stream->intervals);
-	wake = min_u64(stream->check_ns, stream->flush_ns);
+	wake = reader_deadline(&stream->reader) ?: AT_ONCE;
 	/* A new time each call, so that a loop that waits for edges is woken again too. */
 	if (has_more)
 		wake = now;
@@ -406,7 +378,11 @@ int perfgroup_stream_stop(struct perfgroup_stream *stream)
 	if (!stream_is_over(stream)) {
 		locale_t locale = c_locale_enter();
 
-		stream_end(stream, reader_check(&stream->reader));
+		/* A backlog is waited for here, so that no later call has to say "none yet". */
+		for (stream_end(stream); !stream_is_over(stream);) {
+			if (!reader_step(&stream->reader) && !stream_is_over(stream))
+				poll(&(struct pollfd){ reader_fd(&stream->reader), POLLIN }, 1, 1);
+		}
 		c_locale_leave(locale);
 		stream_wake_at(stream, AT_ONCE, 0);
 	}
@@ -452,7 +428,7 @@ void perfgroup_stream_close(struct perfgroup_stream *stream)
 	if (stream->timer_fd >= 0)
 		close(stream->timer_fd);
 	pipeline_free(stream->pipeline);
-	subscription_close(stream->reader.subscription);
+	reader_close(&stream->reader);
 	ctx_free(stream->ctx);
 	free(stream);
 }

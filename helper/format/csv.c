@@ -8,22 +8,12 @@ static void csv_separator(struct strbuf *text, enum field field)
 		strbuf_char(text, ',');
 }
 
-/* A spreadsheet runs text that starts like a formula, unless an apostrophe comes first. */
 static void csv_string(struct strbuf *text, const char *string)
 {
-	char first = string[strspn(string, " ")];
-	struct strbuf inert = STRBUF(text->ctx);
-
-	if (!first || !strchr("=+-@", first)) {
-		strbuf_field(text, string, ",");
-		return;
-	}
-	strbuf_printf(&inert, "'%s", string);
-	strbuf_field(text, strbuf_finish(&inert), ",");
-	strbuf_release(&inert);
+	strbuf_field(text, string, ",");
 }
 
-static __cold void csv_begin(struct output *output)
+static void csv_begin(struct output *output)
 {
 	static const struct field_writer writer = { csv_separator, csv_string, "", "\r\n" };
 
@@ -40,7 +30,7 @@ static __cold void csv_begin(struct output *output)
 const struct format format_csv = {
 	.name = "csv",
 	.state_size = sizeof(struct fields),
-	.takes_repeats = true,
+	.traits = FORMAT_STATISTICS,
 	.begin = csv_begin,
-	.row = fields_row,
+	.rows = fields_rows,
 };

@@ -5,10 +5,10 @@
 #include "format/fields.h"
 
 const char *const field_names[NR_FIELDS] = {
-	"time_ns", "tick",     "group",	 "cpu",	 "tid",	  "comm",	"cgroup",
-	"ip",	   "event",    "value",	 "unit", "raw",	  "enabled_ns", "running_ns",
-	"status",  "together", "missed", "lost", "flags", "run",	"statistic",
-	"margin",  "pid",      "socket", "die",	 "core",  "node",	"cpus",
+	"time_ns", "tick",  "group", "cpu",  "tid",	   "comm",	 "cgroup", "ip",
+	"event",   "value", "unit",  "raw",  "enabled_ns", "running_ns", "status", "together",
+	"missed",  "lost",  "flags", "run",  "statistic",  "margin",	 "pid",	   "socket",
+	"die",	   "core",  "node",  "cpus", "span_ns",
 };
 
 /* The text that one event's or metric's rows share. */
@@ -27,21 +27,21 @@ static bool fields_key(const struct fields *fields, struct strbuf *text, enum fi
 	return present;
 }
 
-static noinline void fields_number(const struct fields *fields, struct strbuf *text,
-				   enum field field, bool present, uint64_t number)
+static void fields_number(const struct fields *fields, struct strbuf *text, enum field field,
+			  bool present, uint64_t number)
 {
 	if (fields_key(fields, text, field, present))
 		strbuf_u64(text, number);
 }
 
-static noinline void fields_string(const struct fields *fields, struct strbuf *text,
-				   enum field field, const char *string)
+static void fields_string(const struct fields *fields, struct strbuf *text, enum field field,
+			  const char *string)
 {
 	if (fields_key(fields, text, field, string))
 		fields->writer->string(text, string);
 }
 
-static noinline void fields_absent(const struct fields *fields, struct strbuf *text)
+static void fields_absent(const struct fields *fields, struct strbuf *text)
 {
 	strbuf_string(text, fields->writer->absent);
 }
@@ -75,8 +75,8 @@ static void fields_update_prefix(struct fields *fields, const struct row *row)
 	strbuf_reset(&fields->tail);
 }
 
-static __cold void fields_describe_event(const struct fields *fields, struct event_fields *event,
-					 const struct row *row)
+static void fields_describe_event(const struct fields *fields, struct event_fields *event,
+				  const struct row *row)
 {
 	fields_string(fields, &event->name, FIELD_EVENT, row->name);
 	fields_key(fields, &event->name, FIELD_VALUE, true);
@@ -107,8 +107,8 @@ static bool outcomes_are_equal(const struct row *a, const struct row *b)
 	       a->statistic == b->statistic && !a->margin == !b->margin;
 }
 
-static noinline __cold void fields_update_outcome(struct fields *fields, struct event_fields *event,
-						  const struct row *row)
+static void fields_update_outcome(struct fields *fields, struct event_fields *event,
+				  const struct row *row)
 {
 	struct strbuf *text = strbuf_reset(&event->outcome), *flags = &fields->scratch;
 
@@ -121,15 +121,13 @@ static noinline __cold void fields_update_outcome(struct fields *fields, struct 
 	row_flags(strbuf_reset(flags), row->flags);
 	fields_string(fields, text, FIELD_FLAGS, flags->length ? strbuf_finish(flags) : NULL);
 	fields_number(fields, text, FIELD_RUN, row->run, row->run);
-	fields_string(fields, text, FIELD_STATISTIC, row->statistic);
+	fields_string(fields, text, FIELD_STATISTIC, row_statistic(row));
 	fields_key(fields, text, FIELD_MARGIN, true);
-	if (!row->margin) {
+	if (!row->margin)
 		strbuf_char(text, '0');
-		strbuf_string(text, fields->margin_end);
-	}
 }
 
-static void fields_end_with_margin(const struct fields *fields, struct strbuf *text, double margin)
+static void fields_margin(const struct fields *fields, struct strbuf *text, double margin)
 {
 	if (!isfinite(margin))
 		fields_absent(fields, text);
@@ -137,7 +135,6 @@ static void fields_end_with_margin(const struct fields *fields, struct strbuf *t
 		strbuf_wide(text, wide_from_double(margin + 0.5));
 	else
 		strbuf_printf(text, "%.3g", margin);
-	strbuf_string(text, fields->margin_end);
 }
 
 static void fields_update_tail(struct fields *fields, const struct row *row,
@@ -150,7 +147,7 @@ static void fields_update_tail(struct fields *fields, const struct row *row,
 	if (fields_has(fields, FIELD_PID))
 		fields_number(fields, tail, FIELD_PID,
 			      aggr_id_is_task(aggr) && (aggr->pid || !aggr->tid), aggr->pid);
-	for (unsigned int level = PER_SOCKET; level <= PER_NODE; level++) {
+	for (unsigned int level = PER_SOCKET; fields->optional && level <= PER_NODE; level++) {
 		enum field field = FIELD_SOCKET + level - PER_SOCKET;
 
 		if (fields_has(fields, field))
@@ -159,6 +156,10 @@ static void fields_update_tail(struct fields *fields, const struct row *row,
 	}
 	if (fields_has(fields, FIELD_CPUS))
 		fields_number(fields, tail, FIELD_CPUS, row->nr_cpus, row->nr_cpus);
+	/* An overflow's row has totals, and the runs of -r each have a span of their own. */
+	fields_number(fields, tail, FIELD_SPAN,
+		      !(row->flags & ROW_OVERFLOW) && row->statistic <= STATISTIC_SUMMARY,
+		      row->span_ns);
 	strbuf_string(tail, fields->writer->end);
 }
 
@@ -181,7 +182,7 @@ static uint32_t fields_choose_optional(const struct output *output)
 /**
  * fields_begin() - set up an output's struct fields
  */
-__cold void fields_begin(struct output *output, const struct field_writer *writer)
+void fields_begin(struct output *output, const struct field_writer *writer)
 {
 	struct strbuf empty = STRBUF(output->ctx);
 	struct fields *fields = output->state;
@@ -197,7 +198,6 @@ __cold void fields_begin(struct output *output, const struct field_writer *write
 		.nameless = empty,
 		.optional = fields_choose_optional(output),
 	};
-	fields->margin_end = fields->optional ? "" : writer->end;
 	for (size_t i = 0; i < NR_FIELDS; i++) {
 		fields->keys[i] = empty;
 		fields->absent[i] = empty;
@@ -213,19 +213,12 @@ __cold void fields_begin(struct output *output, const struct field_writer *write
 			(struct event_fields){ .name = empty, .unit = empty, .outcome = empty };
 }
 
-/**
- * fields_row() - append a row, with its fields in the order of enum field
- */
-void fields_row(struct output *output, const struct row *row)
+static void fields_row(struct output *output, const struct row *row)
 {
 	struct fields *fields = output->state;
 	struct event_fields *event = &fields->events[row->index];
 	struct strbuf *text = &output->text;
 
-	if (!row->follows)
-		fields_update_prefix(fields, row);
-	if (row->event && output->config.metric_only)
-		return;
 	if (!event->name.length)
 		fields_describe_event(fields, event, row);
 	if (!event->outcome.length || !outcomes_are_equal(row, &event->outcome_of))
@@ -239,11 +232,11 @@ void fields_row(struct output *output, const struct row *row)
 	strbuf_append(text, &fields->who);
 	strbuf_append(text, &event->name);
 	if (row->has_value)
-		row_value(text, row, strbuf_double);
+		row_value(text, row);
 	else
 		fields_absent(fields, text);
 	strbuf_append(text, &event->unit);
-	if (row->event && (!row->statistic || streq(row->statistic, ROW_SUMMARY)))
+	if (row->event && row->statistic <= STATISTIC_SUMMARY)
 		strbuf_wide(text, row->sum.count);
 	else
 		fields_absent(fields, text);
@@ -255,11 +248,19 @@ void fields_row(struct output *output, const struct row *row)
 	}
 	strbuf_append(text, &event->outcome);
 	if (row->margin)
-		fields_end_with_margin(fields, text, row->margin);
-	if (!fields->optional)
-		return;
-	/* Only the pid is the same for all of an aggr_id's events. */
-	if (!fields->tail.length || fields->optional != 1 << FIELD_PID)
+		fields_margin(fields, text, row->margin);
+	/* Only the pid and the span are the same for all of an aggr_id's events. */
+	if (!fields->tail.length || fields->optional & ~(1U << FIELD_PID))
 		fields_update_tail(fields, row, output->desc);
 	strbuf_append(text, &fields->tail);
+}
+
+/**
+ * fields_rows() - append some rows, with their fields in the order of enum field
+ */
+void fields_rows(struct output *output, const struct row_set *set)
+{
+	fields_update_prefix(output->state, set->rows);
+	for (size_t i = 0; i < set->nr; i++)
+		fields_row(output, &set->rows[i]);
 }

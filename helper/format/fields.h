@@ -35,6 +35,7 @@ enum field {
 	FIELD_CORE,
 	FIELD_NODE,
 	FIELD_CPUS,
+	FIELD_SPAN, /* every output has this one too */
 	NR_FIELDS
 };
 
@@ -50,11 +51,10 @@ struct field_writer {
 struct fields {
 	const struct field_writer *writer;
 	uint32_t optional; /* a bit for each field after FIELD_MARGIN that this output has */
-	const char *margin_end; /* what follows the margin */
 	struct event_fields *events; /* by event or metric */
 	struct strbuf when; /* up to the group's number, for one aggr_id in one tick */
 	struct strbuf who; /* likewise, from there up to the event */
-	struct strbuf tail; /* the optional fields, and the end of the row */
+	struct strbuf tail; /* what follows the margin */
 	struct strbuf times; /* enabled and running, which a group's members mostly share */
 	struct counts times_of;
 	struct strbuf nameless; /* the keys from tid to ip, with no values */
@@ -67,10 +67,10 @@ extern const char *const field_names[NR_FIELDS];
 
 static inline bool fields_has(const struct fields *fields, enum field field)
 {
-	return field <= FIELD_MARGIN || fields->optional >> field & 1;
+	return field <= FIELD_MARGIN || field == FIELD_SPAN || fields->optional >> field & 1;
 }
 
 void fields_begin(struct output *output, const struct field_writer *writer);
-void fields_row(struct output *output, const struct row *row);
+void fields_rows(struct output *output, const struct row_set *set);
 
 #endif

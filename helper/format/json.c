@@ -2,12 +2,12 @@
 /* An object a line. */
 #include "format/fields.h"
 
-static __cold void json_key(struct strbuf *text, enum field field)
+static void json_key(struct strbuf *text, enum field field)
 {
 	strbuf_printf(text, "%c\"%s\":", field ? ',' : '{', field_names[field]);
 }
 
-static __cold void json_begin(struct output *output)
+static void json_begin(struct output *output)
 {
 	static const struct field_writer writer = { json_key, strbuf_json, "null", "}\n" };
 
@@ -17,7 +17,7 @@ static __cold void json_begin(struct output *output)
 const struct format format_json = {
 	.name = "json",
 	.state_size = sizeof(struct fields),
-	.takes_repeats = true,
+	.traits = FORMAT_STATISTICS,
 	.begin = json_begin,
-	.row = fields_row,
+	.rows = fields_rows,
 };

@@ -6,10 +6,16 @@
 #define GROUPED_VALUE_WIDTH 18
 #define SHARE_WIDTH 5
 #define MARGIN_WIDTH 8
+#define RATIO_WIDTH 24
+
+/* A terminal that leaves a graph less than this has no ratios. */
+#define LEAST_SPARK_WIDTH 12
 
 struct live {
 	struct screen screen;
 	size_t lines; /* on the screen now */
+	struct row *rows; /* scratch: those of one aggr_id */
+	bool has_ratios; /* some row has had one, so they get a column */
 	bool has_margins; /* some row has been an estimate, so they get a column */
 };
 
@@ -17,10 +23,19 @@ static void live_row(struct output *output, const struct row *row)
 {
 	struct live *live = output->state;
 
-	if (row->event && output->config.metric_only)
-		return;
 	live->has_margins |= row_is_estimate(row);
 	screen_add(output, row, row->value);
+}
+
+static void live_rows(struct output *output, const struct row_set *set)
+{
+	struct live *live = output->state;
+
+	for (size_t i = 0; i < set->nr; i++) {
+		live->has_ratios = live->has_ratios ||
+				   row_figure(output->ratios, set, &set->rows[i]).unit;
+		live_row(output, &set->rows[i]);
+	}
 }
 
 static const char *live_label(struct output *output, const struct row *row)
@@ -53,9 +68,40 @@ static void live_number(struct output *output, const struct row *row, double val
 	strbuf_reset(&screen->scratch);
 }
 
-static void live_draw_series(struct output *output, const struct series *series, size_t names,
+/* A series has only its own row, so the others of its aggr_id are taken from its neighbours. */
+static void live_draw_ratio(struct output *output, size_t index)
+{
+	size_t most = output->desc->nr_events + output->metrics.nr, first = index;
+	struct live *live = output->state;
+	struct series *const *all = live->screen.series.series;
+	struct strbuf *text = &output->text;
+	size_t start = text->length;
+	struct figure figure = {};
+	struct row_set set = {};
+
+	live->rows = live->rows ?: ctx_alloc(output->ctx, most * sizeof(*live->rows));
+	set.rows = live->rows;
+	while (first && !aggr_id_compare(&all[first - 1]->aggr, &all[index]->aggr))
+		first--;
+	for (size_t i = first; set.rows && i < live->screen.series.nr && set.nr < most &&
+			       !aggr_id_compare(&all[i]->aggr, &all[index]->aggr);
+	     i++) {
+		if (screen_is_fresh(output, all[i]))
+			set.rows[set.nr++] = all[i]->row;
+	}
+	if (screen_is_fresh(output, all[index]))
+		figure = row_figure(output->ratios, &set, &all[index]->row);
+	if (figure.unit)
+		figure_print(text, strbuf_reset(&live->screen.scratch), &figure);
+	strbuf_reset(&live->screen.scratch);
+	strbuf_align(text, start, -RATIO_WIDTH);
+}
+
+static void live_draw_series(struct output *output, size_t index, size_t names, bool has_ratios,
 			     size_t spark)
 {
+	const struct screen *screen = output->state;
+	const struct series *series = screen->series.series[index];
 	double value = screen_value(output, series);
 	const struct row *row = &series->row;
 	struct strbuf *text = &output->text;
@@ -77,6 +123,8 @@ static void live_draw_series(struct output *output, const struct series *series,
 		strbuf_printf(text, "%d%%", (int)(100 * row_share(row)));
 	strbuf_align(text, start, SHARE_WIDTH);
 	strbuf_char(text, ' ');
+	if (has_ratios)
+		live_draw_ratio(output, index);
 	screen_sparkline(output, series, spark);
 	if (row_is_estimate(row) && screen_is_fresh(output, series)) {
 		strbuf_char(text, ' ');
@@ -97,11 +145,12 @@ static void live_draw(struct output *output)
 	struct live *live = output->state;
 	struct screen *screen = &live->screen;
 	size_t shown, names = 0, spark;
+	bool has_ratios;
 
 	if (output->ticks == screen->ticks_shown)
 		return;
 	screen_measure(output);
-	shown = min_u64(screen->series.nr, screen->rows - 3);
+	shown = min_u64(screen->series.nr, sub_or_zero(screen->rows, 4));
 	for (size_t i = 0; i < shown; i++) {
 		const char *name = live_label(output, &screen->series.series[i]->row);
 
@@ -110,6 +159,8 @@ static void live_draw(struct output *output)
 	names = min_u64(names, screen->columns * 2 / 5);
 	spark = sub_or_zero(screen->columns - names, live_value_width(output) + SHARE_WIDTH + 2);
 	spark = sub_or_zero(spark, live->has_margins ? MARGIN_WIDTH : 0);
+	has_ratios = live->has_ratios && spark >= RATIO_WIDTH + LEAST_SPARK_WIDTH;
+	spark -= has_ratios ? RATIO_WIDTH : 0;
 
 	/* Wrapping is off meanwhile, so that a wide character cannot add a line. */
 	strbuf_string(&output->text, "\033[?7l\r");
@@ -118,8 +169,12 @@ static void live_draw(struct output *output)
 	live->lines = 0;
 	screen_title(output);
 	live_end_line(output);
+	strbuf_printf(&output->text, "%-*.*s%*s%*s %-*s%s", (int)names, (int)names, "event",
+		      live_value_width(output), "value", SHARE_WIDTH, "ran",
+		      has_ratios ? RATIO_WIDTH : 0, has_ratios ? "  ratio" : "", "history");
+	live_end_line(output);
 	for (size_t i = 0; i < shown; i++) {
-		live_draw_series(output, screen->series.series[i], names, spark);
+		live_draw_series(output, i, names, has_ratios, spark);
 		live_end_line(output);
 	}
 	if (shown < screen->series.nr) {
@@ -141,8 +196,9 @@ static void live_show(struct output *output)
 const struct format format_live = {
 	.name = "live",
 	.state_size = sizeof(struct live),
+	.traits = FORMAT_REDRAWN | FORMAT_RATIOS,
 	.begin = screen_begin,
-	.row = live_row,
+	.rows = live_rows,
 	.end_tick = screen_end_tick,
 	.show = live_show,
 	.end = live_draw,

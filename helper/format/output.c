@@ -1,27 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Where rows go. */
+/* Setting up a format for what the user wants of the rows, and giving it those. */
 #include <unistd.h>
 
-#include "format/as_perf.h"
-#include "format/output_file.h"
-#include "report/derived.h"
-#include "report/repeat.h"
-#include "report/warnings.h"
+#include "format/output.h"
+#include "rows/repeat.h"
 
 static const struct format *const formats[] = {
 	&format_table, &format_perf_csv,   &format_perf_json, &format_json,
 	&format_csv,   &format_prometheus, &format_trace,     &format_raw,
 };
-
-/**
- * format_texts_new() - an empty buffer for each event and metric, for text that its rows share
- *
- * Return: the array, or NULL with the failure recorded.
- */
-struct strbuf *format_texts_new(const struct output *output)
-{
-	return strbufs_new(output->ctx, output->desc->nr_events + output->metrics.nr);
-}
 
 /**
  * format_find() - the format called @name, or NULL
@@ -42,17 +29,16 @@ static void output_choose_rows(struct output *output)
 	struct pipeline_config *stages = &output->stages;
 
 	*stages = (struct pipeline_config){
-		.deltas = { .per_cpu = config->per_cpu,
-			    .topology = config->topology,
-			    .totals = config->format->wants_totals },
+		.deltas = { .cpus = { .per_cpu = config->per_cpu, .topology = config->topology },
+			    .totals = output_is(output, FORMAT_TOTALS) },
 		.max_intervals = config->max_intervals,
 		.metrics = &output->metrics,
 		.slice.summary = config->summary,
-		/* A file that is replaced would keep the last value that was not 0. */
-		.hide_zero = config->hide_zero && !config->format->wants_totals,
+		.hide_zero = config->hide_zero,
 	};
-	/* A trace would do so too, for a level. */
-	for (size_t i = 0; config->format == &format_trace && i < output->desc->nr_events; i++)
+	/* A hidden 0 would leave the old value on a viewer's screen. */
+	for (size_t i = 0; output_is(output, FORMAT_HOLDS_LEVELS) && i < output->desc->nr_events;
+	     i++)
 		stages->hide_zero &= !output->desc->events[i].level;
 	while (config->clock && ++stages->clock < NR_CLOCK_CHOICES &&
 	       !streq(config->clock, clock_name(stages->clock)))
@@ -63,12 +49,12 @@ static void output_choose_rows(struct output *output)
 	selection_resolve(output->ctx, selection, &output->desc, stages);
 	output->interval = selection->interval ?: output->desc->interval;
 	if (output_takes_records(output) &&
-	    (stages->slice.every || stages->shown || config->summary || config->clock ||
-	     config->hide_zero || config->metric_only))
+	    (stages->slice.every || stages->shown || selection->cpu_list || config->summary ||
+	     config->clock || config->hide_zero || config->metric_only))
 		ctx_fail(
 			output->ctx, -EINVAL,
-			"a raw file holds everything: give -I, -e, --summary, --hide-zero, --metric-only and --clock to 'perfgroup report'");
-	else if (config->summary && !config->format->takes_repeats)
+			"a raw file holds everything: give -I, -e, -C, --summary, --hide-zero, --metric-only and --clock to 'perfgroup report'");
+	else if (config->summary && !output_is(output, FORMAT_STATISTICS))
 		ctx_fail(output->ctx, -EINVAL,
 			 "--summary cannot be written as %s: use the table, -x, -j, json or csv",
 			 config->format->name);
@@ -77,149 +63,130 @@ static void output_choose_rows(struct output *output)
 	else if (config->hide_zero && config->repeated)
 		ctx_fail(output->ctx, -EINVAL, "-r cannot have --hide-zero: the mean needs them");
 	else if (config->clock && config->repeated && !output->timed &&
-		 (config->format == &format_perf_csv || config->format == &format_perf_json ||
-		  config->format == &format_as_perf))
+		 output_is(output, FORMAT_PERFS))
 		ctx_fail(
 			output->ctx, -EINVAL,
 			"with -r, -x and -j have no column for --clock: use the table, json or csv");
 }
 
+static const char *output_row_name(const struct output *output, size_t index)
+{
+	size_t nr_events = output->desc->nr_events;
+
+	return index < nr_events ? output->desc->events[index].name :
+				   output->metrics.metric[index - nr_events].name;
+}
+
+/* Without --sort, it is by the first row that is printed. */
+static void output_choose_ranks(struct output *output)
+{
+	size_t nr_events = output->desc->nr_events, nr = nr_events + output->metrics.nr;
+	const struct output_config *config = &output->config;
+	struct pipeline_config *stages = &output->stages;
+	struct strbuf known = STRBUF(output->ctx);
+	size_t *index = &stages->rank_by;
+
+	if (!output_is(output, FORMAT_STATISTICS) && !output_takes_records(output))
+		ctx_fail(
+			output->ctx, -EINVAL,
+			"--sort and --top cannot be written as %s: use the table, -x, -j, json or csv",
+			config->format->name);
+	else if (output_takes_records(output))
+		ctx_fail(
+			output->ctx, -EINVAL,
+			"a raw file holds everything: give --sort and --top to 'perfgroup report'");
+	stages->is_ranked = stages->deltas.in_one_tick = true;
+	stages->top = config->top;
+	*index = config->metric_only && !config->sort && output->metrics.nr ? nr_events : 0;
+	for (; *index < nr; ++*index) {
+		if (config->sort ? streq(config->sort, output_row_name(output, *index)) :
+				   *index >= nr_events || !stages->shown || stages->shown[*index])
+			return;
+		strbuf_printf(&known, " %s", output_row_name(output, *index));
+	}
+	ctx_fail(output->ctx, -EINVAL, "cannot sort by '%s', which is not among:%s",
+		 config->sort ?: "", strbuf_finish(&known));
+}
+
 /**
- * output_open() - compile the metrics, open the file, and let the format begin
+ * output_init() - check what @config asks for, and compile the metrics
  * @flags: enum output_flag
  *
  * Return: 0 or a negative errno.
  */
-int output_open(struct context *ctx, struct output *output, const struct output_config *config,
+int output_init(struct context *ctx, struct output *output, const struct output_config *config,
 		const struct description *desc, unsigned int flags)
 {
 	*output = (struct output){
 		.ctx = ctx,
 		.config = *config,
 		.desc = desc,
-		.timed = flags & OUTPUT_TIMED ||
-			 (config->clock && !config->repeated && !config->format->wants_totals),
-		.fd = config->fd,
 		.text = STRBUF(ctx),
-		.warnings = warnings_new(ctx, desc),
+		.troubles = troubles_new(ctx, desc),
 	};
+	output->timed = flags & OUTPUT_TIMED ||
+			(config->clock && !config->repeated && !output_is(output, FORMAT_TOTALS));
+	output->config.may_go_live &= flags & OUTPUT_MAY_REDRAW && !config->path &&
+				      !config->summary && !config->clock && !config->hide_zero;
 	output_choose_rows(output);
 	metrics_compile(ctx, &output->metrics, &config->metrics, output->desc);
 	if (config->per_cpu && !description_has_cpus(desc))
 		ctx_fail_as(
 			ctx, -EINVAL, MSG_NOT_PER_CPU,
 			"cannot divide these threads or cgroups by CPU: they were counted over all CPUs");
-	if (ctx_error(ctx) || (config->path && output_file_open(output)))
-		return ctx_error(ctx);
-	/* Only a pipe, a socket or a terminal waits for a reader, and none of them can seek. */
-	if (lseek(output->fd, 0, SEEK_CUR) >= 0)
-		output->config.io = NULL;
-	if (!config->path && flags & OUTPUT_MAY_REDRAW && config->may_go_live && !config->summary &&
-	    !config->clock && !config->hide_zero && isatty(output->fd) &&
-	    !streq(getenv("TERM"), "dumb"))
-		output->config.format = &format_live;
-	output->state = ctx_alloc(ctx, output->config.format->state_size);
-	if (config->metric_only && !output->config.format->has_own_ratios)
-		derived_add_metrics(ctx, &output->metrics, output->desc);
-	if (output->state && output->config.format->begin)
-		output->config.format->begin(output);
+	/* Perf's columns have a form of their own for the ratios. */
+	if (config->metric_only && !output->metrics.nr && !output_is(output, FORMAT_PERFS)) {
+		ratios_add_metrics(ctx, &output->metrics, output->desc, NULL, NULL);
+		if (!output->metrics.nr)
+			ctx_fail(
+				ctx, -EINVAL,
+				"--metric-only has nothing to show for these events: give -M or --metric");
+	}
+	if (config->sort || config->top)
+		output_choose_ranks(output);
 	return ctx_error(ctx);
 }
 
 /**
- * output_takes_records() - whether it wants records in its text, by raw_write(), instead of
- * rows
+ * output_begin() - let the format begin, once it is known where the text goes
  */
-bool output_takes_records(const struct output *output)
+void output_begin(struct output *output, int fd)
 {
-	return !output->config.format->row;
-}
+	struct output_config *config = &output->config;
 
-static void output_fail(struct output *output, int error)
-{
-	ctx_fail(output->ctx, -error, "cannot write %s: %s", output->config.path ?: "the counts",
-		 error == ETIME ? "the reader has stopped reading, so the last rows are lost" :
-				  strerror(error));
-}
-
-/* After a failure the text may be incomplete, and is dropped. */
-static void output_write(struct output *output)
-{
-	int error = 0;
-
-	if (!output->closed && !ctx_error(output->ctx)) {
-		if (output->has_old_contents && ftruncate(output->fd, 0))
-			error = errno;
-		else
-			error = output_file_write(output->fd, output->config.io, &output->text);
-		output->has_old_contents = false;
-	}
-	output->text.length = 0;
-	output->blocked |= error == ETIME;
-	if (error == EPIPE || error == ETIME)
-		output->closed = true;
-	else if (error)
-		output_fail(output, error);
+	output->fd = fd;
+	if (config->may_go_live && isatty(fd) && !streq(getenv("TERM"), "dumb"))
+		config->format = &format_live;
+	if (output_is(output, FORMAT_RATIOS))
+		output->ratios = ratios_find(output->ctx, output->desc);
+	output->state = ctx_alloc(output->ctx, config->format->state_size);
+	if (!ctx_error(output->ctx) && config->format->begin)
+		config->format->begin(output);
 }
 
 /**
- * output_write_if_full() - write the text, if enough has gathered
+ * output_take_rows() - append the text of one aggr_id's rows
  */
-void output_write_if_full(struct output *output)
+void output_take_rows(struct output *output, const struct row_set *set)
 {
-	if (output->text.length >= OUTPUT_WRITE_AT)
-		output_write(output);
+	bool drops_events = output->config.metric_only && !output_is(output, FORMAT_PERFS);
+	struct row_set shown = *set;
+
+	troubles_add(output->troubles, set);
+	for (size_t i = 0; output->config.repeated && !set->rows->statistic && i < set->nr; i++)
+		repeat_add(output->ctx, &output->runs, &set->rows[i]);
+	for (; drops_events && shown.nr && shown.rows->event; shown.nr--)
+		shown.rows++;
+	if (shown.nr)
+		output->config.format->rows(output, &shown);
 }
 
 /**
- * output_print() - write plain text on standard output, where a closed pipe is no failure
- *
- * Return: 0 or a negative errno.
+ * output_end_tick() - after a tick's rows
  */
-int output_print(const struct strbuf *text)
+void output_end_tick(struct output *output, const struct tick_summary *summary)
 {
-	int error = ctx_error(text->ctx) ? 0 : output_file_write(STDOUT_FILENO, NULL, text);
-
-	if (error && error != EPIPE)
-		ctx_fail(text->ctx, -error, "cannot write the output: %s", strerror(error));
-	return ctx_error(text->ctx);
-}
-
-/**
- * output_replace_file() - make the text the file's contents, in one step for whoever reads it
- */
-void output_replace_file(struct output *output)
-{
-	int error = output->closed || ctx_error(output->ctx) ? 0 : output_file_replace(output);
-
-	if (error)
-		output_fail(output, error);
-	output->text.length = 0;
-}
-
-static void output_take_start(void *data, uint64_t wall_ns)
-{
-	struct output *output = data;
-
-	output->wall_ns = wall_ns;
-}
-
-static void output_take_row(void *data, const struct row *row)
-{
-	struct output *output = data;
-
-	warnings_add(output->warnings, row);
-	if (output->config.repeated && !row->statistic)
-		repeat_add(output->ctx, &output->runs, row);
-	output->config.format->row(output, row);
-	output_write_if_full(output);
-}
-
-static void output_end_tick(void *data, const struct tick_summary *summary)
-{
-	struct output *output = data;
-
-	warnings_add_tick(output->warnings, summary);
+	troubles_add_tick(output->troubles, summary);
 	output->time_ns = summary->time_ns;
 	output->missed += summary->missed;
 	output->lost += summary->lost;
@@ -230,55 +197,4 @@ static void output_end_tick(void *data, const struct tick_summary *summary)
 	if (output->config.format->end_tick)
 		output->config.format->end_tick(output);
 	output->ticks++;
-}
-
-static const struct row_ops output_ops = {
-	.start = output_take_start,
-	.row = output_take_row,
-	.end_tick = output_end_tick,
-};
-
-/**
- * output_new_pipeline() - make the stages that turn one run's records into this output's rows
- *
- * Return: the pipeline, or NULL with the failure recorded.
- */
-struct pipeline *output_new_pipeline(struct output *output)
-{
-	return pipeline_new(output->ctx, output->desc, &output->stages, &output_ops, output);
-}
-
-/**
- * output_summarise_runs() - add the statistics over all runs
- */
-void output_summarise_runs(struct output *output)
-{
-	repeat_summarise(&output->runs, &output_ops, output);
-}
-
-/**
- * output_flush() - write all that there is, before the reader waits
- */
-void output_flush(struct output *output)
-{
-	if (output->config.format->show)
-		output->config.format->show(output);
-	output_write(output);
-}
-
-/**
- * output_close() - let the format end, write the rest, and give the notes about the rows
- *
- * Return: false if an event could not be counted. A failure to write is recorded.
- */
-bool output_close(struct output *output)
-{
-	if (output->config.format->end)
-		output->config.format->end(output);
-	output_write(output);
-	if (output->blocked)
-		output_fail(output, ETIME);
-	if (output->config.path && output->fd >= 0 && close(output->fd))
-		output_fail(output, errno);
-	return output->closed || warnings_say(output->warnings, output->missed, output->lost);
 }

@@ -4,6 +4,89 @@
 
 #include "format/row_text.h"
 
+/* Of the statistics over several runs, only the means have a ratio that means something. */
+static bool row_can_divide(const struct row *row)
+{
+	return row->has_value && !(row->flags & (ROW_PARTIAL | ROW_INTERPOLATED)) &&
+	       row->statistic <= STATISTIC_MEAN;
+}
+
+/* The row of @set for the event @index, if that can divide or be divided. */
+static const struct row *set_find_divisor(const struct row_set *set, size_t index)
+{
+	for (const struct row *row = set->rows; row < set->rows + set->nr; row++) {
+		if (row->index == index)
+			return row_can_divide(row) ? row : NULL;
+	}
+	return NULL;
+}
+
+/**
+ * row_figure() - the ratio for a row of @set; it has none if a count is missing or short
+ */
+struct figure row_figure(const struct ratio *ratios, const struct row_set *set,
+			 const struct row *row)
+{
+	static const char *const rates[] = { "/sec", "K/sec", "M/sec", "G/sec" };
+	const struct ratio *ratio = row->event ? &ratios[row->index] : NULL;
+	struct figure figure = { .is_estimate = row->margin != 0 };
+	/* The time between two overflows need not be that of the counts. */
+	double divisor = row->flags & ROW_OVERFLOW ? NAN : (double)row->span_ns / 1e9;
+
+	if (!ratio || !ratio->rule || !row_can_divide(row))
+		return figure;
+	if (ratio->divisor != METRIC_ELAPSED) {
+		const struct row *other = set_find_divisor(set, ratio->divisor);
+
+		divisor = other ? other->value : NAN;
+		figure.is_estimate |= other && other->margin;
+	}
+	figure.value =
+		(row->value + (ratio_is_per_time(ratio->rule->kind) ? row->stood_still : 0)) /
+		divisor * ratio->factor;
+	if (!isfinite(figure.value))
+		return figure;
+	figure.unit = ratio->rule->unit;
+	figure.kind = ratio->rule->kind;
+	figure.decimals = figure.kind == RATIO_PLAIN || ratio_is_percent(figure.kind) ? 2 : 3;
+	for (size_t i = 1;
+	     figure.kind == RATIO_RATE && i < ARRAY_SIZE(rates) && figure.value >= 1000; i++) {
+		figure.value /= 1000;
+		figure.unit = rates[i];
+	}
+	return figure;
+}
+
+/**
+ * figure_print() - append a ratio and its unit, for people
+ * @number: empty scratch
+ */
+void figure_print(struct strbuf *text, struct strbuf *number, const struct figure *ratio)
+{
+	if (ratio->is_estimate)
+		strbuf_char(number, '~');
+	strbuf_rounded(number, ratio->value, ratio->decimals);
+	strbuf_pad(text, number->length, strlen("999.999"));
+	strbuf_append(text, number);
+	/* The event's name says of what, in fewer columns than "of all L1-dcache accesses". */
+	if (ratio_is_percent(ratio->kind)) {
+		strbuf_string(text, ratio->kind == RATIO_MISSES ? "% missed" : "% of cycles");
+	} else {
+		strbuf_char(text, ' ');
+		strbuf_string(text, ratio->unit);
+	}
+}
+
+/**
+ * row_statistic() - the name of a row's statistic, or NULL
+ */
+const char *row_statistic(const struct row *row)
+{
+	static const char *const names[] = { NULL, "summary", "mean", "stddev", "min", "max" };
+
+	return names[row->statistic];
+}
+
 /**
  * row_status() - the name of a row's status
  */
@@ -32,7 +115,7 @@ double row_share(const struct row *row)
 {
 	double share;
 
-	if (counts_are_whole(&row->sum))
+	if (counts_ran_all_the_time(&row->sum))
 		return row->has_value;
 	share = wide_to_double(row->sum.running) / wide_to_double(row->sum.enabled);
 	return share < 0.9999 ? share : 0.9999;
@@ -57,7 +140,7 @@ void row_margin(struct strbuf *text, const struct row *row)
 /**
  * group_digits() - put commas into the number that is all of @number
  */
-__cold void group_digits(struct strbuf *number)
+void group_digits(struct strbuf *number)
 {
 	const char *text = strbuf_finish(number);
 	size_t sign = *text == '-', at = sign + strspn(text + sign, "0123456789");
@@ -69,7 +152,7 @@ __cold void group_digits(struct strbuf *number)
 	}
 }
 
-static noinline void add_word(struct strbuf *text, size_t start, const char *word)
+static void add_word(struct strbuf *text, size_t start, const char *word)
 {
 	if (text->length > start)
 		strbuf_char(text, ' ');
@@ -92,18 +175,16 @@ void row_flags(struct strbuf *text, uint32_t flags)
 	}
 }
 
-static bool row_is_apart(const struct row *row)
-{
-	return !row->together && row->event && row->event->braced && row->has_value;
-}
-
-static noinline const char *row_list_remarks(struct strbuf *text, const struct row *row)
+/**
+ * row_list_remarks() - row_remarks() for a row that has some
+ */
+const char *row_list_remarks(struct strbuf *text, const struct row *row)
 {
 	strbuf_reset(text);
 	if (row->flags & ROW_TROUBLE)
 		row_flags(text, row->flags & ROW_TROUBLE);
 	if (row->statistic)
-		add_word(text, 0, row->statistic);
+		add_word(text, 0, row_statistic(row));
 	if (row->status == STATUS_GONE)
 		add_word(text, 0, "gone");
 	if (row_is_apart(row))
@@ -121,18 +202,6 @@ static noinline const char *row_list_remarks(struct strbuf *text, const struct r
 		strbuf_printf(text, "0x%" PRIx64, row->ip);
 	}
 	return text->length ? strbuf_finish(text) : "";
-}
-
-/**
- * row_remarks() - all that is unusual about a row, for formats without keys for it
- * @text: where it may be put
- */
-const char *row_remarks(struct strbuf *text, const struct row *row)
-{
-	if (row->flags & (ROW_TROUBLE | ROW_OVERFLOW) || row->statistic || row->missed ||
-	    row->lost || row->status == STATUS_GONE || row_is_apart(row))
-		return row_list_remarks(text, row);
-	return "";
 }
 
 /**

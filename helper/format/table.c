@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The default: for people. Scripts read it too, so in a pipe or file the columns up to the remarks
- * never move. A terminal gets the share of time last, and only where it is not all, to fit in 80.
+ * keep their order. A terminal gets the share of time last, and only where it is not all, to fit in 80.
  */
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "format/format.h"
-#include "report/derived.h"
-#include "report/repeat.h"
-
-/* This file is compiled for speed, which only the rows need. */
+#include "format/screen.h"
+#include "rows/repeat.h"
 
 #define VALUE_WIDTH 18
-#define RATIO_WIDTH 7
+#define MAX_WHO_WIDTH 256
 #define METRIC_WIDTH 8 /* at least, of a metric's own column */
 
 struct table_state {
@@ -25,15 +22,14 @@ struct table_state {
 	bool is_terminal;
 	bool groups_digits;
 	bool has_columns; /* each metric has one, so that a line has them all */
-	bool holds_rows; /* for that, or for ratios */
+	bool has_title; /* perf's, by which harnesses find the counts among a command's output */
 	bool has_heading;
 	uint32_t run; /* that the last heading was for */
-	const char *statistic; /* of the first row after that */
+	enum statistic statistic; /* of the first row after that */
 	struct strbuf *names; /* by event or metric: its unit and name, or its column's title */
 	struct strbuf scratch;
 	struct strbuf prefix; /* the cells before the value, for one aggr_id in one tick */
 	struct strbuf remarks;
-	struct derived held;
 	double runs, elapsed, elapsed_squares; /* of repeated runs, in seconds */
 };
 
@@ -53,7 +49,7 @@ static int table_who_width(const struct output *output)
 	return output->config.per_cpu || description_is_sampled(output->desc) ? 7 : 0;
 }
 
-static noinline void table_cell(struct strbuf *text, const char *string, int width)
+static void table_cell(struct strbuf *text, const char *string, int width)
 {
 	size_t start = text->length;
 
@@ -77,7 +73,7 @@ static void table_end_line(struct strbuf *text)
 }
 
 /* Metrics stay rows if a terminal is too narrow, or if each has statistics. */
-static __cold void table_choose_columns(struct output *output)
+static void table_choose_columns(struct output *output)
 {
 	struct table_state *table = output->state;
 	size_t width = table->who_width + table->time_width + 2;
@@ -97,11 +93,11 @@ static __cold void table_choose_columns(struct output *output)
 	ioctl(output->fd, TIOCGWINSZ, &size);
 	if (output->config.repeated || (table->is_terminal && width > (size.ws_col ?: 80U)))
 		return;
-	table->has_columns = table->holds_rows = true;
+	table->has_columns = true;
 	table->names = titles;
 }
 
-static __cold void table_begin(struct output *output)
+static void table_begin(struct output *output)
 {
 	const struct output_config *config = &output->config;
 	const struct description *desc = output->desc;
@@ -120,11 +116,9 @@ static __cold void table_begin(struct output *output)
 		.remarks = STRBUF(output->ctx),
 		.scratch = STRBUF(output->ctx),
 	};
-	derived_init(output->ctx, &table->held, desc);
 	for (size_t i = 0; i < desc->nr_events && !config->metric_only; i++) {
 		unit = max_u64(unit, strnlen(desc->events[i].unit, 12));
 		name = max_u64(name, strnlen(desc->events[i].name, 60));
-		table->holds_rows |= !!derived_unit(&table->held, i);
 	}
 	for (size_t i = 0; i < output->metrics.nr; i++) {
 		unit = max_u64(unit, strnlen(output->metrics.metric[i].unit, 24));
@@ -136,14 +130,13 @@ static __cold void table_begin(struct output *output)
 		table_choose_columns(output);
 }
 
-static __cold void table_title(struct output *output, const struct row *row)
+static void table_title(struct output *output, const struct row *row)
 {
 	const struct description *desc = output->desc;
 	struct strbuf *text = &output->text;
 
 	strbuf_string(text, "\n Counts for ");
-	/* A target in quotes is the command's first word. */
-	if (*desc->target == '\'' && desc->command.nr) {
+	if (desc->target_kind == TARGET_COMMAND && desc->command.nr) {
 		for (size_t i = 0; i < desc->command.nr; i++) {
 			strbuf_char(text, i ? ' ' : '\'');
 			strbuf_escaped(text, desc->command.item[i], ESCAPE_TERMINAL);
@@ -157,12 +150,12 @@ static __cold void table_title(struct output *output, const struct row *row)
 	if (row->run)
 		strbuf_printf(text, ", run %u", row->run);
 	if (row->statistic)
-		strbuf_string(text, streq(row->statistic, ROW_SUMMARY) ? ", in total" :
-									 ", over all runs");
+		strbuf_string(text, row->statistic == STATISTIC_SUMMARY ? ", in total" :
+									  ", over all runs");
 	strbuf_string(text, ":\n\n");
 }
 
-static noinline __cold void table_heading(struct output *output, const struct row *row)
+static void table_heading(struct output *output, const struct row *row)
 {
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text;
@@ -190,6 +183,29 @@ static noinline __cold void table_heading(struct output *output, const struct ro
 	table_end_line(text);
 }
 
+/*
+ * For a name that may be too long for its column. On a terminal it gets a line of its own, with ids
+ * as short as people write them. A script needs it whole and in each row, so the column grows.
+ */
+static void table_make_room(struct output *output, struct strbuf *name)
+{
+	struct table_state *table = output->state;
+	size_t columns;
+
+	if (table->is_terminal)
+		screen_shorten_ids(name, 0);
+	columns = string_columns(strbuf_finish(name), name->length);
+	if (columns <= (size_t)table->who_width)
+		return;
+	if (!table->is_terminal) {
+		table->who_width = (int)min_u64(columns, MAX_WHO_WIDTH);
+		return;
+	}
+	strbuf_escaped(&output->text, strbuf_finish(name), ESCAPE_TERMINAL);
+	strbuf_char(&output->text, '\n');
+	name->length = 0;
+}
+
 static void table_update_prefix(struct output *output, const struct row *row)
 {
 	struct table_state *table = output->state;
@@ -204,23 +220,21 @@ static void table_update_prefix(struct output *output, const struct row *row)
 	}
 	if (table->who_width) {
 		row_who(strbuf_reset(scratch), row);
+		if (scratch->length > (size_t)table->who_width)
+			table_make_room(output, scratch);
 		table_cell(text, strbuf_finish(scratch), -table->who_width);
 	}
 }
 
 /* Two decimals, or three digits of what is small: microseconds are not "0.00 msec". */
-static noinline void table_fixed(struct strbuf *text, double number)
+static void table_fixed(struct strbuf *text, double number)
 {
+	int decimals = number > 0 && number < 0.0995 ? 4 : 2;
 	double digits = number * 1e4;
-	int decimals = 4;
 
-	if (!(number > 0 && number < 0.0995)) {
-		strbuf_fixed(text, number);
-		return;
-	}
-	for (; digits < 100 && decimals < 9; decimals++)
+	for (; decimals > 2 && digits < 100 && decimals < 9; decimals++)
 		digits *= 10;
-	strbuf_decimal(text, (uint64_t)(digits + 0.5), decimals); /* NOLINT: not negative */
+	strbuf_rounded(text, number, decimals);
 }
 
 /* Appends a row's value to the table's scratch. */
@@ -230,8 +244,10 @@ static void table_value(struct table_state *table, const struct row *row)
 
 	if (!row->has_value)
 		strbuf_string(text, row_no_value(row));
+	else if (row->is_integer)
+		strbuf_wide(text, row->sum.scaled);
 	else if (row->event)
-		row_value(text, row, table_fixed);
+		table_fixed(text, row->value);
 	else
 		strbuf_printf(text, row->value > -1000 && row->value < 1000 ? "%.4g" : "%.0f",
 			      row->value);
@@ -239,26 +255,9 @@ static void table_value(struct table_state *table, const struct row *row)
 		group_digits(text);
 }
 
-static void table_ratio(struct strbuf *text, struct strbuf *number, const struct ratio *ratio)
-{
-	if (ratio->is_estimate)
-		strbuf_char(number, '~');
-	if (ratio->decimals == 3 && ratio->value >= 0 && ratio->value < 1e15)
-		strbuf_decimal(number, (uint64_t)(ratio->value * 1000 + 0.5), 3); /* NOLINT */
-	else
-		strbuf_fixed(number, ratio->value);
-	table_number(text, number, RATIO_WIDTH);
-	strbuf_char(text, ratio->is_percent ? '%' : ' ');
-	/* The event's name says of what, in fewer columns than "of all L1-dcache accesses". */
-	if (ratio->is_percent)
-		strbuf_string(text, *ratio->unit == 'o' ? " missed" : " of cycles");
-	else
-		strbuf_string(text, ratio->unit);
-}
-
 /* What follows the '#': the remarks, how much repeated runs differ, and the ratio. */
 static void table_comment(struct output *output, const struct row *row, const char *remarks,
-			  struct ratio ratio)
+			  struct figure ratio)
 {
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text;
@@ -269,12 +268,12 @@ static void table_comment(struct output *output, const struct row *row, const ch
 		strbuf_string(text, "  # ");
 	if (*remarks)
 		strbuf_string(text, remarks);
-	if (streq(row->statistic, "mean") && row->has_value && table->runs > 1)
+	if (row->statistic == STATISTIC_MEAN && row->has_value && table->runs > 1)
 		strbuf_printf(text, " +- %.2f%%", repeat_spread(&output->runs, row));
 	if (ratio.unit && *remarks)
 		strbuf_char(text, ' ');
 	if (ratio.unit)
-		table_ratio(text, strbuf_reset(&table->scratch), &ratio);
+		figure_print(text, strbuf_reset(&table->scratch), &ratio);
 }
 
 /* The share of the time that was counted, and the margin. */
@@ -287,7 +286,7 @@ static void table_share(struct table_state *table, struct strbuf *text, const st
 	} else if (table->is_terminal) {
 		strbuf_printf(scratch, "%d%%", (int)(100 * row_share(row)));
 	} else {
-		strbuf_fixed(scratch, row_is_whole(row) ? 100 : 100 * row_share(row));
+		strbuf_rounded(scratch, row_is_whole(row) ? 100 : 100 * row_share(row), 2);
 		strbuf_char(scratch, '%');
 	}
 	table_number(text, scratch, table->is_terminal ? scratch->length + 1 : strlen("counted"));
@@ -297,7 +296,7 @@ static void table_share(struct table_state *table, struct strbuf *text, const st
 	}
 }
 
-static void table_print_row(struct output *output, const struct row *row, struct ratio ratio)
+static void table_print_row(struct output *output, const struct row *row, struct figure ratio)
 {
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text, *names = &table->names[row->index];
@@ -325,17 +324,17 @@ static void table_print_row(struct output *output, const struct row *row, struct
 	table_end_line(text);
 }
 
-/* One line for the metrics that are held. It has the remarks of them all. */
-static __cold void table_print_columns(struct output *output)
+/* One line for the metrics of @set. It has the remarks of them all. */
+static void table_print_columns(struct output *output, const struct row_set *set)
 {
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text, *scratch = &table->scratch;
-	struct row all = *table->held.rows;
+	struct row all = *set->rows;
 	const char *remarks;
 
 	strbuf_append(text, &table->prefix);
-	for (size_t i = 0; i < table->held.nr; i++) {
-		const struct row *row = &table->held.rows[i];
+	for (size_t i = 0; i < set->nr; i++) {
+		const struct row *row = &set->rows[i];
 		const struct strbuf *title = &table->names[row->index];
 
 		strbuf_string(strbuf_reset(scratch), !row->has_value	   ? "-" :
@@ -350,36 +349,27 @@ static __cold void table_print_columns(struct output *output)
 	}
 	remarks = row_remarks(&table->remarks, &all);
 	if (*remarks)
-		table_comment(output, &all, remarks, (struct ratio){});
+		table_comment(output, &all, remarks, (struct figure){});
 	table_end_line(text);
 }
 
-static void table_flush(struct output *output)
-{
-	struct table_state *table = output->state;
-	struct derived *held = &table->held;
-
-	if (table->has_columns && held->nr)
-		table_print_columns(output);
-	for (size_t i = 0; !table->has_columns && i < held->nr; i++)
-		table_print_row(output, &held->rows[i], derived_get(held, i));
-	held->nr = 0;
-}
-
-static void table_row(struct output *output, const struct row *row)
+static void table_rows(struct output *output, const struct row_set *set)
 {
 	struct table_state *table = output->state;
 
-	if (!row->follows) {
-		table_flush(output);
-		table_update_prefix(output, row);
+	if (output->config.as_perf && !output->timed && !table->has_title) {
+		strbuf_string(&output->text, "\n Performance counter stats for ");
+		strbuf_escaped(&output->text, output->desc->target, ESCAPE_TERMINAL);
+		strbuf_string(&output->text, ":\n");
+		table->has_title = true;
 	}
-	if (row->event && output->config.metric_only)
+	table_update_prefix(output, set->rows);
+	if (table->has_columns) {
+		table_print_columns(output, set);
 		return;
-	if (table->holds_rows)
-		derived_hold(&table->held, row);
-	else
-		table_print_row(output, row, (struct ratio){});
+	}
+	for (const struct row *row = set->rows; row < set->rows + set->nr; row++)
+		table_print_row(output, row, row_figure(output->ratios, set, row));
 }
 
 static void table_end_tick(struct output *output)
@@ -387,35 +377,33 @@ static void table_end_tick(struct output *output)
 	struct table_state *table = output->state;
 	double seconds = (double)output->time_ns / 1e9;
 
-	table_flush(output);
 	table->runs++;
 	table->elapsed += seconds;
 	table->elapsed_squares += seconds * seconds;
 }
 
-static __cold void table_seconds(struct strbuf *text, uint64_t ns, const char *what)
+static void table_seconds(struct strbuf *text, uint64_t ns, const char *what)
 {
 	strbuf_char(text, ' ');
 	strbuf_decimal(text, ns / 1000, 6);
 	strbuf_printf(text, " seconds %s", what);
 }
 
-static __cold void table_end(struct output *output)
+static void table_end(struct output *output)
 {
 	struct table_state *table = output->state;
 	struct strbuf *text = &output->text;
 	double mean = table->elapsed / table->runs;
 	double variance = fabs(table->elapsed_squares / table->runs - mean * mean);
 
-	table_flush(output);
 	if (output->timed || !output->ticks || (output->config.repeated && !table->statistic))
 		return;
 	strbuf_char(text, '\n');
 	table_seconds(text, output->config.repeated ? saturate(mean * 1e9) : output->time_ns,
-		      "elapsed");
+		      output->config.as_perf ? "time elapsed" : "elapsed");
 	if (output->config.repeated && table->runs > 1 && mean)
 		strbuf_printf(text, "  # mean +- %.2f%%",
-			      100 * __builtin_sqrt(variance / (table->runs - 1)) / mean);
+			      100 * sqrt(variance / (table->runs - 1)) / mean);
 	strbuf_string(text, "\n\n");
 	if (output->has_times && !output->config.repeated) {
 		table_seconds(text, output->times.user_ns, "user\n");
@@ -426,9 +414,9 @@ static __cold void table_end(struct output *output)
 const struct format format_table = {
 	.name = "table",
 	.state_size = sizeof(struct table_state),
-	.takes_repeats = true,
+	.traits = FORMAT_RATIOS | FORMAT_STATISTICS,
 	.begin = table_begin,
-	.row = table_row,
+	.rows = table_rows,
 	.end_tick = table_end_tick,
 	.end = table_end,
 };

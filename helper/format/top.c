@@ -71,6 +71,9 @@ static void top_begin(struct output *output)
 	struct top *top = output->state;
 
 	screen_begin(output);
+	if (!metrics_find(&output->metrics, "IPC"))
+		ratios_add_metrics(output->ctx, &output->metrics, output->desc, "insn_per_cycle",
+				   "IPC");
 	top_choose_columns(output);
 	top->redrawn = isatty(output->fd) && !streq(getenv("TERM"), "dumb");
 	top->screen.colour &= top->redrawn;
@@ -88,6 +91,12 @@ static void top_row(struct output *output, const struct row *row)
 	if (event && !event->level)
 		value *= (event_is_clock(event) ? 1e8 : 1e9) / (double)row->span_ns;
 	screen_add(output, row, isfinite(value) ? value : NAN);
+}
+
+static void top_rows(struct output *output, const struct row_set *set)
+{
+	for (size_t i = 0; i < set->nr; i++)
+		top_row(output, &set->rows[i]);
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -143,6 +152,8 @@ static const char *top_heading(struct output *output, size_t column)
 		strbuf_string(name, output->metrics.metric[index - desc->nr_events].name);
 	else if (streq(desc->events[index].name, "cpu-clock"))
 		strbuf_string(name, "%CPU");
+	else if (streq(desc->events[index].name, "wait-clock"))
+		strbuf_string(name, "%WAIT");
 	else
 		strbuf_printf(name, event_is_clock(&desc->events[index]) ? "%%%s" : "%s",
 			      desc->events[index].name);
@@ -166,8 +177,8 @@ static const char *top_name(struct output *output, const struct top_line *line)
 	struct screen *screen = output->state;
 
 	strbuf_string(&screen->scratch, row->comm ?: row->cgroup ?: target);
-	/* Their clock would pass for a busy host. */
-	if (strstr(target, "CPUs") || streq(row->cgroup, "/"))
+	/* The cpu-clock of CPUs and of the root cgroup includes idle time, which would look like load. */
+	if ((*target && output->desc->target_kind == TARGET_CPUS) || streq(row->cgroup, "/"))
 		strbuf_string(&screen->scratch, " (with idle)");
 	return screen_label(output);
 }
@@ -366,7 +377,7 @@ bool top_is_redrawn(const struct output *output)
 }
 
 /**
- * top_take_key() - act on a key; whatever it is, the next output_flush() draws anew
+ * top_take_key() - act on a key; whatever it is, the next outlet_flush() draws anew
  */
 void top_take_key(struct output *output, char key)
 {
@@ -382,8 +393,9 @@ void top_take_key(struct output *output, char key)
 const struct format format_top = {
 	.name = "top",
 	.state_size = sizeof(struct top),
+	.traits = FORMAT_REDRAWN,
 	.begin = top_begin,
-	.row = top_row,
+	.rows = top_rows,
 	.end_tick = top_end_tick,
 	.show = top_show,
 	.end = top_end,

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Trace Event JSON, with a counter track for each event of each aggr_id. A viewer holds a value
- * until the next, so each stands at the start of its interval, and a zero ends the last.
+ * until the next, so each stands at the start of its interval, and a zero ends the last. A viewer cannot
+ * show that a value is missing or short, so a second track is 1 for as long as that is so.
  */
 #include <stdio.h>
 
 #include "format/format.h"
-#include "report/series.h"
 
 /* Viewers group tracks by process. What is none gets a number above any real pid. */
 #define PID_OF_ALL (1U << 23)
@@ -14,6 +14,13 @@
 #define PID_OF_OTHERS (1U << 30)
 
 #define COMM_SIZE 16
+
+/* What is remembered of a track. */
+struct track {
+	char comm[COMM_SIZE];
+	bool has_points;
+	bool is_in_doubt;
+} __attribute__((__aligned__(sizeof(double))));
 
 struct trace {
 	bool is_new; /* the present rows' process has yet to be named */
@@ -28,7 +35,7 @@ struct trace {
 	uint32_t named[1024]; /* some pids that have been named, by their low bits */
 };
 
-static __cold void trace_describe_event(struct output *output, const struct row *row)
+static void trace_describe_event(struct output *output, const struct row *row)
 {
 	struct trace *trace = output->state;
 	struct strbuf *name = &trace->names[row->index], *unit = &trace->units[row->index];
@@ -48,7 +55,7 @@ static __cold void trace_describe_event(struct output *output, const struct row 
 }
 
 /* Two that share a number still have tracks of their own, since those are named after them. */
-static noinline uint32_t trace_pid(const struct aggr_id *aggr)
+static uint32_t trace_pid(const struct aggr_id *aggr)
 {
 	uint64_t key = aggr->kind == AGGR_PLACE ? aggr->place % 999999937 : aggr->key;
 
@@ -61,7 +68,7 @@ static noinline uint32_t trace_pid(const struct aggr_id *aggr)
 	return PID_OF_ALL;
 }
 
-static __cold void trace_name_process(struct output *output, uint32_t pid, const char *name)
+static void trace_name_process(struct output *output, uint32_t pid, const char *name)
 {
 	strbuf_printf(
 		&output->text,
@@ -107,8 +114,6 @@ static void trace_point(struct output *output, const struct row *row, bool zero)
 	struct trace *trace = output->state;
 	struct strbuf *text = &output->text;
 
-	if (!trace->names[row->index].length)
-		trace_describe_event(output, row);
 	strbuf_append(text, &trace->who);
 	strbuf_append(text, &trace->names[row->index]);
 	strbuf_append(text, &trace->time);
@@ -116,11 +121,11 @@ static void trace_point(struct output *output, const struct row *row, bool zero)
 	if (zero)
 		strbuf_char(text, '0');
 	else
-		row_value(text, row, strbuf_double);
+		row_value(text, row);
 	strbuf_string(text, "}}");
 }
 
-static __cold void trace_begin(struct output *output)
+static void trace_begin(struct output *output)
 {
 	struct trace *trace = output->state;
 
@@ -144,58 +149,88 @@ static uint64_t row_end_ns(const struct row *row)
 	return row->time_ns - row->early_ns;
 }
 
-static void trace_end_track(struct output *output, const struct row *row, uint64_t time_ns)
+/* At the place and time of trace_move_to(). */
+static void trace_set_doubt(struct output *output, const struct row *row, struct track *track,
+			    bool is_in_doubt)
 {
-	trace_move_to(output->state, row, time_ns);
-	trace_point(output, row, true);
+	struct trace *trace = output->state;
+	struct strbuf *text = &output->text;
+
+	if (track->is_in_doubt == is_in_doubt)
+		return;
+	track->is_in_doubt = is_in_doubt;
+	strbuf_append(text, &trace->who);
+	strbuf_string(text, "in doubt: ");
+	strbuf_append(text, &trace->names[row->index]);
+	strbuf_append(text, &trace->time);
+	strbuf_printf(text, ",\"args\":{\"value\":%d}}", is_in_doubt);
 }
 
-/* A thread that has changed its name has another track. @comm is the old name, and gets the new. */
-static __cold void trace_rename(struct output *output, const struct row *row, char *comm)
+static void trace_end_track(struct output *output, const struct row *row, struct track *track,
+			    uint64_t time_ns)
+{
+	trace_move_to(output->state, row, time_ns);
+	if (track->has_points && !row_is_instant(row))
+		trace_point(output, row, true);
+	trace_set_doubt(output, row, track, false);
+}
+
+/* A thread that has changed its name has another track. */
+static void trace_rename(struct output *output, const struct row *row, struct track *track)
 {
 	struct row old = *row;
 
-	old.comm = comm;
-	if (*comm) {
-		trace_end_track(output, &old, row->time_ns - row->span_ns);
+	old.comm = track->comm;
+	if (*track->comm) {
+		trace_end_track(output, &old, track, row->time_ns - row->span_ns);
 		trace_move_to(output->state, row, row->time_ns - row->span_ns);
 	}
-	snprintf(comm, COMM_SIZE, "%s", row->comm);
+	snprintf(track->comm, COMM_SIZE, "%s", row->comm);
 }
 
 /* Remembers a track, so as to end it. */
 static void trace_keep(struct output *output, const struct row *row)
 {
 	struct trace *trace = output->state;
-	struct series *series =
-		series_update(output->ctx, &trace->series, row, COMM_SIZE / sizeof(double));
-	char *comm = series ? (char *)series->data : NULL;
+	struct series *series = series_update(output->ctx, &trace->series, row,
+					      sizeof(struct track) / sizeof(double));
+	struct track *track = series ? (void *)series->data : NULL;
 
 	if (!series)
 		return;
 	series->tick = output->ticks;
-	if (row->comm && strncmp(comm, row->comm, COMM_SIZE - 1) != 0)
-		trace_rename(output, row, comm);
+	if (row->comm && strncmp(track->comm, row->comm, COMM_SIZE - 1) != 0)
+		trace_rename(output, row, track);
+	track->has_points |= row->has_value;
+	trace_set_doubt(output, row, track,
+			!row->has_value || row->flags & (ROW_PARTIAL | ROW_GAP | ROW_DETACHED));
 }
 
-static void trace_row(struct output *output, const struct row *row)
+static void trace_row(struct output *output, const struct row *row, bool is_first)
 {
 	struct trace *trace = output->state;
 	uint64_t time_ns = row_end_ns(row) - (row_is_instant(row) ? 0 : row->span_ns);
 
-	if (!row->follows) {
+	if (is_first) {
 		trace->pid = trace_pid(row->aggr);
 		trace->is_new = trace->named[trace->pid % ARRAY_SIZE(trace->named)] != trace->pid;
 	}
-	if (!row->follows || time_ns != trace->at_ns)
+	if (is_first || time_ns != trace->at_ns)
 		trace_move_to(trace, row, time_ns);
-	if (!row->has_value || (row->event && output->config.metric_only))
-		return;
-	trace_point(output, row, false);
+	if (!trace->names[row->index].length)
+		trace_describe_event(output, row);
+	if (row->has_value)
+		trace_point(output, row, false);
 	if (trace->is_new)
 		trace_introduce(output, row);
-	if (!row_is_instant(row))
+	if (!(row->flags & ROW_OVERFLOW))
 		trace_keep(output, row);
+}
+
+static void trace_rows(struct output *output, const struct row_set *set)
+{
+	for (size_t i = 0; i < set->nr; i++)
+		trace_row(output, &set->rows[i], !i);
 }
 
 /* Ends the track of what has had no row in the latest tick. */
@@ -205,7 +240,7 @@ static bool trace_end_if_idle(void *data, struct series *series)
 
 	if (series->tick == output->ticks)
 		return false;
-	trace_end_track(output, &series->row, row_end_ns(&series->row));
+	trace_end_track(output, &series->row, (void *)series->data, row_end_ns(&series->row));
 	return true;
 }
 
@@ -216,7 +251,7 @@ static void trace_end_tick(struct output *output)
 	series_prune(&trace->series, trace_end_if_idle, output);
 }
 
-static __cold void trace_end(struct output *output)
+static void trace_end(struct output *output)
 {
 	/* No track has a row in the tick after the last. */
 	trace_end_tick(output);
@@ -229,8 +264,9 @@ static __cold void trace_end(struct output *output)
 const struct format format_trace = {
 	.name = "trace",
 	.state_size = sizeof(struct trace),
+	.traits = FORMAT_ONE_PIECE | FORMAT_HOLDS_LEVELS,
 	.begin = trace_begin,
-	.row = trace_row,
+	.rows = trace_rows,
 	.end_tick = trace_end_tick,
 	.end = trace_end,
 };

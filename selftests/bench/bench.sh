@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # bench.sh guests: count instructions under icount. With PARTS, only those: "multiplexing"
-# and "library" on arm64, which has hardware counters, and the others on x86.
+# and "library" on arm64, "hardware" and "wide" on the x86 PMU models, and the others on plain x86.
 # bench.sh host: the same work, in time, on a machine whose operator has loaded the module.
 # The BPF peer is built and loaded for guests only.
 
@@ -27,9 +27,7 @@ build_peer() {
 }
 
 # in_guest TARGET CPUS PARTS
-in_guest() {
-	local files
-
+in_guest() (
 	target "$1"
 	"$VM/build.sh" "$1"
 	files=$OUT/overlay/bench
@@ -38,10 +36,17 @@ in_guest() {
 		make_recordings "$files"
 		build_peer "$files"
 	fi
-	{ echo "PARTS='$3' FILES=/bench"; cat "$BENCH"/{tools,multiplexing,parts}.sh; } >"$OUT/bench.sh"
+	echo "PARTS='$3' FILES=/bench ACCESS_NS=${PMU_COST:-0}" |
+		cat - "$BENCH"/{tools,multiplexing,hardware,parts}.sh >"$OUT/bench.sh"
 	TARGET=$1 SMP=$2 ICOUNT=1 MEMORY=2048 TIMEOUT=3600 OVERLAY=$OUT/overlay \
 		"$VM/run.sh" "$OUT/bench.sh"
 	echo
+)
+
+on_models() {
+	in_guest x86-skx 1 'hardware slowdown'
+	PMU_COST=2000 in_guest x86-skx 1 slowdown
+	in_guest x86-adl 8 forks
 }
 
 on_host() {
@@ -51,9 +56,9 @@ on_host() {
 	need linux-perf:perf libmnl-dev:/usr/include/libmnl/libmnl.h
 	make -s -C "$TOP" helper
 	install -Dm644 "$TOP/module/uapi/perfgroup.h" "$dir/linux/perfgroup.h"
-	for program in bench/meter kselftest/workload; do
-		"${CC:-gcc}" -O2 -D_GNU_SOURCE -w -pthread -I"$dir" -I"$TOP/selftests/kselftest" \
-			-o "$dir/${program#*/}" "$TOP/selftests/$program.c"
+	for program in bench/meter kselftest/workloads/workload; do
+		"${CC:-gcc}" -O2 -D_GNU_SOURCE -w -pthread -I"$dir" -I"$TOP"/selftests/kselftest/{module,workloads} \
+			-o "$dir/${program##*/}" "$TOP/selftests/$program.c"
 	done
 	make_recordings "$dir"
 	cat "$BENCH/tools.sh" "$BENCH/parts.sh" >"$dir/bench.sh"
@@ -65,10 +70,18 @@ if [ -z "${PARTS:-}" ]; then
 	in_guest x86 1 ''
 	in_guest arm64 2 reads
 	in_guest armv7 1 reads
-	PARTS='multiplexing library'
+	PARTS='hardware multiplexing library wide'
 fi
 OTHERS=${PARTS/multiplexing/}
 OTHERS=${OTHERS/library/}
+OTHERS=${OTHERS/hardware/}
+OTHERS=${OTHERS/wide/}
 [ -z "${OTHERS// /}" ] || in_guest x86 1 "$OTHERS"
+# Under icount, only a model's guest boots x86 with several CPUs in reasonable time.
+[[ $PARTS != *wide* ]] || for cpus in 1 8 32; do in_guest x86-skx "$cpus" wide; done
+[[ $PARTS != *hardware* ]] || on_models
 [[ $PARTS != *multiplexing* ]] || in_guest arm64 1 multiplexing
+[[ $PARTS != *multiplexing* ]] || for model in ${MODELS-skx spr adl zen4}; do
+	in_guest "x86-$model" 1 model_multiplexing
+done
 [[ $PARTS != *library* ]] || "$BENCH/library.sh"

@@ -23,7 +23,12 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct sched_info {
+	__u64 last_queued;
+};
+
 struct task_struct {
+	struct sched_info sched_info;
 	int pid;
 	struct css_set *cgroups;
 };
@@ -132,6 +137,22 @@ SEC("tp_btf/sched_switch")
 int threads(struct task_struct **arguments)
 {
 	charge(arguments[1]->pid);
+	return 0;
+}
+
+/* It leaves out what a task has waited on another CPU, and tasks that never get to run. */
+SEC("tp_btf/sched_switch")
+int waits(struct task_struct **arguments)
+{
+	__u32 key = arguments[2]->cgroups->dfl_cgrp->kn->id % LEAN_ACCOUNTS;
+	struct lean_totals *account = bpf_map_lookup_elem(&accounts, &key);
+	__u64 queued = arguments[2]->sched_info.last_queued;
+
+	if (!account || !queued)
+		return 0;
+	account->running += bpf_ktime_get_ns() - queued;
+	for (int i = 0; i < LEAN_MEMBERS; i++)
+		account->counts[i]++;
 	return 0;
 }
 

@@ -4,6 +4,7 @@
  * CPU 0. It makes ./ready once it counts. At SIGTERM it prints a number that shows that it did.
  *
  *   lean OBJECT samples   writes a sample every 100 us to ./out; prints how many were whole
+ *   lean OBJECT waits     adds up cgroups' waits; prints as the next does
  *   lean OBJECT cgroups   charges cgroups; prints the switches of the second busiest
  *   lean OBJECT threads   the same for threads
  *   lean OBJECT count     only counts; prints the switches
@@ -136,7 +137,7 @@ int main(int argc, char **argv)
 	__u64 proof;
 
 	if (argc != 3)
-		errx(2, "usage: lean OBJECT samples|cgroups|threads|count");
+		errx(2, "usage: lean OBJECT samples|cgroups|threads|waits|count");
 	if (!is_bench_guest())
 		errx(1, "this runs only in the benchmark's guests");
 	signal(SIGTERM, on_term);

@@ -2,7 +2,7 @@
 # shellcheck shell=dash disable=SC2034,SC2153 # it follows tools.sh, and shares its variables
 # What is measured. PARTS chooses among the functions named part_*.
 
-ALL_PARTS='sample switches rows sums startup streams history slow cgroups growth memory reads'
+ALL_PARTS='sample switches rows sums startup streams history recorder waits slow cgroups growth memory reads'
 
 repeat() { for _ in $(seq "$1"); do printf '%s,' "$2"; done | sed 's/,$//'; }
 raw() { start perfgroup stat -C 0 --format raw -o out "$@"; }
@@ -186,6 +186,94 @@ part_history() {
 	recorded 'of a CPU'
 	recorded 'by thread' --per-thread
 	recorded 'by cgroup' -G /
+}
+
+# recorder WORK CGROUP OPTIONS...: rows for its time and its memory, with the loop in that cgroup.
+# PLAIN and PLAIN_BYTES are those of a recorder of CPUs.
+recorder() {
+	local work="$1" bytes
+
+	mkdir -p "$CGROUPS/$2"
+	echo $$ >"$CGROUPS/$2/cgroup.procs"
+	shift 2
+	perfgroup create bench -e "cpu-clock,${ALSO:-faults}" -I 100us --history 200ms "$@"
+	cost 10000
+	counted history "$(perfgroup dump bench -o - | perfgroup report - -x, | grep -c ,cpu-clock,)" 1990
+	perfgroup delete bench
+	perfgroup create bench -e "cpu-clock,${ALSO:-faults}" -I 100us --history 10s "$@"
+	${LOAD:-meter spin 1000} >/dev/null
+	bytes=$(perfgroup list --format json | sed 's/.*"history_held_ns":\([0-9]*\).*"history_bytes":\([0-9]*\).*/\2 * 1e5 \/ \1/')
+	bytes=$(calc "$bytes")
+	perfgroup delete bench
+	echo $$ >"$CGROUPS/cgroup.procs"
+	PLAIN=${PLAIN:-$COST} PLAIN_BYTES=${PLAIN_BYTES:-$bytes}
+	[ -n "${LOAD:-}" ] || row "$work" "$COST" "$PLAIN" 'of a CPU'
+	row "$work: bytes" "$bytes" "$PLAIN_BYTES" 'of a busy CPU'
+	settle
+}
+
+part_recorder() {
+	heading 'a tick of cpu-clock,faults at 100 us, recorded'
+	calibrate
+	recorder 'of a CPU' . -a
+	for path in 1 1/2/3/4 1/2/3/4/5/6/7/8 "$(seq -s / 32)"; do
+		recorder "by cgroup, ${path##*/} deep" "$path" --for-each-cgroup '.*'
+	done
+	ALSO=wait-clock recorder 'with wait-clock, 4 deep' 1/2/3/4 --for-each-cgroup '.*'
+	recorder 'by thread' . -a --per-thread
+	recorder 'by process' . -a --per-process
+	LOAD='sleep 9' recorder 'by cgroup, idle' . --for-each-cgroup '.*'
+	find "$CGROUPS/1" -depth -type d -exec rmdir {} +
+}
+
+# added_by_waits OPTIONS...: sets COST to what wait-clock adds to a switch, beside cpu-clock.
+added_by_waits() {
+	local without
+
+	perfgroup create bench -e cpu-clock "$@"
+	without=$(meter switch bench/0 bench/1)
+	perfgroup delete bench
+	perfgroup create bench -e cpu-clock,wait-clock "$@"
+	COST=$(calc "$(meter switch bench/0 bench/1) - $without")
+	counted perfgroup "$(perfgroup read bench -x, | grep -c '^[1-9][0-9.]*,msec,wait-clock')" 1
+	perfgroup delete bench
+}
+
+part_waits() {
+	heading 'added to a task switch by wait-clock'
+	make_cgroups 2
+	BARE=$(meter switch bench/0 bench/1)
+	bpf_switch bench/1 waits 1
+	theirs=$COST
+	added_by_waits -a
+	row 'of CPUs' "$COST" "$theirs" 'lean BPF'
+	added_by_waits --for-each-cgroup 'bench/.*' -I 1s
+	row 'by cgroup, with what --blame needs' "$COST" "$theirs" 'lean BPF'
+	perfgroup stat -e cpu-clock --for-each-cgroup 'bench/.*' -o /dev/null -- meter switch bench/0 bench/1 >without
+	perfgroup stat -e cpu-clock,wait-clock --for-each-cgroup 'bench/.*' -o /dev/null -- meter switch bench/0 bench/1 >with
+	row 'by cgroup' "$(calc "$(cat with) - $(cat without)")" "$theirs" 'lean BPF'
+	remove_cgroups
+}
+
+# For comparing guests with different numbers of CPUs, all of which are counted.
+part_wide() {
+	heading "a split of all $(grep -c ^processor /proc/cpuinfo) CPUs"
+	calibrate
+	for cgroups in 200 2000; do
+		make_cgroups $cgroups
+		BARE=$(meter switch bench/0 bench/1)
+		for way in '' -A; do
+			start perfgroup stat --for-each-cgroup 'bench/.*' $way --format csv -e "{$FOUR}"
+			switch_cost bench/1
+			counted perfgroup "$(awk -F, '$9 == "cs" && $10 >= 9000' said | wc -l)" 2
+			row "added to a switch, $cgroups cgroups $way" "$COST" 0 ''
+		done
+		perfgroup create bench --for-each-cgroup '.*' -e "{$FOUR}" -I 1 --history 200ms
+		cost $(($(grep -c ^processor /proc/cpuinfo) * 1000))
+		perfgroup delete bench
+		row "a CPU's tick at 1 ms, recorded, $cgroups cgroups" "$COST" 0 ''
+		remove_cgroups
+	done
 }
 
 # watched OPTIONS...: sets COST to that of a reader of the group "bench", for each 100 ms.

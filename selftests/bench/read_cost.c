@@ -48,7 +48,7 @@ static unsigned long long library_cost(unsigned int flags)
 
 static unsigned long long region_cost(void)
 {
-	struct perfgroup_self *self = self_open(0);
+	struct perfgroup_self *self = self_open(PERFGROUP_SELF_DIRECT);
 	unsigned long long cost;
 	int error = 0;
 
@@ -102,7 +102,7 @@ int main(void)
 		spec.members[i].type = PERF_TYPE_HARDWARE;
 		spec.members[i].config = i ? PERF_COUNT_HW_INSTRUCTIONS : PERF_COUNT_HW_CPU_CYCLES;
 	}
-	print("libperfgroup, directly", library_cost(0));
+	print("libperfgroup, directly", library_cost(PERFGROUP_SELF_DIRECT));
 	print("libperfgroup, by system call", library_cost(PERFGROUP_SELF_SYSCALL));
 	print("read(2) of a perf group", perf_cost(&spec));
 	print("the module's ioctl", module_cost(&spec));

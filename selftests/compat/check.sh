@@ -35,7 +35,7 @@ programs() {
 		status=0
 		for entry in $PROGRAMS; do
 			program=\${entry%:*}
-			/release/\$program -T "\${entry#*:}" >output 2>&1 || status=1
+			/release/\$program -T \$(echo "\${entry#*:}" | sed 's/,/ -T /g') >output 2>&1 || status=1
 			sed -E "s/^(not )?ok [0-9]+ /&\$program: /" output
 		done
 		exit \$status

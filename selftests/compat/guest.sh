@@ -3,7 +3,7 @@
 # shellcheck shell=dash
 # A released helper and module, mixed with today's. check.sh runs this in a guest.
 
-# shellcheck source=selftests/kselftest/lib.sh
+# shellcheck source=selftests/kselftest/command/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 OLD=/release/perfgroup
@@ -41,6 +41,9 @@ same_rows() {
 					name[i] = old[i]
 				if ($i "" == old[i] "")
 					continue
+				# Releases dated the totals of a split by their read, and not by the end of the count.
+				if (FNR > 1 && i == 1 && $2 == "" && $19 ~ /attributed/ && $1 < old[1] && $1 > old[1] / 2)
+					continue
 				if (FNR > 1 && name[i] == "flags" && added_flags(old[i], $i))
 					continue
 				print name[i] " differs:\n" released[FNR] "\n" $0
@@ -60,8 +63,14 @@ record() {
 	shift
 	[ "$1" != -a ] || per_cpu=-A
 	"$helper" stat --format raw -o raw "$@" 2>err
-	"$OLD" report raw $per_cpu --format csv -o old.csv 2>err
 	"$NEW" report raw $per_cpu --format csv -o out 2>err
+	# A split's charges are in version 2, which the release must refuse and not misread.
+	if grep -q '^compact 1$' raw && ! grep -q '^split 0$' raw; then
+		exits 125 "$OLD" report raw
+		has err 'format 2'
+		return
+	fi
+	"$OLD" report raw $per_cpu --format csv -o old.csv 2>err
 	same_rows old.csv out
 }
 
@@ -83,7 +92,16 @@ raw_files_of() {
 		record "$helper" -G st "$@" -e faults -- workload cgroup st faults 700 sleep 50
 		within "$(sum out value 'cgroup == "st"')" 700 740
 	done
-	record "$helper" -e '{faults/period=100/,cs}:S' --samples 4 -- workload faults 2000
+	set -- -e '{faults/period=100/,cs}:S' --samples 4 -- workload faults 2000
+	if [ "$helper" = "$OLD" ]; then
+		record "$helper" "$@"
+	else
+		# Overflows are in version 2, which the release must refuse and not misread.
+		"$NEW" stat --format raw -o raw "$@" 2>err
+		exits 125 "$OLD" report raw
+		has err 'format 2'
+		"$NEW" report raw --format csv -o out
+	fi
 	is "$(rows out 'event ~ /faults/ { printf "%s ", value }')" '100 200 300 400 '
 }
 
@@ -94,11 +112,6 @@ test_raw_files_of_the_old_helper_on_the_old_module() {
 
 test_raw_files_of_the_old_helper_on_todays_module() {
 	raw_files_of "$OLD"
-}
-
-test_raw_files_of_todays_helper_on_the_old_module() {
-	load_old_module
-	raw_files_of "$NEW"
 }
 
 test_raw_files_of_todays_helper_on_todays_module() {
@@ -136,9 +149,17 @@ test_the_old_helper_works_on_todays_module() {
 	commands_of "$OLD"
 }
 
-test_todays_helper_works_on_the_old_module() {
+test_todays_helper_says_how_to_replace_the_old_module() {
 	load_old_module
-	commands_of "$NEW"
+	on_exit "$NEW" delete st
+	"$OLD" create st -a -e cs
+	for line in 'stat -e cs -- true' 'create st.new -e cs' 'watch st' top; do
+		# shellcheck disable=SC2086 # words
+		exits 125 "$NEW" $line
+		has err 'older than this helper.*Upgrading'
+	done
+	"$NEW" list >out
+	has out '^st  *enabled'
 }
 
 NAMES='st.cpus st.cgroups st.threads st.overflow'

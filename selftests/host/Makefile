@@ -8,13 +8,13 @@ SANITIZE := -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-re
 LINK := $(SANITIZE) -no-pie
 COMMON := -I$(HELPER) -I../../module/uapi -MMD -MP $(SANITIZE)
 FLAGS := $(shell $(MAKE) -s --no-print-directory -C $(HELPER) flags) $(COMMON)
-NAMES := $(patsubst $(HELPER)/%.c,%,$(wildcard $(patsubst %,$(HELPER)/%/*.c,cli format report lib lib/*)))
-OPTIONS := $(filter cli/option% cli/%_options,$(NAMES))
+NAMES := $(filter-out api/%,$(patsubst $(HELPER)/%.c,%,$(wildcard $(HELPER)/*/*.c)))
+OPTIONS := $(filter cmd/option% cmd/%_options,$(NAMES))
 
-TESTS := $(addprefix $(OUT)/,scale_test spread_test text_test)
+TESTS := $(addprefix $(OUT)/,scale_test spread_test strata_test text_test)
 FUZZERS := $(patsubst %.c,$(OUT)/%,$(filter-out fuzz/entry.c,$(wildcard fuzz/*.c)))
 
-tests: $(OUT)/perfgroup $(TESTS)
+tests: $(OUT)/perfgroup $(OUT)/as_stat $(OUT)/stream_rows $(TESTS)
 fuzzers: $(FUZZERS)
 
 $(OUT)/helper/%.o: $(HELPER)/%.c Makefile ../../dkms.conf
@@ -25,15 +25,23 @@ $(OUT)/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	gcc $(FLAGS) $(SHIM) -isystem $(KTOOLS)/tools/testing/selftests -c -o $@ $<
 
-$(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o) $(OUT)/fake_device.o
-	gcc $(LINK) -static-libasan -static-libubsan -o $@ $^ -lmnl -lm \
-		-Wl,--wrap=open64,--wrap=ioctl,--wrap=syscall,--wrap=netlink_family_exists \
-		-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+FAKED := open64 ioctl syscall netlink_family_exists malloc calloc realloc recvfrom clock_gettime \
+	poll ppoll $(addprefix mnl_socket_,open2 bind sendto recvfrom close)
+
+$(OUT)/perfgroup: $(NAMES:%=$(OUT)/helper/%.o)
+$(OUT)/stream_rows: $(OUT)/stream_rows.o $(patsubst %,$(OUT)/helper/%.o,api/stream api/intervals \
+	api/count $(filter-out cmd/% run/% format/%,$(NAMES)))
+$(OUT)/perfgroup $(OUT)/stream_rows: $(OUT)/fake_device.o $(OUT)/fake_module.o
+	gcc $(LINK) -static-libasan -static-libubsan -o $@ $^ -lmnl -ljansson -lm $(FAKED:%=-Wl,--wrap=%)
+
+$(OUT)/as_stat: $(patsubst %,$(OUT)/helper/%.o,$(filter-out cmd/replay,$(NAMES))) $(OUT)/as_stat.o
+	gcc $(LINK) -o $@ $^ -lmnl -ljansson -lm
 
 $(OUT)/scale_test.o: SHIM := -iquote ../../module/base -Ishim
-$(OUT)/spread_test.o: SHIM := -iquote ../../module -Ishim
-$(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter lib/util/%,$(NAMES)) \
-	lib/context lib/stream/cgroup_filter cli/config $(OPTIONS))
+$(OUT)/spread_test.o $(OUT)/strata_test.o: SHIM := -iquote ../../module -Ishim
+$(OUT)/strata_test: $(OUT)/helper/util/wide.o $(OUT)/helper/util/base.o
+$(OUT)/text_test: $(patsubst %,$(OUT)/helper/%.o,$(filter util/%,$(NAMES)) \
+	record/cgroup_filter plan/cgroup_path cmd/config $(OPTIONS))
 $(TESTS): %: %.o
 	gcc $(LINK) -o $@ $^ -lm
 
@@ -41,7 +49,7 @@ $(TESTS): %: %.o
 FUZZ_CC := clang $(filter-out -DHAVE_LIBPFM,$(FLAGS)) -O1 -fsanitize=fuzzer-no-link
 
 # Tracing the comparisons of the edit distance would take most of the time.
-$(OUT)/fuzz/helper/lib/event/cursor.o: FUZZ_CC += -fno-sanitize-coverage=trace-cmp
+$(OUT)/fuzz/helper/util/cursor.o: FUZZ_CC += -fno-sanitize-coverage=trace-cmp
 
 $(OUT)/fuzz/helper/%.o: $(HELPER)/%.c Makefile
 	@mkdir -p $(@D)
@@ -51,13 +59,13 @@ $(OUT)/fuzz/%.o: fuzz/%.c Makefile
 	@mkdir -p $(@D)
 	$(FUZZ_CC) -c -o $@ $<
 
-PARSERS := $(filter-out cli/%,$(NAMES)) $(OPTIONS) cli/config cli/replay
+PARSERS := $(filter-out cmd/main,$(NAMES))
 $(OUT)/fuzz/helper.a: $(PARSERS:%=$(OUT)/fuzz/helper/%.o)
 	$(RM) $@ && ar qc $@ $^
 
 $(OUT)/fuzz/raw: WRAP := -Wl,--wrap=regcomp,--wrap=regfree
 $(FUZZERS): %: %.o $(OUT)/fuzz/entry.o $(OUT)/fuzz/helper.a
-	clang $(LINK) -fsanitize=fuzzer -o $@ $^ -lmnl $(WRAP)
+	clang $(LINK) -fsanitize=fuzzer -o $@ $^ -lmnl -ljansson $(WRAP)
 
 .PHONY: tests fuzzers
 -include $(shell find $(OUT) -name '*.d' 2>/dev/null)

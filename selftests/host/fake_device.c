@@ -4,7 +4,7 @@
  * tests neither depend on this machine's module nor make its kernel load one.
  *
  * FAKE_DEVICE: unset for no device, or denied, ancient, old (its ABI), unprivileged,
- *	working, or reasonless (working, as the first release did)
+ *	working, or released (it lacks the latest extension)
  * FAKE_REFUSE: "TYPE CONFIG ERRNO REASON FLAGS UNLESS": refuse members of this type and config,
  *	if they have all of FLAGS and none of UNLESS. A TYPE of -1 refuses the group and blames no member.
  * FAKE_MAX_RATE: if set, max_rate has no room for rotations
@@ -24,7 +24,7 @@
 #include "../library/no_memory.h"
 #include "fake_device.h"
 
-static int device = -1;
+int fake_device = -1;
 static uint32_t last_id;
 
 /* By id. */
@@ -77,7 +77,7 @@ static int refuse(struct perfgroup_create *request, const struct perfgroup_membe
 			continue;
 		request->error =
 			(struct perfgroup_error){ type < 0 ? -1 : i, -1, "the module's words" };
-		request->reason = device_is("reasonless") ? 0 : reason;
+		request->reason = reason;
 		return fail((int)error);
 	}
 	return 0;
@@ -89,9 +89,6 @@ static int create_group(struct perfgroup_create *request)
 	const uint32_t *cpus = (void *)(uintptr_t)request->cpus;
 	const char *cgroups = (void *)(uintptr_t)request->cgroups;
 
-	if (device_is("reasonless") &&
-	    (request->options || request->cgroups || request->rotate_ns || request->history_ns))
-		return fail(E2BIG);
 	if (getenv("FAKE_MAX_RATE") && request->rotate_ns) {
 		request->error = (struct perfgroup_error){ -1, -1, "the module's words" };
 		request->reason = PERFGROUP_REASON_MAX_RATE;
@@ -107,8 +104,9 @@ static int create_group(struct perfgroup_create *request)
 	log_text("{\"call\":\"create\",\"id\":%u,\"flags\":%u,\"target\":%u,\"split\":%u,",
 		 request->id, request->flags, request->target, request->split);
 	log_text("\"history\":%llu,", request->history_ns);
-	log_text("\"rotate\":%u,\"options\":%u,\"cgroups\":[", request->rotate_ns,
-		 request->options);
+	log_text("\"rotate\":%u,\"thrifty\":%d,\"options\":%u,\"cgroups\":[", request->rotate_ns,
+		 !!(request->options & PERFGROUP_OPTION_ROTATE_THRIFTILY),
+		 request->options & ~PERFGROUP_OPTION_ROTATE_THRIFTILY);
 	for (size_t at = 0; at < request->cgroups_size; at += strlen(cgroups + at) + 1)
 		log_text("%s\"%s\"", at ? "," : "", cgroups + at);
 	log_text("],\"cpus\":%u,\"members\":[", cpus ? *cpus : 0);
@@ -174,12 +172,14 @@ int __wrap_open64(const char *path, int flags, ...)
 	va_start(args, flags);
 	mode = flags & O_CREAT ? va_arg(args, mode_t) : 0;
 	va_end(args);
+	if (fake_module_is_on() && starts_with(path, "/proc/sys/"))
+		return fail(ENOENT);
 	if (!streq(path, PERFGROUP_DEVICE))
 		return __real_open64(path, flags, mode);
 	if (device_is(NULL) || device_is("denied"))
 		return fail(device_is(NULL) ? ENOENT : EACCES);
-	device = __real_open64("/dev/null", flags);
-	return device;
+	fake_device = __real_open64("/dev/null", flags);
+	return fake_device;
 }
 
 int __wrap_ioctl(int fd, unsigned long request, void *argument)
@@ -187,13 +187,16 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 	struct perfgroup_features *features = argument;
 	const struct perfgroup_ref *ref = argument;
 
-	if (fd != device)
+	if (fd != fake_device)
 		return __real_ioctl(fd, request, argument);
+	if (fake_module_is_on())
+		return fake_module_ioctl(request, argument);
 	if (device_is("ancient"))
 		return fail(ENOTTY);
 	if (request == PERFGROUP_IOC_FEATURES) {
 		features->abi = PERFGROUP_ABI - device_is("old");
-		features->extensions = device_is("reasonless") ? 0 : UINT32_MAX;
+		features->extensions = device_is("released") ? PERFGROUP_EXTENSION_COMPACT - 1 :
+							       UINT32_MAX;
 		return 0;
 	}
 	if (device_is("unprivileged"))
@@ -201,7 +204,7 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 	if (request == PERFGROUP_IOC_CREATE)
 		return create_group(argument);
 	if (request == PERFGROUP_IOC_LOCK)
-		return device_is("reasonless") ? fail(ENOTTY) : 0;
+		return 0;
 	if (request == PERFGROUP_IOC_KEEP)
 		return log_text("{\"call\":\"keep\"}\n");
 	/* The other requests start as a struct perfgroup_ref does. Most reads find no samples. */
@@ -223,7 +226,11 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 long __wrap_syscall(long number, const struct perf_event_attr *attr, int pid, int cpu, int leader)
 {
 	static long in_group;
+	int fd;
 
+	/* No file is a mount point. Its arguments are not those above, so it sets no attribute. */
+	if (number == SYS_statx)
+		return 0;
 	if (number != SYS_perf_event_open)
 		abort();
 	if (!attr)
@@ -233,16 +240,18 @@ long __wrap_syscall(long number, const struct perf_event_attr *attr, int pid, in
 	in_group = (leader < 0 ? 0 : in_group) + (attr->type != PERF_TYPE_SOFTWARE);
 	if (getenv("FAKE_COUNTERS") && in_group > setting("FAKE_COUNTERS", 0))
 		return fail(EINVAL);
+	fd = __real_open64("/dev/null", O_RDONLY);
 	log_text("{\"call\":\"open\",\"config\":%llu,\"cpu\":%d,\"leads\":%d,", attr->config, cpu,
 		 leader < 0);
-	log_text("\"pinned\":%d,", attr->pinned);
+	log_text("\"fd\":%d,\"leader\":%d,", fd, leader < 0 ? fd : leader);
+	log_text("\"pinned\":%d,\"exclude_user\":%d,", attr->pinned, attr->exclude_user);
 	log_text("\"disabled\":%d,\"exclude_kernel\":%d}\n", attr->disabled, attr->exclude_kernel);
-	return __real_open64("/dev/null", O_RDONLY);
+	return fd;
 }
 
 bool __wrap_netlink_family_exists(struct context *ctx)
 {
-	return !device_is(NULL);
+	return fake_module_is_on() ? __real_netlink_family_exists(ctx) : !device_is(NULL);
 }
 
 static __attribute__((__constructor__)) void choose_failing_allocation(void)

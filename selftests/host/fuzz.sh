@@ -14,7 +14,7 @@ for name; do
 	[ -n "${runs[$name]:-}" ] || die "no fuzzer called '$name': use ${!runs[*]}"
 done
 
-need clang:clang libjansson-dev:/usr/include/jansson.h
+need clang:clang
 need "libclang-rt-dev:$(clang -print-resource-dir)/lib/linux/libclang_rt.fuzzer-$(uname -m).a"
 build fuzzers
 

@@ -10,10 +10,10 @@ export HOST_OUT=${HOST_OUT:-$TOP/build/host} KTOOLS=$CACHE/ktools PYTHONDONTWRIT
 export ASAN_OPTIONS=detect_leaks=1 UBSAN_OPTIONS=print_stacktrace=1
 
 need make:make gcc:gcc libc6-dev:/usr/include/stdio.h python3:/usr/bin/python3 \
-	libmnl-dev:/usr/include/libmnl/libmnl.h
+	libmnl-dev:/usr/include/libmnl/libmnl.h libjansson-dev:/usr/include/jansson.h
 mkdir -p "$HOST_OUT"
 
 build() {
 	quietly "$HOST_OUT/$1.log" flock "$HOST_OUT/$1.lock" \
-		make -C "$HOST" -j"$JOBS" OUT="$HOST_OUT" "$1"
+		make -s -C "$HOST" -j"$JOBS" OUT="$HOST_OUT" "$1"
 }

@@ -2,9 +2,10 @@
 /* Shows our parser's result to one of perf's checks. test_perf_parser.py builds this. */
 #include <stdio.h>
 
-#include "lib/event/attr.h"
-#include "lib/event/event.h"
-#include "lib/util/files.h"
+#include "event/attr.h"
+#include "event/event.h"
+#include "event/parse.h"
+#include "util/files.h"
 #include "perf_parser.h"
 
 struct perf_pmu core_pmu = { PERF_TYPE_RAW, true };

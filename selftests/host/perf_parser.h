@@ -7,7 +7,7 @@
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 
-#include "lib/context.h"
+#include "util/context.h"
 
 #define HAVE_LIBTRACEEVENT
 #define __maybe_unused

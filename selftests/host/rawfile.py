@@ -12,9 +12,11 @@ OK, SCALED, NOT_COUNTED, ABSENT, STATE_GONE, UNSUPPORTED, ERROR = range(7)
 TOGETHER, SPREAD, STALE, GONE, DETACHED, OVERFLOW = (1 << bit for bit in range(6))
 PARTIAL, LIMIT, NO_MEMORY, QUIET, UNCOUNTED, THROTTLED, WRAPPED = (1 << bit for bit in range(6, 13))
 SPREADS, TASK = 1 << 13, 1 << 14
+STRATA, UP_TO_DATE = 1, 2
 SPLIT_THREADS, SPLIT_CGROUPS, SPLIT_PROCESSES = 2, 3, 5
 DURATION_TIME, USER_TIME, SYSTEM_TIME = 1, 2, 3
 DELTAS, STREAMED = 1, 2
+A_CHARGES, A_SUMMED_STEPS, A_TIMES = 20, 21, 22
 
 
 def padded(data, size):
@@ -37,11 +39,15 @@ def value(count, enabled=MS, running=None, scaled=None, state=OK):
             count if scaled is None else scaled, state)
 
 
+def packed_spread(squares, weight, batches, flags=0, standstill=0):
+    return struct.pack("=3QI2H", squares % 2**64, squares >> 64, weight, batches, flags, standstill)
+
+
 def sample(values, tick=0, *, source=CPU, cpu=None, seq=None, time=None, flags=0, missed=0,
            key=0, tid=0, breaks=0, name=None, first_id=0, spreads=None, pid=None, ids=None):
     """A plain number among the values is a count that ran for all of the ticks so far.
 
-    Each of the spreads is (squares, weight, batches).
+    Each of the spreads is the arguments of packed_spread().
     """
     values = [value(one, tick * MS) if isinstance(one, int) else one for one in values]
     body = b"".join(struct.pack("=4Q2I", *(figure % 2**64 for figure in one), index)
@@ -53,8 +59,7 @@ def sample(values, tick=0, *, source=CPU, cpu=None, seq=None, time=None, flags=0
         body += padded(name + b"\0", 8)
     if spreads:
         flags |= SPREADS
-        body += b"".join(struct.pack("=3Q2I", squares % 2**64, squares >> 64, weight, batches, 0)
-                         for squares, weight, batches in spreads)
+        body += b"".join(packed_spread(*spread) for spread in spreads)
     if flags & WRAPPED:
         body += b"".join(struct.pack("=4H", *(figure >> 64 for figure in one[:4]))
                          for one in values)
@@ -68,9 +73,64 @@ def attribute(kind, payload):
     return padded(struct.pack("=2H", 4 + len(payload), kind) + payload, 4)
 
 
+def attributes(data):
+    """Their payloads, by kind."""
+    found = {}
+    while data:
+        size, kind = struct.unpack_from("=2H", data)
+        found[kind], data = data[4:size], data[size + -size % 4:]
+    return found
+
+
+def message(family, command, body):
+    return struct.pack("=I2H2I2BH", 20 + len(body), family, 0, 0, 0, command, 1, 0) + body
+
+
+def acknowledgement(error):
+    return struct.pack("=I2H2Ii16x", 36, 2, 0, 0, 0, -error)
+
+
+def datagram(*items, passed=None, group=1):
+    """An item is a sample, or a list of finished attributes."""
+    body = attribute(2, struct.pack("=I", group))
+    for item in items:
+        body += b"".join(item) if isinstance(item, list) else attribute(10, item)
+    if passed is not None:
+        body += attribute(12, struct.pack("=Q", passed))
+    return message(30, 4, body)
+
+
 def steps(*each):
     """Each is (time, running, count, ...). Goes into Raw.send() after its sample."""
     return [attribute(11, b"".join(struct.pack(f"={len(one)}I", *one) for one in each))]
+
+
+def overflow_steps(*each):
+    """Each is (ip, time, running, count, ...). Likewise."""
+    return [attribute(19, b"".join(struct.pack(f"={len(one) + 1}I", one[0] % 2**32, one[0] >> 32,
+                                               *one[1:]) for one in each))]
+
+
+def summed_steps(nr, *sums):
+    """The sums are of time, running and each count; each step's time may follow. Likewise."""
+    return [attribute(A_SUMMED_STEPS, struct.pack(f"={1 + len(sums)}I", nr, *sums))]
+
+
+def charge(tick, cpu, *words, ticks=1, wide=(), each=False):
+    """The words are running and each count; or each of @wide is (count, enabled, running)."""
+    return struct.pack(f"=ih2B{len(words)}I", tick, cpu, ticks, bool(wide) | each << 2,
+                       *words) + \
+        b"".join(struct.pack("=3Q", *one) for one in wide)
+
+
+def times(paused, realtime, boottime, closed=0):
+    return [attribute(A_TIMES, struct.pack("=4Q", paused, realtime, boottime, closed))]
+
+
+def charges(keys, time, *each, source=CGROUP, cpu=-1, nr_values=1):
+    """Each is from charge(). Goes into Raw.send()."""
+    return [attribute(A_CHARGES, struct.pack(f"=2Qi4HI{len(keys)}Q", time, 0, cpu, source,
+                                             nr_values, len(keys), 0, 0, *keys) + b"".join(each))]
 
 
 def roll_call(lost=None):
@@ -109,14 +169,8 @@ class Raw:
             "=2I7Q", self.flags if flags is None else flags, run, T0 + tick * MS, WALL * 10**9,
             T0, tick, tick, limit, lost))
 
-    def send(self, *items, passed=None, group=1):
-        """An item is a sample, or a list of finished attributes."""
-        body = struct.pack("=2BH", 4, 1, 0) + attribute(2, struct.pack("=I", group))
-        for item in items:
-            body += b"".join(item) if isinstance(item, list) else attribute(10, item)
-        if passed is not None:
-            body += attribute(12, struct.pack("=Q", passed))
-        return self.add(DATAGRAM, struct.pack("=I2H2I", 16 + len(body), 30, 0, 0, 0) + body)
+    def send(self, *items, **more):
+        return self.add(DATAGRAM, datagram(*items, **more))
 
     def final(self, *samples, group=1, lost=0):
         return self.add(FINAL, struct.pack("=2I", group, lost) + b"".join(samples))

@@ -9,7 +9,6 @@
 modules=/usr/lib/python3/dist-packages
 need libpfm4-dev:/usr/include/perfmon/pfmlib.h locales:/usr/share/i18n/locales/de_DE \
 	python3-yaml:$modules/yaml python3-jsonschema:$modules/jsonschema \
-	libjansson-dev:/usr/include/jansson.h \
 	musl-tools:musl-gcc python3-prometheus-client:$modules/prometheus_client
 "$VM/prepare.sh" ktools >&2
 build tests
@@ -21,7 +20,7 @@ fi
 
 cd "$HOST" || exit
 if [ $# = 0 ]; then
-	set -- scale_test spread_test text_test test_*.py
+	set -- scale_test spread_test strata_test text_test test_*.py
 	# A real machine's sysfs tree is not part of the source, so this is an extra.
 	if [ -n "${PMU_SYSFS:-}" ]; then
 		need linux-perf:perf

@@ -82,16 +82,24 @@ TEST(running_ahead_of_enabled_adds_nothing)
 
 TEST(time_on_another_core_type_is_not_extrapolated)
 {
-	struct pg_count big = { 600, 1000, 600 }, little = { 100, 1000, 400 }, unused = {};
+	struct pg_count counter = { .enabled = 1000, .running = 300 }, unused = { .enabled = 1000 };
 
-	EXPECT_EQ(600, pg_scale_share(&big, 1000, 1000));
-	EXPECT_EQ(400, pg_scale_share(&little, 1000, 1000));
-	EXPECT_EQ(400, pg_scale_share(&little, 990, 1000));
-	/* Half of the time neither ran: that is multiplexing. */
-	EXPECT_EQ(1200, pg_scale_share(&big, 2000, 1000));
-	EXPECT_EQ(800, pg_scale_share(&little, 2000, 1000));
-	EXPECT_EQ(0, pg_scale_share(&unused, 2000, 1000));
-	EXPECT_EQ(2000, pg_scale_share(&unused, 2000, 0));
+	EXPECT_EQ(300, pg_enabled_on_core_type(&counter, 300, 1000));
+	EXPECT_EQ(0, pg_enabled_on_core_type(&unused, 0, 1000));
+	EXPECT_EQ(0, pg_enabled_on_core_type(&unused, 0, 0));
+	/* Time on its own type for which it did not run is multiplexing. */
+	EXPECT_EQ(600, pg_enabled_on_core_type(&counter, 600, 1000));
+	EXPECT_EQ(600, pg_enabled_on_core_type(&unused, 600, 1000));
+	EXPECT_EQ(1000, pg_enabled_on_core_type(&counter, 1000, 1000));
+}
+
+TEST(a_reference_clock_that_is_fast_or_slow_is_not_multiplexing)
+{
+	struct pg_count counter = { .enabled = 1000, .running = 300 };
+
+	EXPECT_EQ(300, pg_enabled_on_core_type(&counter, 330, 1100));
+	EXPECT_EQ(300, pg_enabled_on_core_type(&counter, 290, 900));
+	EXPECT_EQ(600, pg_enabled_on_core_type(&counter, 540, 900));
 }
 
 TEST(saturates)

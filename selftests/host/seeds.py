@@ -19,7 +19,8 @@ def raw_files():
         sample([2, 3], 1), steps((MS, MS, 1, 2), (MS, MS, 3, 4)), passed=3).send(
         sample([5], 2, cpu=1), group=2, passed=2).final(sample([20, 20], seq=5)).end()
     yield Raw("a", "b", interval=0, groups=["1 -1 1 1"]).start(r.STREAMED).send(
-        sample([2, 3], seq=1, key=99, flags=r.OVERFLOW), passed=T0).end()
+        sample([2, 3], seq=1, key=99, flags=r.OVERFLOW), r.overflow_steps((7, MS, MS, 1, 2)),
+        passed=T0).end()
     for lines in [], ["name n"]:
         raw = Raw(event("a", braced=1), event("b", braced=1), groups=["1 -1 1 0"], lines=lines)
         raw.start()
@@ -36,6 +37,13 @@ def raw_files():
             raw.send(sample([4, 4], 1), account(source, 1, 1), account(source, 2, 1), passed=1)
             raw.send(account(source, 1, 2, flags=r.GONE), passed=2)
             yield raw.final(account(source, 3, 3), sample([9, 9], 3, source=r.EXITED)).end()
+            raw = Raw("a", "b", split=split, lines=[*lines, "compact 1"])
+            raw.baseline(account(source, 1, 0), account(source, 2, 0)).start()
+            raw.send(sample([4, 4], 1), r.summed_steps(4, MS, MS, 4, 4), *(
+                r.charges(keys, T0 + MS + len(keys), r.charge(1, 0, MS, 1, 1, ticks=3 - len(keys)),
+                          r.charge(2, 1, wide=[(5, 4, 3)] * 2), source=source, nr_values=2)
+                for keys in ([1], [2, 1])), passed=5)
+            yield raw.send(account(source, 1, 6, flags=r.GONE), passed=6).end()
 
 
 MAPFILE = b"# pattern\nMade-6-(1|[[:xdigit:]]+)-[0-4],v1,m,core\n0x410fd490,v1,m,core\n"
@@ -69,7 +77,7 @@ SEEDS = {
                b"c -G \"x\\\" y\",/ --for-each-cgroup $'\\x41\\'' --readers=adm --per-thread\n",
                b"d -e a:b --filter x\\ y -t 5 -i --together --samples 3 --\n"],
     "raw": [bytes([choice]) + bytes(raw) for raw in raw_files()
-            for choice in (*range(32, 39), 8, 21)],
+            for choice in (*range(32, 39), 8, 21, 64, 65, 128, 136)],
 }
 
 FORMULA = "1e308 0x1p9 min( max( d_ratio( if else $1( $1 ;100% <= != && || @"

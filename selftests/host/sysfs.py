@@ -77,6 +77,9 @@ INTEL = ("event=0-7 umask=8-15 edge=18 pc=19 inv=23 cmask=24-31 in_tx=32 in_tx_c
          "offcore_rsp=1:0-63 ldlat=1:0-15")
 TRANSACTIONS = {"cycles-t": "event=0x3c,in_tx=1", "cycles-ct": "event=0x3c,in_tx=1,in_tx_cp=1",
                 "tx-start": "event=0xc9,umask=0x1", "el-start": "event=0xc8,umask=0x1"}
+TOPDOWN = {"slots": "event=0x00,umask=0x4", **{
+    f"topdown-{name}": f"event=0x00,umask={0x80 + number:#x}" for number, name in enumerate(
+        "retiring bad-spec fe-bound be-bound heavy-ops br-mispredict fetch-lat mem-bound".split())}}
 
 
 def x86_extras(root, energy, **states):
@@ -98,11 +101,8 @@ def broadwell(root):
 
 
 def sapphirerapids(root):
-    topdown = "retiring bad-spec fe-bound be-bound heavy-ops br-mispredict fetch-lat mem-bound"
-    pmu(root, "cpu", 4, {**formats(f"{INTEL} frontend=1:0-23"), **aliases({
-        **TRANSACTIONS, "slots": "event=0x00,umask=0x4",
-        **{f"topdown-{name}": f"event=0x00,umask={0x80 + number:#x}"
-           for number, name in enumerate(topdown.split())}})})
+    pmu(root, "cpu", 4, {**formats(f"{INTEL} frontend=1:0-23"),
+                         **aliases({**TRANSACTIONS, **TOPDOWN})})
     x86_extras(root, ["pkg", "ram"], cstate_core="16", cstate_pkg="26")
     box = "event=0-7 edge=18 inv=23 thresh=24-31"
     boxes(root, 20, "uncore_cha_0 uncore_cha_1 uncore_upi_0 uncore_m2m_0 uncore_imc_0 uncore_imc_1 "

@@ -63,8 +63,6 @@ class Braces(test_plan.Planning):
             self.adopts(f"-e {PAIR},{PAIR}", [0, 0], "forbids perf_event_open")
         self.env["FAKE_OPEN_FAILS"] = str(errno.ENOSYS)
         self.adopts(f"-e {PAIR},{PAIR}", [0, 0], "refused as a real group")
-        self.env["FAKE_DEVICE"] = "reasonless"
-        self.adopts(f"-e {PAIR},{PAIR}", [0, 0], "hotplug")
 
     def test_thread_churn_does_not_bring_attribution(self):
         self.env["FAKE_OPEN_FAILS"] = f"{errno.EINVAL} 1"
@@ -133,3 +131,10 @@ class Namesakes(test_plan.Planning):
         raw = self.recording("-e {instructions,cycles}:u,cycles,instructions")
         self.assertEqual(pick(self.rows(raw, "--metric-only"), "event value"),
                          [("insn_per_cycle", 10)])
+
+    def test_only_like_events_have_a_ratio(self):
+        for events in "cycles,instructions", "{cycles,instructions}:u":
+            self.assertEqual(pick(self.rows(self.recording(f"-e {events}"), "--metric-only"),
+                                  "event value"), [("insn_per_cycle", 10)])
+        self.refused(["report", "-", "--metric-only"], "nothing to show",
+                     data=bytes(self.recording("-e {cycles,cs}:u,instructions")))

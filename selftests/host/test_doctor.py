@@ -53,8 +53,12 @@ class Doctor(Case):
         self.finds("version", "warning", "0.0.0 does not match.*reload", usable=True)
 
     def test_a_module_without_extensions(self):
-        for self.env["FAKE_DEVICE"], status in ("working", "ok"), ("reasonless", "warning"):
-            self.finds("extensions", status, "the module", usable=True)
+        self.env["FAKE_DEVICE"] = "working"
+        self.finds("extensions", "ok", "the module", usable=True)
+        self.env["FAKE_DEVICE"] = "released"
+        self.finds("extensions", "error", "older than this helper.*rmmod")
+        for line in "stat -a -e cs", "create name -e cs", "top":
+            self.refused(line.split(), "older than this helper", "Upgrading")
 
     def test_missing_rights(self):
         self.env["FAKE_DEVICE"] = "denied"

@@ -17,7 +17,7 @@ from test_formats import read_prometheus
 SECOND = 1000 * MS
 BATCHES = 3000
 FLOOR = float(re.search(r"define MARGIN_FLOOR (\S+)",
-                        (TOP / "helper/lib/stream/margin.h").read_text())[1])
+                        (TOP / "helper/rows/margin.h").read_text())[1])
 
 
 def spread(variance, batches=BATCHES):
@@ -152,7 +152,7 @@ class Margins(Case):
         margin = self.margins(raw)[0]
         self.assertEqual([line.split("%", 1)[1] for line in self.report(raw).splitlines()[4:7]],
                          [f"  ± {expected(10000, 125 * 10**6) / 2.5e6:.1f}%", "  ± ?", ""])
-        self.assertEqual([line.split(",")[-1] for line in
+        self.assertEqual([line.split(",")[-2] for line in
                           self.report(raw, "--format", "csv").splitlines()],
                          ["margin", str(margin), "", "0"])
         known, unknown = read_prometheus(self.report(raw, "--format", "prometheus"), "margin")
@@ -265,6 +265,29 @@ class Rows(Case):
         raw = model.stream(MS, 100, pmu, lines=["name n"]).end()
         series = read_prometheus(self.report(raw, "--format", "prometheus"), "events_total")
         self.assertEqual([one.value for one in series], [one.value()[3] for one in pmu.members])
+
+
+class Strata(Case):
+    def test_rows_take_the_modules_estimate_between_samples_that_are_up_to_date(self):
+        raw = Raw("e", interval=MS).start()
+        # The event runs for half of each tick and counts 100. The module knows of a burst in each.
+        for tick, is_up_to_date in enumerate([1, 1, 0, 1, 1], 1):
+            counts = value(100 * tick, MS * tick, MS // 2 * tick, 1000 * tick, r.SCALED)
+            flags = r.STRATA | r.UP_TO_DATE * is_up_to_date
+            raw.send(sample([counts], tick, spreads=[(0, 0, 0, flags)]), passed=tick)
+        self.assertEqual(pick(self.rows(raw), "value"), [1000, 1000, 200, 200, 1000])
+
+    def test_a_metric_follows_the_estimate(self):
+        counts = value(100, 2 * SECOND, SECOND, 5000, r.SCALED)
+        raw = total(["e"], sample([counts], time=T0 + 2 * SECOND, spreads=[(0, 0, 0, r.STRATA)]))
+        self.assertEqual(pick(self.rows(raw, "--metric", "twice=2*e"), "value"), [5000, 10000])
+
+    def test_a_standstill_is_not_a_slower_cpu(self):
+        values = [value(2 * SECOND, 2 * SECOND), half(15 * SECOND // 8)]
+        raw = total([event("task-clock", unit="msec", scale=1e-6), "cycles"],
+                    sample(values, time=T0 + 2 * SECOND,
+                           spreads=[(0, 0, 0), (*spread(1), 0, 2**16 // 16)]))
+        self.assertRegex(self.report(raw), r"3750000000 .* ~2\.000 GHz")
 
 
 class Groups(Case):

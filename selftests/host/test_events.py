@@ -125,7 +125,7 @@ class Server(Case):
             ("cpu/offcore=0x10000000000000000/", 5, "64 bits"), ("cpu/event=-1/", 5, "number"),
             ("cpu/chosen/", 5, "core=N"), ("cpu/loads,slots/", 11, "two events"),
             ("cycles/umask=9/", 8, "period"), ("{cs,faults}:e", 13, ":D"), ("cs:R", 4, "sampled"),
-            ("cs/percore/", 4, "--per-core"), ("cs/cpu=1/", 4, "-C"), ("a.o", 1, "BPF"),
+            ("cs/cpu=x/", 4, "a PMU"), ("a.o", 1, "BPF"),
             ("cs/config3=1/", 4, "config2"), ("mem:1/edge/", 7, "a breakpoint takes"),
             ("{cs/period=9/,user_time}:S", 1, "user_time cannot"),
             ("mem:0x10/0", 5, "length"), ("mem:1:wx", 5, "not both"),
@@ -137,7 +137,7 @@ class Server(Case):
 
     def test_bad_sysfs_values_name_their_file(self):
         for name, values in {
-            "type": ["", "x", "-1", "4 4", "4294967296", b"4\0"],
+            "type": ["", "x", "-1", "4 4", "4294967296", b"4\0 4"],
             "cpumask": ["0,", "2-1", "all"],
             "format/event": ["config:0-64", "config:7-0", "config9:0", "config", "config:0-7x"],
             "events/cas_read": ["event=", "event=0x100", "event=1,,", "nothing=1", "event=1x", ""],
@@ -164,6 +164,11 @@ class Hybrid(Case):
     def setUp(self):
         super().setUp()
         sysfs.hybrid(self.sys)
+
+    def test_an_alias_may_be_padded_with_nul_bytes(self):
+        sysfs.pmu(self.sys, "cpu_atom", 8, {"events/padded": b"event=0xc2" + bytes(22)})
+        self.assertEqual(pick(self.encode("padded"), "type config"), [(8, "0xc2")])
+        self.assertIn("cpu_atom/padded/", self.call("events")[0])
 
     def test_a_counter_for_each_type_of_core(self):
         for text, atom, core in [

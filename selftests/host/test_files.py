@@ -33,7 +33,7 @@ class Files(Case):
             (b"PERFILE2" + bytes(96), "not a perfgroup raw file"),
             (b"time,value\n1,2\n3,4\n", "not a perfgroup raw file"),
             (good[:8] + good[8:12][::-1] + good[12:], "byte order"),
-            (good[:12] + struct.pack("=I", 2) + good[16:], "upgrade"),
+            (good[:12] + struct.pack("=I", 3) + good[16:], "upgrade"),
             (good.replace(b"description 1", b"description 2"), "newer"),
         ]:
             self.refused(["report", "-"], phrase, data=data)
@@ -48,6 +48,7 @@ class Files(Case):
             Raw("a").add(r.START, bytes(56)), Raw("a").add(r.BASELINE, bytes(4)),
             Raw("a").add(r.FINAL), Raw("a").send([r.attribute(12, bytes(4))]),
             Raw("a").send([r.attribute(14, b"")]), Raw("a").send(whole, steps((MS, MS))),
+            Raw("a").send(whole, r.overflow_steps((1, MS, MS))),
             Raw("a").send([r.attribute(10, whole)[:-8]]),
             Raw("a").send(sample([1], 1, flags=r.WRAPPED).replace(b"p", b"h", 1)),
             bytes(stream("a", [5])) + b"more",
@@ -64,7 +65,7 @@ class Files(Case):
             self.assertRegex(self.notes, rf"second recording.*tail -c \+{len(first) + 1}\b")
 
     def test_what_a_later_version_adds_is_skipped(self):
-        raw = Raw(r.event("a") + " 0 0 0 0 0 more", lines=["colour blue"])
+        raw = Raw(r.event("a") + " 0" * 9 + " more", lines=["colour blue"])
         raw.add(99, b"new").start()
         longer = struct.pack("=I", 112) + sample([5], 1)[4:] + b"8 bytes!"
         raw.send([r.attribute(77, b"x")], sample([3], 1, source=9), longer).end()
@@ -110,4 +111,5 @@ class Files(Case):
                 raw.send(*(sample([1], number + 1, source=r.THREAD, key=key, tid=key, seq=1,
                                   name=b"w", flags=r.GONE)
                            for key in range(50 * number, 50 * number + 50)), passed=number + 1)
-            self.assertLess(self.growth(raw, add, 500, "--format", form), 1024)
+            # Prometheus has reached its 10,000 threads that are gone within the first fifth.
+            self.assertLess(self.growth(raw, add, 2000, "--format", form), 1024)

@@ -13,8 +13,3 @@ class History(test_plan.Planning):
         self.fails("-a -e cs --history 700000s", "a history is of a week at most")
         self.fails("-a -e {cs/period=5/,faults}:S --history 1s",
                    "a history is made of ticks, and a group with a period has none")
-
-    def test_a_module_without_history(self):
-        self.env["FAKE_DEVICE"] = "reasonless"
-        self.fails("-a -e cs --history 1s", "the loaded module keeps no history: upgrade it")
-        self.assertEqual(self.calls("create"), [])

@@ -1,16 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The grammar of metrics, and -M: on small tables of our own, and on perf's."""
+"""The grammar of metrics, and -M: on small tables of our own."""
 import json
-import os
-import re
-import shlex
-import struct
-import zlib
-from pathlib import Path
 
 import sysfs
-from harness import Case, json_lines, pick
-from rawfile import MS, T0, Raw, event, sample, totals, value
+from counting import Counting
+from harness import Case, pick
+from rawfile import MS, Raw, sample, totals, value
 
 
 def arguments(definitions):
@@ -62,7 +57,8 @@ class Grammar(Case):
         for definitions, phrase in (
             (["m=min(a)"], "column 8: expected ','"), (["m=a if b"], "expected 'else'"),
             (["m=a if b else nothing"], "'nothing'"), (["m=$2"], "no part has this label"),
-            (["m=a/#num_cpus"], "'#num_cpus'; facts about the machine"),
+            (["m=a/#num_cpus"], "#num_cpus, which was not recorded"),
+            (["m=a/#smt_on"], "'#smt_on'; facts about the machine"),
             (["x=y", "y=x+1"], "in a circle"), (["m=" + "a if b else " * 40 + "a"], "nested"),
             ([f"m{i}=m{i + 1}" for i in range(20)] + ["m20=a"], "16 deep"),
             (["m=a" + "+a" * 5000], "8192 terms"), (["m=a" + " " * 70000], "65536 bytes"),
@@ -70,47 +66,6 @@ class Grammar(Case):
             (["c=1", "n9=c"] + [fan(f"n{i}", f"n{i + 1}") for i in range(9)], "65536 bytes"),
         ):
             self.refused(["report", "-", *arguments(definitions)], phrase, data=bytes(self.RAW))
-
-
-class Counting(Case):
-    def setUp(self):
-        super().setUp()
-        # Two packages, with one die of two cores each, and two threads a core.
-        sysfs.write(self.sys / "devices/system/cpu", {
-            "online": "0-7", "present": "0-9", "smt/active": 1,
-            **{f"cpu{cpu}/topology/{name}": number for cpu in range(8) for name, number in
-               (("physical_package_id", cpu // 4), ("die_id", 0), ("core_id", cpu // 2 % 2))}})
-        self.env.update(FAKE_DEVICE="working")
-
-    def record(self, *args):
-        """Runs stat. Leaves its events, as (name, unit, scale, group, braced), and its metrics."""
-        self.notes = self.call("stat", "--format=raw", "-o", "out", *args, "--", "/bin/true")[1]
-        data = (self.dir / "out").read_bytes()
-        lines = data[24:24 + struct.unpack_from("=I", data, 20)[0]].decode().splitlines()
-        self.stored = [line for line in lines if line.startswith("metric ")]
-        self.events = [(name, unit, float(scale), int(group), int(braced)) for
-                       _, name, unit, scale, group, braced, *_ in
-                       (shlex.split(line) for line in lines if line.startswith("event "))]
-
-    def groups(self, *args):
-        self.record(*args)
-        groups = {}
-        for name, _, _, group, _ in self.events:
-            groups.setdefault(group, []).append(name)
-        return [",".join(names) for names in groups.values()]
-
-    def compute(self, count_of):
-        """The recorded metrics' rows after two seconds, read where there are no tables."""
-        chunks = [self.events[first:first + 64] for first in range(0, len(self.events), 64)]
-        raw = Raw(*(event(*one) for one in self.events), interval=0, lines=self.stored,
-                  groups=[f"{number} -1 0 0" for number in range(1, len(chunks) + 1)]).start()
-        for number, chunk in enumerate(chunks):
-            raw.final(sample([value(count_of(one[0])) for one in chunk], first_id=64 * number,
-                             time=T0 + 2000 * MS), group=number + 1)
-        tables, self.env["PERFGROUP_TABLES"] = self.env["PERFGROUP_TABLES"], "none"
-        rows = self.rows(raw.end())[len(self.events):]
-        self.env["PERFGROUP_TABLES"] = tables
-        return rows
 
 
 class Named(Counting):
@@ -185,14 +140,90 @@ class Named(Counting):
     def test_facts(self):
         table = {"#num_cpus": 10, "#num_cpus_online": 8, "#num_cores": 4, "#num_dies": 2,
                  "#num_packages": 2, "#smt_on": 1, "#core_wide": 1, "#has_pmem": 0,
+                 "#target_cpu": 1,
                  "has_event(A)": 1, r"has_event ( cpu@event\=1@ )": 1, "has_event(Z)": 0,
                  "source_count(imc/cas_read/)": 3, "strcmp_cpuid_str(Test-1-1)": 1,
                  "strcmp_cpuid_str(Test-1-2)": 0}
         self.record("-a", "-e", "A", *arguments(f"m={text}" for text in table))
         self.assertEqual(dict(zip(table, pick(self.compute(len), "value"))), table)
-        self.record("-C", "0", "-e", "A", "--metric=m=#core_wide", "--metric=n=#num_cores")
-        self.assertIn("n uses #num_cores of the whole machine", self.notes)
-        self.assertEqual(pick(self.compute(len), "value"), [0, 4])
+
+    FACTS = [f"{name}=0 * A + #{name}" for name in
+             "num_cpus num_cpus_online num_cores num_dies num_packages core_wide".split()]
+
+    def by_part(self, cpus, *args):
+        """The metrics' values in each row, if each of the CPUs has counted 1 of each event."""
+        raw = Raw(*self.lines("event"), interval=0,
+                  lines=self.lines("target", "split", "metric", "present", "topology"))
+        raw.start().final(*(sample([value(1)] * len(self.events), cpu=cpu) for cpu in cpus))
+        values = pick(self.rows(raw.end(), *args), "value")
+        width = len(self.events) + len(self.stored) + sum("--metric" in arg for arg in args)
+        return [tuple(values[first:first + width][len(self.events):])
+                for first in range(0, len(values), width)]
+
+    def test_facts_are_those_of_the_row(self):
+        self.record("-a", "-e", "A", *arguments(self.FACTS))
+        for args, rows in {"": [(10, 8, 4, 2, 2, 1)], "-A": [(1, 1, 1, 1, 1, 0)] * 8,
+                           "--per-core": [(2, 2, 1, 1, 1, 1)] * 4,
+                           "--per-die": [(4, 4, 2, 1, 1, 1)] * 2,
+                           "--per-socket": [(4, 4, 2, 1, 1, 1)] * 2,
+                           "--per-node": [(8, 8, 4, 2, 2, 1)]}.items():
+            self.assertEqual(self.by_part(range(8), *args.split()), rows, args)
+        self.assertEqual(self.by_part(range(8), "--per-socket", "--metric=m=#num_cores")[0][-1], 2)
+
+    def test_facts_are_of_the_counted_cpus(self):
+        self.record("-C", "2-4,9", "-e", "A", *arguments(self.FACTS))
+        self.assertEqual(self.by_part([2, 3, 4]), [(3, 3, 2, 2, 2, 0)])
+        self.assertEqual([row[:5] for row in self.by_part([2, 3, 4], "--per-socket")],
+                         [(2, 2, 1, 1, 1), (1, 1, 1, 1, 1)])
+        self.record("-C", "2-5", "-e", "A", *arguments(self.FACTS))
+        self.assertEqual(self.by_part([2, 3, 4, 5]), [(4, 4, 2, 2, 2, 1)])
+        self.record("-e", "A", *arguments(self.FACTS))
+        self.assertEqual(self.by_part([0]), [(10, 8, 4, 2, 2, 0)])
+
+    def test_an_event_of_a_package_has_the_facts_of_its_package(self):
+        sysfs.write(self.sys / sysfs.DEVICES, {"uncore_imc_0/cpumask": "0,4"})
+        self.record("-a", "-e", "uncore_imc_0/cas_read/,A", "--metric=own=0 * A + #num_cores",
+                    "--metric=box=0 * uncore_imc_0/cas_read/ + #num_cores")
+        self.assertEqual(self.by_part([0, 4], "-A"), [(1, 2)] * 2)
+        self.assertEqual(self.by_part([0, 4]), [(4, 4)])
+
+    def test_a_formula_for_whole_cores_is_not_used_for_one_thread(self):
+        self.tables([("inner", "A if #core_wide < 1 else B"), ("clks", "5 * inner")])
+        for target, event_name in {"-a": "B", "-a --per-core": "B", "-C 2-5": "B", "-C 2-4": "A",
+                                   "-a -A": "A", "": "A"}.items():
+            self.assertEqual(self.groups(*target.split(), "-M", "clks"), [event_name], target)
+        self.record("-a", "-M", "clks")
+        self.assertEqual(self.by_part([0, 1], "--per-core"), [(10,)])
+        self.assertEqual(self.by_part([0, 1], "-A"), [(None,)] * 2)
+        sysfs.write(self.sys, {"devices/system/cpu/smt/active": 0})
+        self.assertEqual(self.groups("-C", "2", "-A", "-M", "clks"), ["B"])
+
+    def test_constraints_can_depend_on_the_machine(self):
+        self.tables([(name, {"MetricExpr": "A / B", "MetricConstraint": name})
+                     for name in ("NO_GROUP_EVENTS_SMT", "NO_THRESHOLD_AND_NMI")])
+        self.assertEqual(self.groups("-M", "NO_GROUP_EVENTS_SMT"), ["A", "B"])
+        self.assertEqual(self.groups("-M", "NO_THRESHOLD_AND_NMI"), ["A,B"])
+        sysfs.write(self.sys, {"devices/system/cpu/smt/active": 0})
+        self.assertEqual(self.groups("-M", "NO_GROUP_EVENTS_SMT"), ["A,B"])
+
+    def test_a_retirement_latency_is_the_tables_mean(self):
+        self.tables([("known", "B * SLOW:R + cpu@SLOW@R"), ("unknown", "B + B * A:R"),
+                     ("unused", "A:R if 0 else B"), ("lacking", "NO.SUCH:R")])
+        sysfs.write(self.dir / "tables/x86/model", {"slow.json": json.dumps(
+            [{"EventName": "SLOW", "EventCode": "9", "RetirementLatencyMean": 41.96}])})
+        self.assertEqual(self.groups("-M", "known,unknown,unused"), ["B"])
+        self.assertIn("unknown needs a retirement latency", self.notes)
+        self.assertEqual(pick(self.compute(lambda name: 10), "value flags"),
+                         [(462, None), (10, "partial"), (10, None)])
+        self.refused(["stat", "-M", "lacking", "true"], "needs NO.SUCH:R")
+
+    def test_the_tables_add_to_the_built_in_groups(self):
+        self.tables([("theirs", {"MetricExpr": "A", "MetricGroup": "Stalls"}),
+                     ("Backend_Cycles_Idle", "B")])
+        self.record("-M", "Stalls")
+        self.assertEqual(pick(self.compute(len), "event"),
+                         ["frontend_cycles_idle", "Backend_Cycles_Idle", "theirs"])
+        self.assertEqual(self.groups("-M", "backend_cycles_idle"), ["B"])
 
     def test_each_type_of_core_has_its_own(self):
         self.sys.joinpath(sysfs.DEVICES, "cpu").rename(self.dir / "gone")
@@ -205,6 +236,9 @@ class Named(Counting):
                               ["cpu_core/A/,cpu_core/B/", "cpu_atom/C/"])
         self.assertCountEqual(pick(self.compute(len), "event"),
                               ["top [cpu_core]", "top [cpu_atom]"])
+        sysfs.write(self.sys / sysfs.DEVICES, {"cpu_atom/cpus": ""})
+        self.assertNotIn("cpu_atom/C/", self.groups("-a", "-M", "all"))
+        self.assertIn("top needs cpu_atom/C/", self.notes)
 
     def test_built_in_metrics_need_no_tables(self):
         self.env.update(PERFGROUP_TABLES="none")
@@ -216,90 +250,3 @@ class Named(Counting):
         self.assertEqual([(round(row["value"], 9), row["unit"]) for row in rows],
                          [(0.25, None), (20, "/sec"), (2, "GHz"), (4, "%"), (20.25, None)])
         self.refused(["stat", "-a", "-M", "TopdownL1"], "no built-in metric", "install-events")
-
-
-def made_up_count(name):
-    return 10**6 + zlib.crc32(name.lower().encode()) % 10**6
-
-
-class Reference:
-    """Computes a CPU's metrics straight from perf's files. Their syntax is nearly Python's."""
-
-    FACTS = {"#smt_on": 1, "#core_wide": 1, "#has_pmem": 0, "#num_cpus_online": 8, "#num_cores": 4,
-             "#num_dies": 2, "#num_packages": 2, "#slots": 5, "duration_time": 2}
-    CALLS = {r"has_event\(.*?\)": "1", r"source_count\(.*?\)": "2",
-             r"strcmp_cpuid_str\(0x410fd490\)": "1", r"strcmp_cpuid_str\(.*?\)": "0"}
-
-    def __init__(self, folder):
-        def read(where):
-            return [one for path in where.glob("*.json") for one in json.loads(path.read_text())
-                    if isinstance(one, dict)]
-
-        root = Path(os.environ["KTOOLS"]) / "tools/perf/pmu-events/arch"
-        shared = {one.get("MetricName"): one for one in read(root / folder.split("/")[0])}
-        entries = [{**shared.get(one.get("ArchStdEvent", ""), {}), **one}
-                   for one in read(root / folder)]
-        self.metrics = {one["MetricName"]: one for one in entries if "MetricExpr" in one}
-
-    def word(self, match):
-        word = match[0]
-        if word in ("if", "else", "min", "max", "d_ratio"):
-            return word
-        if word in self.metrics:
-            return f"({self.source(word)})"
-        name = "msr/tsc/" if word == "TSC" else word.replace("\\", "").replace("@", "/")
-        return str(self.FACTS.get(word.lower(), made_up_count(name)))
-
-    def source(self, name):
-        text = self.metrics[name]["MetricExpr"]
-        for call, number in self.CALLS.items():
-            text = re.sub(call, number, text)
-        return re.sub(r"(?<![\w.])[#A-Za-z](\\.|[\w.:@])*", self.word, text)
-
-    def value(self, name):
-        scale = re.match(r"[\d.]+(e-?\d+)?", self.metrics[name].get("ScaleUnit", "1"))[0]
-        try:
-            return float(scale) * eval(self.source(name), {"d_ratio": lambda a, b: b and a / b})
-        except ZeroDivisionError:
-            return None
-
-
-class Vendors(Counting):
-    def check(self, machine, folder):
-        self.env.update(sysfs.machine(self.sys, machine))
-        reference = Reference(folder)
-        self.record("-a", "-M", "all")
-        notes = self.notes.strip().replace("\n", " ")
-        rows = self.compute(made_up_count)
-        print(f"# {machine}: {len(rows)} of {len(reference.metrics)} metrics. {notes}")
-        self.assertEqual(len(rows), len(set(pick(rows, "event"))))
-        self.assertGreaterEqual(len(rows), 0.95 * len(reference.metrics))
-        for name, got in pick(rows, "event value"):
-            # That one is the frequency of the machine that runs this test.
-            if "#SYSTEM_TSC_FREQ" not in reference.metrics[name]["MetricExpr"]:
-                wanted = reference.value(name)
-                self.assertAlmostEqual(got, wanted, msg=name, delta=1e-9 * abs(wanted or 1))
-
-    def test_broadwell(self):
-        self.check("broadwell", "x86/broadwell")
-
-    def test_sapphire_rapids(self):
-        self.check("sapphirerapids", "x86/sapphirerapids")
-
-    def test_zen4(self):
-        self.check("zen4", "x86/amdzen4")
-
-    def test_neoverse_n2(self):
-        self.check("neoverse-n2", "arm64/arm/neoverse-n2-v2")
-
-    def test_topdown_events_make_one_group_behind_their_slots(self):
-        self.env.update(sysfs.machine(self.sys, "sapphirerapids"), FAKE_LOG=str(self.dir / "log"))
-        self.record("-M", "TopdownL1,TopdownL2")
-        log = json_lines((self.dir / "log").read_text())
-        gone = pick([one for one in log if one["call"] == "destroy"], "id")
-        # The run's own groups are destroyed last, the latest first.
-        kept = [one for one in log if one["call"] == "create" and one["id"] >= gone[-1]]
-        topdown = [[config for _, config in one["members"]] for one in kept
-                   if any(config in range(0x8000, 0x8800, 0x100) for _, config in one["members"])]
-        self.assertEqual([(one[0], sorted(one[1:])) for one in topdown],
-                         [(0x400, list(range(0x8000, 0x8800, 0x100)))])

@@ -9,8 +9,10 @@ import sysfs
 from harness import TOP, Case
 from rawfile import stream
 
-# Debian's libmnl is built for glibc. This is all that it needs and musl lacks.
-SHIM = "void abort(void); void __fprintf_chk(void) { abort(); }\n"
+# Debian's libmnl and jansson are built for glibc. This is all that they need and musl lacks.
+SHIM = "void abort(void);\n" + "".join(
+    f"void __{name}_chk(void) {{ abort(); }}\n"
+    for name in ("fprintf", "snprintf", "vsnprintf", "memcpy", "strncpy"))
 
 
 class Musl(Case):
@@ -20,7 +22,9 @@ class Musl(Case):
         extra = self.dir / "extra"
         extra.mkdir()
         for path in ("include/linux", "include/asm-generic", f"include/{triplet}/asm",
-                     "include/libmnl", f"lib/{triplet}/libmnl.so", f"lib/{triplet}/libmnl.so.0"):
+                     "include/libmnl", "include/jansson.h", "include/jansson_config.h",
+                     *(f"lib/{triplet}/lib{name}" for name in
+                       ("mnl.so", "mnl.so.0", "jansson.so", "jansson.so.4"))):
             (extra / Path(path).name).symlink_to(Path("/usr", path))
         (extra / "shim.c").write_text(SHIM)
         shutil.copytree(TOP / "helper", self.dir / "helper",

@@ -18,8 +18,8 @@ class Options(Case):
             "stat -r 2147483648": "whole number", "stat -G a/../b": "'..'", "stat -G a,": "empty",
             "stat --filter x": "-e of its own", "stat -j -x,": "choose one", "stat -x .": "number",
             "stat --format xml": "unknown format 'xml'", "report": "missing",
-            "report a b": "unexpected 'b'", "report f -C 0": "not for this subcommand",
-            "report f --format raw": "raw already", "events --encode": "missing",
+            "report a b": "unexpected 'b'", "report f -p 1": "not for this subcommand",
+            "report f --format raw -A": "cut only by", "events --encode": "missing",
         }.items():
             with self.subTest(line):
                 self.refused(shlex.split(line), phrase)

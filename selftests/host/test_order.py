@@ -115,6 +115,13 @@ class Order(Case):
             (10, 0, "0x1", 100), (20, 1, "0x10", 100), (30, 0, "0xffffffffffffffff", 200),
             (40, 1, "0x3", 200), (40, 1, "0x4", 300)])
 
+    def test_an_overflow_step_has_its_own_address(self):
+        raw = Raw("a", interval=0, groups=["1 -1 1 1"]).start(r.STREAMED)
+        raw.send(sample([r.value(100)], seq=1, time=T0 + 10, key=1, flags=r.OVERFLOW),
+                 r.overflow_steps((2**64 - 2, 5, 5, 100), (16, 7, 7, 101)), passed=T0 + 50).end()
+        self.assertEqual(pick(self.rows(raw), "time_ns ip value lost"), [
+            (10, "0x1", 100, 0), (15, "0xfffffffffffffffe", 200, 0), (22, "0x10", 301, 0)])
+
     def test_the_lower_interval_count_wins(self):
         raw = Raw("a").start(limit=3).send(*(sample([n], n) for n in range(1, 9))).end()
         for args, ticks in ([], 3), (["--interval-count=2"], 2), (["--interval-count=5"], 3):

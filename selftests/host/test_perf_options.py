@@ -55,14 +55,6 @@ class Options(test_plan.Planning):
         self.refused(["stat", "--metric-only", "--format=raw", "-o", "out", "true"],
                      "a raw file holds everything", "--metric-only")
 
-    def test_top_has_an_ipc_only_of_like_events(self):
-        # The first metric that cannot be compiled says whether there is an IPC.
-        for events, unknown in (("cycles,instructions", "nothing"),
-                                ("{cycles,instructions}:u", "nothing"),
-                                ("{cycles,cs}:u,instructions", "IPC")):
-            self.refused(["top", "-e", events, "--metric=x=IPC", "--metric=y=nothing"],
-                         f"'{unknown}'")
-
     def test_package_events_alone_count_the_host(self):
         self.run_line("stat -e cas_read,duration_time true")
         self.assertEqual(pick(self.calls("create"), "target flags"), [(0, 0)])
@@ -126,12 +118,10 @@ class Options(test_plan.Planning):
                             ("fifo:.", "mkfifo"), ("fifo:a,a", "two FIFOs")):
             self.refused(["stat", "--control", spec, "true"], cause)
 
-    def test_what_is_left_out_is_refused_and_listed(self):
-        source = (TOP / "helper/cli/perf_options.c").read_text()
-        options = " ".join(re.findall(r'^\t"(-.*?) \\t', source, re.M)).split()
-        page = (TOP / "docs/perf-stat.md").read_text().split("## Left out")[1]
-        self.assertEqual(set(re.findall(r"`(-[\w-]+)`", " ".join(
-            re.findall(r"^\|(.*?)\|", page, re.M)))), set(options))
+    def test_what_is_left_out_is_refused_with_advice(self):
+        source = (TOP / "helper/cmd/perf_options.c").read_text()
+        options = re.findall(r'"(-[\w-]+)"', source[:source.index("/**")])
+        self.assertIn("--bpf-counters", options)
         for option in options:
             self.refused(["stat", option, "true"], f"perf's {option} is not offered: ")
         self.refused(["stat", "--td-level=2", "true"], "TopdownL1")

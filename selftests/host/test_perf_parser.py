@@ -28,12 +28,12 @@ class PerfParser(Case):
         text = re.sub(r"^static int test__checkterms.*?^}", "", text, flags=re.M | re.S)
         (self.dir / "checks.c").write_text(f'#include "perf_parser.h"\n{text}{MAIN}')
         library = [OUT / path.relative_to(TOP).with_suffix(".o")
-                   for pattern in ("event/*.c", "util/*.c", "context.c")
-                   for path in (TOP / "helper/lib").glob(pattern)]
+                   for pattern in ("event/*.c", "util/*.c")
+                   for path in (TOP / "helper").glob(pattern)]
         for arguments in (["-c", "checks.c", HOST / "perf_parser.c", f"-I{HOST}", f"-I{TOP}/helper",
                            f"-I{TOP}/module/uapi"],
                           ["-fsanitize=address,undefined", "-no-pie", "-o", "checks", "checks.o",
-                           "perf_parser.o", *library, "-lm"]):
+                           "perf_parser.o", *library, "-ljansson", "-lm"]):
             subprocess.run(["gcc", *arguments], cwd=self.dir, check=True, timeout=300)
 
     def test_strings(self):

@@ -13,7 +13,6 @@ PER_CPU, QUIET, RECREATE = 1, 2, 4
 EXCLUDE_KERNEL, EXCLUDE_GUEST = 2, 16
 CYCLES, INSTRUCTIONS, CS, FAULTS = [0, 0], [0, 1], [1, 3], [1, 2]
 NO_MEMBER = [-1, 0]
-BOTH_MODULES = "working", "reasonless"
 
 
 class Planning(Case):
@@ -48,15 +47,13 @@ class Planning(Case):
 
 
 class Plan(Planning):
-    def test_a_topology_never_makes_a_description_too_long_to_keep(self):
-        sysfs.write(self.sys, {"devices/system/cpu/online": "0-255"})
-        sysfs.write(self.sys, {f"devices/system/cpu/cpu{cpu}/topology/core_id": str(cpu)
-                               for cpu in range(256)})
-        # The name is there twice, in 28 KiB: among the arguments, and as the event's.
-        self.run_line(f"create name -a -e cs/name={'n' * 14150}/")
+    def test_a_description_is_as_long_as_the_module_allows(self):
+        # Each name is there twice: among the arguments, and as the event's.
+        event = f" -e cs/name={'n' * 100000}/"
+        self.run_line("create name -a" + event * 5)
         self.assertEqual(len(self.calls("keep")), 1)
-        self.run_line(f"create name -a -e cs/name={'n' * 14350}/", TROUBLE)
-        self.assertIn("one name holds", self.notes)
+        self.run_line("create name -a" + event * 6, TROUBLE)
+        self.assertIn("and 1048576 bytes", self.notes)
 
     def setUp(self):
         super().setUp()
@@ -91,37 +88,34 @@ class Plan(Planning):
         self.assertEqual(self.groups("-p 1 -e cs -I 999us", "split"), [1])
         self.assertIn("by attribution", self.notes)
 
-    def test_every_split_is_quiet_if_the_module_can_be(self):
+    def test_waits_stay_out_of_real_groups(self):
+        self.assertEqual(self.groups("--together -e {cs,wait-clock,faults}", "options"),
+                         [RECREATE, 0])
+
+    def test_every_split_is_quiet(self):
         for line in "-p 1 -I 100us", "-a --per-thread", "-G /":
-            for self.env["FAKE_DEVICE"], options in zip(BOTH_MODULES, (QUIET, 0)):
-                self.assertEqual(self.groups("-e cs " + line, "options"), [options])
-        self.env["FAKE_DEVICE"] = "working"
+            self.assertEqual(self.groups("-e cs " + line, "options"), [QUIET])
         self.assertEqual(self.groups("-e cs -a", "options"), [0])
 
-    def test_cgroups_on_each_cpu_take_one_group_if_the_module_can(self):
-        for self.env["FAKE_DEVICE"], groups in zip(BOTH_MODULES, ([(PER_CPU | QUIET, 0)],
-                                                                  [(0, 1), (0, 2)])):
-            # There is no fake of netlink, so the output has to end the run before that.
-            self.run_line("stat -e cs -A -G / -o missing/out", TROUBLE)
-            self.assertIn("missing/out", self.notes)
-            self.assertEqual(pick(self.calls("create"), "options cpus"), groups)
+    def test_cgroups_on_each_cpu_take_one_group(self):
+        # There is no fake of netlink here, so the output has to end the run before that.
+        self.run_line("stat -e cs -A -G / -o missing/out", TROUBLE)
+        self.assertIn("missing/out", self.notes)
+        self.assertEqual(pick(self.calls("create"), "options cpus"), [(PER_CPU | QUIET, 0)])
 
-    def test_real_groups_on_cpus_outlast_hotplug_if_the_module_can(self):
+    def test_real_groups_on_cpus_outlast_hotplug(self):
         self.assertEqual(self.groups("--together -e {cs,faults},cs", "options"), [RECREATE, 0])
         self.assertEqual(self.groups("--together -e cs -t 1", "options"), [0])
-        self.env["FAKE_DEVICE"] = "reasonless"
-        self.assertEqual(self.groups("--together -e cs", "options"), [0])
 
     def test_guests_are_left_out_where_the_pmu_demands_it(self):
         self.refuse(CYCLES, errno.EOPNOTSUPP, "PERF", unless=EXCLUDE_GUEST)
-        for self.env["FAKE_DEVICE"] in BOTH_MODULES:
-            members, = self.groups("-e cs,cycles,instructions", "details")
-            self.assertEqual(pick(members, "flags"), [0, EXCLUDE_GUEST, EXCLUDE_GUEST])
-            self.assertEqual(self.notes, "perfgroup: cpu cannot count in guests, "
-                                         "so its events count as with :H\n")
-            self.assertIn(CYCLES, self.groups("-a")[0])
-            self.fails("-e cycles:G",
-                       "cannot count cycles:G: its PMU cannot count in guests: drop :G")
+        members, = self.groups("-e cs,cycles,instructions", "details")
+        self.assertEqual(pick(members, "flags"), [0, EXCLUDE_GUEST, EXCLUDE_GUEST])
+        self.assertEqual(self.notes, "perfgroup: cpu cannot count in guests, "
+                                     "so its events count as with :H\n")
+        self.assertIn(CYCLES, self.groups("-a")[0])
+        self.fails("-e cycles:G",
+                   "cannot count cycles:G: its PMU cannot count in guests: drop :G")
 
     def test_a_period_needs_an_interrupt(self):
         self.refuse(CYCLES, errno.EOPNOTSUPP, "PERF")
@@ -136,8 +130,8 @@ class Plan(Planning):
         self.assertEqual(pick(self.encode("loads"), "event type"), [
             ("loads [cpu]", 4), ("loads [drw]", 59), ("loads [drw]", 58),
             ("loads [hisi_sccl_l3c]", 56), ("loads [hisi_sccl_l3c]", 57),
-            ("loads [uncore_cha]", 50), ("loads [uncore_cha]", 51), ("loads [uncore_m2m]", 52),
-            ("loads [x_l2]", 53), ("loads [x_l3]", 54), ("loads [y1_l3c]", 55)])
+            ("loads [uncore_cha]", 50), ("loads [uncore_cha]", 51), ("loads [uncore_m2m_0]", 52),
+            ("loads [x_l2]", 53), ("loads [x_l3]", 54), ("loads [y1_l3c0]", 55)])
         self.assertEqual(pick(self.encode("x_*/loads,name=n/"), "event"), ["n [x_l2]", "n [x_l3]"])
         self.assertEqual(pick(self.encode("cha/loads/"), "event"), ["cha/loads/"] * 2)
 
@@ -159,11 +153,10 @@ class Plan(Planning):
 
     def test_a_default_event_that_perf_refuses_is_left_out(self):
         self.refuse(CYCLES, errno.ENOENT, "PERF")
-        for self.env["FAKE_DEVICE"] in BOTH_MODULES:
-            members, = self.groups("-a")
-            self.assertEqual(len(members), 7)
-            self.assertNotIn(CYCLES, members)
-            self.assertEqual(self.notes, "perfgroup: not supported here, so left out: cycles\n")
+        members, = self.groups("-a")
+        self.assertEqual(len(members), 7)
+        self.assertNotIn(CYCLES, members)
+        self.assertEqual(self.notes, "perfgroup: not supported here, so left out: cycles\n")
 
     def test_a_limit_drops_no_default_event(self):
         self.refuse(CYCLES, errno.ENOSPC, "MAX_MEMORY")
@@ -180,15 +173,13 @@ class Plan(Planning):
              "drop modifiers such as :u"),
         ]:
             self.refuse(CYCLES, error, "PERF", flags)
-            for self.env["FAKE_DEVICE"] in BOTH_MODULES:
-                self.fails("-e cs,cycles:u", "cannot count cycles:u: " + why)
+            self.fails("-e cs,cycles:u", "cannot count cycles:u: " + why)
 
     def test_the_modules_own_refusals_are_passed_on(self):
-        for self.env["FAKE_DEVICE"] in BOTH_MODULES:
-            self.refuse(CS, errno.EXDEV, "MEMBER")
-            self.fails("-e faults,cs", "cannot count cs: the module's words")
-            self.refuse(NO_MEMBER, errno.ENOSPC, "MAX_GROUPS")
-            self.fails("-C 1 -e cs", "cannot count CPUs 1: the module's words")
+        self.refuse(CS, errno.EXDEV, "MEMBER")
+        self.fails("-e faults,cs", "cannot count cs: the module's words")
+        self.refuse(NO_MEMBER, errno.ENOSPC, "MAX_GROUPS")
+        self.fails("-C 1 -e cs", "cannot count CPUs 1: the module's words")
 
     def test_the_reason_decides_where_the_errno_would_mislead(self):
         self.refuse(CS, errno.ENOENT, "MEMBER")
@@ -237,8 +228,6 @@ class Hybrid(Planning):
         self.assertEqual(self.masks("-e cycles"), [[0b1110, 0b1011]])
         self.machine("0-1", "2-3", "0,2")
         self.assertEqual(self.masks("-e cycles"), [[0b1110, 0b1011]])
-        self.env["FAKE_DEVICE"] = "reasonless"
-        self.assertEqual(self.masks("-e cycles"), [[0b1100, 0b0011]])
 
     def test_a_type_that_is_all_offline(self):
         self.machine("0-1", "", "0-1")
@@ -246,8 +235,13 @@ class Hybrid(Planning):
         self.assertEqual(self.notes, "")
         self.assertEqual(self.masks("-e cs,cpu_atom/cycles/"), [[0, 0b1100]])
         self.assertIn("cpu_atom/cycles/ is counted only once a CPU of its type", self.notes)
-        self.assertEqual(self.masks("-t 1 -e cycles"), [[0b1111]])
-        self.assertIn("no CPU of cpu_atom is online, so cycles will not count", self.notes)
+        self.assertEqual(self.masks("-t 1 -e cycles"), [[0b1100, 0b1111]])
+        self.assertIn("a type of core is offline, so tasks are counted by attribution", self.notes)
+
+    def test_braces_that_no_online_cpu_has_get_a_dummy(self):
+        self.machine("0-1", "", "0-1")
+        self.assertEqual(self.masks("-e {cpu_atom/cycles/,cpu_atom/branches/},cs"),
+                         [[0b1100, 0b1100, 0], [0]])
 
     def test_cpus_of_the_other_type(self):
         self.machine("0-1", "2-3", "0-3")

@@ -25,17 +25,14 @@ class Rotate(test_plan.Planning):
             for target in "-a", "-t 1", "-G /", "-a --per-thread", "-a --together":
                 self.assertEqual(self.groups(f"-e cycles {target} {options}", "rotate"), [kept])
 
+    def test_only_the_default_has_a_budget(self):
+        self.assertEqual(self.groups("-e cycles", "thrifty"), [1])
+        self.assertEqual(self.groups("-e cycles --rotate 1", "thrifty"), [0])
+
     def test_bad_values(self):
         self.fails("--rotate 99us", "--rotate 99us is out of range: the least is 100us")
         self.fails("--rotate 5s", "--rotate 5s is out of range: the most is 1s")
         self.fails("--rotate on", "--rotate needs a time such as 1ms, or off, not 'on'")
-
-    def test_a_module_without_rotation(self):
-        self.env["FAKE_DEVICE"] = "reasonless"
-        for options in "", "--rotate off":
-            self.assertEqual((self.groups("-e cycles " + options, "rotate"), self.notes), ([0], ""))
-        self.fails("-e cycles --rotate 1", "the loaded module lacks rotation at random times: "
-                   "upgrade it, or drop --rotate")
 
     def test_the_default_gives_way_to_max_rate(self):
         self.env["FAKE_MAX_RATE"] = "1"
@@ -63,5 +60,3 @@ class Rotate(test_plan.Planning):
         self.doctor_says("warning", "this kernel's")
         sysfs.write(self.sys, {"module/perfgroup/parameters/allow_rotation": "N"})
         self.doctor_says("warning", "allow_rotation")
-        self.env["FAKE_DEVICE"] = "reasonless"
-        self.doctor_says("warning", "upgrade")

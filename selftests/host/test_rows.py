@@ -38,7 +38,7 @@ class Processes(Case):
         rows = self.rows(raw)
         self.assertEqual(pick(rows, "comm tid pid"),
                          [("vcpu", 71, 70), ("old", 72, None), ("other", None, None)])
-        self.assertEqual(list(rows[0])[-2:], ["margin", "pid"])
+        self.assertEqual(list(rows[0])[-3:], ["margin", "pid", "span_ns"])
         self.assertIn('comm="vcpu",tid="71"}', self.report(raw, "--format", "prometheus"))
 
     def test_a_summary_has_each_process_once(self):
@@ -135,8 +135,9 @@ class Zeroes(Case):
         self.assertEqual(pick(self.rows(raw, "--hide-zero"), "tick"), [2, 2, 4, 4])
 
     def test_an_end_and_a_loss_are_shown(self):
-        raw = processes().send(process(0, 1, 1, 70), process(0, 2, 1, 70, seq=3),
-                               process(0, 3, 1, 70, seq=4, flags=r.GONE)).end()
+        raw = processes().send(process(0, 1, 1, 70), passed=1)
+        raw.send(process(0, 2, 1, 70, seq=3), passed=2)
+        raw.send(process(0, 3, 1, 70, seq=4, flags=r.GONE)).end()
         self.assertEqual(pick(self.rows(raw, "--hide-zero"), "tick lost status"),
                          [(2, 1, "ok"), (3, 0, "gone")])
 

@@ -151,15 +151,16 @@ class Recovery(Reader):
         raw.send(roll_call(), cgroup(b"idle", 1, 5, 2, seq=1), cgroup(b"busy", 2, 9, 4))
         raw.send(roll_call(3), passed=4).end()
         self.assertEqual(pick(self.rows(raw)[3:], "tick cgroup value status flags lost"), [
-            (2, "gone", 0, "gone", "partial attributed", 3), (4, "busy", 4, "ok", "attributed", 2)])
+            (4, "busy", 4, "ok", "attributed", 4), (4, "gone", 0, "gone", "partial attributed", 3)])
         self.one_note("5 samples lost")
-        self.assertEqual(self.series(raw, "events_total"), [("idle", 5), ("busy", 9)])
+        self.assertEqual(self.series(raw, "events_total"), [("idle", 5), ("busy", 9), ("gone", 5)])
+        self.assertEqual(self.series(raw, "partial"), [("gone", 1)])
         self.assertEqual(self.series(raw, "lost_samples_total"), [(None, 5)])
 
     def test_steps_of_a_source_that_a_roll_call_has_ended(self):
         raw = cgroups().start().send(cgroup(b"a", 7, 5, 1), roll_call(), roll_call(1),
                                      steps((MS, 1, 1))).end()
-        self.assertEqual(pick(self.rows(raw), "tick status"), [(1, "gone"), (2, "ok")])
+        self.assertEqual(pick(self.rows(raw), "tick status"), [(1, "gone")])
 
     def test_one_series_for_a_path_in_either_order(self):
         for old_tick, new_tick in (1, 2), (2, 1), (1, 1):

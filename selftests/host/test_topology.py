@@ -42,11 +42,12 @@ class Sums(Case):
 
     def test_new_keys_follow_the_others_and_only_where_they_apply(self):
         plain = list(self.rows(POWERS)[0])
-        self.assertEqual(plain[-1], "margin")
-        self.assertEqual(list(self.rows(POWERS, "--per-die")[0]), plain + ["socket", "die", "cpus"])
+        self.assertEqual([plain.pop(), plain[-1]], ["span_ns", "margin"])
+        self.assertEqual(list(self.rows(POWERS, "--per-die")[0]),
+                         plain + ["socket", "die", "cpus", "span_ns"])
         table = list(csv.reader(io.StringIO(self.report(POWERS, "--format", "csv", "--per-node"))))
-        self.assertEqual(table[0], plain + ["socket", "node", "cpus"])
-        self.assertEqual([line[len(plain):] for line in table[1:]],
+        self.assertEqual(table[0], plain + ["socket", "node", "cpus", "span_ns"])
+        self.assertEqual([line[len(plain):-1] for line in table[1:]],
                          [["", "N0", "4"], ["", "N1", "2"], ["", "N2", "2"]])
 
     def test_prometheus(self):
@@ -68,6 +69,12 @@ class Sums(Case):
         self.assertEqual(pick(self.rows(uncore(), "--per-socket", "--metric", "m=mem/a"),
                               "event cpus value")[:3],
                          [("a", 4, 40), ("mem", 1, 300), ("m", 4, 7.5)])
+
+    def test_a_pmu_with_a_counter_in_each_unit_has_a_row_for_each(self):
+        raw = totals([event("c6", uncore=1) + " 0 8"], [1], [2], [4], [8], lines=MACHINE)
+        self.assertEqual(pick(self.rows(raw, "--per-core"), "core value"),
+                         [("S0-D0-C0", 1), ("S0-D0-C4", 4), ("S1-D0-C0", 2), ("S1-D1-C4", 8)])
+        self.assertIn(("S1", None, 10), pick(self.rows(raw, "--per-die"), "socket die value"))
 
     def test_a_cpu_counts_once_and_only_for_the_events_that_it_has(self):
         lacking = value(0, 0, state=r.ABSENT)
@@ -189,6 +196,16 @@ class Recording(Case):
                 4: (1, 2, 0, 5, "1,4"), 5: (1, 2, 0, 6, "5")}
         self.assertEqual(self.recorded(cpus, {0: "0,3", 1: "", 10: "1,4-5"}),
                          ["topology 5 5,10,1,2 - 5,0,0,0 5,10,1,2 6"])
+
+    def test_the_units_that_an_uncore_pmu_tells_apart(self):
+        self.recorded({cpu: (0, 0, 0, cpu // 2, f"{cpu & 6}-{cpu | 1}") for cpu in range(8)},
+                      {0: "0-3", 1: "4-7"})
+        die, core, node = 1 << 2, 1 << 3, 1 << 4
+        for mask, levels in {"0": die, "0,2": die, "0,4": die | node,
+                             "0,2,5,7": die | core | node}.items():
+            sysfs.pmu(self.sys, "box", 20, {**sysfs.BOX, "cpumask": mask})
+            self.call("stat", "-a", "-e", "cas_read", "--format", "raw", "-o", "out", "/bin/true")
+            self.assertRegex((self.dir / "out").read_bytes(), b"\nevent .* 1 0 0 %d\n" % levels)
 
     def test_clusters_that_number_their_cores_alike_stay_apart(self):
         cpus = {cpu: (-1, None, cpu // 2, cpu % 2, cpu) for cpu in range(4)}

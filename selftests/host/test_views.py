@@ -1,31 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What only stat and watch show: the redrawn table, and repeated runs. See as_stat.c."""
-import functools
 import math
 import os
 import re
 import subprocess
 
 import rawfile as r
-from harness import OUT, TOP, TROUBLE, Case, json_lines, pick
+from harness import OUT, TROUBLE, Case, json_lines, pick
 from rawfile import MS, T0, WALL, Raw, sample, stream, value
 from test_estimates import SECOND, expected, half, noisy, spread
 
 COUNT = 10**8
-
-
-@functools.cache
-def program():
-    """From the objects of the sanitizer build. Without fake_device.c, it is fit only for report."""
-    helper = TOP / "helper"
-    objects = [OUT / source.relative_to(TOP).with_suffix(".o")
-               for folder in ("cli", "format", "report", "lib")
-               for source in (helper / folder).rglob("*.c") if source.name != "replay.c"]
-    subprocess.run(["gcc", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64", f"-I{helper}",
-                    f"-I{TOP}/module/uapi", "-fsanitize=address,undefined", "-no-pie",
-                    "-o", OUT / "as_stat", TOP / "selftests/host/as_stat.c", *objects,
-                    "-lmnl", "-lm"], check=True)
-    return OUT / "as_stat"
 
 
 def runs(*samples):
@@ -45,7 +30,7 @@ def percent(margin, count):
 
 class View(Case):
     def report(self, raw, *args, status=0, stdout=subprocess.PIPE):
-        done = subprocess.run([program(), "report", "-", *args], input=bytes(raw),
+        done = subprocess.run([OUT / "as_stat", "report", "-", *args], input=bytes(raw),
                               env=self.env, stdout=stdout, stderr=subprocess.PIPE, timeout=60)
         self.notes = done.stderr.decode()
         self.assertEqual(done.returncode, status, self.notes)
@@ -54,7 +39,7 @@ class View(Case):
 
 class Live(View):
     def screen(self, raw, *args):
-        """The lines below the title, on a terminal of 80 columns."""
+        """The lines below the title and the header, on a terminal of 80 columns."""
         master, slave = os.openpty()
         self.addCleanup(os.close, master)
         self.addCleanup(os.close, slave)
@@ -64,7 +49,12 @@ class Live(View):
         while not text.endswith(b"END"):
             text += os.read(master, 65536)
         self.assertIn(b"\033[?7l", text)
-        return re.sub(r"\033\[[?\d]*\w", "", text.decode()).split("\r\n")[1:-1]
+        return re.sub(r"\033\[[?\d]*\w", "", text.decode()).split("\r\n")[2:-1]
+
+    def test_ratios(self):
+        cycles, instructions = self.screen(stream(["cycles", "instructions"], [1000, 2500]))
+        self.assertIn("2.50 insn per cycle", instructions)
+        self.assertEqual(cycles.index("\u2588"), instructions.index("\u2588"))
 
     def test_digits_in_groups(self):
         raw = stream("abc", [999, 1000, 123 * 10**10])

@@ -4,8 +4,8 @@
 #include <locale.h>
 #include <wchar.h>
 
-#include "cli/config.h"
-#include "lib/util/cpus.h"
+#include "cmd/config.h"
+#include "util/cpus.h"
 #include "random.h"
 
 #include <kselftest_harness.h>
@@ -142,11 +142,11 @@ static char *exported(const char *file)
 	struct strbuf text = STRBUF(ctx);
 	struct config config;
 
-	if (config_parse(ctx, &config, "f", ctx_strdup(ctx, file), strlen(file)))
+	if (config_parse(ctx, &config, "f", ctx_strdup(ctx, file), strlen(file), 4096))
 		return "refused";
 	for (size_t i = 0; i < config.nr; i++) {
 		strbuf_string(&text, config.lines[i].name);
-		strvec_join(&text, &config.lines[i].options.canonical);
+		strvec_join(&text, &config.lines[i].options.spec.arguments);
 		strbuf_char(&text, '\n');
 	}
 	return strbuf_finish(&text);
@@ -172,11 +172,11 @@ TEST(times_take_units_from_microseconds_to_hours)
 	char file[] = "a -I 100\u00b5s\nb -I 100\u03bcs\nc -I 10min\nd -I 1.5h";
 	struct config config;
 
-	ASSERT_EQ(0, config_parse(ctx, &config, "f", file, strlen(file)));
-	EXPECT_EQ(100000, config.lines[0].options.interval);
-	EXPECT_EQ(100000, config.lines[1].options.interval);
-	EXPECT_EQ(600 * NS_PER_SEC, config.lines[2].options.interval);
-	EXPECT_EQ(5400 * NS_PER_SEC, config.lines[3].options.interval);
+	ASSERT_EQ(0, config_parse(ctx, &config, "f", file, strlen(file), 4096));
+	EXPECT_EQ(100000, config.lines[0].options.spec.interval);
+	EXPECT_EQ(100000, config.lines[1].options.spec.interval);
+	EXPECT_EQ(600 * NS_PER_SEC, config.lines[2].options.spec.interval);
+	EXPECT_EQ(5400 * NS_PER_SEC, config.lines[3].options.spec.interval);
 	EXPECT_STREQ("refused", exported("a -I 1m"));
 }
 
@@ -185,13 +185,13 @@ TEST(times_and_cgroup_paths_are_normalised)
 	char file[] = "a -I 100us\nb -I 1.5\nc -I 2s -G /x//./y/,/";
 	struct config config;
 
-	ASSERT_EQ(0, config_parse(ctx, &config, "f", file, strlen(file)));
+	ASSERT_EQ(0, config_parse(ctx, &config, "f", file, strlen(file), 4096));
 	ASSERT_EQ(3, config.nr);
-	EXPECT_EQ(100000, config.lines[0].options.interval);
-	EXPECT_EQ(1500000, config.lines[1].options.interval);
-	EXPECT_EQ(2000000000, config.lines[2].options.interval);
-	EXPECT_STREQ("x/y", config.lines[2].options.cgroups.item[0]);
-	EXPECT_STREQ("/", config.lines[2].options.cgroups.item[1]);
+	EXPECT_EQ(100000, config.lines[0].options.spec.interval);
+	EXPECT_EQ(1500000, config.lines[1].options.spec.interval);
+	EXPECT_EQ(2000000000, config.lines[2].options.spec.interval);
+	EXPECT_STREQ("x/y", config.lines[2].options.spec.cgroups.item[0]);
+	EXPECT_STREQ("/", config.lines[2].options.spec.cgroups.item[1]);
 }
 
 TEST_HARNESS_MAIN

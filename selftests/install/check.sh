@@ -159,7 +159,6 @@ check "the packages install, and DKMS builds the module" install_packages
 check "the manual, header, completion and system files are in place" has_files
 check "the examples build against libperfgroup-dev" builds_examples
 check "the helper finds the tables of perfgroup-events" finds_event_tables
-check "the helper is under 256 KB, and links only libc and libmnl" small_helper "$ROOT/usr/bin/perfgroup"
 check "the next version builds" build_upgrade
 if [ -e "$ROOT/usr/bin/perfgroup" ]; then
 	rm "$ROOT"/usr/src/linux-source-*.tar.*

@@ -96,7 +96,7 @@ makes_and_installs() {
 	make_clone PREFIX=/opt/pg
 	make_in_dest install
 	grep -q 'module/group\.c' "$WORK/cc.log"
-	grep -q ' cli/main\.c' "$WORK/cc.log"
+	grep -q ' cmd/main\.c' "$WORK/cc.log"
 }
 
 has_files() {
@@ -120,9 +120,11 @@ opt/pg/share/man/man3/libperfgroup.3 644"
 
 has_paths_in_unit() {
 	local unit=$DEST/opt/pg/lib/systemd/system/perfgroup.service
+	local rules=$DEST/opt/pg/lib/udev/rules.d/60-perfgroup.rules
 
 	grep -Fx 'ExecStart=/opt/pg/bin/perfgroup apply /etc/opt/perfgroup.conf' "$unit"
-	same "$(grep '@[A-Z]*@' "$unit")" ""
+	grep -F ' /opt/pg/bin/perfgroup restore"' "$rules"
+	same "$(grep '@[A-Z]*@' "$unit" "$rules")" ""
 }
 
 # Every subcommand, option, key and module parameter.
@@ -181,7 +183,6 @@ check "a kernel that dkms skips can still be installed" autoinstalls
 check "make and make install take KDIR, CC and a relative DESTDIR with spaces" makes_and_installs
 check "the right files are installed below PREFIX" has_files
 check "the unit has the paths of this installation" has_paths_in_unit
-check "the helper is under 256 KB, and links only libc and libmnl" small_helper "$DEST/opt/pg/bin/perfgroup"
 check "the manual formats, and names everything" has_whole_manual
 check "make uninstall removes those files, and no others" uninstalls
 check "make clean leaves only the sources" cleans

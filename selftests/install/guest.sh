@@ -91,7 +91,7 @@ exports_to_a_textfile() {
 
 	mkdir -p "$directory"
 	# shellcheck disable=SC2016 # Markdown
-	zcat -f /usr/share/doc/perfgroup/prometheus.md* | sed -n '/^```ini/,/^```$/p' | grep -v '```' \
+	zcat -f /usr/share/doc/perfgroup/guide.md* | sed -n '/^```ini/,/^```$/p' | grep -v '```' \
 		>/run/systemd/system/textfile.service
 	systemctl start textfile
 	timeout 60 sh -c "until [ -e $directory/services.prom ]; do sleep 1; done"
@@ -186,7 +186,7 @@ if [ "$STAGE" = first ]; then
 	check "the library's examples count" runs_examples
 	check "the examples in /etc/perfgroup.conf apply" configures
 	check "bash completes subcommands, names, options and events" completes
-	check "the unit in prometheus.md writes a textfile without capabilities" exports_to_a_textfile
+	check "the unit in guide.md writes a textfile without capabilities" exports_to_a_textfile
 	check "lockdown is named when the module is untrusted or unsigned" explains_lockdown
 else
 	check "the configured groups count after a reboot" counts_after_reboot

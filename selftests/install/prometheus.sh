@@ -9,7 +9,8 @@ BIN=$CACHE/prometheus/usr/bin
 TEXTFILES=$WORK/textfiles
 # What record.sh counts in each cgroup, by the label that Prometheus should store.
 CGROUPS='{"jobs/plain": 1, "jobs/quo\"te": 2, "jobs/back\\slash\\n": 3, "jobs/a\",b=\"c} 9 #{": 4,
-	"jobs/café": 5, "jobs/tab\\x09escape\\x1b[0m\\x0d": 6, "jobs/byte\\xff": 7, "jobs/again": 8}'
+	"jobs/café": 5, "jobs/tab\\x09escape\\x1b[0m\\x0d": 6, "jobs/byte\\xff": 7, "jobs/again": 8,
+	"jobs/removed": 200}'
 
 fetch_prometheus() {
 	apt_use amd64
@@ -97,9 +98,10 @@ stores_names() {
 	same "$(jq -r '.[0].metric.event' "$WORK/result")" 'cd "a\b"'
 }
 
-drops_removed_cgroups() {
+keeps_removed_cgroups() {
 	grep '^perfgroup_events_total{.*"jobs/removed".* 200$' "$WORK/before.txt"
-	same "$(grep jobs/removed "$WORK/jobs.prom" "$WORK/read.txt")" ""
+	grep '^perfgroup_events_total{.*"jobs/removed".* 200$' "$WORK/jobs.prom"
+	same "$(grep jobs/removed "$WORK/read.txt")" ""
 }
 
 # One CPU's clock runs at 1000 msec a second. Against this machine's time that is blurred by the
@@ -144,7 +146,7 @@ PROMETHEUS=$PORT
 
 check "node_exporter serves every series" exports
 check "Prometheus stores hostile names, each with its own count" stores_names
-check "a removed cgroup's series goes away" drops_removed_cgroups
+check "a removed cgroup's last counts stay for a scrape" keeps_removed_cgroups
 check "rate() gives the rate that was counted" has_rate
 check "no scrape saw a torn file or a falling counter" is_steady
 finish

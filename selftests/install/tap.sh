@@ -54,13 +54,6 @@ says() {
 	[[ $output == *"$1"* ]] || { echo "wanted: $1"; return 1; }
 }
 
-# small_helper FILE
-small_helper() {
-	strip -o "$WORK/stripped" "$1"
-	between "$(stat -c %s "$WORK/stripped")" 1 255999
-	same "$(readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\.so.*/\1/p' | sort | xargs)" "libc libmnl"
-}
-
 # Prints the plan, and fails if a test did.
 finish() {
 	echo "1..$TESTS"

@@ -7,9 +7,9 @@ CFLAGS ?= -O2 -g
 MNL_LIBS ?= -lmnl
 OUT ?= $(abspath $(TOP)/build/library/native)
 LIBRARY := $(OUT)/obj/libperfgroup.a
-COMPILE := $(CC) $(CFLAGS) -Wall -Werror -Wno-unused-result -D_GNU_SOURCE -pthread -I../kselftest \
+COMPILE := $(CC) $(CFLAGS) -Wall -Werror -Wno-unused-result -D_GNU_SOURCE -pthread -I../kselftest/workloads \
 	-I$(TOP)/helper/api -I$(TOP)/helper -I$(OUT)/include -I$(TOP)/module/uapi $(MNL_CFLAGS)
-HEADERS := $(wildcard *.h) ../kselftest/load.h
+HEADERS := $(wildcard *.h) ../kselftest/workloads/load.h
 
 $(LIBRARY): FORCE
 	$(MAKE) -C $(TOP)/helper/api OUT=$(OUT)/obj WERROR=1 CFLAGS='$(CFLAGS)'
@@ -17,7 +17,7 @@ $(LIBRARY): FORCE
 $(OUT)/self_test $(OUT)/stream_test: WRAP := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 $(OUT)/stream_test: WRAP += -Wl,--wrap=ioctl
 $(OUT)/%_test: %_test.c $(HEADERS) $(LIBRARY)
-	$(COMPILE) -o $@ $< $(LIBRARY) $(WRAP) $(TEST_LDFLAGS) $(MNL_LIBS) -lm
+	$(COMPILE) -o $@ $< $(LIBRARY) $(WRAP) $(TEST_LDFLAGS) $(MNL_LIBS) -ljansson -lm
 
 # With the shared library, as most programs have it.
 $(OUT)/read_cost: ../bench/read_cost.c $(LIBRARY)

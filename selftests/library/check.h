@@ -71,6 +71,8 @@ static inline void check_work(long calls)
 		getpriority(PRIO_PROCESS, 0);
 }
 
+#define DIRECT PERFGROUP_SELF_DIRECT
+
 static inline struct perfgroup_self *check_open(const char *events, unsigned int flags)
 {
 	struct perfgroup_self *self;

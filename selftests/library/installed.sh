@@ -68,11 +68,10 @@ builds_examples() {
 	compile region++ g++ -std=c++11 -pedantic -x c++ region.c
 	STATIC=--static compile region-static gcc region.c -l:libperfgroup.a -Wl,--as-needed
 	same "$(readelf -d "$WORK/examples/region-static" | grep perfgroup)" ""
-	# shellcheck disable=SC2016 # Markdown
 	{
 		printf '#include <err.h>\n#include <libperfgroup.h>\n#include <stdio.h>\n'
 		echo 'static void work(void) {} int main(void) {'
-		sed -n '/^```c$/,/^```$/{/^```$/q;/^```/!p}' "$TOP/docs/library.md"
+		sed -n '/^.SH EXAMPLES$/,/^.fi$/{/^\./!p}' "$TOP/docs/libperfgroup.3"
 		echo '}'
 	} >"$WORK/examples/manual.c"
 	compile manual gcc manual.c

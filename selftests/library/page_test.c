@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The direct read of x86, for which no guest has a PMU. A handle of software events is given
- * made-up pages. The library's own rdpmc and rdtsc then trap, and a signal handler plays the CPU.
+ * A direct read at moments that no guest meets on demand. A handle of software events is given
+ * made-up pages. The library's own rdpmc and rdtsc then trap, and a signal handler plays the kernel.
  */
 #include <sys/prctl.h>
 #include <ucontext.h>
@@ -65,7 +65,7 @@ static void set_up(void)
 {
 	struct sigaction action = { .sa_sigaction = emulate, .sa_flags = SA_SIGINFO };
 
-	self = check_open("major-faults,alignment-faults", 0);
+	self = check_open("major-faults,alignment-faults", DIRECT);
 	self->groups->is_direct = true;
 	for (int i = 0; i < 2; i++) {
 		pages[i] = (struct perf_event_mmap_page){
@@ -102,15 +102,6 @@ static void check_syscall(void)
 {
 	CHECK_IS(perfgroup_self_read(self, counts, 2), 0);
 	CHECK(!counts[0].flags && !counts[1].flags && !counts[0].count && !counts[1].count);
-}
-
-static void general_and_fixed_counters(void)
-{
-	set_up();
-	cpu.general[3] += 5;
-	cpu.fixed[1] += 1ULL << 40;
-	check_direct(1005, (1ULL << 60) + (1ULL << 40));
-	CHECK_IS(cpu.nr_rdpmc, 2);
 }
 
 static void a_counter_passes_zero_before_its_interrupt(void)
@@ -222,7 +213,7 @@ static void *open_and_end(void *unused)
 static void *read_as_another(void *unused)
 {
 	check_syscall();
-	perfgroup_self_close(check_open("major-faults", 0));
+	perfgroup_self_close(check_open("major-faults", DIRECT));
 	check_syscall();
 	return NULL;
 }
@@ -237,7 +228,6 @@ static void no_rdpmc_for_the_openers_successor(void)
 int main(int argc, char **argv)
 {
 	static const struct test tests[] = {
-		TEST(general_and_fixed_counters),
 		TEST(a_counter_passes_zero_before_its_interrupt),
 		TEST(times_run_on_from_the_page),
 		TEST(a_short_clock_wraps),

@@ -10,6 +10,7 @@
 . "$(dirname "$0")/lib.sh"
 
 SCRIPT='status=0'
+CPUS=2
 
 # add_tests FLAVOUR PROGRAMS [VARIABLE=VALUE...]
 add_tests() {
@@ -48,11 +49,12 @@ arm64*)
 	export ICOUNT=1
 	;;
 *)
-	# Before 6.2 perf does not multiplex the test module's core PMUs.
-	if [ "$1" = x86 ]; then use_guest x86-6.12; else use_guest "$1"; fi
-	SCRIPT+=$'\ninsmod /lib/modules/perfgroup_test.ko awkward=1'
+	use_guest "$1"
+	[ -n "${PMU_MODEL:-}" ] || die "on x86 the library needs a PMU model, as in $1-skx"
+	SCRIPT+=$'\ninsmod /lib/modules/rapl.ko'
 	add_tests "$DEB_ARCH" 'counter_test page_test'
-	export ICOUNT=1
+	[[ $PMU_MODEL != @(spr|adl) ]] || add_tests "$DEB_ARCH" topdown_test
+	[ "$PMU_MODEL" != adl ] || CPUS=3
 	;;
 esac
-SMP=2 in_guest "$SCRIPT"$'\nexit $status'
+SMP=$CPUS in_guest "$SCRIPT"$'\nexit $status'

@@ -13,7 +13,7 @@ static void counts_exactly_across_migration(void)
 	struct perfgroup_self *self;
 
 	CHECK(!load_pin(0));
-	self = check_open(WORK ",migrations,task-clock", 0);
+	self = check_open(WORK ",migrations,task-clock", DIRECT);
 	CHECK_IS(perfgroup_self_read(self, before, 3), 0);
 	for (int i = 1; i <= 10; i++) {
 		check_work(100);
@@ -39,7 +39,8 @@ static void counts_exactly_across_migration(void)
 
 static void a_read_is_one_system_call(void)
 {
-	struct perfgroup_self *self = check_open("raw_syscalls:sys_enter,faults,cs,task-clock", 0);
+	struct perfgroup_self *self =
+		check_open("raw_syscalls:sys_enter,faults,cs,task-clock", DIRECT);
 	struct perfgroup_count before[4], after[4];
 
 	perfgroup_self_read(self, before, 4);
@@ -51,7 +52,7 @@ static void a_read_is_one_system_call(void)
 static void a_failed_read_leaves_no_values(void)
 {
 	struct perfgroup_count before[2] = {}, after[2] = {};
-	struct perfgroup_self *self = check_open("faults,cs", 0);
+	struct perfgroup_self *self = check_open("faults,cs", DIRECT);
 	pid_t child;
 
 	CHECK_IS(perfgroup_self_read(self, before, 1), -ERANGE);
@@ -71,7 +72,7 @@ static void a_failed_read_leaves_no_values(void)
 
 static void *read_while_cancelled(void *result)
 {
-	struct perfgroup_self *self = check_open("faults", 0);
+	struct perfgroup_self *self = check_open("faults", DIRECT);
 	struct perfgroup_count count;
 
 	pthread_cancel(pthread_self());
@@ -137,7 +138,7 @@ static void refusals_name_their_cause(void)
 		CHECK_IS(perfgroup_region_report(&self, 1, PERFGROUP_REPORT_JSON, &text), error);
 		perfgroup_self_close(self);
 	}
-	CHECK_IS(perfgroup_self_open(&self, "faults", 2), -EINVAL);
+	CHECK_IS(perfgroup_self_open(&self, "faults", 4), -EINVAL);
 	perfgroup_self_close(self);
 }
 
@@ -145,12 +146,12 @@ static void more_events_than_a_group_holds(void)
 {
 	struct perfgroup_count counts[100];
 	struct perfgroup_self *self;
-	char events[1024] = "{cs";
+	char events[1024] = "{faults";
 
 	for (int i = 1; i < 100; i++)
-		strcat(events, ",cs");
-	self = check_open(events + 1, 0);
-	usleep(1000);
+		strcat(events, ",faults");
+	self = check_open(events + 1, DIRECT);
+	load_faults(1);
 	CHECK_IS(perfgroup_self_read(self, counts, 100), 0);
 	CHECK(counts[0].count && counts[99].count);
 	perfgroup_self_close(self);
@@ -176,7 +177,7 @@ static void as_nobody(int paranoid, void (*function)(void))
 
 static void count_user_space(void)
 {
-	struct perfgroup_self *self = check_open("faults", 0);
+	struct perfgroup_self *self = check_open("faults", DIRECT);
 	struct perfgroup_count before, after;
 	struct rusage first, last;
 
@@ -201,7 +202,7 @@ static void needs_only_the_rights_of_perf(void)
 
 static void *work_in_regions(void *result)
 {
-	struct perfgroup_self *self = check_open(WORK, 0);
+	struct perfgroup_self *self = check_open(WORK, DIRECT);
 
 	for (int i = 0; i < 100; i++) {
 		CHECK_IS(perfgroup_region_begin(self, "work"), 0);
@@ -253,7 +254,7 @@ static void regions_nest(void)
 	char *text;
 
 	prctl(PR_SET_NAME, "tester");
-	self = check_open(WORK ",raw_syscalls:sys_enter", 0);
+	self = check_open(WORK ",raw_syscalls:sys_enter", DIRECT);
 	perfgroup_region_begin(self, "outer");
 	for (int i = 1; i <= 3; i++) {
 		perfgroup_region_begin(self, "inner");
@@ -296,7 +297,7 @@ static void regions_nest(void)
 
 static void names_stay_text(void)
 {
-	struct perfgroup_self *self = check_open("faults", 0);
+	struct perfgroup_self *self = check_open("faults", DIRECT);
 	char *text;
 
 	perfgroup_region_begin(self, "a\"b\\\n\033[2J\377 caf\303\251");
@@ -313,7 +314,7 @@ static void names_stay_text(void)
 
 static void regions_recurse(void)
 {
-	struct perfgroup_self *self = check_open("faults", 0);
+	struct perfgroup_self *self = check_open("faults", DIRECT);
 	char *text;
 
 	for (int i = 0; i < 600; i++)

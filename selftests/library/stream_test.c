@@ -226,7 +226,7 @@ static void sum_in_cgroup(const struct perfgroup_row *row)
 
 static void rows_for_cgroups(void)
 {
-	static const char *const names[] = { "library" };
+	static const char *const names[] = { "/library/" };
 	struct agent agents[2];
 
 	/* A pattern also finds cgroups that come later. */

@@ -41,12 +41,17 @@ PMU_EVENT_ATTR_STRING(lines.unit, lines_unit, "MiB");
 PMU_EVENT_ATTR_STRING(occupancy, occupancy, "event=0x2");
 PMU_EVENT_ATTR_STRING(occupancy.scale, occupancy_scale, "4");
 PMU_EVENT_ATTR_STRING(occupancy.snapshot, occupancy_snapshot, "1");
+/* One watt, in the units of RAPL. */
+PMU_EVENT_ATTR_STRING(energy, energy, "event=0x4,rate=4295");
+PMU_EVENT_ATTR_STRING(energy.scale, energy_scale, "2.3283064365386962890625e-10");
+PMU_EVENT_ATTR_STRING(energy.unit, energy_unit, "Joules");
 
 static const struct attribute_group *box_groups[] = {
 	&pgtest_format,
 	PGTEST_GROUP("events", &ticks.attr.attr, &tunable.attr.attr, &lines.attr.attr,
 		     &lines_scale.attr.attr, &lines_unit.attr.attr, &occupancy.attr.attr,
-		     &occupancy_scale.attr.attr, &occupancy_snapshot.attr.attr),
+		     &occupancy_scale.attr.attr, &occupancy_snapshot.attr.attr, &energy.attr.attr,
+		     &energy_scale.attr.attr, &energy_unit.attr.attr),
 	PGTEST_GROUP(NULL, &dev_attr_cpumask.attr),
 	NULL,
 };

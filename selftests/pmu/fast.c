@@ -76,7 +76,7 @@ static void compare_paths(void *data)
 	update_slowly(trial, trial->reference, NULL);
 	for (int i = 0; i < NR_MEMBERS; i++)
 		before[i] = reference[i].value.total;
-	if (pg_totals_update_fast(trial->subject)) {
+	if (pg_totals_update_fast(trial->subject, false)) {
 		trial->taken++;
 	} else {
 		trial->left += armed;

@@ -3,8 +3,10 @@
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
-/* The module does not export it, so this is its own source, compiled again. */
+/* The module does not export them, so these are its own sources, compiled again. */
 #include "base/perf.c"
+#include "base/perf_rotation.c"
+#include "base/topdown.c"
 
 #include "inside.h"
 

@@ -4,12 +4,7 @@
  *
  *   pgtest_box_0, pgtest_box_1   uncore: one CPU counts for all, and they move on hotplug
  *   pgtest_big, pgtest_little    two types of core: the even and the odd CPUs
- *
- * and, when loaded with awkward=1:
- *
- *   pgtest_cpu     like x86's: 48 bits, overflows in NMIs, throttled, reset by suspend
- *   pgtest_power   like RAPL: two packages, and counts that fill 64 bits
- *   pgtest_card    a device's, which can be unplugged while it counts
+ *   pgtest_card                  a device's, which can be unbound while it counts
  */
 #include <linux/debugfs.h>
 #include <linux/module.h>
@@ -17,15 +12,7 @@
 #include "inside.h"
 #include "pmu.h"
 
-#define NR_USUAL_DRIVERS 2
-
-bool pgtest_awkward;
-module_param_named(awkward, pgtest_awkward, bool, 0444);
-MODULE_PARM_DESC(awkward, "Add pgtest_cpu, pgtest_power, pgtest_card and the topdown events");
-
-static const struct pgtest_driver *const drivers[] = {
-	&pgtest_box, &pgtest_hybrid, &pgtest_cpu, &pgtest_power, &pgtest_card,
-};
+static const struct pgtest_driver *const drivers[] = { &pgtest_box, &pgtest_hybrid, &pgtest_card };
 
 static unsigned int nr_started;
 static struct dentry *files;
@@ -38,9 +25,7 @@ static void drivers_stop(void)
 
 static int __init pgtest_init(void)
 {
-	unsigned int nr = pgtest_awkward ? ARRAY_SIZE(drivers) : NR_USUAL_DRIVERS;
-
-	for (; nr_started < nr; nr_started++) {
+	for (; nr_started < ARRAY_SIZE(drivers); nr_started++) {
 		int ret = drivers[nr_started]->init();
 
 		if (ret) {

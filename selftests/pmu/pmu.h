@@ -6,7 +6,6 @@
 
 /* The "event" field. Any other counts "rate" every microsecond. */
 #define PGTEST_LEVEL 2
-#define PGTEST_POKES 3
 #define PGTEST_ENERGY 4
 
 /*
@@ -23,7 +22,7 @@
 	(&(const struct attribute_group){ .name = group_name, \
 					  .attrs = (struct attribute *[]){ __VA_ARGS__, NULL } })
 
-/* A PMU with two counters of 64 bits, no interrupt and no way to exclude a privilege level. */
+/* A PMU with two counters of 64 bits, and no interrupt. */
 struct pgtest_pmu {
 	struct pmu pmu;
 	int __percpu *used;
@@ -35,32 +34,12 @@ struct pgtest_driver {
 	void (*exit)(void);
 };
 
-extern const struct pgtest_driver pgtest_box, pgtest_hybrid, pgtest_cpu, pgtest_power, pgtest_card;
+extern const struct pgtest_driver pgtest_box, pgtest_hybrid, pgtest_card;
 extern const struct attribute_group pgtest_format;
-extern bool pgtest_awkward;
-extern atomic64_t pgtest_extra_energy;
 
 int pgtest_box_type(unsigned int index);
-u64 pgtest_microseconds(void);
-void pgtest_count(struct perf_event *event, u64 delta);
-int pgtest_check(struct perf_event *event, unsigned int counters);
 int pgtest_event_init(struct perf_event *event);
-void pgtest_read(struct perf_event *event);
-void pgtest_start(struct perf_event *event, int flags);
-int pgtest_add(struct perf_event *event, int flags);
-void pgtest_del(struct perf_event *event, int flags);
 int pgtest_register(struct pgtest_pmu *test, const char *name, const struct pmu *own);
 void pgtest_unregister(struct pgtest_pmu *test);
-
-static inline unsigned int pgtest_kind(const struct perf_event *event)
-{
-	return event->attr.config & 0xff;
-}
-
-/* Intel's slots and topdown metrics, which take no general counter. */
-static inline bool pgtest_is_fixed(const struct perf_event *event)
-{
-	return !pgtest_kind(event) && event->attr.config & 0xff00;
-}
 
 #endif

@@ -50,7 +50,7 @@ build() {
 }
 
 say "building for $TARGET"
-FLAGS=(JANSSON=1)
+FLAGS=()
 [ -z "$CROSS" ] || FLAGS+=(MNL_CFLAGS="-I$SYSROOT/usr/include" MNL_LIBS="-L$SYSROOT/usr/lib/$TRIPLET -lmnl")
 build . module helper WERROR=1 "${FLAGS[@]}"
 build selftests pmu install KSELFTEST="$KTOOLS/tools/testing/selftests" \
@@ -67,10 +67,17 @@ for program in "$ROOT"/bin/*; do
 done
 # Threads cannot exit without this one, and no program names it.
 cp -u "$(realpath "$("${CROSS}gcc" -print-file-name=libgcc_s.so.1)")" "$ROOT/lib/libgcc_s.so.1"
-# The helper loads this one on demand, to read perf's tables.
-cp -u "$SYSROOT/usr/lib/$TRIPLET/libjansson.so.4" "$ROOT/lib/"
 if [ "$KERNEL_ARCH" = arm64 ]; then
 	mkdir -p "$ROOT/pmu-events"
 	cp -Ru "$KTOOLS/tools/perf/pmu-events/arch/arm64" "$ROOT/pmu-events/"
+fi
+if [ -n "${PMU_MODEL:-}" ]; then
+	mkdir -p "$OUT"/model/{pmu-events/x86,lib/modules}
+	cp -Ru "$KTOOLS"/tools/perf/pmu-events/arch/x86/{mapfile.csv,skylakex,sapphirerapids,alderlake,amdzen4} \
+		"$OUT/model/pmu-events/x86"
+	# The kernels that are built here have these drivers built in.
+	[ -z "$FLAVOUR" ] || cp -u "$KERNEL"/drivers/* "$OUT/model/lib/modules"
+	mkdir -p "$OUT/model/bin"
+	ln -sf /kselftest/perfgroup/model "$OUT/model/bin/"
 fi
 ln -sfn lib "$ROOT/lib64"

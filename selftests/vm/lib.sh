@@ -53,9 +53,9 @@ mirror() {
 		sed -n "s|^'\(.*\)/dists/bookworm/InRelease'.*|\1|p" | sed -n 1p
 }
 
-# apt_use ARCH [SUITE]: point apt_get and apt_cache at lists of their own.
+# apt_use ARCH [SUITE [deb-src]]: point apt_get and apt_cache at lists of their own.
 apt_use() {
-	local state=$CACHE/apt/$1${2:+-$2}
+	local state=$CACHE/apt/$1${2:+-$2}${3:+-$3}
 
 	is_debian || die "guest kernels come from Debian 12's packages: run this on Debian 12" \
 		"(a container will do), or set PERFGROUP_CACHE to a cache that was filled there"
@@ -65,7 +65,7 @@ apt_use() {
 		-o "APT::Architecture=$1" -o "APT::Architectures=$1" -o Debug::NoLocking=1
 		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3)
 	if [ -n "${2:-}" ]; then
-		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+		echo "${3:-deb} [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
 			"$(mirror) $2 main" >"$state/sources.list"
 		APT+=(-o "Dir::Etc::SourceList=$state/sources.list"
 			-o "Dir::Etc::SourceParts=$state/none")
@@ -109,10 +109,13 @@ once() {
 	) 9>"$1.lock"
 }
 
-# target NAME: describe a guest.
+# target NAME: describe a guest. A name may end in a PMU_MODEL, as x86-6.12-adl does.
 # shellcheck disable=SC2034 # the callers read these
 target() {
 	TARGET=$1
+	case $1 in
+	*-skx | *-spr | *-adl | *-zen4) TARGET=${1%-*} && export PMU_MODEL=${1##*-} ;;
+	esac
 	DEB_ARCH=amd64 KERNEL_ARCH=x86 TRIPLET=x86_64-linux-gnu CROSS='' FLAVOUR=''
 	case $TARGET in
 	x86) FLAVOUR=amd64 ;;
@@ -127,10 +130,28 @@ target() {
 	*) die "no guest called '$TARGET': use x86, x86-6.12, x86-rt, newest, debug, arm64, arm64-6.12 or armv7" ;;
 	esac
 	[ "$DEB_ARCH" = amd64 ] || CROSS=$TRIPLET-
+	if [ -n "${PMU_MODEL:-}" ]; then
+		[ "$KERNEL_ARCH" = x86 ] || die "PMU_MODEL is for x86 guests, and $TARGET is none"
+		MODEL_CPU=$(model_cpu)
+	fi
 	KERNEL=$CACHE/kernel-$TARGET
 	SYSROOT=$CACHE/sysroot-$DEB_ARCH
 	KTOOLS=$CACHE/ktools
 	OUT=$TOP/build/$TARGET
+}
+
+# The folder of the QEMU that has this checkout's PMU model.
+model_qemu() { echo "$CACHE/qemu-pmu-$(cat "$TOP"/selftests/x86-pmu/* | cksum | cut -d' ' -f1)"; }
+
+# model_cpu: QEMU's options for the CPU that PMU_MODEL names.
+model_cpu() {
+	case $PMU_MODEL in
+	skx) echo vendor=GenuineIntel,family=6,model=85,stepping=4,level=0x16 ;;
+	spr) echo vendor=GenuineIntel,family=6,model=143,stepping=8,level=0x1a ;;
+	adl) echo vendor=GenuineIntel,family=6,model=151,stepping=2,level=0x1a ;;
+	zen4) echo vendor=AuthenticAMD,family=25,model=17,stepping=1,level=0x10,xlevel=0x80000022 ;;
+	*) die "no PMU_MODEL called '$PMU_MODEL': use skx, spr, adl or zen4" ;;
+	esac
 }
 
 # complained CONSOLE: shows a kernel's first warning or leak report, or fails if there is none.
@@ -138,6 +159,7 @@ complained() {
 	local trouble='WARNING:|BUG:|Oops|Kernel panic|UBSAN:|kmemleak found:|blocked for more than' line
 
 	trouble+='|detected stall|csd: Detected|cut here|refcount_t:|general protection'
+	trouble+='|NMI received for unknown|unchecked MSR'
 	# Emulated CPUs set off the notices about CPU vulnerabilities. Under pipefail, a reader that
 	# left a pipe early would turn a flood of warnings into none.
 	line=$(grep -anE "$trouble" "$1" | grep -avE 'Spectre|RETBleed|Speculative' | sed -n 1p)

@@ -46,6 +46,11 @@ fetch_kernel() {
 	sed -i "s| /usr/src/| $1/usr/src/|" "$1/usr/src/$headers/Makefile"
 	ln -s "usr/src/$headers" "$1/build"
 	mv "$1"/boot/vmlinuz-* "$1/vmlinuz"
+	# The drivers that the PMU model has registers for, and that Debian builds as modules.
+	mkdir "$1/drivers"
+	find "$1" -path '*/modules/*' \( -name 'rapl.ko*' -o -name 'intel-cstate.ko*' \) \
+		-exec mv -t "$1/drivers" {} +
+	find "$1/drivers" -name '*.xz' -exec unxz {} +
 	rm -rf "${1:?}"/lib/modules "${1:?}"/usr/lib/modules
 }
 
@@ -95,9 +100,10 @@ amd64)
 esac
 once "$KTOOLS" 2 fetch_ktools
 once "$CACHE/qemu" 1 fetch_qemu
+[ -z "${PMU_MODEL:-}" ] || "$TOP/selftests/x86-pmu/build.sh"
 once "$SYSROOT" 2 fetch_sysroot
 if [ -n "$FLAVOUR" ]; then
-	once "$KERNEL" 1 fetch_kernel
+	once "$KERNEL" 2 fetch_kernel
 else
 	need flex:flex bison:bison bc:bc
 	CONFIGS=("$VM/base.config")

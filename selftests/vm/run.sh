@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # run.sh SCRIPT: run a busybox script in a guest that build.sh has built.
 # Takes from the environment: TARGET, SMP, ICOUNT, PARALLEL, TIMEOUT (seconds), MEMORY (MiB),
-# QEMU_FLAGS, CMDLINE (more for the kernel's), CONSOLE (where to keep the console) and OVERLAY
-# (a folder of more files for the guest).
+# PMU_MODEL, PMU_COST, PMU_SKID, QEMU_FLAGS, CMDLINE (more for the kernel's), CONSOLE (where
+# to keep the console) and OVERLAY (a folder of more files for the guest).
 # Exits with the script's status; 124 on a time-out; 125 if the kernel complained.
 
 # shellcheck source=selftests/vm/lib.sh
@@ -19,10 +19,12 @@ cp "$1" "$WORK/script"
 	# Another suite's build.sh may be writing there.
 	flock -s 9
 	(cd "$OUT/root" && find . | cpio --quiet -o -H newc -R 0:0)
+	[ -z "${PMU_MODEL:-}" ] || (cd "$OUT/model" && find . | cpio --quiet -o -H newc -R 0:0)
 	[ -z "${OVERLAY:-}" ] || (cd "$OVERLAY" && find . | cpio --quiet -o -H newc -R 0:0)
 	(cd "$WORK" && echo script | cpio --quiet -o -H newc -R 0:0)
 } >"$WORK/initrd" 9>"$OUT/lock"
 
+[ -z "${PMU_MODEL:-}" ] || ICOUNT=1
 case ${ICOUNT:-0} in
 0)
 	ICOUNT='' PATH=$CACHE/qemu/usr/bin:$PATH
@@ -38,7 +40,17 @@ APPEND="panic=-1 oops=panic loglevel=5 log_buf_len=1M cryptomgr.notests"
 APPEND+=" softlockup_panic=1 sysctl.kernel.panic_on_rcu_stall=1"
 case $KERNEL_ARCH in
 x86)
-	QEMU=(qemu-system-x86_64 -M q35 -cpu "max,la57=off" "${QEMU[@]}")
+	CPU=max,la57=off
+	if [ -n "${PMU_MODEL:-}" ]; then
+		PATH=$(model_qemu):$PATH
+		CPU+=,hypervisor=off,monitor=off,svm=off,$MODEL_CPU
+		QEMU+=(-L /usr/share/qemu -L /usr/share/seabios)
+		# The kernel turns Skylake's cache monitoring off for errata, unless it is asked for.
+		APPEND+=" mitigations=off rdt=cmt,mbmtotal,mbmlocal"
+		# The kernel hands these on to the script's environment.
+		APPEND+=" PMU_MODEL=$PMU_MODEL PERFGROUP_TABLES=/pmu-events"
+	fi
+	QEMU=(qemu-system-x86_64 -M q35 -cpu "$CPU" "${QEMU[@]}")
 	PORTS=(-serial chardev:result)
 	APPEND+=" console=ttyS0 result_port=ttyS1 tsc=reliable no_timer_check"
 	;;

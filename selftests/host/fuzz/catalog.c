@@ -6,10 +6,10 @@
 #include <assert.h>
 
 #include "entry.h"
-#include "lib/context_private.h"
-#include "lib/event/tables.h"
-#include "report/catalog.h"
-#include "report/metric.h"
+#include "event/parse.h"
+#include "event/tables.h"
+#include "plan/catalog.h"
+#include "metric/metric.h"
 
 void fuzz_setup(struct context *ctx)
 {
@@ -22,11 +22,10 @@ static const char *take_field(char **line)
 
 void fuzz_one(struct context *ctx, char *data, size_t size)
 {
-	struct plan_spec spec = { .target = PERFGROUP_TARGET_CPUS };
+	struct plan_spec spec = {};
 	struct tables tables = { .events = tables_get(ctx)->events };
 	struct description desc = {};
 	struct events events = {};
-	struct strvec lists = {};
 	struct metrics metrics;
 	bool quotes_the_word = strstr(data, "unknown");
 
@@ -45,8 +44,8 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 			PUSH(ctx, tables.metrics.entry, tables.metrics.nr, entry);
 	}
 	ctx->tables = &tables;
-	strvec_add(ctx, &lists, "all");
-	if (!tables.metrics.nr || catalog_plan(ctx, &spec, &lists))
+	strvec_add(ctx, &spec.metric_names, "all");
+	if (!tables.metrics.nr || catalog_plan(ctx, &spec))
 		return;
 	for (size_t i = 0; i < spec.expressions.nr; i++)
 		events_parse(ctx, &events, spec.expressions.item[i]);

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "entry.h"
-#include "cli/config.h"
+#include "cmd/config.h"
 
 static char *export(struct context *ctx, const struct config *config)
 {
@@ -11,7 +11,7 @@ static char *export(struct context *ctx, const struct config *config)
 
 	for (size_t i = 0; i < config->nr; i++) {
 		strbuf_printf(&text, "name%zu", i);
-		strvec_join(&text, &config->lines[i].options.canonical);
+		strvec_join(&text, &config->lines[i].options.spec.arguments);
 		strbuf_char(&text, '\n');
 	}
 	return strbuf_finish(&text);
@@ -26,9 +26,9 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 	struct config config;
 	char *first;
 
-	if (config_parse(ctx, &config, "input", data, size))
+	if (config_parse(ctx, &config, "input", data, size, 4096))
 		return;
 	first = export(ctx, &config);
-	config_parse(ctx, &config, "export", ctx_strdup(ctx, first), strlen(first));
+	config_parse(ctx, &config, "export", ctx_strdup(ctx, first), strlen(first), 4096);
 	assert(!ctx_error(ctx) && streq(first, export(ctx, &config)));
 }

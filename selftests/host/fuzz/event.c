@@ -3,7 +3,8 @@
 #include <assert.h>
 
 #include "entry.h"
-#include "lib/event/event.h"
+#include "event/event.h"
+#include "event/parse.h"
 
 void fuzz_setup(struct context *ctx)
 {

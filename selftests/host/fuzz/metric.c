@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "entry.h"
-#include "report/metric.h"
+#include "metric/metric.h"
 
 static struct description_event events[] = {
 	{ .name = "a" }, { .name = "a-b" }, { .name = "cpu/x=1/" }, { .name = "zero" }
@@ -26,7 +26,7 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 	struct description desc = { .events = events, .nr_events = ARRAY_SIZE(events) };
 	struct strvec definitions = {};
 	struct metrics metrics;
-	double result;
+	double result, facts[NR_ROW_FACTS] = { 0.5 };
 
 	while (data)
 		strvec_add(ctx, &definitions, strsep(&data, "\n"));
@@ -34,7 +34,7 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 		return;
 	for (const struct metric *metric = metrics.metric; metrics.nr--; metric++) {
 		assert(*metric->name && metric->formula.nr);
-		if (metric_evaluate(metric, input, NULL, 0.5, &result))
+		if (metric_evaluate(metric, input, NULL, facts, &result))
 			assert(isfinite(result));
 	}
 }

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "entry.h"
-#include "cli/replay.h"
-#include "format/format.h"
+#include "cmd/replay.h"
+#include "cmd/report.h"
 
 __typeof__(regcomp) __real_regcomp, __wrap_regcomp;
 __typeof__(regfree) __wrap_regfree;
@@ -62,7 +62,19 @@ void fuzz_one(struct context *ctx, char *data, size_t size)
 		strvec_add(ctx, &config.metrics, "m=a/b/seconds");
 	file = fmemopen(data + 1, size - 1, "r");
 	lseek(sink, 0, SEEK_SET);
-	replay_file(ctx, file, &config);
+	if ((*data & 192) == 64) {
+		report_cut(ctx, file,
+			   &(struct output_config){ .fd = sink,
+						    .selection.time_range = *data & 1 ? "0.002," :
+											NULL });
+		fclose(file);
+		return;
+	}
+	if ((*data & 192) == 128 && config.format->traits & FORMAT_STATISTICS)
+		report_blame(ctx, file, &(struct output_config){ config.format, ",", .fd = sink },
+			     *data & 8 ? "1" : "a");
+	else
+		replay_file(ctx, file, &config);
 	fclose(file);
 	check_for_escapes(ctx);
 }

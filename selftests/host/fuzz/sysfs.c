@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "entry.h"
-#include "lib/event/event.h"
+#include "event/event.h"
+#include "event/parse.h"
 
 static const char *const files[] = {
 	"type",	   "format/event",  "format/umask",	 "events/a",	     "events/a.scale",

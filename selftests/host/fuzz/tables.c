@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "entry.h"
-#include "lib/event/pmu.h"
+#include "event/encode.h"
+#include "event/pmu.h"
+#include "event/tables.h"
 
 static const char *const files[] = { "mapfile.csv", "standard.json", "m/model.json" };
 static int folder;

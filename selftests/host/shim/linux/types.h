@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* This folder has as much of the kernel's headers as the module's scale.h and spread.h need. */
+/* This folder has as much of the kernel's headers as the module's pure arithmetic needs. */
 #include_next <linux/types.h>
 #include <stdbool.h>
 

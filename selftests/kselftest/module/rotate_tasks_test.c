@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Rotation for each kind of target. That takes a core PMU which perf multiplexes: Arm's own, an
+ * x86 model's, or from Linux 6.2 the test module's.
+ */
+#include "kinds.h"
+#include "rotate.h"
+
+TEST_F(rotation, serves_every_kind_of_target)
+{
+	static const int sources[] = {
+		[ON_CPUS] = PERFGROUP_SOURCE_CPU,      [ON_THREAD] = PERFGROUP_SOURCE_TASKS,
+		[ON_PROCESS] = PERFGROUP_SOURCE_TASKS, [BY_THREAD] = PERFGROUP_SOURCE_THREAD,
+		[BY_CGROUP] = PERFGROUP_SOURCE_CGROUP, [BY_SUM] = PERFGROUP_SOURCE_TASKS,
+	};
+
+	self->child = start_spinner(0);
+	for (size_t kind = 0; kind < ARRAY_SIZE(sources); kind++) {
+		int id;
+
+		spec_of_kind(&self->spec, kind, self->child, 0);
+		if (kind == ON_CPUS || self->spec.create.split)
+			spec_on_cpu(&self->spec, 0);
+		spec_crowd(&self->spec, MS);
+		id = pg_start(self->fd, &self->spec);
+		ASSERT_GT(id, 0)
+		TH_LOG("kind %zu: %s", kind, self->spec.create.error.text);
+		EXPECT_TRUE(eventually(has_spread(self->fd, id, sources[kind])))
+		TH_LOG("kind %zu", kind);
+		EXPECT_TRUE(is_rotating(self->fd, id));
+		/* Perf's timer stops while a task is off its CPU, as it is for this look. */
+		if (kind != ON_THREAD && kind != ON_PROCESS)
+			EXPECT_GE(steps_off_the_grid(5), 4);
+		pg_destroy(self->fd, id);
+	}
+}
+
+/* The first member is like one of "msr": a software event of a dynamic type. */
+TEST_F(rotation, looks_past_a_member_that_is_not_multiplexed)
+{
+	int id;
+
+	ASSERT_TRUE(load_write(KNOBS "card_counts_tasks", "1"));
+	ASSERT_TRUE(load_write(CARD_DRIVER "unbind", "pgtest_card"));
+	ASSERT_TRUE(load_write(CARD_DRIVER "bind", "pgtest_card"));
+	spec_init(&self->spec, 1);
+	test_pmu_member(&self->spec.members[0], "card", RATE);
+	spec_on_cpu(&self->spec, 0);
+	spec_crowd(&self->spec, MS);
+	id = pg_start(self->fd, &self->spec);
+	ASSERT_GT(id, 0);
+	EXPECT_TRUE(eventually(has_spread(self->fd, id, PERFGROUP_SOURCE_CPU)));
+	EXPECT_EQ(PERFGROUP_STATE_OK, first_sample(&totals)->values[0].state);
+}
+
+TEST_HARNESS_MAIN
