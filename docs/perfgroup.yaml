@@ -17,6 +17,10 @@ definitions:
   - name: max-description
     type: const
     value: 28672
+    doc: The most bytes of a description in one message.
+  - name: max-long-description
+    type: const
+    value: 1048576
   - name: max-datagram
     type: const
     value: 32768
@@ -33,6 +37,14 @@ definitions:
     name-prefix: perfgroup-sample-
     entries: [together, spread, stale, gone, detached, overflow, partial, limit, no-memory, quiet,
               uncounted, throttled, wrapped, spreads, task]
+  - name: spread-flag
+    type: flags
+    name-prefix: perfgroup-spread-
+    entries: [strata, up-to-date]
+  - name: form
+    type: flags
+    name-prefix: perfgroup-form-
+    entries: [overflow-steps, compact]
 
   - name: perfgroup-sample
     type: struct
@@ -72,13 +84,14 @@ definitions:
       - {name: pad, type: u32}
   - name: perfgroup-spread
     type: struct
-    doc: How much a multiplexed member's rate varies; all zero if that is unknown.
+    doc: How much a multiplexed member's rate varies; zero but for its flags if that is unknown.
     members:
       - {name: squares, type: u64, doc: The sum of the squared differences between batches.}
       - {name: squares-high, type: u64, doc: Its high 64 bits.}
       - {name: weight-ns, type: u64, doc: "Divides it, for the variance of a nanosecond's count."}
       - {name: batches, type: u32, doc: The number of differences.}
-      - {name: pad, type: u32}
+      - {name: flags, type: u16, enum: spread-flag}
+      - {name: standstill, type: u16, doc: "The share of time, in 2^-16, that rotating takes."}
   - name: perfgroup-wraps
     type: struct
     doc: How often each figure of a value has passed 2^64.
@@ -95,6 +108,55 @@ definitions:
     members:
       - {name: time-ns, type: u32}
       - {name: running-ns, type: u32, doc: Adds to each value's enabled and running time.}
+  - name: perfgroup-overflow-step
+    type: struct
+    doc: >-
+      The key of the next overflow sample. Followed by a perfgroup-step, which
+      adds nothing to the tick.
+    members:
+      - {name: key-low, type: u32}
+      - {name: key-high, type: u32}
+  - name: perfgroup-summed-steps
+    type: struct
+    doc: >-
+      Steps to share out evenly. Followed by one perfgroup-step with their sums
+      and, unless the CPU was idle, by a u32 time for each.
+    members:
+      - {name: nr, type: u32}
+  - name: perfgroup-times
+    type: struct
+    doc: What turns the times of the ticks that have just passed into spans and dates.
+    members:
+      - {name: paused-ns, type: u64}
+      - {name: realtime-ns, type: u64}
+      - {name: boottime-ns, type: u64}
+      - {name: closed-ns, type: u64}
+  - name: perfgroup-charges
+    type: struct
+    doc: >-
+      What one thread, process or cgroup has counted itself. Followed by nr-keys
+      u64 keys, its own and its ancestors', and then by any number of
+      perfgroup-charge, to add to each.
+    members:
+      - {name: time-ns, type: u64, doc: Skip a source whose last sample is no older.}
+      - {name: tick, type: u64}
+      - {name: cpu, type: s32, doc: As in the sources' samples.}
+      - {name: source, type: u16, enum: source}
+      - {name: nr-values, type: u16}
+      - {name: nr-keys, type: u16}
+      - {name: flags, type: u16, doc: 1 if the first key too is only an ancestor's.}
+      - {name: pad, type: u32}
+  - name: perfgroup-charge
+    type: struct
+    doc: >-
+      Counts on one CPU, from one tick on. Followed by a u32 running time and a u32
+      count for each value; or, if it is wide, by a u64 count, enabled time and
+      running time for each.
+    members:
+      - {name: tick, type: s32, doc: Adds to that of the perfgroup-charges.}
+      - {name: cpu, type: s16, doc: -1 if it is not known.}
+      - {name: ticks, type: u8, doc: Those that share their counts were idle.}
+      - {name: flags, type: u8, doc: "1: wide; 2: has earlier ticks; 4: counts for each tick."}
 
 attribute-sets:
   - name: perfgroup
@@ -116,7 +178,9 @@ attribute-sets:
         doc: The groups under the name.
       - name: description
         type: binary
-        doc: The bytes that their maker gave.
+        doc: >-
+          The bytes that their maker gave. With description-size, only the part
+          that offset asks for, and none without it.
         checks:
           max-len: max-description
       - name: owner
@@ -161,6 +225,34 @@ attribute-sets:
           ticks, seq and missed are then the subscriber's own.
         checks:
           min: 1
+      - name: description-size
+        type: u32
+        doc: The size of a description that is too long for one message.
+      - name: offset
+        type: u32
+        doc: Get the description from this byte on.
+      - name: accepts
+        type: u32
+        enum: form
+        doc: The short forms that the subscriber can read. Unknown bits are ignored.
+      - name: overflow-steps
+        type: binary
+        multi-attr: true
+        doc: >-
+          An array of perfgroup-overflow-step, which continues the sample
+          attribute just before it.
+      - name: charges
+        type: binary
+        struct: perfgroup-charges
+        multi-attr: true
+      - name: summed-steps
+        type: binary
+        struct: perfgroup-summed-steps
+        multi-attr: true
+        doc: Continues the sample or steps just before it.
+      - name: times
+        type: binary
+        struct: perfgroup-times
 
 operations:
   name-prefix: perfgroup-cmd-
@@ -170,7 +262,7 @@ operations:
       attribute-set: perfgroup
       do:
         request:
-          attributes: [id, every]
+          attributes: [id, every, accepts]
     - name: unsubscribe
       doc: Stop sending them.
       attribute-set: perfgroup
@@ -182,13 +274,14 @@ operations:
       attribute-set: perfgroup
       do:
         request:
-          attributes: [name]
+          attributes: [name, offset]
         reply: &kept
-          attributes: [name, ids, description, owner, created, readers]
+          attributes: [name, ids, description, owner, created, readers, description-size]
       dump:
         reply: *kept
     - name: samples
       doc: A batch of one group's samples, sent by unicast to each subscriber.
       attribute-set: perfgroup
       event:
-        attributes: [id, seq, sample, steps, passed, roll-call, roll-call-end]
+        attributes: [id, seq, sample, steps, passed, roll-call, roll-call-end, overflow-steps,
+                     charges, summed-steps, times]
