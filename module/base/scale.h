@@ -50,6 +50,7 @@ struct pg_scale {
 	u64 covered; /* the time off the PMU that @estimate stands for */
 	u64 running; /* at the last update */
 	struct pg_scale_mark recent, older; /* the starts of the last two rate windows */
+	bool is_ahead; /* of the last sample, since a batch has ended */
 };
 
 /* a * b / c. Saturates from about 2^62, since x86 traps on a quotient that overflows. */
@@ -86,7 +87,7 @@ static inline u64 pg_scale_update(struct pg_scale *scale, const struct pg_count 
 {
 	bool enough = total->running - scale->recent.running >= PG_SCALE_WINDOW_NS;
 	s64 gap = total->enabled - total->running - scale->covered;
-	bool ran = total->running != scale->running;
+	bool ran = total->running != scale->running || scale->is_ahead;
 
 	if (ran && scale->running < PG_SCALE_YOUNG_NS && total->enabled > total->running) {
 		u64 all =
@@ -103,12 +104,26 @@ static inline u64 pg_scale_update(struct pg_scale *scale, const struct pg_count 
 		scale->covered += gap;
 	}
 	scale->running = total->running;
+	scale->is_ahead = false;
 	if (enough) {
 		scale->older = scale->recent;
 		scale->recent.count = total->count;
 		scale->recent.running = total->running;
 	}
 	return pg_add_estimate(total->count, scale->estimate);
+}
+
+/*
+ * Values a batch of turns at its own rate, however rarely there are samples. If a total were scaled
+ * as a whole, the phase of a program that an event's turns happened to favour would stand for others.
+ */
+static inline void pg_scale_end_batch(struct pg_scale *scale, const struct pg_count *total)
+{
+	if (total->running - scale->recent.running < PG_SCALE_WINDOW_NS ||
+	    (s64)(total->enabled - total->running - scale->covered) <= 0)
+		return;
+	pg_scale_update(scale, total);
+	scale->is_ahead = true;
 }
 
 /*
@@ -124,7 +139,7 @@ static inline bool pg_scale_can_skip(const struct pg_scale *scale, const struct 
 /* Whether the estimate stays as it is for as long as the counter stays on the PMU. */
 static inline bool pg_scale_is_settled(const struct pg_scale *scale, const struct pg_count *total)
 {
-	return total->enabled - total->running == scale->covered &&
+	return total->enabled - total->running == scale->covered && !scale->is_ahead &&
 	       (!scale->covered || scale->running >= PG_SCALE_YOUNG_NS);
 }
 

@@ -145,6 +145,15 @@ static inline void pg_mix_value(struct pg_mix *mix, struct pg_stratum *stratum,
 	pg_spread_add_square(&mix->errors, doubt / PG_MARGIN_PER_ERROR);
 }
 
+/* pg_scale_end_batch() for a stratum, which also adds the batch to the mix's errors. */
+static inline void pg_mix_end_batch(struct pg_mix *mix, struct pg_stratum *stratum,
+				    const struct pg_count *total, bool restart)
+{
+	pg_spread_add_square(&mix->errors, pg_spread_observe(&stratum->spread, total, restart));
+	if (total->running - stratum->recent.running >= PG_STRATUM_WINDOW_NS)
+		pg_mix_value(mix, stratum, total, total);
+}
+
 /* Allows for what may have gone unseen, if a stratum's @total shows a much higher rate than any so far. */
 static inline void pg_mix_doubt(struct pg_mix *mix, const struct pg_count *total)
 {
@@ -180,6 +189,7 @@ static inline u64 pg_mix_update(struct pg_mix *mix, struct pg_scale *scale,
 	if (is_known)
 		scale->covered = pg_count_off(total);
 	scale->running = total->running;
+	scale->is_ahead = false;
 	return pg_add_estimate(total->count, scale->estimate);
 }
 

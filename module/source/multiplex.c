@@ -227,8 +227,10 @@ static bool topdown_refresh(struct pg_multiplex *multiplex, struct pg_sources *s
 static void source_observe(struct pg_source *source, bool restart)
 {
 	raw_spin_lock_irq(&source->lock);
-	for (unsigned int i = 0; i < source->nr_members; i++)
+	for (unsigned int i = 0; i < source->nr_members; i++) {
 		pg_spread_observe(&source->spreads[i], &source->counters[i].value.total, restart);
+		pg_value_end_batch(&source->counters[i].value);
+	}
 	if (source->strata)
 		pg_strata_observe(source, restart);
 	raw_spin_unlock_irq(&source->lock);

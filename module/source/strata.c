@@ -313,7 +313,7 @@ void pg_strata_value(struct pg_source *source)
 }
 
 /**
- * pg_strata_observe() - end a batch of each stratum's spreads
+ * pg_strata_observe() - end a batch of each stratum
  * @source: the source
  * @restart: the batch has been on perf's grid, and is to be forgotten
  */
@@ -322,10 +322,7 @@ void pg_strata_observe(struct pg_source *source, bool restart)
 	struct pg_strata *strata = source->strata;
 	unsigned int nr = source->nr_members;
 
-	for (unsigned int n = 0; n < NR_STRATA * nr; n++) {
-		u64 error =
-			pg_spread_observe(&strata->states[n].spread, &strata->totals[n], restart);
-
-		pg_spread_add_square(&strata->mixes[n % nr].errors, error);
-	}
+	for (unsigned int n = 0; n < NR_STRATA * nr; n++)
+		pg_mix_end_batch(&strata->mixes[n % nr], &strata->states[n], &strata->totals[n],
+				 restart);
 }

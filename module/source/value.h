@@ -42,6 +42,13 @@ static inline size_t pg_sample_max_size(const struct pg_spec *spec)
 	       spec->nr_members * sizeof(struct perfgroup_wraps);
 }
 
+/* Strata end their own batches. */
+static inline void pg_value_end_batch(struct pg_value *value)
+{
+	if (!value->mix && !value->level)
+		pg_scale_end_batch(&value->scale, &value->total);
+}
+
 void pg_sample_fill_values(struct perfgroup_sample *sample, struct pg_value *values, size_t stride,
 			   const struct pg_spreads *spreads);
 

@@ -327,7 +327,7 @@ void pg_split_flush(struct pg_split *split, struct pg_flush *flush, bool settle)
 }
 
 /**
- * pg_split_observe() - keep the accounts' spreads
+ * pg_split_observe() - end a batch of every account
  * @split: the split, just flushed
  * @found: from pg_multiplex_look()
  */
@@ -353,6 +353,7 @@ void pg_split_observe(struct pg_split *split, enum pg_multiplexing found)
 		for (unsigned int i = 0; i < split->common->spec.nr_members; i++) {
 			pg_count_add(&totals[i], &account->values[i].total);
 			pg_spread_observe(&spreads[i], &totals[i], restart);
+			pg_value_end_batch(&account->values[i]);
 		}
 		pg_lineage_observe(split, account, restart);
 		account_clear_gathered(split, account);

@@ -124,7 +124,7 @@ void pg_lineage_value(struct pg_split *split, struct pg_account *account)
 }
 
 /**
- * pg_lineage_observe() - end a batch of the spreads of an account's strata
+ * pg_lineage_observe() - end a batch of an account's strata
  * @split: the split
  * @account: any account
  * @restart: the batch has been on perf's grid, and is to be forgotten
@@ -137,9 +137,7 @@ void pg_lineage_observe(struct pg_split *split, struct pg_account *account, bool
 	for (unsigned int i = 0; account->family && i < nr; i++) {
 		struct pg_family_share *share = &account->family[i];
 
-		pg_spread_add_square(&share->mix.errors,
-				     pg_spread_observe(&share->stratum.spread, &share->pooled,
-						       restart));
+		pg_mix_end_batch(&share->mix, &share->stratum, &share->pooled, restart);
 	}
 	for (unsigned int i = 0; own && i < nr; i++)
 		own[i].estimate = pg_spread_observe(&own[i].stratum.spread, &own[i].total, restart);

@@ -144,6 +144,7 @@ part_multiplexing() {
 	usual=$MEAN
 	compare_unlike_tasks
 	TARGET='' compare 'a task that works briefly' workload periodic 200 4000 10000
+	TARGET='' compare 'a task with two phases' workload spin 1500 periodic-units 3000 1000 1500
 	EVENT=instructions:k compare_periodic 16667 ', the kernel'
 	EVENT=cycles:uk compare_periodic 16667 ', idleness too'
 	compare_server

@@ -24,13 +24,14 @@ struct load {
 	double rates[KINDS], noise;
 	u64 length;
 	u64 interval; /* between samples; 0 for one at the end */
+	double drop; /* the part of its rate that the first task loses, half way through */
 };
 
 struct member {
 	struct pg_count total, totals[KINDS];
 	struct pg_stratum strata[KINDS];
 	struct pg_mix mix;
-	struct pg_scale scale;
+	struct pg_scale scale, without_strata;
 	struct pg_spread spread;
 	u64 scaled;
 };
@@ -44,7 +45,7 @@ struct cpu {
 
 /* In percent of the truth, but for @covered. */
 struct errors {
-	double mean, by_time, bias, covered;
+	double mean, without_strata, by_time, bias, covered;
 };
 
 static void member_sample(struct member *member)
@@ -57,10 +58,9 @@ static void member_sample(struct member *member)
 static void member_end_batch(struct member *member)
 {
 	pg_spread_update(&member->spread, &member->total);
+	pg_scale_end_batch(&member->without_strata, &member->total);
 	for (int n = 0; n < KINDS; n++)
-		pg_spread_add_square(&member->mix.errors,
-				     pg_spread_update(&member->strata[n].spread,
-						      &member->totals[n]));
+		pg_mix_end_batch(&member->mix, &member->strata[n], &member->totals[n], false);
 }
 
 static double member_margin(const struct member *member)
@@ -80,6 +80,8 @@ static void cpu_run(struct cpu *cpu, const struct load *load, int kind, u64 leng
 {
 	double rate = load->rates[kind] * (1 + load->noise * (random_below(2001) / 1000.0 - 1));
 
+	if (kind == 1 && cpu->now >= load->length / 2)
+		rate *= 1 - load->drop;
 	for (u64 end = cpu->now + length; cpu->now < end;) {
 		u64 step = min_u64(end, cpu->turn_end) - cpu->now;
 		u64 count = (u64)(cpu->truth + rate * step) - (u64)cpu->truth;
@@ -125,9 +127,11 @@ static struct errors simulate(struct load load)
 		for (struct member *member = cpu.members; member < cpu.members + EVENTS; member++) {
 			const struct pg_count *total = &member->total;
 			double by_time = (double)total->count * total->enabled / total->running;
+			double without_strata = pg_scale_update(&member->without_strata, total);
 
 			member_sample(member);
 			errors.mean += share * fabs(member->scaled / cpu.truth - 1);
+			errors.without_strata += share * fabs(without_strata / cpu.truth - 1);
 			errors.bias += share * (member->scaled / cpu.truth - 1);
 			errors.by_time += share * fabs(by_time / cpu.truth - 1);
 			errors.covered +=
@@ -167,6 +171,18 @@ TEST(unlike_tasks_have_their_own_rates)
 
 	EXPECT_TRUE(errors.by_time > 2);
 	EXPECT_TRUE(errors.mean < 0.3);
+}
+
+TEST(no_phase_of_a_task_stands_for_another)
+{
+	for (u64 length = 600 * MS; length < 10000 * MS; length *= 3) {
+		struct errors errors =
+			simulate((struct load){ MS, { 0, MS }, { 0, 1 }, 0.05, length, 0, 0.75 });
+
+		EXPECT_TRUE(errors.mean < errors.by_time * 2 / 3);
+		EXPECT_TRUE(errors.without_strata < errors.by_time * 2 / 3);
+		EXPECT_TRUE(errors.covered >= 93);
+	}
 }
 
 TEST(a_rare_event_is_not_rounded_away_at_short_intervals)

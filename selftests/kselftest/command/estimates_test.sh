@@ -36,6 +36,17 @@ test_a_periodic_load() {
 	estimates 1.5
 }
 
+test_bursts_that_are_far_shorter_than_a_turn() {
+	stat_csv -a -e "$TRUTH,$LOOSE" -- workload periodic 100 16000 20000
+	estimates 3
+}
+
+# The first phase is all in user mode, and the second nearly all in the kernel.
+test_no_phase_of_a_command_stands_for_another() {
+	stat_csv -e "$TRUTH,$LOOSE" -- workload spin 1500 periodic-units 3000 1000 1500
+	estimates 3
+}
+
 test_a_periodic_load_in_braces() {
 	# shellcheck disable=SC2086 # several words
 	stat_csv -a -e "$TRUTH,$BRACED" -- workload $BURSTS

@@ -119,9 +119,9 @@ test_cgroups_under_multiplexing() {
 
 test_a_raw_file_of_cgroups_has_estimates_and_margins() {
 	make_cgroups a b
-	for way in '-I 1' '-I 200' ''; do
+	for way in '-I 1' '-I 200 --rotate 1' '-I 500' ''; do
 		# shellcheck disable=SC2086 # several words
-		perfgroup stat -G st,st/a -e "cpu-clock,$(clocks $((2 * COUNTERS)))" $way --rotate 1 --format raw -o raw -- \
+		perfgroup stat -G st,st/a -e "cpu-clock,$(clocks $((2 * COUNTERS)))" $way --format raw -o raw -- \
 			sh -c 'workload cgroup st/a spin 600 & workload cgroup st/b spin 600; wait'
 		for view in '' -A; do
 			# shellcheck disable=SC2086 # may be no word

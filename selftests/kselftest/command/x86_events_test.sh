@@ -115,14 +115,15 @@ shares_are_right() {
 }
 
 # The driver saves the shares in 255ths at each switch, which can keep them from following the task.
+# Turns cannot place the change of phase more closely than 8 ms, which is 0.15 points of this load.
 test_topdown_shares_follow_a_task_that_is_often_switched() {
-	local LOAD='spin 3e8 sys 1e6' alone events
+	local LOAD='spin 9e8 sys 3e6' alone events
 
 	events=$(printf "$CORE/topdown-%s/," retiring bad-spec fe-bound be-bound)
 	measure -e "${events}r11,r12,r13,r14,r15,r16,r17,r18,r19"
 	shares_are_right
 	alone=$user
-	background taskset 1 workload periodic 20 100 2000
+	background taskset 1 workload periodic 20 100 6000
 	measure -e "${events}cs"
 	at_least "$(value_of 5)" 50
 	user=$alone

@@ -108,6 +108,19 @@ static void add_history(struct spec *spec, unsigned int *seed)
 		spec->create.options |= PERFGROUP_OPTION_COMPACT_HISTORY;
 }
 
+/* Half of the time, with the members that tell why a task has waited. */
+static void add_waits(struct spec *spec, unsigned int *seed)
+{
+	int last = rand_r(seed) % 2 ? PERFGROUP_WAIT_SQUARES : PERFGROUP_WAIT_TIME;
+
+	if (spec->create.nr_pids && !spec->create.split)
+		return;
+	for (int config = PERFGROUP_WAIT_TIME; config <= last; config++) {
+		spec->members[spec->create.nr_members++] =
+			(struct perfgroup_member){ .type = PERF_TYPE_SOFTWARE, .config = config };
+	}
+}
+
 /* Outside of icount an emulated interrupt takes long, so overflows are rarer there. */
 static void spec_at_overflows(struct spec *spec)
 {
@@ -154,6 +167,8 @@ static int make_group(unsigned int *seed)
 		vary_split(&spec, seed);
 		if (kind != AT_OVERFLOW && !(rand_r(seed) % 3))
 			add_history(&spec, seed);
+		if (kind != AT_OVERFLOW && !(rand_r(seed) % 3))
+			add_waits(&spec, seed);
 		if (kind != AT_OVERFLOW && !(rand_r(seed) % 3))
 			spec_crowd(&spec, PERFGROUP_ROTATE_AS_PERF);
 	}
@@ -390,6 +405,8 @@ static void *recorder(void *data)
 		spec_of_kind(&spec, rand_r(&seed) % AT_OVERFLOW, shared.storm, 10 * MS);
 		vary_split(&spec, &seed);
 		add_history(&spec, &seed);
+		if (rand_r(&seed) % 2)
+			add_waits(&spec, &seed);
 		id = expect(pg_start(shared.fd, &spec), "start");
 		expect(pg_keep(shared.fd, id, "torture", -1), "keep");
 		SET(shared.recorder, id);
