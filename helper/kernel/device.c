@@ -8,7 +8,7 @@
 #include "kernel/diagnose.h"
 #include "kernel/netlink.h"
 
-#define NEEDED_EXTENSIONS (2 * PERFGROUP_EXTENSION_WAITS - 1)
+#define NEEDED_EXTENSIONS (2 * PERFGROUP_EXTENSION_REMOVED - 1)
 
 /**
  * device_try_open() - open the device and ask for its features, recording no failure
@@ -224,12 +224,15 @@ bool device_status(struct context *ctx, uint32_t id, struct perfgroup_status *st
 
 /**
  * device_read() - append a group's totals to @samples
+ * @flags: enum perfgroup_read_flag
  *
  * Return: 0 or a negative errno.
  */
-int device_read(struct context *ctx, uint32_t id, struct strbuf *samples)
+int device_read(struct context *ctx, uint32_t id, uint32_t flags, struct strbuf *samples)
 {
-	struct perfgroup_read request = { .size = sizeof(request), .id = id, .buffer_size = 16384 };
+	struct perfgroup_read request = {
+		.size = sizeof(request), .id = id, .buffer_size = 16384, .flags = flags
+	};
 	int ret;
 
 	do {
@@ -289,7 +292,7 @@ uint32_t device_read_states(struct context *ctx, uint32_t id, uint32_t *members)
 
 	if (ctx_error(ctx))
 		return 0;
-	device_read(ctx, id, &samples);
+	device_read(ctx, id, 0, &samples);
 	ctx_clear_unless_oom(ctx);
 	for (size_t at = 0; at < samples.length; at += sample->size) {
 		sample = (const void *)(samples.data + at);

@@ -37,13 +37,16 @@ static void reader_pass(struct reader *reader, enum record_type type, const void
 /* Reads every group's totals, as RECORD_BASELINE or RECORD_FINAL. */
 static void reader_read(struct reader *reader, enum record_type type)
 {
+	/* A kept group's first read has cgroups that were removed before the reader came. */
+	bool is_first = reader->desc->name && (type == RECORD_BASELINE || !reader->subscription);
+	uint32_t flags = is_first && device_is_current(reader->ctx) ? PERFGROUP_READ_REMOVED : 0;
 	struct strbuf record = STRBUF(reader->ctx);
 
 	for (size_t i = 0; i < reader->desc->nr_groups; i++) {
 		struct record_read read = { .id = reader->desc->groups[i].id };
 
 		strbuf_add(strbuf_reset(&record), &read, sizeof(read));
-		if (device_read(reader->ctx, read.id, &record))
+		if (device_read(reader->ctx, read.id, flags, &record))
 			break;
 		subscription_rebase(reader->subscription, record.data + sizeof(read),
 				    record.length - sizeof(read));
@@ -134,7 +137,7 @@ static uint32_t reader_flags_of_cpus(const struct reader *reader, uint32_t id)
 	uint32_t all = UINT32_MAX, any = 0;
 
 	/* The group may just have been deleted, which reader_check() reports. */
-	device_read(reader->ctx, id, &samples);
+	device_read(reader->ctx, id, 0, &samples);
 	ctx_clear_unless_oom(reader->ctx);
 	for (size_t at = 0; at < samples.length; at += sample->size) {
 		sample = (const void *)(samples.data + at);

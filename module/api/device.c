@@ -105,7 +105,7 @@ static long ioctl_features(struct call *call)
 			       PERFGROUP_EXTENSION_ACCEPTS | PERFGROUP_EXTENSION_ADOPT_PERIOD |
 			       PERFGROUP_EXTENSION_COMPACT | PERFGROUP_EXTENSION_TIMES |
 			       PERFGROUP_EXTENSION_GROWTH | PERFGROUP_EXTENSION_STRATA |
-			       PERFGROUP_EXTENSION_WAITS;
+			       PERFGROUP_EXTENSION_WAITS | PERFGROUP_EXTENSION_REMOVED;
 	return call_respond(call);
 }
 
@@ -180,7 +180,7 @@ static long read_locked(struct call *call)
 		return PTR_ERR(group);
 	ret = pg_registry_check_namespace(group);
 	if (!ret)
-		samples = pg_group_read(group, &size);
+		samples = pg_group_read(group, call->arg.read.flags, &size);
 	pg_registry_unlock(group);
 	if (!ret)
 		ret = samples ? read_copy_out(call, samples, size) : -ENOMEM;
@@ -195,7 +195,8 @@ static long call_read_totals(struct call *call, void *samples, size_t *room)
 
 	if (IS_ERR(group))
 		return PTR_ERR(group);
-	ret = pg_registry_check_namespace(group) ?: pg_group_read_into(group, samples, room);
+	ret = pg_registry_check_namespace(group) ?:
+		      pg_group_read_into(group, call->arg.read.flags, samples, room);
 	pg_registry_unlock(group);
 	return ret;
 }
@@ -227,7 +228,7 @@ static long ioctl_read(struct call *call)
 	struct pg_group *group;
 	size_t size = 0;
 
-	if (request->pad)
+	if (request->flags & ~PERFGROUP_READ_REMOVED)
 		return -EINVAL;
 	rcu_read_lock();
 	group = pg_registry_find(&call->caller, request->id, true);
@@ -376,7 +377,7 @@ static const struct operation operations[] = {
 	OPERATION(ENABLE, enable, origin_ns, .change = ioctl_enable),
 	OPERATION(DISABLE, ref, id, .change = ioctl_disable),
 	OPERATION(REFRESH, refresh, pad, .change = ioctl_refresh),
-	OPERATION(READ, read, pad, .run = ioctl_read, .for_readers = true),
+	OPERATION(READ, read, flags, .run = ioctl_read, .for_readers = true),
 	OPERATION(STATUS, status, busy_ns, .run = ioctl_status, OFFSET(status, reserved),
 		  .for_readers = true),
 	OPERATION(DESTROY, ref, id, .run = ioctl_destroy),

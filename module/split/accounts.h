@@ -45,6 +45,8 @@ struct pg_account {
 	struct pg_log_entry *held,
 		*last_held; /* sorted by CPU and tick; and the one last added to */
 
+	struct pg_account
+		*removed; /* the sum of the cgroups that have ended just below it, or NULL */
 	struct pg_own_share *own; /* these two are for each member, or NULL: see lineage.c */
 	struct pg_family_share *family;
 

@@ -231,7 +231,22 @@ static void split_collect_deposited(struct pg_split *split, struct pg_flush *flu
 	raw_spin_unlock_irq(&split->lock);
 }
 
-/* A cgroup lives on in its ancestors, and a thread in the sum of those that have exited. */
+/* The sum that an account lives on in, or NULL. With it, readers can tell a cgroup's own counts. */
+static struct pg_account *account_heir(struct pg_split *split, struct pg_account *account)
+{
+	struct pg_account_request request = { .source = PERFGROUP_SOURCE_EXITED };
+	struct pg_account *parent = pg_account_parent(split, account), *sum;
+
+	if (!parent || parent->removed)
+		return parent ? parent->removed : split->sum;
+	request.id = parent->id;
+	request.cpu = parent->cpu;
+	sum = pg_account_open(split, &request, PG_OPEN_SLEEPING);
+	pg_accounts_take_opened(split);
+	parent->removed = IS_ERR(sum) ? NULL : sum;
+	return parent->removed;
+}
+
 static void split_close(struct pg_split *split, struct pg_flush *flush, struct llist_node *ended)
 {
 	struct pg_account *account, *next;
@@ -242,14 +257,18 @@ static void split_close(struct pg_split *split, struct pg_flush *flush, struct l
 		split_collect(split, flush, account, U64_MAX);
 	}
 	llist_for_each_entry(account, ended, ended_node) {
+		struct pg_account *heir = account->charged ? account_heir(split, account) : NULL;
+
+		for (unsigned int i = 0; heir && i < split->common->spec.nr_members; i++)
+			pg_count_add(&heir->values[i].total, &account->values[i].total);
 		if (account->tick != account->latest_tick && !list_empty(&account->changed_node))
 			pg_account_send(split, account, flush);
 	}
 	pg_flush_set_last_samples(flush, true);
 	llist_for_each_entry_safe(account, next, ended, ended_node) {
 		pg_account_send_last(split, account, flush);
-		for (unsigned int i = 0; split->sum && i < split->common->spec.nr_members; i++)
-			pg_count_add(&split->sum->values[i].total, &account->values[i].total);
+		if (account->removed)
+			pg_account_free(split, account->removed);
 		pg_account_free(split, account);
 		cond_resched();
 	}

@@ -37,9 +37,16 @@ static bool account_is_of_task(const struct pg_account *account)
 	       account->source == PERFGROUP_SOURCE_PROCESS;
 }
 
+static bool account_is_of_removed(const struct pg_account *account)
+{
+	return account->source == PERFGROUP_SOURCE_EXITED && account->id;
+}
+
 /* A task's account is opened before it runs, and a CPU's before that comes online. */
 static bool account_is_shown(struct pg_split *split, const struct pg_account *account)
 {
+	if (account_is_of_removed(account))
+		return false;
 	if (account->cpu >= 0)
 		return split->sources->by_cpu[account->cpu]->used;
 	return account->charged || !account_is_of_task(account);
@@ -232,11 +239,12 @@ void pg_split_catch_up(struct pg_split *split, struct pg_stream *stream,
 /**
  * pg_split_read() - write every account's totals as of the last flush
  * @split: the split
+ * @flags: enum perfgroup_read_flag
  * @buffer: where to, or NULL only to measure
  *
  * Return: the bytes that they take.
  */
-size_t pg_split_read(struct pg_split *split, void *buffer)
+size_t pg_split_read(struct pg_split *split, u32 flags, void *buffer)
 {
 	struct pg_account *account;
 	u64 now = ktime_get_ns();
@@ -246,7 +254,8 @@ size_t pg_split_read(struct pg_split *split, void *buffer)
 		struct perfgroup_sample *sample;
 
 		cond_resched();
-		if (!account_is_shown(split, account))
+		if (!account_is_shown(split, account) &&
+		    !(flags & PERFGROUP_READ_REMOVED && account_is_of_removed(account)))
 			continue;
 		sample = account_fill(split, account, now, PG_FEED_WHOLE);
 		if (buffer)

@@ -120,6 +120,7 @@ enum perfgroup_extension {
 	PERFGROUP_EXTENSION_GROWTH = 1 << 14, /* the PERFGROUP_OPTION_NOTE_* */
 	PERFGROUP_EXTENSION_STRATA = 1 << 15, /* ROTATE_THRIFTILY; spreads' flags and standstill */
 	PERFGROUP_EXTENSION_WAITS = 1 << 16, /* enum perfgroup_wait_event */
+	PERFGROUP_EXTENSION_REMOVED = 1 << 17, /* PERFGROUP_READ_REMOVED */
 };
 
 /**
@@ -348,6 +349,10 @@ struct perfgroup_refresh {
 	__u32 pad;
 };
 
+enum perfgroup_read_flag {
+	PERFGROUP_READ_REMOVED = 1 << 0, /* a split by cgroup also has PERFGROUP_SOURCE_EXITED */
+};
+
 /**
  * struct perfgroup_read - PERFGROUP_IOC_READ: totals now. Returns the number
  * of bytes written.
@@ -355,13 +360,14 @@ struct perfgroup_refresh {
  * @id: the group
  * @buffer: pointer to room for consecutive struct perfgroup_sample
  * @buffer_size: bytes of room; out after ENOSPC: bytes needed
+ * @flags: enum perfgroup_read_flag
  */
 struct perfgroup_read {
 	__u32 size;
 	__u32 id;
 	__aligned_u64 buffer;
 	__u32 buffer_size;
-	__u32 pad;
+	__u32 flags;
 };
 
 enum perfgroup_status_flag {
@@ -597,7 +603,7 @@ enum perfgroup_source {
 	PERFGROUP_SOURCE_THREAD,
 	PERFGROUP_SOURCE_CGROUP, /* with its descendants */
 	PERFGROUP_SOURCE_OTHER, /* what found no account */
-	PERFGROUP_SOURCE_EXITED, /* the sum of the threads or processes that are gone */
+	PERFGROUP_SOURCE_EXITED, /* the sum of the tasks, or of a cgroup's children, that are gone */
 	PERFGROUP_SOURCE_PROCESS,
 };
 

@@ -10,7 +10,7 @@ TEST_F(device, features)
 	ASSERT_EQ(0, pg_call(self->fd, PERFGROUP_IOC_FEATURES, &features));
 	EXPECT_EQ(PERFGROUP_ABI, features.abi);
 	EXPECT_EQ(31, features.features);
-	EXPECT_EQ((PERFGROUP_EXTENSION_WAITS << 1) - 1, features.extensions);
+	EXPECT_EQ((PERFGROUP_EXTENSION_REMOVED << 1) - 1, features.extensions);
 	EXPECT_EQ(64, features.max_members);
 	EXPECT_GE(features.nr_cpus, sysconf(_SC_NPROCESSORS_ONLN));
 }
@@ -185,7 +185,7 @@ TEST_F(device, malformed_changes)
 	EXPECT_EQ(-ENOSPC, pg_call(self->fd, PERFGROUP_IOC_READ, &read));
 	EXPECT_EQ(sysconf(_SC_NPROCESSORS_ONLN) * (64 + 40 * NR_USUAL), read.buffer_size);
 	EXPECT_EQ(-EFAULT, pg_call(self->fd, PERFGROUP_IOC_READ, &read));
-	read.pad = 1;
+	read.flags = PERFGROUP_READ_REMOVED << 1;
 	EXPECT_EQ(-EINVAL, pg_call(self->fd, PERFGROUP_IOC_READ, &read));
 	EXPECT_EQ(-EINVAL, pg_keep(self->fd, id, "two words", -1));
 	EXPECT_EQ(-EINVAL, pg_keep(self->fd, id, "", -1));
