@@ -40,6 +40,7 @@ HELPER_FILES := 755:helper/perfgroup:bin/perfgroup \
 	644:module/uapi/perfgroup.h:include/linux/perfgroup.h \
 	644:docs/perfgroup.1:share/man/man1/perfgroup.1 \
 	644:system/completion.bash:share/bash-completion/completions/perfgroup \
+	644:system/prometheus-rules.yml:share/perfgroup/prometheus-rules.yml \
 	644:system/udev.rules:$(RULES) \
 	644:system/modules-load.conf:lib/modules-load.d/perfgroup.conf \
 	644:system/perfgroup.service:$(UNIT)

@@ -202,7 +202,9 @@ enum perfgroup_stream_flag {
 	PERFGROUP_STREAM_PER_CPU = 1, /* rows for each CPU, not their sum */
 	PERFGROUP_STREAM_PER_THREAD = 2, /* rows for each thread; only when creating */
 	PERFGROUP_STREAM_PER_PROCESS = 4, /* rows for each process; only when creating */
-	PERFGROUP_STREAM_TIDS = 8 /* the pids are single threads; only when creating */
+	PERFGROUP_STREAM_TIDS = 8, /* the pids are single threads; only when creating */
+	PERFGROUP_STREAM_OWN =
+		16 /* a cgroup's rows leave out the cgroups below it, as with --own */
 };
 
 /**
@@ -316,7 +318,7 @@ int perfgroup_stream_create(struct perfgroup_stream **stream,
  * perfgroup_stream_open() - read a kept group, from its next whole interval on
  * @stream: as for perfgroup_stream_create()
  * @name: as given to "perfgroup create"
- * @flags: 0 or PERFGROUP_STREAM_PER_CPU
+ * @flags: PERFGROUP_STREAM_PER_CPU and PERFGROUP_STREAM_OWN, or 0
  *
  * It takes CAP_PERFMON, or membership of the group's readers, for as long as the stream is read.
  * To a thread that has given that up, the group seems deleted.

@@ -405,6 +405,9 @@ static struct member_list self_list_members(struct context *ctx, const struct ev
 	for (size_t i = 0; i < events->nr && !ctx_error(ctx); i++) {
 		struct event *event = &events->event[i];
 
+		if (tool_is_resctrl(event->tool))
+			self_refuse(ctx, event, -EINVAL,
+				    "it is no counter: use 'perfgroup stat -t TID'");
 		if (event->tool)
 			self_refuse(ctx, event, -EINVAL, "it is no counter: use task-clock");
 		if (event->absent)

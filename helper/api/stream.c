@@ -29,6 +29,7 @@
 _Static_assert(sizeof(struct perfgroup_stream_config) == FIRST_CONFIG_SIZE,
 	       "the configuration has to end with its last field");
 
+#define OF_ANY_STREAM (PERFGROUP_STREAM_PER_CPU | PERFGROUP_STREAM_OWN)
 #define BY_TASK (PERFGROUP_STREAM_PER_THREAD | PERFGROUP_STREAM_PER_PROCESS)
 
 struct perfgroup_stream {
@@ -120,9 +121,11 @@ static void stream_describe_events(struct perfgroup_stream *stream)
 }
 
 /* Starts to read the groups of the description: those of a kept group, or new ones. */
-static int stream_start(struct perfgroup_stream *stream, bool per_cpu)
+static int stream_start(struct perfgroup_stream *stream, unsigned int flags)
 {
+	bool per_cpu = flags & PERFGROUP_STREAM_PER_CPU;
 	struct pipeline_config config = { .deltas.cpus.per_cpu = per_cpu,
+					  .deltas.own = flags & PERFGROUP_STREAM_OWN,
 					  .metrics = &stream->no_metrics };
 	const struct description *desc = &stream->plan.desc;
 	struct reader *reader = &stream->reader;
@@ -135,6 +138,8 @@ static int stream_start(struct perfgroup_stream *stream, bool per_cpu)
 		return ctx_fail(
 			ctx, -EINVAL,
 			"cannot divide these threads or cgroups by CPU: they are counted over all CPUs");
+	if (config.deltas.own && desc->split != PERFGROUP_SPLIT_CGROUPS)
+		return ctx_fail(ctx, -EINVAL, "PERFGROUP_STREAM_OWN is for rows by cgroup");
 	stream_describe_events(stream);
 	stream->pipeline = pipeline_new(ctx, desc, &config, &intervals_ops, &stream->intervals);
 	*reader = (struct reader){
@@ -179,7 +184,7 @@ static int config_copy(struct context *ctx, struct perfgroup_stream_config *copy
 /* Returns what is wrong, or NULL. */
 static const char *config_check(const struct perfgroup_stream_config *config)
 {
-	if (config->flags & ~(PERFGROUP_STREAM_PER_CPU | BY_TASK | PERFGROUP_STREAM_TIDS))
+	if (config->flags & ~(OF_ANY_STREAM | BY_TASK | PERFGROUP_STREAM_TIDS))
 		return "some flags are unknown";
 	if (config->interval_ns < PERFGROUP_MIN_INTERVAL_NS ||
 	    config->interval_ns > PERFGROUP_MAX_INTERVAL_NS)
@@ -206,6 +211,7 @@ static struct plan_spec config_to_spec(struct context *ctx,
 		.cgroup_regex = config->cgroup_pattern ? ctx_strdup(ctx, config->cgroup_pattern) :
 							 NULL,
 		.per_cpu = config->flags & PERFGROUP_STREAM_PER_CPU,
+		.subtrees = config->flags & PERFGROUP_STREAM_OWN,
 		.pids_are_threads = config->flags & PERFGROUP_STREAM_TIDS,
 		.per_thread = config->flags & PERFGROUP_STREAM_PER_THREAD,
 		.per_process = config->flags & PERFGROUP_STREAM_PER_PROCESS,
@@ -240,7 +246,7 @@ static int stream_create(struct perfgroup_stream *stream,
 	spec = config_to_spec(ctx, &config);
 	if (ctx_error(ctx) || plan_init(ctx, &stream->plan, &spec) || plan_create(&stream->plan))
 		return ctx_error(ctx);
-	return stream_start(stream, spec.per_cpu);
+	return stream_start(stream, config.flags);
 }
 
 static int stream_open(struct perfgroup_stream *stream, const char *name, unsigned int flags)
@@ -248,7 +254,7 @@ static int stream_open(struct perfgroup_stream *stream, const char *name, unsign
 	struct context *ctx = stream->ctx;
 	struct kept kept;
 
-	if (flags & ~PERFGROUP_STREAM_PER_CPU)
+	if (flags & ~OF_ANY_STREAM)
 		return ctx_fail(ctx, -EINVAL, "a kept group does not take the flags %#x", flags);
 	if (kept_find(ctx, name ?: "", &kept) || kept_describe(ctx, &kept, &stream->plan.desc))
 		return ctx_error(ctx);

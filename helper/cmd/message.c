@@ -87,6 +87,7 @@ static _Noreturn void message_exit(struct context *ctx)
 {
 	/* Rows that are still waiting may be incomplete, and their owner gone. */
 	outlet_abandon();
+	loop_close_monitor();
 	message_print(NULL, ctx_message(ctx));
 	loop_drain();
 	exit(EXIT_TROUBLE);

@@ -278,6 +278,8 @@ const struct known_option known_options[] = {
 	{ 0, "summary", "", INTERVALS, "totals after the intervals", SWITCH(output.summary) },
 	{ 0, "hide-zero", "", TAKES_OUTPUT, "leave out rows of nothing but zeroes",
 	  SWITCH(output.hide_zero) },
+	{ 0, "own", "", TAKES_OUTPUT | TAKES_TOP, "leave out the cgroups below each cgroup",
+	  SWITCH(output.own) },
 	{ 0, "clock", "NAME", TAKES_OUTPUT, "times on monotonic, boottime or realtime",
 	  STRING(output.clock) },
 	{ 'B', "big-num", "", TAKES_OUTPUT, "digits in groups",

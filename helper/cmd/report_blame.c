@@ -2,6 +2,7 @@
 /* perfgroup report --blame */
 #include "cmd/report.h"
 #include "plan/cgroup_path.h"
+#include "record/cgroup_names.h"
 #include "rows/blame.h"
 #include "run/outlet.h"
 
@@ -82,7 +83,7 @@ void report_blame(struct context *ctx, FILE *file, const struct output_config *c
 			 blame_find_obstacle(&desc));
 		return;
 	}
-	if (!description_is_by_task(&desc)) {
+	if (!description_is_by_task(&desc) && !cgroup_is_label(victim)) {
 		victim = cgroup_path_clean(ctx, ctx_strdup(ctx, victim)) ?: victim;
 		strvec_add(ctx, &only_victim.selection.cgroups, victim);
 	}

@@ -12,6 +12,9 @@ struct cut {
 	struct excerpt *excerpt; /* only if the time is cut */
 	struct extent extent;
 	struct stamped_start stamped;
+	struct strbuf
+		reading_before; /* the latest RECORD_RESCTRL before the time that is cut out */
+	bool has_reading_after;
 };
 
 /* The sieve writes the header. */
@@ -28,6 +31,25 @@ static void cut_put(void *data, enum record_type type, const void *bytes, size_t
 	loop_drain();
 }
 
+/* Of resctrl's readings, the ticks need those in their time, and one on either side. */
+static void cut_gather_reading(struct cut *cut, const struct record_resctrl *reading, size_t size)
+{
+	uint64_t origin = cut->stamped.start.origin_ns,
+		 interval = cut->outlet.output.desc->interval;
+	uint64_t tick = origin ? sub_or_zero(reading->time_ns, origin) / interval : 0;
+
+	if (!origin || tick + 1 < cut->extent.first_tick) {
+		strbuf_add(strbuf_reset(&cut->reading_before), reading, size);
+		return;
+	}
+	if (cut->reading_before.length)
+		cut_put(cut, RECORD_RESCTRL, cut->reading_before.data, cut->reading_before.length);
+	cut->reading_before.length = 0;
+	if (!cut->has_reading_after)
+		cut_put(cut, RECORD_RESCTRL, reading, size);
+	cut->has_reading_after |= tick > cut->extent.last_tick;
+}
+
 static void cut_gather(void *data, enum record_type type, const void *bytes, size_t size)
 {
 	struct cut *cut = data;
@@ -38,6 +60,8 @@ static void cut_gather(void *data, enum record_type type, const void *bytes, siz
 			cut->stamped.monotonic_ns = cut->stamped.boottime_ns =
 				cut->stamped.start.time_ns;
 	}
+	if (type == RECORD_RESCTRL && size >= sizeof(struct record_resctrl))
+		cut_gather_reading(cut, bytes, size);
 	if ((type == RECORD_PAUSED && size < sizeof(uint64_t)) ||
 	    excerpt_passed(cut->excerpt) >= cut->extent.last_tick)
 		return;
@@ -71,7 +95,7 @@ void report_cut(struct context *ctx, FILE *file, const struct output_config *con
 	struct raw_reader reader;
 	struct description desc;
 	struct output selected;
-	struct cut cut = {};
+	struct cut cut = { .reading_before = STRBUF(ctx) };
 
 	/* This pass also finds any damage, before anything is written. */
 	rows.format = &format_csv;

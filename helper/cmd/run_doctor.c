@@ -6,6 +6,7 @@
 #include "cmd/subcommands.h"
 #include "cmd/verify.h"
 #include "event/pmu.h"
+#include "event/resctrl.h"
 #include "kernel/device.h"
 #include "kernel/diagnose.h"
 #include "kernel/netlink.h"
@@ -82,6 +83,24 @@ static void findings_check_sample_rate(struct context *ctx, struct findings *fin
 			SAMPLE_RATE
 			" is %s: perf throttles a :S group that overflows more often in a second",
 			rate ?: ""));
+}
+
+static void findings_check_resctrl(struct context *ctx, struct findings *findings)
+{
+	const char *ids = ctx_printf(ctx, "%s/info/L3_MON/num_rmids", resctrl_root(ctx)),
+		   *why = NULL;
+	struct strbuf has = STRBUF(ctx);
+
+	for (enum event_tool tool = TOOL_LLC_OCCUPANCY; tool_is_resctrl(tool); tool++) {
+		why = resctrl_why_not(ctx, tool);
+		if (!why)
+			strbuf_printf(&has, "%s, ", resctrl_file(tool));
+	}
+	findings_add(findings, "resctrl", false,
+		     has.length ? NULL :
+				  ctx_printf(ctx, "no llc_occupancy or mbm_*_bytes: %s", why),
+		     ctx_printf(ctx, "%swith %s monitoring ids", strbuf_finish(&has),
+				file_value(ctx, ids) ?: "some"));
 }
 
 /* Only a group's status tells whether the module has found this kernel's rotation timers. */
@@ -193,6 +212,7 @@ int run_doctor(struct context *ctx, const struct options *options)
 			     "cgroup v2 is not mounted, which -G and --for-each-cgroup need",
 		     "cgroup v2 is mounted");
 	findings_check_sample_rate(ctx, &findings);
+	findings_check_resctrl(ctx, &findings);
 	if (!module && device_is_current(ctx))
 		findings_check_rotation(ctx, &findings);
 	if (options->verify)

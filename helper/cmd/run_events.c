@@ -13,6 +13,7 @@
 #include "event/parse.h"
 #include "event/pmu.h"
 #include "event/probe.h"
+#include "event/resctrl.h"
 #include "event/resolve.h"
 #include "event/tables.h"
 #include "event/vendor.h"
@@ -223,6 +224,25 @@ static void list_table(const struct listing *listing, const struct table *table,
 	}
 }
 
+static void list_resctrl(const struct listing *listing)
+{
+	static const char *const about[NR_RESCTRL_TOOLS] = {
+		"Bytes held in the last-level cache; only for stat.",
+		"Bytes moved to and from memory; only for stat.",
+		"The part of mbm_total_bytes that stays within its NUMA node; only for stat.",
+	};
+
+	for (enum event_tool tool = TOOL_LLC_OCCUPANCY; tool_is_resctrl(tool); tool++) {
+		const char *why = resctrl_why_not(listing->ctx, tool), *name = resctrl_file(tool);
+
+		if (!why && (is_wanted(listing, name) || is_wanted(listing, "resctrl")))
+			print_entry(listing, name, "resctrl", false,
+				    about[tool - TOOL_LLC_OCCUPANCY]);
+		else if (why && streq(listing->pattern, name))
+			ctx_note(listing->ctx, "%s cannot be counted: %s", name, why);
+	}
+}
+
 static void list_all(struct context *ctx, struct strbuf *text, const char *pattern, bool is_json)
 {
 	struct listing listing = {
@@ -236,6 +256,7 @@ static void list_all(struct context *ctx, struct strbuf *text, const char *patte
 	list_names(&listing, generic, "generic", has_events);
 	builtin_list_tools(ctx, &tools);
 	list_names(&listing, tools, "tool", NULL);
+	list_resctrl(&listing);
 	for (size_t i = 0; i < listing.pmus.nr; i++)
 		list_aliases(&listing, listing.pmus.item[i]);
 	list_table(&listing, &tables->events, "vendor", has_table_event);
@@ -268,6 +289,11 @@ int run_events(struct context *ctx, const struct options *options)
 		struct counter tool = { "tool", 0xfffffffe, .config = { event->tool }, .scale = 1,
 					.unit = "ns" };
 
+		if (tool_is_resctrl(event->tool)) {
+			tool.pmu = "resctrl";
+			tool.unit = "bytes";
+			tool.level = event->tool == TOOL_LLC_OCCUPANCY;
+		}
 		if (event->tool)
 			print_encoding(&text, event, &tool);
 		for (size_t i = 0; i < event->nr_counters; i++)

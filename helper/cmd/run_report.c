@@ -16,7 +16,7 @@ static void report_check(struct context *ctx, const struct options *options,
 	bool reshapes = selection->interval || selection->cpu_list || output->per_cpu ||
 			output->topology || output->summary || output->metric_only ||
 			output->metrics.nr || output->sort || output->max_intervals ||
-			output->hide_zero;
+			output->hide_zero || output->own;
 
 	if (options->blame &&
 	    (reshapes || selection->events.nr || selection->cgroups.nr || selection->cgroup_regex))

@@ -6,6 +6,7 @@
 #include "plan/cgroup_path.h"
 #include "plan/create.h"
 #include "plan/init.h"
+#include "plan/resctrl_events.h"
 #include "plan/restore.h"
 #include "run/command.h"
 #include "run/input.h"
@@ -71,7 +72,7 @@ static void describe_run(struct plan *plan, const struct options *options)
 			    "%s has percore: with -A give --percore-show-thread, or use --per-core",
 			    event->name);
 	}
-	if (wanted && plan->request.target == PERFGROUP_TARGET_CPUS)
+	if (wanted && (plan->request.target == PERFGROUP_TARGET_CPUS || plan_has_resctrl(plan)))
 		topology_read(plan->ctx, &desc->topology);
 	desc->command.item = options->command;
 	while (options->command && options->command[desc->command.nr])
@@ -113,8 +114,10 @@ static struct strvec pair_cgroups(struct plan *plan, const struct options *optio
 
 static void start_counting(struct session *session, const struct options *options)
 {
-	uint64_t now = reader_enable(&session->reader, options->command);
+	uint64_t now;
 
+	monitor_switch(loop.monitor, true);
+	now = reader_enable(&session->reader, options->command);
 	die_if_failed(session->reader.ctx);
 	loop_count(session->reader.desc, now_ns() - now + (session->reader.start.time_ns ?: now));
 }
@@ -171,8 +174,11 @@ static int run_once(struct plan *plan, const struct options *options,
 	die_if_failed(plan->ctx);
 	if (options->verbose && run <= 1)
 		note_counters(plan);
-	/* A raw file keeps the CPUs of threads and cgroups. */
-	plan->desc.compact = desc->split && streq(options->format, "raw");
+	/* A raw file keeps the CPUs of threads and cgroups, and tasks' rows by socket need them. */
+	plan->desc.compact = desc->split && (streq(options->format, "raw") ||
+					     (plan->spec.per_cpu && !desc->per_cpu));
+	loop.monitor = monitor_open(plan, &session.reader);
+	die_if_failed(plan->ctx);
 	timed = desc->interval || description_is_sampled(desc);
 	if (run <= 1)
 		outlet_open(plan->ctx, outlet, config, desc,
@@ -187,6 +193,7 @@ static int run_once(struct plan *plan, const struct options *options,
 		session.reader.start.flags |= START_COMMAND;
 
 	ending = stat_count(&session, options);
+	loop_close_monitor();
 	/* Without any counts, the file of -o stays as it was. */
 	if (!ending && run <= 1 && config->path)
 		outlet_discard(outlet);
@@ -246,6 +253,7 @@ int run_stat(struct context *ctx, const struct options *options)
 	loop.control = control_open(ctx, options->control);
 	die_if_failed(ctx);
 	spec = settings_for_plan(options);
+	spec.reads_resctrl = true;
 	spec.keep_refused = options->output.as_perf;
 	/* Perf has rows for each cgroup that matches at the start, also while that is idle. */
 	if (options->output.as_perf && spec.cgroup_regex)

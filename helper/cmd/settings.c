@@ -14,6 +14,7 @@ struct plan_spec settings_for_plan(const struct options *options)
 
 	spec.command = options->command ? options->command[0] : NULL;
 	spec.per_cpu = options->output.per_cpu || options->output.topology;
+	spec.subtrees = options->output.own;
 	spec.cpu_rows = options->output.per_cpu;
 	spec.is_recorded = streq(options->format, "raw");
 	spec.totals_only = options->repeat;
@@ -34,6 +35,7 @@ struct output_config settings_for_output(struct context *ctx, const struct optio
 	/* Standard output is the command's, as with perf. */
 	config.fd = options->command && !options->output.path ? STDERR_FILENO : STDOUT_FILENO;
 	config.repeated = options->repeat;
+	config.has_subtrees = options->counts;
 	/* The metrics of a new count are in its description. */
 	if (!options->counts)
 		config.metrics = options->spec.metrics;

@@ -153,7 +153,7 @@ static void trigger_blame(struct trigger *trigger, uint64_t last_tick)
 		if (cause->kind == CAUSE_UNKNOWN)
 			continue;
 		if (cause->kind == CAUSE_RAN)
-			aggr_label(&name, &cause->aggr, cause->aggr.name);
+			aggr_name_for_people(&name, &cause->aggr, cause->aggr.name);
 		strbuf_string(text, "; kept waiting by ");
 		strbuf_escaped(text, name.length ? strbuf_finish(&name) : "its quota",
 			       ESCAPE_TERMINAL);

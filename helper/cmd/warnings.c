@@ -101,8 +101,13 @@ static bool warnings_say(const struct troubles *troubles, uint64_t missed, uint6
 
 		if (troubles->desc->events[i].refused)
 			continue;
-		if (troubles->desc->events[i].tool && worst == STATUS_NOT_COUNTED &&
-		    !troubles->events[i].ran)
+		if (tool_is_resctrl(troubles->desc->events[i].tool) && !troubles->events[i].ran &&
+		    worst == STATUS_NOT_COUNTED)
+			ctx_note(ctx, "%s was not counted: resctrl had no number for it", name);
+		else if (tool_is_resctrl(troubles->desc->events[i].tool))
+			continue;
+		else if (troubles->desc->events[i].tool && worst == STATUS_NOT_COUNTED &&
+			 !troubles->events[i].ran)
 			ctx_note(ctx, "%s is known only as one total, for a command that has ended",
 				 name);
 		else if (troubles->events[i].absent)

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "event/builtin.h"
+#include "event/resctrl.h"
 
 /* Each is a list of spellings, of which the first is the usual one, at its config's index. */
 static const char *const hardware[] = {
@@ -147,12 +148,16 @@ bool builtin_find(const char *name, struct counter *counter)
 }
 
 /**
- * builtin_find_tool() - the time that @name stands for, or TOOL_NONE
+ * builtin_find_tool() - the time or resctrl's event that @name stands for, or TOOL_NONE
  */
 enum event_tool builtin_find_tool(const char *name)
 {
 	uint64_t index;
 
+	for (enum event_tool tool = TOOL_LLC_OCCUPANCY; tool_is_resctrl(tool); tool++) {
+		if (streq(name, resctrl_file(tool)))
+			return tool;
+	}
 	return find_whole(name, tools, ARRAY_SIZE(tools), &index) ? TOOL_DURATION_TIME + index :
 								    TOOL_NONE;
 }

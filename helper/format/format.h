@@ -23,6 +23,8 @@ struct output_config {
 	bool metric_only;
 	bool summary; /* totals follow the intervals */
 	bool hide_zero;
+	bool own; /* a cgroup's rows leave out the cgroups below it */
+	bool has_subtrees; /* it is being counted with that in mind */
 	bool as_perf;
 	bool repeated; /* there are several runs, and a summary */
 	enum topology_level topology;

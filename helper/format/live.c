@@ -42,7 +42,7 @@ static const char *live_label(struct output *output, const struct row *row)
 {
 	struct screen *screen = output->state;
 
-	row_who(&screen->scratch, row);
+	aggr_name_for_people(&screen->scratch, row->aggr, row->comm ?: row->cgroup);
 	strbuf_printf(&screen->scratch, screen->scratch.length ? " %s" : "%s", row->name);
 	return screen_label(output);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "format/output.h"
+#include "record/cgroup_scope.h"
 #include "rows/repeat.h"
 
 static const struct format *const formats[] = {
@@ -30,6 +31,8 @@ static void output_choose_rows(struct output *output)
 
 	*stages = (struct pipeline_config){
 		.deltas = { .cpus = { .per_cpu = config->per_cpu, .topology = config->topology },
+			    .own = config->own,
+			    .in_one_tick = config->own,
 			    .totals = output_is(output, FORMAT_TOTALS) },
 		.max_intervals = config->max_intervals,
 		.metrics = &output->metrics,
@@ -50,10 +53,10 @@ static void output_choose_rows(struct output *output)
 	output->interval = selection->interval ?: output->desc->interval;
 	if (output_takes_records(output) &&
 	    (stages->slice.every || stages->shown || selection->cpu_list || config->summary ||
-	     config->clock || config->hide_zero || config->metric_only))
+	     config->clock || config->hide_zero || config->metric_only || config->own))
 		ctx_fail(
 			output->ctx, -EINVAL,
-			"a raw file holds everything: give -I, -e, -C, --summary, --hide-zero, --metric-only and --clock to 'perfgroup report'");
+			"a raw file holds everything: give -I, -e, -C, --summary, --hide-zero, --metric-only, --own and --clock to 'perfgroup report'");
 	else if (config->summary && !output_is(output, FORMAT_STATISTICS))
 		ctx_fail(output->ctx, -EINVAL,
 			 "--summary cannot be written as %s: use the table, -x, -j, json or csv",
@@ -108,6 +111,21 @@ static void output_choose_ranks(struct output *output)
 		 config->sort ?: "", strbuf_finish(&known));
 }
 
+static void output_check_own(struct output *output, const struct description *desc)
+{
+	const char *whole =
+		output->config.has_subtrees ? NULL : cgroup_scope_find_whole(output->ctx, desc);
+
+	if (desc->split != PERFGROUP_SPLIT_CGROUPS)
+		ctx_fail(output->ctx, -EINVAL,
+			 "--own is for rows by cgroup, as from -G or --for-each-cgroup");
+	else if (whole && !ctx_error(output->ctx))
+		ctx_note(
+			output->ctx,
+			"'%s' is counted as a whole, so its rows include any cgroup below it that is not counted too: --for-each-cgroup '.*' counts all",
+			whole);
+}
+
 /**
  * output_init() - check what @config asks for, and compile the metrics
  * @flags: enum output_flag
@@ -129,7 +147,14 @@ int output_init(struct context *ctx, struct output *output, const struct output_
 	output->config.may_go_live &= flags & OUTPUT_MAY_REDRAW && !config->path &&
 				      !config->summary && !config->clock && !config->hide_zero;
 	output_choose_rows(output);
+	if (config->own)
+		output_check_own(output, desc);
 	metrics_compile(ctx, &output->metrics, &config->metrics, output->desc);
+	if (description_has_resctrl(desc) &&
+	    (config->per_cpu || config->topology > PER_SOCKET || config->selection.cpu_list))
+		ctx_fail(
+			ctx, -EINVAL,
+			"resctrl counts for whole caches, so its events are summed or --per-socket");
 	if (config->per_cpu && !description_has_cpus(desc))
 		ctx_fail_as(
 			ctx, -EINVAL, MSG_NOT_PER_CPU,

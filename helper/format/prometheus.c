@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The text exposition format. A file is replaced as counts come; a stream gets it once. */
 #include "format/format.h"
+#include "record/cgroup_names.h"
 
 /* A series' data. Its row is a total: the pipeline adds up the counts. */
 struct marks {
 	bool labels_are_reused; /* by a later thread or cgroup */
+	bool stands_for_path; /* of all the series with its cgroup's path */
 	bool is_fresh; /* it has had a row since the last writing */
 };
 
@@ -13,8 +15,9 @@ enum family {
 	FAMILY_LEVEL,
 	FAMILY_METRIC,
 	FAMILY_RATIO,
-	FAMILY_PARTIAL, /* this and the next are described only if they have a sample */
+	FAMILY_PARTIAL, /* this and the next two are described only if they have a sample */
 	FAMILY_MARGIN,
+	FAMILY_CGROUP, /* one for each cgroup, and not for each series */
 	FAMILY_MISSED, /* this and the rest are of the whole output */
 	FAMILY_LOST,
 	FAMILY_UPDATE,
@@ -30,6 +33,7 @@ static const struct {
 	{ "partial", "gauge", "1 if the series with these labels may be short." },
 	{ "margin", "gauge",
 	  "Half the width of a 95% interval round the estimate with these labels." },
+	{ "cgroup_info", "gauge", "The pod, container, VM and unit that a cgroup belongs to." },
 	{ "missed_ticks_total", "counter", "Ticks that were not taken." },
 	{ "lost_samples_total", "counter", "Samples that were not delivered." },
 	{ "last_update_timestamp_seconds", "gauge", "When the counts were taken." },
@@ -38,6 +42,7 @@ static const struct {
 struct prometheus {
 	struct series_table series;
 	struct strbuf scratch;
+	bool *needs_index; /* by row: another has the same name and unit */
 	bool has_news;
 	uint64_t ticks_shown;
 };
@@ -47,11 +52,41 @@ static struct marks *marks_of(struct series *series)
 	return (void *)series->data;
 }
 
+static void prometheus_label(struct strbuf *text, const char *name, const char *value)
+{
+	if (!value || !*value)
+		return;
+	strbuf_printf(text, strbuf_ends_with(text, '{') ? "%s=\"" : ",%s=\"", name);
+	strbuf_escaped(text, value, ESCAPE_LABEL);
+	strbuf_char(text, '"');
+}
+
+static void prometheus_name_row(struct strbuf *text, bool is_event, const char *name)
+{
+	prometheus_label(text, is_event ? "event" : "metric", *name ? name : "-");
+}
+
 static void prometheus_begin(struct output *output)
 {
+	size_t nr_events = output->desc->nr_events, nr = nr_events + output->metrics.nr;
+	struct strbuf *labels = format_texts_new(output);
 	struct prometheus *prom = output->state;
 
 	prom->scratch = STRBUF(output->ctx);
+	prom->needs_index = ctx_alloc(output->ctx, nr);
+	for (size_t i = 0; i < nr && !ctx_error(output->ctx); i++) {
+		const struct description_event *event = i < nr_events ? &output->desc->events[i] :
+									NULL;
+		const struct metric *metric = event ? NULL : &output->metrics.metric[i - nr_events];
+
+		prometheus_name_row(&labels[i], event, event ? event->name : metric->name);
+		prometheus_label(&labels[i], "unit", event ? event->unit : metric->unit);
+		strbuf_finish(&labels[i]);
+		for (size_t earlier = 0; earlier < i; earlier++) {
+			if (streq(labels[i].data, labels[earlier].data))
+				prom->needs_index[i] = prom->needs_index[earlier] = true;
+		}
+	}
 }
 
 static void prometheus_rows(struct output *output, const struct row_set *set)
@@ -114,19 +149,15 @@ static void prometheus_find_reused_labels(struct output *output)
 			named[nr++] = prom->series.series[i];
 	}
 	qsort(named, nr, sizeof(struct series *), compare_labels_and_ages);
-	for (size_t i = 0; i < nr; i++)
-		marks_of(named[i])->labels_are_reused = i + 1 < nr &&
-							!compare_labels(named[i], named[i + 1]);
-	ctx_release(named);
-}
+	for (size_t i = 0; i < nr; i++) {
+		struct marks *marks = marks_of(named[i]);
 
-static void prometheus_label(struct strbuf *text, const char *name, const char *value)
-{
-	if (!value || !*value)
-		return;
-	strbuf_printf(text, strbuf_ends_with(text, '{') ? "%s=\"" : ",%s=\"", name);
-	strbuf_escaped(text, value, ESCAPE_LABEL);
-	strbuf_char(text, '"');
+		marks->labels_are_reused = i + 1 < nr && !compare_labels(named[i], named[i + 1]);
+		marks->stands_for_path =
+			named[i]->aggr.kind == AGGR_CGROUP &&
+			(i + 1 == nr || !streq(named[i]->aggr.name, named[i + 1]->aggr.name));
+	}
+	ctx_release(named);
 }
 
 static void prometheus_number_label(struct strbuf *text, const char *name, uint64_t value)
@@ -156,15 +187,17 @@ static void prometheus_sample(struct output *output, enum family family, struct 
 	strbuf_printf(text, "perfgroup_%s{", families[family].name);
 	prometheus_label(text, "name", output->desc->name);
 	if (row) {
-		prometheus_label(text, row->event ? "event" : "metric",
-				 *row->name ? row->name : "-");
-		prometheus_number_label(text, "index", row->index);
+		prometheus_name_row(text, row->event, row->name);
+		if (prom->needs_index[row->index])
+			prometheus_number_label(text, "index", row->index);
 		prometheus_label(text, "unit", row->unit);
 		prometheus_label(text, "cgroup", row->cgroup);
 		if (labels_are_reused || (row->cgroup && is_ambiguous(&prom->scratch, row->cgroup)))
 			prometheus_number_label(text, "id", row->aggr->key);
 		prometheus_label(text, "comm", row->comm);
 		prometheus_label(text, "other", row->flags & ROW_OTHER ? "true" : NULL);
+		prometheus_label(text, "exited",
+				 row->flags & ROW_EXITED && row->cgroup ? "true" : NULL);
 		if (row->aggr->cpu >= 0)
 			prometheus_number_label(text, "cpu", row->aggr->cpu);
 		if (row->aggr->kind == AGGR_THREAD)
@@ -241,6 +274,38 @@ static void prometheus_write_family(struct output *output, enum family family)
 	}
 }
 
+static void prometheus_write_cgroups(struct output *output)
+{
+	static const char *const labels[NR_CGROUP_NAMES] = { "uid", "qos", "container_id", "vm",
+							     "systemd_unit" };
+	struct prometheus *prom = output->state;
+	struct strbuf *text = &output->text;
+	bool is_described = false;
+
+	for (size_t i = 0; i < prom->series.nr; i++) {
+		const struct aggr_id *aggr = &prom->series.series[i]->aggr;
+		struct cgroup_names names;
+
+		if (!marks_of(prom->series.series[i])->stands_for_path)
+			continue;
+		cgroup_names_find(&names, aggr->name);
+		if (!memcmp(names.end, (const char *[NR_CGROUP_NAMES]){}, sizeof(names.end)))
+			continue;
+		if (!is_described)
+			prometheus_describe(output, FAMILY_CGROUP);
+		is_described = true;
+		strbuf_printf(text, "perfgroup_%s{", families[FAMILY_CGROUP].name);
+		prometheus_label(text, "name", output->desc->name);
+		prometheus_label(text, "cgroup", aggr->name);
+		if (is_ambiguous(&prom->scratch, aggr->name))
+			prometheus_number_label(text, "id", aggr->key);
+		for (size_t name = 0; name < NR_CGROUP_NAMES; name++)
+			prometheus_label(text, labels[name],
+					 names.end[name] ? names.text[name] : NULL);
+		strbuf_string(text, "} 1\n");
+	}
+}
+
 static void prometheus_write_one(struct output *output, enum family family, double value)
 {
 	prometheus_describe(output, family);
@@ -255,8 +320,9 @@ static void prometheus_write_all(struct output *output)
 	prom->has_news = false;
 	prom->ticks_shown = output->ticks;
 	prometheus_find_reused_labels(output);
-	for (enum family family = 0; family < FAMILY_MISSED; family++)
+	for (enum family family = 0; family < FAMILY_CGROUP; family++)
 		prometheus_write_family(output, family);
+	prometheus_write_cgroups(output);
 	prometheus_write_one(output, FAMILY_MISSED, (double)output->missed);
 	prometheus_write_one(output, FAMILY_LOST, (double)output->lost);
 	prometheus_write_one(output, FAMILY_UPDATE,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "format/row_text.h"
+#include "record/cgroup_names.h"
 
 /* Of the statistics over several runs, only the means have a ratio that means something. */
 static bool row_can_divide(const struct row *row)
@@ -232,6 +233,22 @@ void aggr_label(struct strbuf *text, const struct aggr_id *aggr, const char *nam
 void row_who(struct strbuf *text, const struct row *row)
 {
 	aggr_label(text, row->aggr, row->comm ?: row->cgroup);
+}
+
+/**
+ * aggr_name_for_people() - like aggr_label(), but a pod, container or VM goes by that name
+ */
+void aggr_name_for_people(struct strbuf *text, const struct aggr_id *aggr, const char *name)
+{
+	size_t start = text->length;
+
+	if (aggr->kind != AGGR_CGROUP)
+		return aggr_label(text, aggr, name);
+	aggr_label(text, aggr, NULL);
+	if (text->length > start)
+		strbuf_char(text, ' ');
+	if (!cgroup_label(text, name, false))
+		strbuf_string(text, name);
 }
 
 /**

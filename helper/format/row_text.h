@@ -31,6 +31,7 @@ void group_digits(struct strbuf *number);
 void row_flags(struct strbuf *text, uint32_t flags);
 const char *row_list_remarks(struct strbuf *text, const struct row *row);
 void aggr_label(struct strbuf *text, const struct aggr_id *aggr, const char *name);
+void aggr_name_for_people(struct strbuf *text, const struct aggr_id *aggr, const char *name);
 void row_who(struct strbuf *text, const struct row *row);
 const char *row_place(struct strbuf *text, const struct row *row, const struct description *desc,
 		      enum topology_level level);

@@ -4,8 +4,6 @@
 #include "format/screen.h"
 
 /* A container's id in hexadecimal digits, and how many of them "docker ps" shows. */
-#define ID_LENGTH 64
-#define SHORT_ID_LENGTH 12
 
 /**
  * screen_begin() - &format.begin
@@ -121,25 +119,6 @@ void screen_sparkline(struct output *output, const struct series *series, size_t
 }
 
 /**
- * screen_shorten_ids() - cut each container's id in @text, from @start on, as "docker ps" does
- */
-void screen_shorten_ids(struct strbuf *text, size_t start)
-{
-	char *at = strbuf_finish(text);
-
-	for (at += min_u64(start, strlen(at)); *at;) {
-		size_t digits = strspn(at, "0123456789abcdef");
-
-		if (digits == ID_LENGTH) {
-			memmove(at + SHORT_ID_LENGTH, at + digits, strlen(at + digits) + 1);
-			text->length -= ID_LENGTH - SHORT_ID_LENGTH;
-			digits = SHORT_ID_LENGTH;
-		}
-		at += digits ?: 1;
-	}
-}
-
-/**
  * screen_label() - take the name that is in &screen.scratch, and make it fit to be shown
  *
  * Return: it, until the next call.
@@ -148,7 +127,6 @@ const char *screen_label(struct output *output)
 {
 	struct screen *screen = output->state;
 
-	screen_shorten_ids(&screen->scratch, 0);
 	strbuf_escaped(strbuf_reset(&screen->label), strbuf_finish(&screen->scratch),
 		       ESCAPE_TERMINAL);
 	strbuf_reset(&screen->scratch);

@@ -29,7 +29,6 @@ void screen_title(struct output *output);
 void screen_sparkline(struct output *output, const struct series *series, size_t width);
 const char *screen_label(struct output *output);
 void screen_name(struct strbuf *text, const char *name, size_t width);
-void screen_shorten_ids(struct strbuf *text, size_t start);
 
 /* A series' value in the latest tick. */
 static inline double screen_value(const struct output *output, const struct series *series)

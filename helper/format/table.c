@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "format/screen.h"
+#include "record/cgroup_names.h"
 #include "rows/repeat.h"
 
 #define VALUE_WIDTH 18
@@ -30,6 +31,7 @@ struct table_state {
 	struct strbuf scratch;
 	struct strbuf prefix; /* the cells before the value, for one aggr_id in one tick */
 	struct strbuf remarks;
+	struct strbuf owner; /* ends the lines that have a path where a terminal has a name */
 	double runs, elapsed, elapsed_squares; /* of repeated runs, in seconds */
 };
 
@@ -114,6 +116,7 @@ static void table_begin(struct output *output)
 		.prefix = STRBUF(output->ctx),
 		.names = format_texts_new(output),
 		.remarks = STRBUF(output->ctx),
+		.owner = STRBUF(output->ctx),
 		.scratch = STRBUF(output->ctx),
 	};
 	for (size_t i = 0; i < desc->nr_events && !config->metric_only; i++) {
@@ -184,17 +187,14 @@ static void table_heading(struct output *output, const struct row *row)
 }
 
 /*
- * For a name that may be too long for its column. On a terminal it gets a line of its own, with ids
- * as short as people write them. A script needs it whole and in each row, so the column grows.
+ * For a name that may be too long for its column. On a terminal it gets a line of its own. A script
+ * needs it in each row, so the column grows.
  */
 static void table_make_room(struct output *output, struct strbuf *name)
 {
 	struct table_state *table = output->state;
-	size_t columns;
+	size_t columns = string_columns(strbuf_finish(name), name->length);
 
-	if (table->is_terminal)
-		screen_shorten_ids(name, 0);
-	columns = string_columns(strbuf_finish(name), name->length);
 	if (columns <= (size_t)table->who_width)
 		return;
 	if (!table->is_terminal) {
@@ -219,7 +219,15 @@ static void table_update_prefix(struct output *output, const struct row *row)
 		strbuf_char(text, ' ');
 	}
 	if (table->who_width) {
-		row_who(strbuf_reset(scratch), row);
+		table->owner.length = 0;
+		if (!table->is_terminal && row->cgroup &&
+		    cgroup_label(strbuf_reset(scratch), row->cgroup, true))
+			strbuf_escaped(&table->owner, strbuf_finish(scratch), ESCAPE_TERMINAL);
+		if (table->is_terminal)
+			aggr_name_for_people(strbuf_reset(scratch), row->aggr,
+					     row->comm ?: row->cgroup);
+		else
+			row_who(strbuf_reset(scratch), row);
 		if (scratch->length > (size_t)table->who_width)
 			table_make_room(output, scratch);
 		table_cell(text, strbuf_finish(scratch), -table->who_width);
@@ -296,6 +304,15 @@ static void table_share(struct table_state *table, struct strbuf *text, const st
 	}
 }
 
+static void table_end_row(const struct table_state *table, struct strbuf *text, bool has_comment)
+{
+	if (table->owner.length) {
+		strbuf_string(text, has_comment ? "  " : "  # ");
+		strbuf_append(text, &table->owner);
+	}
+	table_end_line(text);
+}
+
 static void table_print_row(struct output *output, const struct row *row, struct figure ratio)
 {
 	struct table_state *table = output->state;
@@ -321,7 +338,7 @@ static void table_print_row(struct output *output, const struct row *row, struct
 	if (table->is_terminal && row->has_value &&
 	    (row->event ? row_share(row) < 1 || row->margin > 0 : metric_is_scaled(row)))
 		table_share(table, text, row);
-	table_end_line(text);
+	table_end_row(table, text, *remarks || ratio.unit);
 }
 
 /* One line for the metrics of @set. It has the remarks of them all. */
@@ -350,7 +367,7 @@ static void table_print_columns(struct output *output, const struct row_set *set
 	remarks = row_remarks(&table->remarks, &all);
 	if (*remarks)
 		table_comment(output, &all, remarks, (struct figure){});
-	table_end_line(text);
+	table_end_row(table, text, *remarks);
 }
 
 static void table_rows(struct output *output, const struct row_set *set)

@@ -7,6 +7,7 @@
 
 #include "format/screen.h"
 #include "format/top.h"
+#include "record/cgroup_names.h"
 
 #define PID_WIDTH 7
 #define NAME_WIDTH 15 /* at least */
@@ -176,7 +177,8 @@ static const char *top_name(struct output *output, const struct top_line *line)
 	const char *target = row->aggr->kind == AGGR_ALL ? output->desc->target : "";
 	struct screen *screen = output->state;
 
-	strbuf_string(&screen->scratch, row->comm ?: row->cgroup ?: target);
+	if (!row->cgroup || !cgroup_label(&screen->scratch, row->cgroup, false))
+		strbuf_string(&screen->scratch, row->comm ?: row->cgroup ?: target);
 	/* The cpu-clock of CPUs and of the root cgroup includes idle time, which would look like load. */
 	if ((*target && output->desc->target_kind == TARGET_CPUS) || streq(row->cgroup, "/"))
 		strbuf_string(&screen->scratch, " (with idle)");

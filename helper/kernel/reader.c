@@ -26,7 +26,10 @@
 /* Two readings of one clock differ by less, unless it has been set or the host has slept. */
 #define CLOCK_SLACK_NS NS_PER_MS
 
-static void reader_pass(struct reader *reader, enum record_type type, const void *data, size_t size)
+/**
+ * reader_pass() - hand on a record, also one that is not from the module
+ */
+void reader_pass(struct reader *reader, enum record_type type, const void *data, size_t size)
 {
 	if (reader->raw && type != RECORD_SILENCE)
 		raw_write(reader->raw, type, data, size);

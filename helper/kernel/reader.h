@@ -58,6 +58,7 @@ struct reader {
 	uint64_t give_up_at;
 };
 
+void reader_pass(struct reader *reader, enum record_type type, const void *data, size_t size);
 int reader_subscribe(struct reader *reader, uint32_t every);
 void reader_take_baseline(struct reader *reader);
 uint64_t reader_enable(struct reader *reader, bool from_now);

@@ -5,9 +5,9 @@
 #include "event/pmu.h"
 #include "kernel/device.h"
 #include "plan/braces.h"
-#include "plan/cgroup_scope.h"
 #include "plan/create.h"
 #include "plan/cut.h"
+#include "record/cgroup_scope.h"
 
 #define EXCLUSIONS (PERFGROUP_MEMBER_PINNED - 1)
 
@@ -225,7 +225,8 @@ static int plan_choose_options(struct plan *plan)
 		request->options |= PERFGROUP_OPTION_PER_CPU;
 		plan->desc.per_cpu = true;
 	}
-	scope = cgroup_scope(plan->ctx, &plan->spec.cgroups, plan->spec.cgroup_regex);
+	scope = cgroup_scope(plan->ctx, &plan->spec.cgroups, plan->spec.cgroup_regex,
+			     plan->spec.subtrees);
 	if (limits_tasks && !scope.length)
 		ctx_fail(plan->ctx, -EINVAL, "the paths of the cgroups are too long, or invalid");
 	request->cgroups = scope.length ? (uintptr_t)scope.data : 0;
@@ -290,6 +291,10 @@ static void plan_describe_events(struct plan *plan)
 			.has_own_cpus = event->counters->chosen_cpus,
 		};
 
+		if (tool_is_resctrl(event->tool)) {
+			described.unit = "bytes";
+			described.level = event->tool == TOOL_LLC_OCCUPANCY;
+		}
 		PUSH(plan->ctx, plan->desc.events, plan->desc.nr_events, described);
 	}
 }

@@ -10,6 +10,7 @@
 #include "plan/event_cpus.h"
 #include "plan/event_list.h"
 #include "plan/init.h"
+#include "plan/resctrl_events.h"
 #include "record/cgroup_filter.h"
 #include "util/files.h"
 
@@ -46,9 +47,6 @@ static int plan_check_target(struct plan *plan)
 		ctx_fail_as(
 			ctx, -EINVAL, MSG_TWO_SPLITS,
 			"rows are for threads, processes or the cgroups of a pattern: choose one");
-	if (spec->per_cpu && (by_task || spec_has_tasks(spec)))
-		ctx_fail_as(ctx, -EINVAL, MSG_TASKS_BY_CPU,
-			    "threads and processes have no rows for CPUs");
 	if (by_task && spec->cgroups.nr > PERFGROUP_MAX_TASK_CGROUPS)
 		ctx_fail(ctx, -EINVAL,
 			 "threads and processes can be limited to %d named cgroups: name a parent",
@@ -56,6 +54,20 @@ static int plan_check_target(struct plan *plan)
 	if (spec->cpu_list && !cpus_parse(&plan->cpus, spec->cpu_list))
 		ctx_fail(ctx, -EINVAL, "'%s' is not a list of CPUs", spec->cpu_list);
 	return ctx_error(ctx);
+}
+
+/* Resctrl has tasks' figures by socket. Attribution lets the counters stand beside those. */
+static int plan_divide_tasks(struct plan *plan)
+{
+	const struct plan_spec *spec = &plan->spec;
+
+	if (!spec->per_cpu || !(spec_has_tasks(spec) || plan_splits_tasks(plan)))
+		return 0;
+	if (!plan_has_resctrl(plan))
+		return ctx_fail_as(plan->ctx, -EINVAL, MSG_TASKS_BY_CPU,
+				   "threads and processes have no rows for CPUs");
+	plan->request.split = PERFGROUP_SPLIT_SUM;
+	return 0;
 }
 
 static void plan_set_target(struct plan *plan)
@@ -87,7 +99,7 @@ static void plan_widen_target(struct plan *plan)
 	for (size_t i = 0; i < plan->events.nr; i++) {
 		const struct event *event = &plan->events.event[i];
 
-		if (!event->tool && !counter_is_shared(event->counters))
+		if (!tool_is_time(event->tool) && !counter_is_shared(event->counters))
 			return;
 		any |= !event->tool;
 	}
@@ -203,7 +215,7 @@ int plan_init(struct context *ctx, struct plan *plan, const struct plan_spec *sp
 	    catalog_plan(ctx, &plan->spec))
 		return ctx_error(ctx);
 	plan_set_target(plan);
-	if (plan_select_events(plan))
+	if (plan_select_events(plan) || plan_check_resctrl(plan) || plan_divide_tasks(plan))
 		return ctx_error(ctx);
 	plan_widen_target(plan);
 	if (plan_choose_sampling(plan))

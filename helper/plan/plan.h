@@ -48,6 +48,7 @@ struct plan_spec {
 	bool by_attribution; /* count tasks on the CPUs, or those of @cpu_list, even for one sum */
 	struct strvec cgroups; /* in a split by thread or process, only their tasks count */
 	const char *cgroup_regex;
+	bool subtrees; /* the cgroups below those are counted apart too */
 	bool per_cpu; /* keep each CPU's cgroups apart */
 	bool cpu_rows; /* each CPU will have rows, and so a metric cannot use all of a core's counts */
 
@@ -55,6 +56,7 @@ struct plan_spec {
 	uint64_t default_interval; /* without @interval, unless the events are sampled */
 	uint64_t sample_limit;
 	bool is_recorded; /* into a raw file */
+	bool reads_resctrl; /* the caller does, so its events may be asked for */
 	bool totals_only; /* refuse sampled events */
 
 	uint32_t rotate; /* as &perfgroup_create.rotate_ns */

@@ -12,13 +12,28 @@
 #define THROTTLED_MEMBER (UINT32_MAX - 1)
 #define WAIT_SQUARES_MEMBER (UINT32_MAX - 2)
 
-/* Times in nanoseconds that the command measures itself. */
+/* What the command measures itself: times in nanoseconds, and then resctrl's bytes. */
 enum event_tool {
 	TOOL_NONE,
 	TOOL_DURATION_TIME,
 	TOOL_USER_TIME,
 	TOOL_SYSTEM_TIME,
+	TOOL_LLC_OCCUPANCY,
+	TOOL_MBM_TOTAL_BYTES,
+	TOOL_MBM_LOCAL_BYTES,
 };
+
+#define NR_RESCTRL_TOOLS 3
+
+static inline bool tool_is_resctrl(unsigned int tool)
+{
+	return tool - TOOL_LLC_OCCUPANCY < NR_RESCTRL_TOOLS;
+}
+
+static inline bool tool_is_time(unsigned int tool)
+{
+	return tool && !tool_is_resctrl(tool);
+}
 
 struct description_event {
 	const char *name;
@@ -119,6 +134,15 @@ static inline bool description_is_by_process(const struct description *desc)
 static inline bool description_is_by_task(const struct description *desc)
 {
 	return desc->split == PERFGROUP_SPLIT_THREADS || description_is_by_process(desc);
+}
+
+static inline bool description_has_resctrl(const struct description *desc)
+{
+	for (size_t i = 0; i < desc->nr_events; i++) {
+		if (tool_is_resctrl(desc->events[i].tool))
+			return true;
+	}
+	return false;
 }
 
 /* The index of the group with @id, or the number of groups if there is none. */

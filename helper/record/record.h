@@ -20,6 +20,7 @@ enum record_type {
 	RECORD_CLOCKS, /* struct record_clocks */
 	RECORD_TRIGGER, /* a u64 time since the start, and text */
 	RECORD_PAUSED, /* a u64: perfgroup_status.paused_ns */
+	RECORD_RESCTRL, /* struct record_resctrl */
 };
 
 /* Well beyond ESTIMATE_REACH_NS, and the time for which the module gathers samples. */
@@ -55,6 +56,32 @@ struct record_start {
 struct record_end {
 	uint64_t user_ns;
 	uint64_t system_ns;
+};
+
+enum resctrl_flag {
+	RESCTRL_UNAVAILABLE = 1 << 0, /* none of its files has a number now */
+	RESCTRL_PARTIAL = 1 << 1, /* some have none */
+	RESCTRL_GAP = 1 << 2, /* since the last record, a counter was reset or removed */
+	RESCTRL_STRAYED = 1 << 3, /* since then, the group has not had just the wanted threads */
+};
+
+/* The flags that tell of something that has happened, and not of a state. */
+#define RESCTRL_EVENTS (RESCTRL_GAP | RESCTRL_STRAYED)
+
+#define RESCTRL_NO_CPU UINT16_MAX
+#define RESCTRL_MAX_FIGURES 1024
+
+/* One event in one L3 cache. */
+struct resctrl_figure {
+	uint64_t value; /* a level, or the total over the time that has been counted */
+	uint16_t tool; /* enum event_tool */
+	uint16_t cpu; /* one that is behind the cache */
+	uint32_t flags; /* enum resctrl_flag */
+};
+
+struct record_resctrl {
+	uint64_t time_ns;
+	struct resctrl_figure figures[];
 };
 
 #endif

@@ -54,6 +54,9 @@ static bool sieve_sample(struct sieve *sieve, struct perfgroup_sample *sample)
 	sieve->nr_values = 0;
 	if (sample->source == PERFGROUP_SOURCE_CGROUP && !sieve_wants_cgroup(sieve, sample))
 		return false;
+	if (sample->source == PERFGROUP_SOURCE_EXITED && sample->key &&
+	    !tfind(&sample->key, &sieve->keys, compare_keys))
+		return false;
 	sieve->nr_values = sample->nr_values;
 	for (size_t i = 0; i < sample->nr_values; i++) {
 		struct perfgroup_value *value = &sample->values[i];
@@ -191,6 +194,25 @@ static void sieve_read(struct sieve *sieve, const struct record_read *read, size
 	}
 }
 
+static void sieve_resctrl(struct sieve *sieve, const void *data, size_t size)
+{
+	const struct description *desc = sieve->desc;
+
+	strbuf_add(&sieve->record, data, size);
+	for (size_t at = sizeof(struct record_resctrl);
+	     at + sizeof(struct resctrl_figure) <= sieve->record.length;
+	     at += sizeof(struct resctrl_figure)) {
+		struct resctrl_figure *figure = (void *)(sieve->record.data + at);
+		bool is_wanted = false;
+
+		for (size_t i = 0; i < desc->nr_events; i++)
+			is_wanted |= desc->events[i].tool == figure->tool &&
+				     sieve->new_ids[i] != HIDDEN_MEMBER;
+		if (!is_wanted)
+			figure->value = 0;
+	}
+}
+
 /**
  * sieve_put() - the record_handler of a struct sieve
  */
@@ -203,6 +225,8 @@ void sieve_put(void *self, enum record_type type, const void *data, size_t size)
 		sieve_datagram(sieve, data);
 	else if (type == RECORD_BASELINE || type == RECORD_FINAL)
 		sieve_read(sieve, data, size);
+	else if (type == RECORD_RESCTRL)
+		sieve_resctrl(sieve, data, size);
 	else
 		strbuf_add(record, data, size);
 	if (record->length || !size)

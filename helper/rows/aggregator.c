@@ -61,7 +61,8 @@ void aggregator_add_rows(const struct aggregator *agg, struct row_set *set)
 static bool is_superseded(struct delta *const *deltas, size_t n, size_t nr)
 {
 	for (size_t later = n + 1; later < nr; later++) {
-		if (deltas[later]->source == deltas[n]->source)
+		if (deltas[later]->source == deltas[n]->source &&
+		    deltas[later]->group == deltas[n]->group)
 			return true;
 	}
 	return false;
@@ -183,7 +184,7 @@ static bool aggregator_has_only_zeroes(const struct aggregator *agg, const struc
 
 		/* Time passes for the idle too, and only the final total has a command's times. */
 		if (agg->desc->events[i].tool == TOOL_DURATION_TIME ||
-		    (agg->desc->events[i].tool && cell->has_hole))
+		    (tool_is_time(agg->desc->events[i].tool) && cell->has_hole))
 			continue;
 		if (cell->nr && (!wide_is_zero(cell->sum.scaled) || cell->flags & ~ROW_ABSENT ||
 				 cell_status(cell) != STATUS_OK))
@@ -202,7 +203,7 @@ static uint64_t aggregator_duration(const struct aggregator *agg, struct delta *
 	uint64_t step = agg->shared.span_ns, least = agg->head.span_ns;
 	const struct aggr_id *aggr = agg->head.aggr;
 
-	if (!agg->batch->number || !nr || !deltas[0]->cpus || aggr->kind == AGGR_CPU)
+	if (!agg->batch->number || !nr || !deltas[nr - 1]->cpus || aggr->kind == AGGR_CPU)
 		return agg->head.span_ns;
 	for (size_t n = 0; n < nr; n++)
 		least = min_u64(least, sub_or_zero(deltas[n]->span, agg->batch->paused_ns));
@@ -220,7 +221,7 @@ static void aggregator_fill_tools(struct aggregator *agg, uint64_t duration)
 		struct cell *cell = &agg->cells[i];
 		uint64_t ns = duration;
 
-		if (!tool)
+		if (!tool_is_time(tool))
 			continue;
 		*cell = (struct cell){ .nr = 1, .nr_cpus = 1, .sum.enabled.low = ns ?: 1 };
 		if (times && (tool == TOOL_USER_TIME || tool == TOOL_SYSTEM_TIME)) {
@@ -258,7 +259,8 @@ static void aggregator_make_head(struct aggregator *agg, struct delta *const *de
 	    aggregator_has_all_cpus(agg, row->aggr))
 		row->flags &= ~(ROW_PARTIAL | ROW_UNCOUNTED);
 	for (size_t n = 0; n < nr; n++) {
-		row->flags |= deltas[n]->flags & ~(ROW_THROTTLED | ROW_BASELINE);
+		if (!(deltas[n]->flags & ROW_OF_EVENT))
+			row->flags |= deltas[n]->flags & ~(ROW_THROTTLED | ROW_BASELINE);
 		row->missed += deltas[n]->missed;
 		row->lost += deltas[n]->lost;
 		gone += !!(deltas[n]->flags & ROW_GONE);
@@ -425,7 +427,7 @@ struct aggregator *aggregator_new(struct context *ctx, const struct description 
 		return NULL;
 	*agg = (struct aggregator){ .ctx = ctx, .desc = desc, .config = *config };
 	for (size_t i = 0; i < desc->nr_events; i++) {
-		agg->has_tools |= desc->events[i].tool;
+		agg->has_tools |= tool_is_time(desc->events[i].tool);
 		agg->has_core_sums |= desc->events[i].per_core;
 	}
 	return agg;

@@ -17,7 +17,7 @@ struct aggregator {
 	struct context *ctx;
 	const struct description *desc;
 	struct aggregator_config config;
-	bool has_tools; /* some event is a tool event */
+	bool has_tools; /* some event is a time that the command measures */
 	bool has_core_sums; /* some event has percore */
 	uint32_t nr_places; /* how often a place's CPUs have been counted */
 	uint32_t *cpu_marks; /* by CPU and event: the last @nr_places that had them */

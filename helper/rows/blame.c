@@ -6,6 +6,7 @@
 #include <search.h>
 
 #include "record/decoder.h"
+#include "record/cgroup_names.h"
 #include "rows/blame.h"
 #include "rows/occupancy.h"
 
@@ -27,6 +28,7 @@ struct blame {
 	const char *victim;
 	uint32_t pid; /* of the victim, unless that is a cgroup */
 	size_t event; /* wait-clock */
+	const char *label; /* or NULL; @victim becomes the path of the cgroup that has it */
 	struct pipeline *pipeline;
 	struct decoder decoder;
 	bool has_ended;
@@ -107,6 +109,19 @@ static void blame_find_members(struct blame *blame, const struct perfgroup_sampl
 	blame->squares_member = squares;
 }
 
+static void blame_look_for_label(struct blame *blame, const char *path)
+{
+	struct strbuf scratch = STRBUF(blame->ctx);
+
+	if (!streq(path, blame->victim) && cgroup_has_label(&scratch, path, blame->label)) {
+		if (blame->own.aggr.name)
+			ctx_fail(blame->ctx, -EINVAL, "'%s' is both %s and %s: give a path",
+				 blame->label, blame->victim, path);
+		blame->victim = ctx_strdup(blame->ctx, path);
+	}
+	strbuf_release(&scratch);
+}
+
 static void blame_take_sample(struct blame *blame, const struct perfgroup_sample *sample)
 {
 	const char *name = (const char *)&sample->values[sample->nr_values];
@@ -140,6 +155,8 @@ static void blame_take_sample(struct blame *blame, const struct perfgroup_sample
 		ctx_out_of_memory(blame->ctx);
 		return;
 	}
+	if (blame->label && aggr.kind == AGGR_CGROUP)
+		blame_look_for_label(blame, suspect->aggr.name);
 	if (blame_is_for(blame, &suspect->aggr)) {
 		suspect->occupant.role = ROLE_OWN;
 		if (!blame->own.aggr.name || aggr.tid == blame->pid)
@@ -227,7 +244,7 @@ static void blame_end_tick(void *data, const struct tick_summary *summary)
 /**
  * blame_new() - get ready for the records of a recording without a blame_find_obstacle()
  * @config: its range of time and its clock apply
- * @victim: a cgroup's path, or a pid
+ * @victim: a cgroup's path or cgroup_label(), or a pid
  *
  * Return: the blame, or NULL with the failure recorded.
  */
@@ -253,6 +270,7 @@ struct blame *blame_new(struct context *ctx, const struct description *desc,
 	*blame = (struct blame){
 		ctx, desc, victim, pid, find_wait_clock(desc), .own.occupant.role = ROLE_OWN
 	};
+	blame->label = cgroup_is_label(victim) ? victim : NULL;
 	decoder_init(ctx, &blame->decoder);
 	blame->pipeline = pipeline_new(ctx, desc, &stages, &ops, blame);
 	return blame->pipeline ? blame : NULL;

@@ -35,6 +35,8 @@ void cell_add_news(struct cell *cell, const struct counts *counts, const struct 
 	if (!(counts->state | delta->flags))
 		return;
 	cell->needs_judging = true;
+	if (delta->flags & ROW_OF_EVENT)
+		cell->flags |= delta->flags & ~ROW_OF_EVENT;
 	if (counts->state > PERFGROUP_STATE_GONE) {
 		cell->sum.state = max_u64(cell->sum.state, counts->state);
 		cell->apart = true;

@@ -60,6 +60,7 @@ enum row_flag {
 	ROW_UNPLACED = 1 << 20, /* the topology lacks its CPUs */
 	ROW_BASELINE = 1 << 21, /* of a delta: all that was counted before the reader came */
 	ROW_UNSURE = 1 << 22, /* it is partial although it may have all its CPUs */
+	ROW_OF_EVENT = 1 << 23, /* of a delta: its flags are not for its aggr_id's other events */
 };
 
 #define ROW_SHORT (ROW_OPENED_LATE | ROW_UNCOUNTED | ROW_CUT)

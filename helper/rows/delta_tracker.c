@@ -305,7 +305,7 @@ struct delta_tracker *delta_tracker_new(struct context *ctx, const struct descri
 		.start = timeline->start,
 		.timeline = timeline,
 		.queue = queue,
-		.placement = { ctx, desc, cgroup_filter_new(ctx, desc), config->cpus },
+		.placement = { ctx, desc, cgroup_filter_new(ctx, desc), config->cpus, config->own },
 		.groups = ctx_alloc(ctx, desc->nr_groups * sizeof(*tracker->groups)),
 		.delta = ctx_alloc(ctx, sizeof(struct delta) +
 						PERFGROUP_MAX_MEMBERS * sizeof(struct counts)),

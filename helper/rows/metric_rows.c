@@ -39,7 +39,7 @@ static bool metric_value(void *data, size_t event, double *value)
 	if (reading->metric->is_per_time)
 		*value += cell->stood_still * info->scale;
 	/* As in perf, a metric has the tool events in seconds. */
-	if (info->tool)
+	if (tool_is_time(info->tool))
 		*value /= NS_PER_SEC;
 	if (event == reading->nudged)
 		*value += reading->nudge;

@@ -5,7 +5,9 @@
  *	delta_tracker	decodes it, and subtracts each source's previous sample
  *	reorder_queue	holds the deltas until their tick is complete
  *	timeline	says what time the tick covers, and what it lacks
+ *	own		takes children's counts off their cgroups; only if that is asked for
  *	interpolator	values time off the PMU at the rate round it
+ *	resctrl		adds the cache's and the memory bus's figures, which the command has read
  *	slicer, sum	leave ticks out, and add them up; only if that is asked for
  *	aggregator	adds up the tick's deltas for each CPU, task or cgroup
  *	metric_rows	computes the metrics from those sums
@@ -13,8 +15,10 @@
 #include "record/interval_limit.h"
 #include "rows/interpolator.h"
 #include "rows/metric_rows.h"
+#include "rows/own.h"
 #include "rows/pipeline.h"
 #include "rows/ranking.h"
+#include "rows/resctrl.h"
 
 /* For how long totals keep a thread or cgroup that is gone, so that a scrape sees its last counts. */
 #define KEEP_GONE_NS (120 * NS_PER_SEC)
@@ -37,7 +41,9 @@ struct pipeline {
 	struct delta_tracker *tracker;
 	struct reorder_queue *queue;
 	struct timeline timeline;
+	struct own *own; /* or NULL */
 	struct interpolator *interpolator;
+	struct resctrl_rows *resctrl; /* or NULL */
 	struct slicer slicer;
 	struct sum total; /* for a summary, or for a reader of totals */
 	struct aggregator *aggregator;
@@ -187,7 +193,12 @@ static void pipeline_end_slice(struct pipeline *pipeline, bool is_last)
 static void pipeline_slice(struct pipeline *pipeline, const struct tick_batch *batch)
 {
 	struct slicer *slicer = &pipeline->slicer;
+	struct tick_batch all;
 
+	if (pipeline->resctrl) {
+		all = resctrl_rows_add(pipeline->resctrl, batch);
+		batch = &all;
+	}
 	if (!pipeline->is_sliced) {
 		pipeline_pass_tick(pipeline, batch, STATISTIC_NONE);
 		return;
@@ -223,6 +234,8 @@ static void pipeline_pass_held(struct pipeline *pipeline, bool is_due)
 static void pipeline_take_tick(struct pipeline *pipeline, struct tick_batch *batch)
 {
 	timeline_place(&pipeline->timeline, delta_tracker_state(pipeline->tracker), batch);
+	if (pipeline->own)
+		own_subtract(pipeline->own, batch);
 	if (pipeline->interpolator && interpolator_hold(pipeline->interpolator, batch))
 		pipeline_pass_held(pipeline, false);
 	else
@@ -338,6 +351,10 @@ int pipeline_feed(struct pipeline *pipeline, enum record_type type, const void *
 {
 	if (type == RECORD_START && size < sizeof(struct record_start))
 		return ctx_fail(pipeline->ctx, -EBADMSG, "the samples are damaged");
+	if (type == RECORD_RESCTRL && pipeline->resctrl) {
+		resctrl_rows_feed(pipeline->resctrl, data, size);
+		return ctx_error(pipeline->ctx);
+	}
 	if (type == RECORD_START)
 		pipeline_start(pipeline, data);
 	timeline_take_record(&pipeline->timeline, type, data, size);
@@ -411,6 +428,10 @@ struct pipeline *pipeline_new(struct context *ctx, const struct description *des
 			     config->deltas.totals,
 		.queue = reorder_queue_new(ctx, desc),
 		.timeline = { ctx, desc, &pipeline->start, config->clock },
+		.own = config->deltas.own ? own_new(ctx, desc) : NULL,
+		.resctrl = description_has_resctrl(desc) ?
+				   resctrl_rows_new(ctx, desc, config->deltas.cpus.topology) :
+				   NULL,
 		.slicer = { *slice, &pipeline->start, empty },
 		.total = empty,
 		.aggregator = aggregator_new(ctx, desc, &rows),
@@ -436,6 +457,8 @@ void pipeline_free(struct pipeline *pipeline)
 		return;
 	delta_tracker_free(pipeline->tracker);
 	reorder_queue_free(pipeline->queue);
+	own_free(pipeline->own);
+	resctrl_rows_free(pipeline->resctrl);
 	interpolator_free(pipeline->interpolator);
 	sum_release(&pipeline->slicer.slice);
 	sum_release(&pipeline->total);

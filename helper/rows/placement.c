@@ -63,11 +63,15 @@ static enum cgroup_match placement_choose_kind(const struct placement *placement
 		aggr->kind = AGGR_PROCESS;
 	} else if (source->id.kind == PERFGROUP_SOURCE_EXITED) {
 		aggr->kind = AGGR_EXITED;
+		if (desc->split == PERFGROUP_SPLIT_CGROUPS && !placement->wants_all_cgroups)
+			return CGROUP_UNWANTED;
 	} else if (source->id.kind == PERFGROUP_SOURCE_CGROUP) {
 		aggr->kind = AGGR_CGROUP;
-		return source_update_name(placement->ctx, source, sample) ?
-			       cgroup_filter_match(placement->filter, aggr->name) :
-			       CGROUP_UNWANTED;
+		if (!source_update_name(placement->ctx, source, sample))
+			return CGROUP_UNWANTED;
+		return cgroup_filter_match(placement->filter, aggr->name) ?:
+			       placement->wants_all_cgroups		  ? CGROUP_MATCHED :
+									    CGROUP_UNWANTED;
 	}
 	return CGROUP_MATCHED;
 }
@@ -91,7 +95,7 @@ enum cgroup_match placement_take_source(const struct placement *placement, struc
 				(desc->interval || (cpu < 0 && cpu_view_divides(view)));
 	source->is_left_out = !placement_wants_cpu(placement, cpu);
 	if (view->topology && source->aggr.kind != AGGR_HIDDEN &&
-	    !(placement_divides(placement, source) && desc->split == PERFGROUP_SPLIT_CGROUPS))
+	    !(placement_divides(placement, source) && !description_is_by_task(desc)))
 		placement_locate(placement, source, cpu, &source->aggr);
 	if (source->is_left_out)
 		return CGROUP_UNWANTED;

@@ -18,6 +18,7 @@ struct placement {
 	const struct description *desc;
 	struct cgroup_filter *filter;
 	struct cpu_view view;
+	bool wants_all_cgroups;
 };
 
 enum cgroup_match placement_take_source(const struct placement *placement, struct source *source,

@@ -85,6 +85,9 @@ static void part_add_member(struct delta *part, const struct delta *delta, size_
 	struct counts *sum = &part->counts[i];
 	double off = counts_off_ns(counts);
 
+	/* A level that could not be read is not 0, and the next one makes up for it. */
+	if (level && (wide_is_zero(sum->running) || (off && wide_is_zero(counts->running))))
+		*sum = (struct counts){ .state = sum->state };
 	if (level)
 		sum->count = sum->scaled = (struct wide){};
 	counts_add(sum, counts);

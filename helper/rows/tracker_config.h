@@ -6,6 +6,7 @@
 
 struct delta_tracker_config {
 	struct cpu_view cpus;
+	bool own; /* all cgroups have deltas, wanted or not, and so have the sums of removed ones */
 	bool in_one_tick; /* totals wait for the end, also those of threads and cgroups that are gone */
 	bool totals; /* rows are totals since the groups were made, and come at pipeline_show_totals() */
 };

@@ -150,7 +150,8 @@ void tracker_take_end(struct delta_tracker *tracker, const struct record_end *ti
 		tracker->unseen = sub_or_zero(tracker->unseen, 1);
 	}
 	for (source = tracker->sources.first; source; source = source->next) {
-		if (source->id.kind == PERFGROUP_SOURCE_EXITED && source->finished)
+		if (source->id.kind == PERFGROUP_SOURCE_EXITED && source->finished &&
+		    source->wanted)
 			tracker_close_exited(tracker, source);
 	}
 	if (tracker->unseen)

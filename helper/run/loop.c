@@ -74,8 +74,10 @@ static void loop_read_signals(void)
 
 static void loop_switch_groups(bool on)
 {
-	if (loop.counting)
-		device_switch_all(loop.ctx, loop.counting, on ? SWITCH_ON : SWITCH_OFF);
+	if (!loop.counting)
+		return;
+	device_switch_all(loop.ctx, loop.counting, on ? SWITCH_ON : SWITCH_OFF);
+	monitor_switch(loop.monitor, on);
 }
 
 static void loop_take_request(void)
@@ -107,6 +109,15 @@ void loop_stop_counting(void)
 {
 	loop_switch_groups(false);
 	loop.counting = NULL;
+}
+
+/**
+ * loop_close_monitor() - at the end of a run, however it has ended
+ */
+void loop_close_monitor(void)
+{
+	monitor_close(loop.monitor);
+	loop.monitor = NULL;
 }
 
 /**

@@ -6,6 +6,7 @@
 
 #include "record/description.h"
 #include "run/control.h"
+#include "run/monitor.h"
 #include "run/workload.h"
 #include "run/writer.h"
 
@@ -32,6 +33,7 @@ struct loop {
 	/* Of the present run. */
 	struct workload command; /* all zeroes without one */
 	const struct description *counting; /* the groups to disable, or NULL */
+	struct monitor *monitor; /* is switched with them; or NULL */
 	uint64_t deadline; /* or UINT64_MAX */
 	enum ending ending;
 	bool obeys; /* the control is read; requests wait in it between runs */
@@ -50,6 +52,7 @@ void loop_note(const char *text);
 bool loop_await_start(uint64_t delay);
 void loop_count(const struct description *desc, uint64_t start);
 void loop_stop_counting(void);
+void loop_close_monitor(void);
 bool loop_end_command(void);
 void loop_await_command(void);
 

@@ -87,8 +87,10 @@ static enum ending session_ending(struct session *session)
 static void session_catch_up(struct session *session)
 {
 	for (size_t steps = 0; steps < READER_BURST; steps++) {
-		if (outlet_is_blocked(session->outlet) || !reader_step(&session->reader) ||
-		    (loop.command.pid && loop_poll(NULL, 0, 0)))
+		if (outlet_is_blocked(session->outlet))
+			return;
+		monitor_step(loop.monitor);
+		if (!reader_step(&session->reader) || (loop.command.pid && loop_poll(NULL, 0, 0)))
 			return;
 	}
 }
@@ -121,7 +123,9 @@ enum ending session_run(struct session *session)
 
 		waits[SAMPLES].fd = is_blocked ? -1 : reader_fd(reader);
 		if (loop_poll(waits, ARRAY_SIZE(waits),
-			      is_blocked ? UINT64_MAX : reader_deadline(reader)))
+			      is_blocked ? UINT64_MAX :
+					   min_u64(reader_deadline(reader),
+						   monitor_deadline(loop.monitor))))
 			return loop.ending;
 		/* Once a group has ended the device stays readable, so the reader asks by the clock. */
 		if (waits[DEVICE].revents) {

@@ -123,17 +123,28 @@ static char *find_mount(struct context *ctx, const char *type)
 }
 
 /**
+ * sysfs_mount() - where a filesystem of @type is mounted, or else its @usual place below /sys
+ * @proof: a name that it has at its top
+ */
+char *sysfs_mount(struct context *ctx, const char *usual, const char *proof, const char *type)
+{
+	char *path = sysfs_path(ctx, "%s", usual);
+
+	if (file_exists(ctx_printf(ctx, "%s/%s", path, proof)) || secure_getenv("SYSFS_PATH"))
+		return path;
+	return find_mount(ctx, type) ?: path;
+}
+
+/**
  * tracefs_events() - tracefs's events directory, or NULL unless it is mounted and ours to read
  */
 char *tracefs_events(struct context *ctx)
 {
-	char *path = sysfs_path(ctx, "kernel/tracing/events");
+	char *path = ctx_printf(ctx, "%s/events",
+				sysfs_mount(ctx, "kernel/tracing", "events", "tracefs"));
 
 	if (!file_exists(path))
 		path = sysfs_path(ctx, "kernel/debug/tracing/events");
-	if (!file_exists(path) && !secure_getenv("SYSFS_PATH"))
-		path = ctx_printf(ctx, "%s/events",
-				  find_mount(ctx, "tracefs") ?: "/sys/kernel/tracing");
 	return file_exists(path) ? path : NULL;
 }
 

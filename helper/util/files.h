@@ -9,6 +9,7 @@ bool file_exists(const char *path);
 bool file_read(const char *path, size_t limit, struct strbuf *text);
 char *file_value(struct context *ctx, const char *path);
 struct strvec file_list(struct context *ctx, const char *directory);
+char *sysfs_mount(struct context *ctx, const char *usual, const char *proof, const char *type);
 char *tracefs_events(struct context *ctx);
 char *cgroup_root(struct context *ctx);
 

@@ -75,6 +75,13 @@ static inline void strbuf_string(struct strbuf *buf, const char *string)
 	strbuf_add(buf, string, strlen(string));
 }
 
+/* Frees what ctx_strdup() or ctx_printf() has made. Without memory that was a constant. */
+static inline void string_release(const char *string)
+{
+	if (*string)
+		ctx_release(string);
+}
+
 static inline void strbuf_u64(struct strbuf *buf, uint64_t number)
 {
 	strbuf_wide(buf, (struct wide){ .low = number });

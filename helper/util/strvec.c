@@ -15,6 +15,17 @@ void strvec_add(struct context *ctx, struct strvec *vec, const char *word)
 }
 
 /**
+ * strvec_release() - free the strings and their array, for code that runs at each tick
+ */
+void strvec_release(struct strvec *vec)
+{
+	while (vec->nr)
+		string_release(vec->item[--vec->nr]);
+	ctx_release(vec->item);
+	vec->item = NULL;
+}
+
+/**
  * strvec_has() - whether @word is one of the strings
  */
 bool strvec_has(const struct strvec *vec, const char *word)

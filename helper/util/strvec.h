@@ -11,6 +11,7 @@ struct strvec {
 };
 
 void strvec_add(struct context *ctx, struct strvec *vec, const char *word);
+void strvec_release(struct strvec *vec);
 int strvec_split(struct context *ctx, struct strvec *vec, const char *line);
 void strvec_quote(struct strbuf *buf, const char *word);
 void strvec_join(struct strbuf *buf, const struct strvec *vec);

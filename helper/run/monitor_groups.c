@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Resctrl counts a thread in one monitoring group only, and moving it takes it from any other without
+ * a word. So this looks first, under the lock that resctrl's users share, and looks again from time to time.
+ */
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "run/monitor_groups.h"
+#include "util/files.h"
+
+/* With the owner's pid, for people. Whether it lives is told by its lock: pids are used again. */
+#define GROUP_NAME "perfgroup-%d-XXXXXX"
+#define GROUP_PATTERN "perfgroup-[0-9]*-??????"
+
+#define LOCK_PATIENCE_MS 5000
+#define MAX_LIST_BYTES (64 << 20)
+
+/* A thread that starts another before it has been moved calls for one more pass. */
+#define MAX_PASSES 100
+
+static int compare_tids(const void *left, const void *right)
+{
+	return compare_u64(*(const int32_t *)left, *(const int32_t *)right);
+}
+
+static bool tids_have(const struct tids *tids, int32_t tid)
+{
+	return tids->nr && bsearch(&tid, tids->tid, tids->nr, sizeof(tid), compare_tids);
+}
+
+static void tids_sort(struct tids *tids)
+{
+	if (tids->nr)
+		qsort(tids->tid, tids->nr, sizeof(*tids->tid), compare_tids);
+}
+
+static bool thread_exists(int32_t tid)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", tid);
+	return file_exists(path);
+}
+
+/* Returns 0 or an errno. */
+static int thread_move(struct context *ctx, int32_t tid, const char *directory)
+{
+	char *path = ctx_printf(ctx, "%s/tasks", directory);
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int error = fd < 0 || dprintf(fd, "%d", tid) < 0 ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	string_release(path);
+	return error;
+}
+
+/* Returns the descriptor of a directory that nobody else has locked, or -1 with errno set. */
+static int directory_lock(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), error;
+
+	if (fd < 0 || !flock(fd, LOCK_EX | LOCK_NB))
+		return fd;
+	error = errno;
+	close(fd);
+	errno = error;
+	return -1;
+}
+
+/* Signals are blocked by now, so the wait has to end by itself. */
+static int groups_lock_root(const struct monitor_groups *groups)
+{
+	int fd;
+
+	for (int ms = 0; (fd = directory_lock(groups->root)) < 0; ms++) {
+		if (errno != EWOULDBLOCK)
+			return ctx_fail(groups->ctx, -errno, "cannot open %s: %m", groups->root);
+		if (ms == LOCK_PATIENCE_MS)
+			return ctx_fail(groups->ctx, -EBUSY,
+					"another program keeps %s locked: 'lslocks' names it",
+					groups->root);
+		usleep(1000);
+	}
+	return fd;
+}
+
+/* Removes the groups in @control that a perfgroup has left when it was killed. */
+static void groups_sweep(struct context *ctx, const char *control)
+{
+	struct strvec names = file_list(ctx, ctx_printf(ctx, "%s/mon_groups", control));
+
+	for (size_t i = 0; i < names.nr; i++) {
+		const char *path = ctx_printf(ctx, "%s/mon_groups/%s", control, names.item[i]);
+		int fd = fnmatch(GROUP_PATTERN, names.item[i], 0) ? -1 : directory_lock(path);
+
+		if (fd < 0)
+			continue;
+		rmdir(path);
+		close(fd);
+	}
+}
+
+static void groups_fail(const struct monitor_groups *groups, int error, const char *doing)
+{
+	struct context *ctx = groups->ctx;
+	const char *why = strerror(error);
+
+	if (error == EACCES || error == EPERM) {
+		ctx_fail(ctx, -error, "cannot %s in %s: run as root", doing, groups->root);
+		return;
+	}
+	if (error == ENOSPC)
+		why = "all monitoring ids are in use: remove some mon_groups, or use -a";
+	else if (error == EBUSY)
+		why = "the free monitoring ids are waiting for their cache lines to go: try again later";
+	ctx_fail(ctx, -error, "cannot %s in %s: %s (resctrl says: %s)", doing, groups->root, why,
+		 file_value(ctx, ctx_printf(ctx, "%s/info/last_cmd_status", groups->root)) ?: "");
+}
+
+/* Our group below a control group. NULL with the failure recorded. */
+static const struct monitor_group *groups_get(struct monitor_groups *groups, const char *control)
+{
+	struct monitor_group *group;
+	char *path;
+
+	for (size_t i = 0; i < groups->nr; i++) {
+		if (streq(groups->group[i].control, control))
+			return &groups->group[i];
+	}
+	path = ctx_printf(groups->ctx, "%s/mon_groups/" GROUP_NAME, control, getpid());
+	group = APPEND(groups->ctx, groups->group, groups->nr);
+	if (!group)
+		return NULL;
+	if (!mkdtemp(path)) {
+		groups->nr--;
+		groups_fail(groups, errno, "make a monitoring group");
+		return NULL;
+	}
+	*group = (struct monitor_group){ control, path, directory_lock(path) };
+	if (group->fd < 0)
+		groups_fail(groups, errno, "lock a monitoring group");
+	return group;
+}
+
+static bool groups_own(const struct monitor_groups *groups, const char *name)
+{
+	for (size_t i = 0; i < groups->nr; i++) {
+		if (streq(strrchr(groups->group[i].path, '/') + 1, name))
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether it had to be moved. It stays in its control group, and so keeps its allocation. */
+static bool groups_take_thread(struct monitor_groups *groups, int32_t tid, const char **rival)
+{
+	struct context *ctx = groups->ctx;
+	struct strbuf text = STRBUF(ctx);
+	const struct monitor_group *group;
+	char *monitor;
+	int error;
+
+	/* The file has "res:CONTROL\nmon:MONITOR\n", and neither name can hold a line end. */
+	file_read(ctx_printf(ctx, "/proc/%d/cpu_resctrl_groups", tid), 4096, &text);
+	monitor = strstr(strbuf_finish(&text), "\nmon:");
+	if (!monitor) {
+		if (thread_exists(tid))
+			ctx_fail(ctx, -ENOENT, "cannot tell which resctrl group thread %d is in",
+				 tid);
+		return false;
+	}
+	*monitor = 0;
+	monitor += strlen("\nmon:");
+	monitor[strcspn(monitor, "\n")] = 0;
+	if (*monitor) {
+		if (groups_own(groups, monitor))
+			return false;
+		*rival = monitor;
+		PUSH(ctx, groups->strays.tid, groups->strays.nr, tid);
+		return false;
+	}
+	group = groups_get(groups,
+			   ctx_printf(ctx, "%s/%s", groups->root, text.data + strlen("res:")));
+	error = group ? thread_move(ctx, tid, group->path) : 0;
+	if (error && error != ESRCH)
+		groups_fail(groups, error, ctx_printf(ctx, "move thread %d", tid));
+	return !ctx_error(ctx);
+}
+
+/* Returns whether any thread had to be moved. */
+static bool groups_take_target(struct monitor_groups *groups, const struct plan *plan,
+			       const char **rival)
+{
+	const int32_t *pids = plan->spec.command ? &plan->command_pid : plan->spec.pids;
+	struct context *ctx = groups->ctx;
+	bool has_moved = false;
+
+	groups->strays.nr = 0;
+	for (size_t i = 0; i < plan->request.nr_pids; i++) {
+		struct strvec threads = {};
+
+		if (plan->request.target == PERFGROUP_TARGET_THREADS)
+			has_moved |= groups_take_thread(groups, pids[i], rival);
+		else
+			threads = file_list(ctx, ctx_printf(ctx, "/proc/%d/task", pids[i]));
+		for (size_t n = 0; n < threads.nr && !ctx_error(ctx); n++)
+			has_moved |= groups_take_thread(
+				groups, (int32_t)strtol(threads.item[n], NULL, 10), rival);
+	}
+	return has_moved;
+}
+
+/* Appends the threads that are in one of our groups. One that somebody has removed has none. */
+static void group_list(struct context *ctx, const struct monitor_group *group, struct tids *tids)
+{
+	char *path = ctx_printf(ctx, "%s/tasks", group->path), *at;
+	struct strbuf text = STRBUF(ctx);
+	int32_t tid;
+
+	file_read(path, MAX_LIST_BYTES, &text);
+	for (at = strbuf_finish(&text); (tid = (int32_t)strtol(at, &at, 10));)
+		PUSH(ctx, tids->tid, tids->nr, tid);
+	strbuf_release(&text);
+	string_release(path);
+}
+
+static void groups_fill(struct monitor_groups *groups, const struct plan *plan)
+{
+	struct context *ctx = groups->ctx;
+	const char *rival = NULL;
+
+	for (int pass = 0; groups_take_target(groups, plan, &rival); pass++) {
+		if (pass == MAX_PASSES)
+			ctx_fail(ctx, -EAGAIN, "%s starts threads too fast for resctrl to follow",
+				 plan->desc.target);
+	}
+	for (size_t i = 0; i < groups->nr; i++)
+		group_list(ctx, &groups->group[i], &groups->members);
+	tids_sort(&groups->members);
+	if (ctx_error(ctx))
+		return;
+	if (!groups->nr && rival)
+		ctx_fail(
+			ctx, -EBUSY,
+			"%s is in resctrl's monitoring group '%s', and can be in only one: read that group's mon_data, or use -a",
+			plan->desc.target, rival);
+	else if (!groups->nr)
+		ctx_fail(ctx, -ESRCH, "%s has ended", plan->desc.target);
+	else if (rival)
+		ctx_note(
+			ctx,
+			"%zu threads stay in other monitoring groups, such as '%s', so resctrl's rows are partial",
+			groups->strays.nr, rival);
+}
+
+/**
+ * monitor_groups_open() - remove what killed runs have left, and take in the plan's tasks, if any
+ * @groups: zeroes but for @ctx and @root; needs monitor_groups_close() whatever this returns
+ *
+ * Return: 0 or a negative errno.
+ */
+int monitor_groups_open(struct monitor_groups *groups, const struct plan *plan)
+{
+	struct context *ctx = groups->ctx;
+	int lock = groups_lock_root(groups);
+	struct strvec controls;
+
+	if (lock < 0)
+		return lock;
+	controls = file_list(ctx, groups->root);
+	groups_sweep(ctx, groups->root);
+	for (size_t i = 0; i < controls.nr; i++)
+		groups_sweep(ctx, ctx_printf(ctx, "%s/%s", groups->root, controls.item[i]));
+	groups->inherits = plan->request.flags & PERFGROUP_CREATE_INHERIT;
+	if (plan->request.nr_pids)
+		groups_fill(groups, plan);
+	close(lock);
+	return ctx_error(ctx);
+}
+
+/* Resctrl has new threads inherit their group, wanted or not. Returns whether there were any. */
+static bool group_evict(struct monitor_groups *groups, const struct monitor_group *group,
+			struct tids *tids, size_t first)
+{
+	size_t nr = tids->nr;
+
+	tids->nr = first;
+	for (size_t i = first; i < nr; i++) {
+		if (tids_have(&groups->members, tids->tid[i]))
+			tids->tid[tids->nr++] = tids->tid[i];
+		else
+			thread_move(groups->ctx, tids->tid[i], group->control);
+	}
+	if (tids->nr < nr && !groups->said_uninvited)
+		ctx_note(
+			groups->ctx,
+			"resctrl has also counted a new thread or child until it was noticed, so those rows are flagged partial: -p counts them all");
+	groups->said_uninvited |= tids->nr < nr;
+	return tids->nr < nr;
+}
+
+/**
+ * monitor_groups_are_true() - whether just the wanted threads have been in them since the last call
+ */
+bool monitor_groups_are_true(struct monitor_groups *groups)
+{
+	struct tids now = {}, *strays = &groups->strays;
+	size_t nr_strays = strays->nr;
+	bool is_true = !nr_strays;
+
+	for (size_t i = 0; i < groups->nr; i++) {
+		size_t first = now.nr;
+
+		group_list(groups->ctx, &groups->group[i], &now);
+		if (!groups->inherits)
+			is_true &= !group_evict(groups, &groups->group[i], &now, first);
+	}
+	tids_sort(&now);
+	strays->nr = 0;
+	for (size_t i = 0; i < nr_strays; i++) {
+		if (!tids_have(&now, strays->tid[i]) && thread_exists(strays->tid[i]))
+			strays->tid[strays->nr++] = strays->tid[i];
+	}
+	for (size_t i = 0; i < groups->members.nr; i++) {
+		int32_t tid = groups->members.tid[i];
+
+		if (tids_have(&now, tid) || !thread_exists(tid))
+			continue;
+		PUSH(groups->ctx, strays->tid, strays->nr, tid);
+		if (!groups->said_taken)
+			ctx_note(
+				groups->ctx,
+				"another program has moved thread %d within resctrl, so resctrl's rows are partial",
+				tid);
+		groups->said_taken = true;
+	}
+	ctx_release(groups->members.tid);
+	groups->members = now;
+	return is_true && !strays->nr;
+}
+
+/**
+ * monitor_groups_close() - remove the groups, which leaves their threads in their control groups
+ */
+void monitor_groups_close(struct monitor_groups *groups)
+{
+	while (groups->nr) {
+		const struct monitor_group *group = &groups->group[--groups->nr];
+
+		rmdir(group->path);
+		close(group->fd);
+	}
+}
