@@ -115,7 +115,8 @@ opt/pg/lib/systemd/system/perfgroup.service 644
 opt/pg/lib/udev/rules.d/60-perfgroup.rules 644
 opt/pg/share/bash-completion/completions/perfgroup 644
 opt/pg/share/man/man1/perfgroup.1 644
-opt/pg/share/man/man3/libperfgroup.3 644"
+opt/pg/share/man/man3/libperfgroup.3 644
+opt/pg/share/perfgroup/prometheus-rules.yml 644"
 }
 
 has_paths_in_unit() {

@@ -122,6 +122,27 @@ is_steady() {
 	same "$(ls "$TEXTFILES")" $'clock.prom\njobs.prom'
 }
 
+has_pod_ratios() {
+	local pod='{namespace="shop",pod="web"}'
+
+	echo 'kube_pod_info{uid="0a1b2c3d-1111-2222-3333-444455556666",namespace="shop",pod="web"} 1' \
+		>"$TEXTFILES/kube.prom"
+	"$BIN/promtool" check metrics <"$WORK/pods-after.txt"
+	mv "$WORK/pods-before.txt" "$TEXTFILES/pods.prom"
+	await 'count_over_time(perfgroup_cgroup_info{container_id!="",qos="burstable"}[1m]) > 1'
+	mv "$WORK/pods-after.txt" "$TEXTFILES/pods.prom"
+	await "pod:perfgroup_ipc:rate5m$pod and on () pod:perfgroup_wait_share:rate5m"
+	between "$(value "pod:perfgroup_ipc:rate5m$pod")" 1.999 2.001
+	between "$(value 'cgroup:perfgroup_ipc:rate5m')" 1.999 2.001
+	between "$(value "pod:perfgroup_wait_share:rate5m$pod")" 0.4 0.55
+}
+
+sees_a_stopped_writer() {
+	replay 1 --clock monotonic
+	await 'ALERTS{alertname="PerfgroupWriterHasStopped",name="clock"}'
+	same "$(get "$PROMETHEUS/api/v1/rules" | jq -r '[.data.groups[].rules[].health] | unique[]')" ok
+}
+
 target x86
 "$VM/build.sh" x86
 need curl:curl jq:jq iproute2:ss
@@ -130,11 +151,15 @@ mkdir "$TEXTFILES"
 
 check "a guest records, and writes textfiles" records
 check "promtool accepts the output of watch, read and report" satisfies_promtool
+check "the rules pass their tests" "$BIN/promtool" test rules "$TOP/selftests/install/rules_test.yml"
 
 serve node_exporter "$BIN/prometheus-node-exporter" --collector.disable-defaults \
 	--collector.textfile --collector.textfile.directory="$TEXTFILES"
 EXPORTER=$PORT
 cat >"$WORK/prometheus.yml" <<END
+global:
+  evaluation_interval: 1s
+rule_files: ["$TOP/system/prometheus-rules.yml"]
 scrape_configs:
   - job_name: node
     scrape_interval: 1s
@@ -149,4 +174,6 @@ check "Prometheus stores hostile names, each with its own count" stores_names
 check "a removed cgroup's last counts stay for a scrape" keeps_removed_cgroups
 check "rate() gives the rate that was counted" has_rate
 check "no scrape saw a torn file or a falling counter" is_steady
+check "the rules give a pod's ratios under its name" has_pod_ratios
+check "the rules see a writer that has stopped" sees_a_stopped_writer
 finish

@@ -37,6 +37,21 @@ rmdir jobs/removed jobs/again
 work again 8
 sleep 3
 perfgroup read jobs --format prometheus >/tmp/out/read.txt
+
+# Two tasks of a pod share the CPU, and each does two "instructions" for each "cycle".
+pod=kubepods/burstable/pod0a1b2c3d-1111-2222-3333-444455556666/$(echo | sha256sum | cut -c1-64)
+mkdir -p "$pod"
+perfgroup create pods --for-each-cgroup 'kubepods.*' \
+	-e cpu-clock,wait-clock,syscalls:sys_enter_chdir/name=instructions/,syscalls:sys_enter_kill/name=cycles/
+perfgroup read pods --own --format prometheus >/tmp/out/pods-before.txt
+for _ in 1 2; do
+	# shellcheck disable=SC2016 # for the inner shell
+	sh -c 'echo $$ >"$0/cgroup.procs"; for i in $(seq 3000); do cd /; cd /; kill -0 $$; done' "$pod" &
+	tasks="${tasks:-} $!"
+done
+# shellcheck disable=SC2086 # a word each
+wait $tasks
+perfgroup read pods --own --format prometheus >/tmp/out/pods-after.txt
 kill "$exporter"
 wait "$exporter"
 wait "$recorder"
