@@ -30,6 +30,7 @@ jobs_of() {
 		if [[ $1 == x86-6.12-* ]]; then echo "$1:metrics-all"; else echo "$1:metrics"; fi
 		echo "$1":{lines,estimates,multiplex,outages,overflows,events} "library:$1"
 		[[ $1 != *-adl ]] || echo "$1:hybrid"
+		[[ $1 != *-skx ]] || echo "$1:resctrl"
 		;;
 	# The kernels that are built here have no memory cgroups and no NO_HZ_FULL.
 	busy) echo {x86,x86-6.12,x86-rt}:{busy,stall,quiet} ;;
@@ -58,7 +59,7 @@ programs_of() {
 		if [ "$KERNEL_ARCH" = x86 ]; then echo peer_test.sh; else echo cycles_test.sh; fi
 		;;
 	split)
-		echo {tasks,cgroups,kept,repeat}_test.sh
+		echo {tasks,cgroups,pods,kept,repeat}_test.sh
 		# It runs the command, which is too slow there for the job "module".
 		[ "$TARGET" != debug ] || echo property_test
 		# Its kernel has no time namespaces.
@@ -95,7 +96,7 @@ programs_of() {
 		# Before 6.2 perf does not multiplex the test module's core PMUs.
 		[ "$TARGET" = x86 ] || echo rotate_tasks_test
 		;;
-	events | lines | metrics | hybrid) echo "x86_$1_test.sh" ;;
+	events | lines | metrics | hybrid | resctrl) echo "x86_$1_test.sh" ;;
 	metrics-all) echo x86_metrics_test.sh ;;
 	estimates) echo rotate_cost_test estimates_test.sh ;;
 	*) die "a guest has no job called '$1'" ;;
@@ -131,7 +132,7 @@ guest() {
 	quiet) export CMDLINE='isolcpus=2,3 nohz_full=2,3' ;;
 	pmu) [ "$KERNEL_ARCH" != x86 ] || SMP=2 ;;
 	# The last CPU is a package of its own, and Alder Lake's only Atom. One more is possible.
-	outages | hybrid) export SMP=3 QEMU_FLAGS='-smp sockets=2,cores=2,maxcpus=4' ;;
+	outages | hybrid | resctrl) export SMP=3 QEMU_FLAGS='-smp sockets=2,cores=2,maxcpus=4' ;;
 	esac
 	case $2 in
 	torture) PARALLEL=1 TIMEOUT=7200 torture 1000000 20000 500 200 ;;

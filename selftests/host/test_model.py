@@ -57,7 +57,8 @@ def random_work(dice):
 class Scenario:
     """One machine, and the one group that is on it."""
 
-    def __init__(self, case, seed, target):
+    def __init__(self, case, seed, target, own=False):
+        self.own = own
         self.case, self.target = case, target
         self.dice = random.Random(f"{seed} {target}")
         self.machine = Machine(case, random_work(self.dice))
@@ -65,6 +66,8 @@ class Scenario:
         self.sleeps = []  # (when, for how long)
 
     def run(self, *args, statuses=(0,), **more):
+        if self.own and args[0] in ("stat", "watch", "report") and "raw" not in args:
+            args += ("--own",)
         self.machine.at(self.machine.now + 1, self.find_group)
         status, out, self.notes = self.machine.run(*args, **more)
         self.case.assertIn(status, statuses, (args, self.notes))
@@ -112,7 +115,8 @@ class Scenario:
 
     def threads_of(self, row):
         return [thread for thread in self.group.threads
-                if (thread.is_in(row["cgroup"]) if row.get("cgroup") else
+                if (thread.cgroup == row["cgroup"] if self.own else
+                    thread.is_in(row["cgroup"]) if row.get("cgroup") else
                     thread.tid == row["tid"] if row.get("tid") else
                     thread.pid == row["pid"] if row.get("pid") else True)]
 
@@ -179,14 +183,15 @@ class Views(Case):
         super().setUp()
         sysfs.write(self.sys, {"devices/system/cpu/online": "0-1"})
 
-    def each(self, view, targets=TARGETS):
+    def each(self, view, targets=TARGETS, with_own=True):
         checked = 0
         for seed in SEEDS:
-            for target in targets:
-                with self.subTest(seed=seed, target=target):
+            for target, own in [*((target, False) for target in targets),
+                                *[("--for-each-cgroup .*", True)] * with_own]:
+                with self.subTest(seed=seed, target=target, own=own):
                     for path in self.dir.glob("out*"):
                         path.unlink()
-                    checked += view(Scenario(self, seed, target))
+                    checked += view(Scenario(self, seed, target, own))
         self.assertGreater(checked, len(SEEDS))
 
     def test_stat(self):
@@ -231,7 +236,8 @@ class Views(Case):
                 row["time_ns"] = s.machine.now
                 self.assertEqual(s.spans_of(row)[-1][0], T0)
             return s.check_rows(rows)
-        self.each(view)
+        # The model keeps no sum of removed cgroups.
+        self.each(view, with_own=False)
 
     def test_library(self):
         def view(s):
@@ -240,7 +246,7 @@ class Views(Case):
             rows = json_lines(s.run("k", "1333", program="stream_rows"))
             s.check_dates(rows, [row["realtime_ns"] for row in rows])
             return s.check(rows)
-        self.each(view, [target for target in TARGETS if "process" not in target])
+        self.each(view, [target for target in TARGETS if "process" not in target], False)
 
     def test_dump_and_report(self):
         def view(s):
@@ -326,7 +332,7 @@ class Views(Case):
             self.assertEqual(s.run("watch", "k", "--trigger", "cpus > 1", "-o", "out",
                                    "--timeout", "1333"), "")
             return len(shares)
-        self.each(view, ["-a --per-thread"])
+        self.each(view, ["-a --per-thread"], False)
 
     def test_the_file_of_a_trigger(self):
         def view(s):

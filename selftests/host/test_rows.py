@@ -27,7 +27,7 @@ class Processes(Case):
                          [("qemu", 70, None, 5), ("sh", 80, None, 6)])
         self.assertIn("qemu-70,5,", self.report(raw, "-x,"))
         self.assertIn("sh-80 ", self.report(raw))
-        self.assertIn('{event="a",index="0",comm="sh",pid="80"} 6\n',
+        self.assertIn('{event="a",comm="sh",pid="80"} 6\n',
                       self.report(raw, "--format", "prometheus"))
 
     def test_threads_carry_their_process_if_the_module_says(self):

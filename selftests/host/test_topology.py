@@ -52,10 +52,10 @@ class Sums(Case):
 
     def test_prometheus(self):
         text = self.report(POWERS, "--format", "prometheus", "--per-core")
-        self.assertIn('perfgroup_events_total{event="a",index="0",socket="S1",die="S1-D1",'
+        self.assertIn('perfgroup_events_total{event="a",socket="S1",die="S1-D1",'
                       'core="S1-D1-C4"} 136\n', text)
         self.assertEqual(len(read_prometheus(text, "events_total")), 4)
-        self.assertIn('perfgroup_events_total{event="mem",index="1",cpu="1"} 301\n',
+        self.assertIn('perfgroup_events_total{event="mem",cpu="1"} 301\n',
                       self.report(uncore(), "--format", "prometheus", "-A"))
 
     def test_uncore_rows_name_their_package_unless_the_unit_is_all_of_it(self):

@@ -248,6 +248,25 @@ static void rows_for_cgroups(void)
 	}
 }
 
+static void own_rows_leave_out_children(void)
+{
+	static const char *const names[] = { "library" };
+	struct agent agent;
+
+	CHECK(!mkdir(CGROUP, 0755) && !mkdir(CGROUP "/child", 0755));
+	agent = agent_create(CONFIG(.events = WORK, .cgroups = names, .nr_cgroups = 1,
+				    .interval_ns = 10 * MS, .flags = PERFGROUP_STREAM_OWN));
+	for (int i = 0; i < 2; i++) {
+		child = start_child(i ? CGROUP "/child/cgroup.procs" : CGROUP "/cgroup.procs");
+		kill(child, SIGCONT);
+		check_reap(child);
+	}
+	agent_finish(&agent);
+	rmdir(CGROUP "/child");
+	rmdir(CGROUP);
+	CHECK_IS(agent.total, 300);
+}
+
 static void a_kept_group_until_it_is_deleted(void)
 {
 	struct perfgroup_stream *stream;
@@ -491,6 +510,7 @@ int main(int argc, char **argv)
 		TEST(rows_for_threads),
 		TEST(rows_for_processes),
 		TEST(rows_for_cgroups),
+		TEST(own_rows_leave_out_children),
 		TEST(a_kept_group_until_it_is_deleted),
 		TEST(lost_samples_lose_no_counts),
 		TEST(an_idle_stream_is_not_readable),
