@@ -1,12 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # For rule_files in prometheus.yml. The rules use the events cycles, instructions, cpu-clock and
-# wait-clock, as far as a group has them. Write its file with --own, so that a pod's sum has each
-# task once. The pods' names come from kube-state-metrics.
+# wait-clock, as far as a group has them. Give it every cgroup of a pod, as 'kubepods.*' does, and
+# write its file with --own, so that a pod's sum has each task once.
+# The pods' names come from kube-state-metrics.
 groups:
   - name: perfgroup
     rules:
+      # An event that a group has twice is told apart by index, and must count once.
       - record: cgroup:perfgroup_events:rate5m
-        expr: rate(perfgroup_events_total{event=~"cycles|instructions|cpu-clock|wait-clock",exited=""}[5m])
+        expr: |
+          avg without (index) (
+            rate(perfgroup_events_total{event=~"cycles|instructions|cpu-clock|wait-clock",exited=""}[5m])
+          )
 
       - record: cgroup:perfgroup_ipc:rate5m
         expr: |

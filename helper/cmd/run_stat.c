@@ -266,7 +266,8 @@ int run_stat(struct context *ctx, const struct options *options)
 		config.event_cgroups = pair_cgroups(&plan, options);
 	device_open(ctx);
 	die_if_failed(ctx);
-	loop_take_signals(ctx, options->command, options->timeout);
+	/* No signal may end it with a group left in resctrl. */
+	loop_take_signals(ctx, options->command || plan_has_resctrl(&plan), options->timeout);
 	die_if_failed(ctx);
 	if (options->command)
 		command_init();

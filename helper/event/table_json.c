@@ -241,7 +241,7 @@ static void parser_walk(struct table_parser *parser, const char *folder,
 	for (size_t i = 0; i < names.nr && !ctx_error(ctx); i++) {
 		json_t **file;
 
-		if (fnmatch("*.json", names.item[i], 0))
+		if (fnmatch("*.json", names.item[i], FNM_PERIOD))
 			continue;
 		file = APPEND(ctx, parser->files, parser->nr_files);
 		if (!file)

@@ -6,7 +6,6 @@
  * pinned: that could put another program's pinned event into error for good.
  */
 #include <linux/perf_event.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "kernel/device.h"
@@ -47,17 +46,10 @@ const char *member_pmu(const struct plan *plan, const struct group_request *grou
 static void tasks_find_cpus(const struct perfgroup_create *request, struct cpus *cpus)
 {
 	const int32_t *pids = (const int32_t *)(uintptr_t)request->pids;
-	cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
 
 	*cpus = (struct cpus){};
-	for (size_t i = 0; i < request->nr_pids; i++) {
-		if (sched_getaffinity(pids[i], sizeof(allowed), allowed))
-			continue;
-		for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-			if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) && !cpus_has(cpus, cpu))
-				cpus_flip(cpus, cpu);
-		}
-	}
+	for (size_t i = 0; i < request->nr_pids; i++)
+		cpus_add_allowed(cpus, pids[i]);
 }
 
 /* Returns false if @copy is full. */

@@ -44,6 +44,7 @@ struct own {
 	void *paths; /* for tsearch(): a node without an id for each, which leads its list */
 	struct node *gone; /* since the last batch, whose deltas borrow their estimates */
 	struct strbuf scratch;
+	bool said_hidden;
 	struct delta **deltas; /* the batch that was made last */
 	struct node **nodes; /* by delta; NULL for one that is no cgroup's */
 };
@@ -190,14 +191,34 @@ static void own_show_rest(struct own *own, struct lane *lane)
 				 !(delta->flags & ROW_BASELINE), delta);
 }
 
-static void lane_take_parent(struct lane *lane, struct delta *delta)
+static void delta_empty(struct delta *delta)
 {
-	lane_add(lane, TOTAL_WHOLE, delta);
-	lane->last = delta;
 	delta->estimates = NULL;
 	delta->is_whole = true;
 	for (struct counts *counts = delta->counts; counts < delta->counts + delta->nr; counts++)
 		*counts = (struct counts){ .state = counts->state, .event = counts->event };
+}
+
+static void lane_take_parent(struct lane *lane, struct delta *delta)
+{
+	lane_add(lane, TOTAL_WHOLE, delta);
+	lane->last = delta;
+	delta_empty(delta);
+}
+
+static void own_add_child(struct own *own, const struct node *child, const struct delta *delta)
+{
+	struct node *parent = own_parent_of(own, child);
+
+	own_add_to_parent(own, parent, delta);
+	if (own->said_hidden || child->is_wanted || !parent || !parent->is_wanted ||
+	    delta_is_idle(delta))
+		return;
+	ctx_note(
+		own->ctx,
+		"--own leaves out cgroups that have no row, such as '%s': for rows that add up to the whole, use --for-each-cgroup 'PATTERN(/.*)?'",
+		child->path);
+	own->said_hidden = true;
 }
 
 static void nodes_free(void *first)
@@ -268,6 +289,9 @@ static bool own_keeps(struct own *own, const struct tick_batch *batch, size_t n)
 		delta->aggr.key = 0;
 		return node && node->is_wanted;
 	}
+	/* What had no room for a row of its own is in its parent's as well. */
+	if (delta->aggr.kind == AGGR_OTHER && delta->source)
+		delta_empty(delta);
 	if (!node || !node->is_wanted)
 		return !node;
 	return !batch->number || !delta->source || !node->lanes || !delta_is_idle(delta) ||
@@ -318,7 +342,7 @@ void own_subtract(struct own *own, struct tick_batch *batch)
 	}
 	for (size_t n = 0; n < batch->nr; n++) {
 		if (own->nodes[n])
-			own_add_to_parent(own, own_parent_of(own, own->nodes[n]), deltas[n]);
+			own_add_child(own, own->nodes[n], deltas[n]);
 		else if (deltas[n]->aggr.kind == AGGR_EXITED)
 			own_add_to_parent(own, own_parent_of_removed(own, batch, deltas[n]),
 					  deltas[n]);

@@ -8,7 +8,7 @@
 #include "rows/resctrl.h"
 
 /* A reading is a tick's own if it is off by one part in so many of the interval at most. */
-#define NEAR_PARTS 10
+#define NEAR_PARTS 50
 
 struct reading {
 	struct reading *next;

@@ -97,6 +97,8 @@ static void part_add_member(struct delta *part, const struct delta *delta, size_
 		part_state(part)->flags |= ROW_CUT;
 	sum->state = counts->state;
 	estimate->value += more ? more->value : counts_estimate(counts);
+	if (level && wide_is_zero(sum->running))
+		*estimate = more ? *more : (struct estimate){ .total_noise = MARGIN_UNKNOWN };
 	if (!more || !off || level)
 		return;
 	estimate->total_noise = more->total_noise;

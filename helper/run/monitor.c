@@ -9,7 +9,7 @@
 #include "run/monitor_groups.h"
 #include "util/files.h"
 
-/* Without ticks it is read this often, to notice resets and moved threads; with them, no more often for those. */
+/* It is read at least this often, to notice resets, removed groups and moved threads. */
 #define LOOK_NS (100 * NS_PER_MS)
 
 /* One group's counter in one cache. */
@@ -42,6 +42,7 @@ struct monitor {
 	size_t nr_figures;
 	struct counter_file *files;
 	size_t nr_files;
+	struct strvec others; /* the host's monitoring groups, at the last reading */
 	size_t next_file; /* they are found in the same order each time */
 };
 
@@ -142,6 +143,8 @@ static void monitor_read_file(struct monitor *monitor, const char *directory, en
 		monitor_take_number(monitor, file, number);
 	} else if (file) {
 		monitor->states[file->figure].nr_bad++;
+		/* Such a counter starts again from 0, which some kernels take for a wrap. */
+		file->has_last &= !file->last;
 		if (!*said_bad && monitor->is_on)
 			ctx_note(ctx,
 				 "%s reads '%s', so rows that need it are not counted, or partial",
@@ -178,20 +181,52 @@ static void monitor_read_group(struct monitor *monitor, const char *group)
 	string_release(data);
 }
 
-/* A control group's files include its monitoring groups, and the root's no other control group. */
+/* Reads it, and appends the paths of its monitoring groups to @others. */
+static void monitor_read_control(struct monitor *monitor, const char *control,
+				 struct strvec *others)
+{
+	struct context *ctx = monitor->ctx;
+	char *directory = ctx_printf(ctx, "%s/mon_groups", control);
+	struct strvec names;
+
+	monitor_read_group(monitor, control);
+	names = file_list(ctx, directory);
+	for (size_t i = 0; i < names.nr; i++) {
+		char *path = ctx_printf(ctx, "%s/%s", directory, names.item[i]);
+
+		strvec_add(ctx, others, path);
+		string_release(path);
+	}
+	strvec_release(&names);
+	string_release(directory);
+}
+
+/*
+ * A control group's files include its monitoring groups, and the root's no other control group.
+ * So a monitoring group that is removed takes all its counts out of them, whether or not they fall.
+ */
 static void monitor_read_host(struct monitor *monitor)
 {
-	struct strvec controls = file_list(monitor->ctx, monitor->groups.root);
+	struct strvec controls = file_list(monitor->ctx, monitor->groups.root), others = {};
+	bool has_lost = false;
 
-	monitor_read_group(monitor, monitor->groups.root);
+	monitor_read_control(monitor, monitor->groups.root, &others);
 	for (size_t i = 0; i < controls.nr; i++) {
 		char *control =
 			ctx_printf(monitor->ctx, "%s/%s", monitor->groups.root, controls.item[i]);
 
-		monitor_read_group(monitor, control);
+		monitor_read_control(monitor, control, &others);
 		string_release(control);
 	}
+	for (size_t i = 0; monitor->is_on && i < monitor->others.nr; i++)
+		has_lost |= !strvec_has(&others, monitor->others.item[i]);
+	for (size_t i = 0; has_lost && i < monitor->nr_figures; i++) {
+		if (monitor->figures[i].tool != TOOL_LLC_OCCUPANCY)
+			monitor->figures[i].flags |= RESCTRL_GAP;
+	}
 	strvec_release(&controls);
+	strvec_release(&monitor->others);
+	monitor->others = others;
 }
 
 /* A group that has been removed, or a cache whose CPUs are offline, takes its last counts along. */
@@ -276,19 +311,28 @@ void monitor_switch(struct monitor *monitor, bool on)
 	monitor_pass(monitor);
 }
 
+/* The first multiple of @period since the start that is after the last reading, by now_ns(). */
+static uint64_t monitor_next(const struct monitor *monitor, uint64_t period)
+{
+	uint64_t origin = monitor->reader->start.origin_ns;
+
+	return origin + (sub_or_zero(monitor->read_at, origin) / period + 1) * period +
+	       monitor->ctx->clock_offset;
+}
+
 /**
  * monitor_deadline() - when to call monitor_step(), by now_ns()
  */
 uint64_t monitor_deadline(const struct monitor *monitor)
 {
-	uint64_t origin, period;
+	uint64_t look, tick;
 
 	if (!monitor || !monitor->is_on)
 		return UINT64_MAX;
-	origin = monitor->reader->start.origin_ns;
-	period = monitor->reader->desc->interval ?: LOOK_NS;
-	return origin + (sub_or_zero(monitor->read_at, origin) / period + 1) * period +
-	       monitor->ctx->clock_offset;
+	look = monitor_next(monitor, LOOK_NS);
+	tick = monitor_next(monitor, monitor->reader->desc->interval ?: LOOK_NS);
+	/* A look must not make a tick's reading late. */
+	return tick < look + LOOK_NS / 2 ? tick : look;
 }
 
 /**
@@ -296,10 +340,14 @@ uint64_t monitor_deadline(const struct monitor *monitor)
  */
 void monitor_step(struct monitor *monitor)
 {
+	uint64_t interval, tick;
+
 	if (!monitor || now_ns() < monitor_deadline(monitor))
 		return;
+	interval = monitor->reader->desc->interval;
+	tick = interval ? monitor_next(monitor, interval) : UINT64_MAX;
 	monitor_read(monitor, false);
-	if (monitor->reader->desc->interval)
+	if (monitor->read_at + monitor->ctx->clock_offset >= tick)
 		monitor_pass(monitor);
 }
 
@@ -317,13 +365,12 @@ struct monitor *monitor_open(const struct plan *plan, struct reader *reader)
 
 	if (!monitor)
 		return NULL;
-	*monitor = (struct monitor){ ctx, reader, { ctx, resctrl_root(ctx) } };
+	*monitor = (struct monitor){ ctx, reader, { ctx, resctrl_root(ctx), plan } };
 	for (size_t i = 0; i < plan->desc.nr_events; i++) {
 		if (tool_is_resctrl(plan->desc.events[i].tool))
 			monitor->wanted[plan->desc.events[i].tool - TOOL_LLC_OCCUPANCY] = true;
 	}
-	if (!monitor_groups_open(&monitor->groups, plan) && monitor->wanted[0] &&
-	    plan->spec.nr_pids)
+	if (!monitor_groups_open(&monitor->groups) && monitor->wanted[0] && plan->spec.nr_pids)
 		ctx_note(
 			ctx,
 			"llc_occupancy has only the lines that are loaded from now on, so it starts too low");

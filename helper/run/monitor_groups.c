@@ -5,7 +5,6 @@
  */
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -17,47 +16,9 @@
 #define GROUP_PATTERN "perfgroup-[0-9]*-??????"
 
 #define LOCK_PATIENCE_MS 5000
-#define MAX_LIST_BYTES (64 << 20)
 
 /* A thread that starts another before it has been moved calls for one more pass. */
 #define MAX_PASSES 100
-
-static int compare_tids(const void *left, const void *right)
-{
-	return compare_u64(*(const int32_t *)left, *(const int32_t *)right);
-}
-
-static bool tids_have(const struct tids *tids, int32_t tid)
-{
-	return tids->nr && bsearch(&tid, tids->tid, tids->nr, sizeof(tid), compare_tids);
-}
-
-static void tids_sort(struct tids *tids)
-{
-	if (tids->nr)
-		qsort(tids->tid, tids->nr, sizeof(*tids->tid), compare_tids);
-}
-
-static bool thread_exists(int32_t tid)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/proc/%d", tid);
-	return file_exists(path);
-}
-
-/* Returns 0 or an errno. */
-static int thread_move(struct context *ctx, int32_t tid, const char *directory)
-{
-	char *path = ctx_printf(ctx, "%s/tasks", directory);
-	int fd = open(path, O_WRONLY | O_CLOEXEC);
-	int error = fd < 0 || dprintf(fd, "%d", tid) < 0 ? errno : 0;
-
-	if (fd >= 0)
-		close(fd);
-	string_release(path);
-	return error;
-}
 
 /* Returns the descriptor of a directory that nobody else has locked, or -1 with errno set. */
 static int directory_lock(const char *path)
@@ -89,20 +50,34 @@ static int groups_lock_root(const struct monitor_groups *groups)
 	return fd;
 }
 
-/* Removes the groups in @control that a perfgroup has left when it was killed. */
-static void groups_sweep(struct context *ctx, const char *control)
+static void groups_note_holder(struct monitor_groups *groups, const char *path)
 {
+	const char *list = file_value(groups->ctx, ctx_printf(groups->ctx, "%s/cpus_list", path));
+	struct holder holder = { strrchr(path, '/') + 1 };
+
+	if (list && *list && cpus_parse(&holder.cpus, list))
+		PUSH(groups->ctx, groups->holders, groups->nr_holders, holder);
+}
+
+/* Finds the holders in @control, and removes the groups that a perfgroup has left when it was killed. */
+static void groups_survey(struct monitor_groups *groups, const char *control)
+{
+	struct context *ctx = groups->ctx;
 	struct strvec names = file_list(ctx, ctx_printf(ctx, "%s/mon_groups", control));
 
 	for (size_t i = 0; i < names.nr; i++) {
 		const char *path = ctx_printf(ctx, "%s/mon_groups/%s", control, names.item[i]);
 		int fd = fnmatch(GROUP_PATTERN, names.item[i], 0) ? -1 : directory_lock(path);
 
-		if (fd < 0)
+		if (fd < 0) {
+			groups_note_holder(groups, path);
 			continue;
+		}
 		rmdir(path);
 		close(fd);
 	}
+	if (control != groups->root)
+		groups_note_holder(groups, control);
 }
 
 static void groups_fail(const struct monitor_groups *groups, int error, const char *doing)
@@ -156,98 +131,95 @@ static bool groups_own(const struct monitor_groups *groups, const char *name)
 	return false;
 }
 
+/* The group that counts a thread of the root group by its CPU, or NULL. */
+static const char *groups_find_holder(const struct monitor_groups *groups, int32_t tid)
+{
+	for (size_t i = 0; i < groups->nr_holders; i++) {
+		struct cpus allowed = {};
+
+		cpus_add_allowed(&allowed, tid);
+		if (cpus_and(&allowed, &groups->holders[i].cpus))
+			return groups->holders[i].name;
+	}
+	return NULL;
+}
+
 /* Returns whether it had to be moved. It stays in its control group, and so keeps its allocation. */
 static bool groups_take_thread(struct monitor_groups *groups, int32_t tid, const char **rival)
 {
 	struct context *ctx = groups->ctx;
-	struct strbuf text = STRBUF(ctx);
+	struct thread_place place = thread_find_place(ctx, tid);
 	const struct monitor_group *group;
-	char *monitor;
+	const char *holder;
 	int error;
 
-	/* The file has "res:CONTROL\nmon:MONITOR\n", and neither name can hold a line end. */
-	file_read(ctx_printf(ctx, "/proc/%d/cpu_resctrl_groups", tid), 4096, &text);
-	monitor = strstr(strbuf_finish(&text), "\nmon:");
-	if (!monitor) {
-		if (thread_exists(tid))
-			ctx_fail(ctx, -ENOENT, "cannot tell which resctrl group thread %d is in",
-				 tid);
+	if (!place.control && thread_exists(tid))
+		ctx_fail(ctx, -ENOENT, "cannot tell which resctrl group thread %d is in", tid);
+	if (!place.control || groups_own(groups, place.monitor))
 		return false;
-	}
-	*monitor = 0;
-	monitor += strlen("\nmon:");
-	monitor[strcspn(monitor, "\n")] = 0;
-	if (*monitor) {
-		if (groups_own(groups, monitor))
-			return false;
-		*rival = monitor;
+	holder = *place.monitor		   ? place.monitor :
+		 streq(place.control, "/") ? groups_find_holder(groups, tid) :
+					     NULL;
+	if (holder) {
+		*rival = holder;
 		PUSH(ctx, groups->strays.tid, groups->strays.nr, tid);
 		return false;
 	}
-	group = groups_get(groups,
-			   ctx_printf(ctx, "%s/%s", groups->root, text.data + strlen("res:")));
+	group = groups_get(groups, ctx_printf(ctx, "%s/%s", groups->root, place.control));
 	error = group ? thread_move(ctx, tid, group->path) : 0;
 	if (error && error != ESRCH)
 		groups_fail(groups, error, ctx_printf(ctx, "move thread %d", tid));
 	return !ctx_error(ctx);
 }
 
-/* Returns whether any thread had to be moved. */
-static bool groups_take_target(struct monitor_groups *groups, const struct plan *plan,
-			       const char **rival)
+/* Appends the threads that the target has now, without those of its children. */
+static void groups_list_target(const struct monitor_groups *groups, struct tids *tids)
 {
+	const struct plan *plan = groups->plan;
 	const int32_t *pids = plan->spec.command ? &plan->command_pid : plan->spec.pids;
-	struct context *ctx = groups->ctx;
+
+	for (size_t i = 0; i < plan->request.nr_pids; i++) {
+		if (plan->request.target == PERFGROUP_TARGET_THREADS)
+			PUSH(groups->ctx, tids->tid, tids->nr, pids[i]);
+		else
+			tids_add_process(groups->ctx, tids, pids[i]);
+	}
+}
+
+/* Returns whether any thread had to be moved. */
+static bool groups_take_target(struct monitor_groups *groups, const char **rival)
+{
+	struct tids threads = {};
 	bool has_moved = false;
 
 	groups->strays.nr = 0;
-	for (size_t i = 0; i < plan->request.nr_pids; i++) {
-		struct strvec threads = {};
-
-		if (plan->request.target == PERFGROUP_TARGET_THREADS)
-			has_moved |= groups_take_thread(groups, pids[i], rival);
-		else
-			threads = file_list(ctx, ctx_printf(ctx, "/proc/%d/task", pids[i]));
-		for (size_t n = 0; n < threads.nr && !ctx_error(ctx); n++)
-			has_moved |= groups_take_thread(
-				groups, (int32_t)strtol(threads.item[n], NULL, 10), rival);
-	}
+	groups_list_target(groups, &threads);
+	for (size_t i = 0; i < threads.nr && !ctx_error(groups->ctx); i++)
+		has_moved |= groups_take_thread(groups, threads.tid[i], rival);
+	ctx_release(threads.tid);
 	return has_moved;
 }
 
-/* Appends the threads that are in one of our groups. One that somebody has removed has none. */
-static void group_list(struct context *ctx, const struct monitor_group *group, struct tids *tids)
+static void groups_fill(struct monitor_groups *groups)
 {
-	char *path = ctx_printf(ctx, "%s/tasks", group->path), *at;
-	struct strbuf text = STRBUF(ctx);
-	int32_t tid;
-
-	file_read(path, MAX_LIST_BYTES, &text);
-	for (at = strbuf_finish(&text); (tid = (int32_t)strtol(at, &at, 10));)
-		PUSH(ctx, tids->tid, tids->nr, tid);
-	strbuf_release(&text);
-	string_release(path);
-}
-
-static void groups_fill(struct monitor_groups *groups, const struct plan *plan)
-{
+	const struct plan *plan = groups->plan;
 	struct context *ctx = groups->ctx;
 	const char *rival = NULL;
 
-	for (int pass = 0; groups_take_target(groups, plan, &rival); pass++) {
+	for (int pass = 0; groups_take_target(groups, &rival); pass++) {
 		if (pass == MAX_PASSES)
 			ctx_fail(ctx, -EAGAIN, "%s starts threads too fast for resctrl to follow",
 				 plan->desc.target);
 	}
 	for (size_t i = 0; i < groups->nr; i++)
-		group_list(ctx, &groups->group[i], &groups->members);
+		tids_add_group(ctx, &groups->members, groups->group[i].path);
 	tids_sort(&groups->members);
 	if (ctx_error(ctx))
 		return;
 	if (!groups->nr && rival)
 		ctx_fail(
 			ctx, -EBUSY,
-			"%s is in resctrl's monitoring group '%s', and can be in only one: read that group's mon_data, or use -a",
+			"%s is in resctrl's monitoring group '%s', or may run on its CPUs, and can be in only one: read that group's mon_data, or use -a",
 			plan->desc.target, rival);
 	else if (!groups->nr)
 		ctx_fail(ctx, -ESRCH, "%s has ended", plan->desc.target);
@@ -260,11 +232,11 @@ static void groups_fill(struct monitor_groups *groups, const struct plan *plan)
 
 /**
  * monitor_groups_open() - remove what killed runs have left, and take in the plan's tasks, if any
- * @groups: zeroes but for @ctx and @root; needs monitor_groups_close() whatever this returns
+ * @groups: zeroes but for @ctx, @root and @plan; needs monitor_groups_close() whatever this returns
  *
  * Return: 0 or a negative errno.
  */
-int monitor_groups_open(struct monitor_groups *groups, const struct plan *plan)
+int monitor_groups_open(struct monitor_groups *groups)
 {
 	struct context *ctx = groups->ctx;
 	int lock = groups_lock_root(groups);
@@ -273,14 +245,30 @@ int monitor_groups_open(struct monitor_groups *groups, const struct plan *plan)
 	if (lock < 0)
 		return lock;
 	controls = file_list(ctx, groups->root);
-	groups_sweep(ctx, groups->root);
+	groups_survey(groups, groups->root);
 	for (size_t i = 0; i < controls.nr; i++)
-		groups_sweep(ctx, ctx_printf(ctx, "%s/%s", groups->root, controls.item[i]));
-	groups->inherits = plan->request.flags & PERFGROUP_CREATE_INHERIT;
-	if (plan->request.nr_pids)
-		groups_fill(groups, plan);
+		groups_survey(groups, ctx_printf(ctx, "%s/%s", groups->root, controls.item[i]));
+	groups->inherits = groups->plan->request.flags & PERFGROUP_CREATE_INHERIT;
+	if (groups->plan->request.nr_pids)
+		groups_fill(groups);
 	close(lock);
 	return ctx_error(ctx);
+}
+
+/* A move also sets the allocation, so it must not undo what another program has just done. */
+static void group_put_out(struct monitor_groups *groups, const struct monitor_group *group,
+			  int32_t tid)
+{
+	int lock = directory_lock(groups->root);
+	struct thread_place place;
+
+	if (lock < 0)
+		return;
+	place = thread_find_place(groups->ctx, tid);
+	if (place.control && groups_own(groups, place.monitor))
+		thread_move(groups->ctx, tid, group->control);
+	close(lock);
+	string_release(place.control);
 }
 
 /* Resctrl has new threads inherit their group, wanted or not. Returns whether there were any. */
@@ -294,7 +282,7 @@ static bool group_evict(struct monitor_groups *groups, const struct monitor_grou
 		if (tids_have(&groups->members, tids->tid[i]))
 			tids->tid[tids->nr++] = tids->tid[i];
 		else
-			thread_move(groups->ctx, tids->tid[i], group->control);
+			group_put_out(groups, group, tids->tid[i]);
 	}
 	if (tids->nr < nr && !groups->said_uninvited)
 		ctx_note(
@@ -313,10 +301,14 @@ bool monitor_groups_are_true(struct monitor_groups *groups)
 	size_t nr_strays = strays->nr;
 	bool is_true = !nr_strays;
 
+	/* A thread can start and be taken between two looks. */
+	if (groups->inherits)
+		groups_list_target(groups, &groups->members);
+	tids_sort(&groups->members);
 	for (size_t i = 0; i < groups->nr; i++) {
 		size_t first = now.nr;
 
-		group_list(groups->ctx, &groups->group[i], &now);
+		tids_add_group(groups->ctx, &now, groups->group[i].path);
 		if (!groups->inherits)
 			is_true &= !group_evict(groups, &groups->group[i], &now, first);
 	}
@@ -326,10 +318,13 @@ bool monitor_groups_are_true(struct monitor_groups *groups)
 		if (!tids_have(&now, strays->tid[i]) && thread_exists(strays->tid[i]))
 			strays->tid[strays->nr++] = strays->tid[i];
 	}
+	tids_sort(strays);
+	nr_strays = strays->nr;
 	for (size_t i = 0; i < groups->members.nr; i++) {
+		const struct tids known = { strays->tid, nr_strays };
 		int32_t tid = groups->members.tid[i];
 
-		if (tids_have(&now, tid) || !thread_exists(tid))
+		if (tids_have(&now, tid) || tids_have(&known, tid) || !thread_exists(tid))
 			continue;
 		PUSH(groups->ctx, strays->tid, strays->nr, tid);
 		if (!groups->said_taken)

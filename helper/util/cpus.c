@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Sets of CPUs. */
 #include <ctype.h>
+#include <sched.h>
 
 #include "util/cpus.h"
 #include "util/files.h"
@@ -73,6 +74,21 @@ void cpus_add(struct cpus *cpus, const struct cpus *other)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(cpus->words); i++)
 		cpus->words[i] |= other->words[i];
+}
+
+/**
+ * cpus_add_allowed() - add those on which a thread may run; none if it has ended
+ */
+void cpus_add_allowed(struct cpus *cpus, int32_t tid)
+{
+	cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
+
+	if (sched_getaffinity(tid, sizeof(allowed), allowed))
+		return;
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (CPU_ISSET_S(cpu, sizeof(allowed), allowed) && !cpus_has(cpus, cpu))
+			cpus_flip(cpus, cpu);
+	}
 }
 
 /**

@@ -18,6 +18,7 @@ bool cpus_parse(struct cpus *cpus, const char *list);
 int cpus_next(const struct cpus *cpus, int from);
 bool cpus_and(struct cpus *cpus, const struct cpus *other);
 void cpus_add(struct cpus *cpus, const struct cpus *other);
+void cpus_add_allowed(struct cpus *cpus, int32_t tid);
 void cpus_remove(struct cpus *cpus, const struct cpus *other);
 int cpus_online(struct context *ctx, struct cpus *cpus);
 int cpus_offline(struct context *ctx, struct cpus *cpus);

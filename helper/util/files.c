@@ -98,7 +98,7 @@ struct strvec file_list(struct context *ctx, const char *directory)
 	int nr = scandir(directory, &entries, NULL, versionsort);
 
 	for (int i = 0; i < nr; i++) {
-		if (entries[i]->d_name[0] != '.')
+		if (!streq(entries[i]->d_name, ".") && !streq(entries[i]->d_name, ".."))
 			strvec_add(ctx, &names, entries[i]->d_name);
 		free(entries[i]);
 	}

@@ -19,7 +19,7 @@ struct pg_account {
 	u16 source;
 	bool limited; /* counts against max_threads or max_cgroups */
 	bool subtree; /* a cgroup whose descendants are to have accounts too */
-	bool partial; /* opened after some of its counts may have gone to OTHER */
+	bool partial; /* some of its counts may have gone to OTHER, or a removed child's pass for its own */
 	bool ended; /* under the split's lock */
 	u32 tid, pid;
 	atomic_t exiting; /* a process's threads between sched_process_exit and their last switch */

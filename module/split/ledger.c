@@ -244,6 +244,7 @@ static struct pg_account *account_heir(struct pg_split *split, struct pg_account
 	sum = pg_account_open(split, &request, PG_OPEN_SLEEPING);
 	pg_accounts_take_opened(split);
 	parent->removed = IS_ERR(sum) ? NULL : sum;
+	parent->partial |= !parent->removed;
 	return parent->removed;
 }
 

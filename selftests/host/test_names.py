@@ -53,6 +53,22 @@ def cgroups(*paths):
                        for key, path in enumerate(paths, 1))).end()
 
 
+class Own(Case):
+    def own(self, pattern, *more):
+        raw = Raw("a", interval=0, split=r.SPLIT_CGROUPS, lines=[f"cgroup-regex {pattern}"]).start()
+        raw.final(sample([value(10)], source=r.CGROUP, key=1, name=b"vm"),
+                  sample([value(7)], source=r.CGROUP, key=2, name=b"vm/vcpu0"), *more)
+        return [row["value"] for row in self.rows(raw.end(), "--own")]
+
+    def test_what_had_no_room_for_a_row_counts_once(self):
+        self.assertEqual(sum(self.own(".*", sample([value(2)], source=r.OTHER))), 10)
+        self.assertNotIn("leaves out", self.notes)
+
+    def test_children_without_a_row_are_named(self):
+        self.assertEqual(self.own("vm"), [3])
+        self.assertIn("no row, such as 'vm/vcpu0'", self.notes)
+
+
 class Names(Case):
     def info(self, raw):
         return [one.labels for one in

@@ -61,7 +61,7 @@ class Reading(Case):
         files = {"mon_data/mon_L3_00": [0, 300], "mon_data/mon_L3_01": [5, 25],
                  "mon_data/mon_L3_00/mon_sub_L3_00": [0, 100], "mon_data/mon_MB_00": [0, 7],
                  "mon_groups/other/mon_data/mon_L3_00": [0, 50],
-                 "gold/mon_data/mon_L3_01": [1000, 5000], "late/mon_data/mon_L3_00": [None, 1]}
+                 "gold/mon_data/mon_L3_01": [1000, 5000], ".late/mon_data/mon_L3_00": [None, 1]}
         self.assertEqual(pick(self.stat(files), "value status flags"), [(4321, "ok", None)])
         self.assertEqual(pick(self.stat(files, "--per-socket"), "socket value"),
                          [("S0", 301), ("S1", 4020)])
@@ -71,11 +71,25 @@ class Reading(Case):
         self.assertEqual(pick(self.stat(files, "-I", "100"), "value flags"),
                          [(11, None), (1, "gap")])
 
+    def test_a_monitoring_group_that_is_removed_leaves_a_gap_in_a_total_that_still_rises(self):
+        files = {"mon_data/mon_L3_00": [0, 100, 150, 250],
+                 "mon_groups/other/mon_data/mon_L3_00": [0, 50, None, None],
+                 "mon_groups/other": [0, 0, None, None]}
+        self.assertEqual(pick(self.stat(files, "-I", "100"), "flags"), [None, "gap", None])
+
+    def test_a_reset_between_two_ticks_is_noticed(self):
+        files = {"mon_data/mon_L3_00": [100, 200, 0, 300, 400]}
+        self.assertEqual(pick(self.stat(files, "-I", "400"), "value flags")[0], (500, "gap"))
+
+    def test_a_new_counter_may_start_with_a_word(self):
+        rows = self.stat({"mon_data/mon_L3_00": [0, "Unavailable", 70]}, "-I", "100")
+        self.assertEqual(pick(rows, "value flags"), [(None, "partial"), (70, "late")])
+
     def test_a_word_is_never_a_zero(self):
         for word in "Unavailable", "Error", "Unassigned":
             rows = self.stat({"mon_data/mon_L3_00": [10, 20, word, 70]}, "-I", "100")
             self.assertEqual(pick(rows, "value status flags"), [
-                (10, "ok", None), (None, "not-counted", "partial"), (50, "ok", "late")])
+                (10, "ok", None), (None, "not-counted", "partial"), (0, "ok", "gap")])
             self.assertIn(f"mon_L3_00/mbm_total_bytes reads '{word}'", self.notes)
             rows = self.stat({"mon_data/mon_L3_00": [word, word]})
             self.assertEqual(pick(rows, "value status"), [(None, "not-counted")])
@@ -118,11 +132,12 @@ class Reading(Case):
             self.assertIn(cause, self.call("events", "llc_occupancy")[1])
 
 
-def recording(*readings):
+def recording(*readings, tool=r.MBM_TOTAL_BYTES):
     """Six ticks of 100 ms. Each reading is its time in ms, its total, and its flags."""
-    raw = Raw("a", event("mem", "bytes", group=1, tool=r.MBM_TOTAL_BYTES), interval=100 * MS).start()
+    raw = Raw("a", event("mem", "bytes", group=1, level=int(tool == r.LLC_OCCUPANCY), tool=tool),
+              interval=100 * MS).start()
     for ms, total, flags in readings:
-        raw.add(r.RESCTRL, struct.pack("=2Q2HI", T0 + ms * MS, total, r.MBM_TOTAL_BYTES, 0, flags))
+        raw.add(r.RESCTRL, struct.pack("=2Q2HI", T0 + ms * MS, total, tool, 0, flags))
     for tick in range(1, 7):
         raw.send(sample([tick * 10], tick, time=T0 + tick * 100 * MS), passed=tick)
     return raw.end()
@@ -143,6 +158,15 @@ class Rows(Case):
         rows = self.rows(self.STALLED, "-I", "200", "--metric", "each=mem/a")
         self.assertEqual([row["value"] for row in rows],
                          [20, 1000, 50, 20, 2000, 100, 20, 1001, 50.05])
+
+    def test_a_reading_that_is_a_little_late_is_not_taken_for_the_ticks_own(self):
+        rows = self.rows(recording(*((ms, ms * 10, 0) for ms in (0, 100, 209, 300, 400, 500, 600))))
+        self.assertEqual(pick(rows[1::2], "value"), [1000] * 6)
+
+    def test_an_interpolated_level_is_kept_in_sums(self):
+        raw = recording((0, 0, 0), (650, 6500, 0), tool=r.LLC_OCCUPANCY)
+        self.assertEqual(pick(self.rows(raw, "-I", "200")[1::2], "value status"),
+                         [(2000, "scaled"), (4000, "scaled"), (6000, "scaled")])
 
     def test_a_cut_has_the_same_rows(self):
         (self.dir / "whole").write_bytes(bytes(self.STALLED))

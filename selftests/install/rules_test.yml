@@ -7,7 +7,8 @@ tests:
     input_series:
       - { series: 'perfgroup_events_total{instance="n",name="k",cgroup="web/a",event="cycles"}', values: 0+6000x30 }
       - { series: 'perfgroup_events_total{instance="n",name="k",cgroup="web/a",event="instructions"}', values: 0+12000x30 }
-      - { series: 'perfgroup_events_total{instance="n",name="k",cgroup="web/b",event="cycles"}', values: 0+18000x30 }
+      - { series: 'perfgroup_events_total{instance="n",name="k",cgroup="web/b",event="cycles",index="0"}', values: 0+18000x30 }
+      - { series: 'perfgroup_events_total{instance="n",name="k",cgroup="web/b",event="cycles",index="2"}', values: 0+18000x30 }
       - { series: 'perfgroup_events_total{instance="n",name="k",cgroup="web/b",event="instructions"}', values: 0+18000x30 }
       - { series: 'perfgroup_events_total{instance="n",name="k",cgroup="web/a",event="cpu-clock",unit="msec"}', values: 0+15000x30 }
       - { series: 'perfgroup_events_total{instance="n",name="k",cgroup="web/a",event="wait-clock",unit="msec"}', values: 0+45000x30 }

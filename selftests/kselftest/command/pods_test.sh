@@ -37,7 +37,7 @@ test_own_rows_in_every_view() {
 	keep st --for-each-cgroup 'st|st/.*' -e $UNIT -I 10 --history 60s
 	background perfgroup watch st --own -I 50 --format csv -o watched
 	watcher=$job
-	eventually has_subscribers st 2
+	eventually has_subscribers st 1
 	sleep 0.2
 	for way in '' '-I 10' '-A -I 100' --per-socket; do
 		# shellcheck disable=SC2086 # several words
@@ -79,13 +79,13 @@ test_own_leaves_out_children_that_have_no_row() {
 test_a_removed_cgroup_is_no_part_of_its_parents_own() {
 	make_cgroups a/b/c a/d
 	keep st --for-each-cgroup 'st/.*' -e $UNIT -I 20
-	keep by-cpu --for-each-cgroup 'st/.*' -A -e $UNIT
+	keep recorder --for-each-cgroup 'st/.*' -e $UNIT -I 20 --history 10s
 	start_stat --for-each-cgroup 'st/.*' --own -e $UNIT
 	work_in_a_tree
 	rmdir "$CGROUPS/st/a/b/c" "$CGROUPS/st/a/b"
 	stop_stat
 	is "$(sums)" "$TREE"
-	for name in st by-cpu; do
+	for name in st recorder; do
 		perfgroup read $name --own --format csv -o out
 		is "$(sums)" 'exited=320 st/a/d=4000 st/a=1'
 		perfgroup read $name --format csv -o out

@@ -59,7 +59,7 @@ test_it_fits_the_terminal() {
 	plain
 	within "$(widest)" 60 80
 	is "$(wc -l <screen)" 23
-	sed -n 3p screen | grep '0123456789ab\.scope'
+	sed -n 3p screen | grep '^container:0123456789ab '
 }
 
 # The events stand in for a PMU's.

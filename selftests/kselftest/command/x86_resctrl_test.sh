@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
 # Cache and memory on the kernel's own resctrl. In the model a task moves 4 bytes in each busy ns, 3
-# of them locally. CPUs 0 and 1 share a socket and its cache, and CPU 2 has the other.
+# of them locally. CPUs 0 and 1 share a socket and its cache, and CPU 2 has the other. The CPUs take
+# turns on one clock, so tasks that run at once on two are each busy for both's time. An exec takes 2 ms.
 
 # shellcheck source=selftests/kselftest/command/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -17,6 +18,8 @@ BYTES=mbm_total_bytes
 use_resctrl() {
 	on_exit umount $ROOT
 	mount -t resctrl resctrl $ROOT
+	# The kernel frees the ids of an earlier test's groups once a second.
+	sleep 1.1
 }
 
 ours() { find $ROOT -name 'perfgroup-*'; }
@@ -28,7 +31,7 @@ test_a_command_with_its_children_beside_the_counters() {
 	use_resctrl
 	stat_csv -e instructions,llc_occupancy,$BYTES,mbm_local_bytes --metric "each=$BYTES/instructions" -- \
 		sh -c 'model spin 1e8 & model cpu 2 spin 5e7; wait'
-	every out 'status == "ok" && flags == ""'
+	every out 'status == "ok" && flags !~ /partial|gap/'
 	near "$(bytes)" "4 * $(sum out value 'event == "instructions"')" 2
 	near "$(sum out value 'event ~ /local/')" "$(bytes) * 3 / 4" 1
 	near "$(rows out 'event == "each" { print value }')" 4 2
@@ -38,23 +41,23 @@ test_a_command_with_its_children_beside_the_counters() {
 
 test_two_processes_have_their_own_traffic() {
 	use_resctrl
-	for millions in 100 250; do
-		background workload await go exec model spin ${millions}e6
+	for millions in 200 500; do
+		background workload cpu 0 await go exec model spin ${millions}e6
 		background perfgroup stat -p "$job" -e $BYTES,llc_occupancy --format csv -o $millions 2>err
 	done
 	eventually sh -c "[ \$(cat $ROOT/mon_groups/*/tasks | wc -l) = 2 ]"
 	sleep 0.1
 	touch go
 	wait
-	near "$(sum 100 value 'event ~ /mbm/')" 4e8 2
-	near "$(sum 250 value 'event ~ /mbm/')" 1e9 2
+	near "$(sum 200 value 'event ~ /mbm/')" 8e8 2
+	near "$(sum 500 value 'event ~ /mbm/')" 2e9 2
 	has err 'starts too low'
 	has_none_left
 }
 
 test_threads_that_were_there_and_that_start_meanwhile() {
 	use_resctrl
-	background workload swarm 5 await go laps 300 threads 20 300 touch over pause
+	background workload cpu 0 swarm 5 await go laps 300 threads 20 6000 touch over pause
 	eventually has_threads "$job" 6
 	start_stat -p "$job" -I 50 -e instructions,$BYTES
 	is "$(wc -l <"$(ours)/tasks")" 6
@@ -68,12 +71,13 @@ test_threads_that_were_there_and_that_start_meanwhile() {
 
 test_a_thread_does_not_keep_its_children() {
 	use_resctrl
-	background sh -c 'workload await go; workload pause'
-	start_stat -t "$job" -I 50 -e $BYTES
+	background sh -c 'workload await go; workload pause; :'
+	load=$job
+	start_stat -t "$load" -I 50 -e $BYTES
 	touch go
 	eventually grep -q partial out
 	has err 'new thread or child'
-	eventually sh -c "[ \"\$(cat $(ours)/tasks)\" = $job ]"
+	eventually sh -c "[ \"\$(cat $(ours)/tasks)\" = $load ]"
 	stop_stat
 	killall workload
 }
@@ -91,9 +95,9 @@ test_intervals_sockets_and_raw_files() {
 		near "$(awk -F, '$2 == "S0" { print $4 }' sockets)" 8e8 10
 		near "$(awk -F, '$2 == "S1" { print $4 }' sockets)" 4e8 10
 	done
-	perfgroup stat --per-socket -e instructions,$BYTES -x, -o out -- taskset 4 model spin 1e8
-	near "$(awk -F, '$1 == "S1" && /instructions/ { print $3 }' out)" 1e8 2
-	near "$(awk -F, '$1 == "S1" && /mbm/ { print $3 }' out)" 4e8 2
+	perfgroup stat --per-socket -e instructions,$BYTES -x, -o out -- taskset 4 model spin 3e8
+	near "$(awk -F, '$1 == "S1" && /instructions/ { print $3 }' out)" 3e8 2
+	near "$(awk -F, '$1 == "S1" && /mbm/ { print $3 }' out)" 1.2e9 2
 }
 
 test_only_the_counted_time_counts() {
@@ -104,8 +108,8 @@ test_only_the_counted_time_counts() {
 		model spin 1e8; ask enable; model spin 1e8; ask disable; model spin 1e8
 		ask enable; model spin 1e8'
 	near "$(bytes)" 8.1e8 2
-	stat_csv -r 3 -e $BYTES -- model spin 1e8
-	every out 'value > 4e8 && value < 4.08e8' 'run != ""'
+	stat_csv -r 3 -e $BYTES -- model spin 2e8
+	every out 'value > 8e8 && value < 8.16e8' 'run != ""'
 	has_none_left
 }
 
@@ -135,9 +139,28 @@ test_no_task_is_taken_from_another_monitor() {
 	background workload pause
 	stat_csv -p "$theirs,$job" -e $BYTES,cs --timeout 50
 	has err "1 threads stay in other monitoring groups, such as 'other'"
-	is "$(rows out '{ print flags }' | xargs)" partial
+	is "$(rows out 'flags ~ /partial/ { print event }')" $BYTES
 	is "$(cat $ROOT/mon_groups/other/tasks)" "$theirs"
 	has_none_left
+}
+
+test_no_task_is_taken_from_a_monitor_of_its_cpus() {
+	use_resctrl
+	mkdir $ROOT/mon_groups/cores
+	echo 2 >$ROOT/mon_groups/cores/cpus_list
+	background taskset 6 workload pause
+	sleep 0.1
+	refused "monitoring group 'cores'" stat -p "$job" -e $BYTES
+	taskset 3 perfgroup stat --format csv -o out -e $BYTES -- model spin 2e8
+	near "$(bytes)" 8e8 2
+	has_none_left
+}
+
+test_a_thread_that_is_taken_and_ends_between_two_ticks_is_noticed() {
+	use_resctrl
+	mkdir $ROOT/mon_groups/other
+	stat_csv -I 10s -e $BYTES -- sh -c "echo \$\$ >$ROOT/mon_groups/other/tasks; exec model spin 5e8"
+	every out 'flags ~ /partial/'
 }
 
 test_a_task_that_another_monitor_takes_is_noticed() {
@@ -147,12 +170,12 @@ test_a_task_that_another_monitor_takes_is_noticed() {
 	load=$job
 	start_stat -p "$load" -I 50 -e $BYTES,cs
 	eventually has_lines out 5
-	none out 'flags != ""'
+	none out 'flags ~ /partial/'
 	echo "$load" >$ROOT/mon_groups/other/tasks
 	eventually sh -c '[ "$(grep -c partial out)" -gt 2 ]'
 	stop_stat
 	has err "moved thread $load"
-	none out 'event == "cs" && flags != ""'
+	none out 'event == "cs" && flags ~ /partial/'
 	is "$(cat $ROOT/mon_groups/other/tasks)" "$load"
 }
 
@@ -172,10 +195,12 @@ test_every_end_removes_the_group_and_the_next_run_what_a_kill_leaves() {
 	refused 'cannot' stat -e $BYTES -o /absent/out -- true
 	background workload pause
 	load=$job
-	for signal in TERM INT HUP QUIT KILL; do
+	for signal in TERM INT HUP QUIT USR1 KILL; do
 		has_none_left
 		start_stat -p "$load" -I 50 -e $BYTES
 		kill -$signal "$stat"
+		# A background job has SIGQUIT ignored, and SIGUSR1 is only for a command.
+		case $signal in QUIT | USR1) kill "$stat" ;; esac
 		wait "$stat" || true
 	done
 	left=$(ours)
@@ -194,7 +219,7 @@ test_a_host_without_the_mount_is_told_so() {
 	use_resctrl
 	perfgroup doctor >said
 	has said '^ok *resctrl *llc_occupancy, mbm_total_bytes, mbm_local_bytes'
-	is "$(perfgroup events resctrl | wc -l)" 3
+	is "$(perfgroup events resctrl | grep -c "^llc\|^mbm")" 3
 }
 
 run_tests
