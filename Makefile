@@ -6,11 +6,10 @@ PREFIX ?= /usr/local
 SYSCONFDIR ?= /etc
 TARGET ?= x86
 CHECK_TARGETS ?= $(TARGET)-quick
-ALL_TARGETS := x86 x86-6.12 x86-rt newest arm64 arm64-6.12 armv7 debug
+ALL_TARGETS := x86 x86-5.10 x86-6.12 x86-rt newest arm64 arm64-6.12 armv7 debug clang
 
-# Kbuild picks the compiler that built the kernel, unless one was asked for.
-KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR) $(if $(filter-out default,$(origin CC)),CC='$(CC)') \
-	$(if $(WERROR),W=1 KCFLAGS=-Werror)
+include module/toolchain.mk
+BUILD_MODULE = $(KBUILD) M=$(CURDIR) $(if $(WERROR),W=1 KCFLAGS=-Werror)
 GUEST = TARGET='$(TARGET)' SMP='$(SMP)' ICOUNT='$(ICOUNT)' PARALLEL='$(PARALLEL)' \
 	PMU_MODEL='$(PMU_MODEL)' PMU_COST='$(PMU_COST)' PMU_SKID='$(PMU_SKID)' \
 	TIMEOUT='$(TIMEOUT)' MEMORY='$(MEMORY)' CMDLINE='$(CMDLINE)'
@@ -20,7 +19,7 @@ all: module helper library
 module:
 	@test -e $(KDIR)/Makefile || { echo "error: no kernel headers in $(KDIR):" \
 		"install linux-headers for the kernel, or set KDIR" >&2; exit 1; }
-	+$(KBUILD) modules
+	+$(BUILD_MODULE) modules || $(blame-toolchain)
 
 helper:
 	$(MAKE) -C helper
@@ -57,13 +56,13 @@ install: install-module install-helper install-library
 # Kbuild cannot take a path with spaces, so it is given a link to DESTDIR.
 install-module: module
 ifeq ($(DESTDIR),)
-	+$(KBUILD) DEPMOD=true modules_install
+	+$(BUILD_MODULE) DEPMOD=true modules_install
 	depmod -a $(RELEASE)
 else
 	mkdir -p $(ROOT)
 	+links=$$(mktemp -d) && trap 'rm -f "$$links/root"; rmdir "$$links"' EXIT && \
 		ln -s "$$(realpath $(ROOT))" "$$links/root" && \
-		$(KBUILD) INSTALL_MOD_PATH="$$links/root" DEPMOD=true modules_install
+		$(BUILD_MODULE) INSTALL_MOD_PATH="$$links/root" DEPMOD=true modules_install
 endif
 
 install-helper: helper
@@ -121,7 +120,7 @@ check-host:
 	@selftests/check.sh host
 
 check-all:
-	@selftests/check.sh $(ALL_TARGETS) models busy estimates library host tables newest:tables tools
+	@selftests/check.sh $(ALL_TARGETS) models busy estimates library kernels host tables newest:tables tools
 
 check-compat:
 	@selftests/check.sh compat

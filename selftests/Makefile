@@ -7,6 +7,7 @@ KSELFTEST ?= $(or $(PERFGROUP_CACHE),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/perf
 KDIR ?= /lib/modules/$(shell uname -r)/build
 INSTALL_PATH ?= $(CURDIR)/out/kselftest
 OUTPUT := $(CURDIR)/out
+include ../module/toolchain.mk
 INNER = $(MAKE) -C kselftest KSELFTEST=$(KSELFTEST) OUTPUT=$(OUTPUT)
 
 install:
@@ -16,7 +17,7 @@ install:
 	+$(INNER) -s --no-print-directory COLLECTION=perfgroup emit_tests >$(INSTALL_PATH)/kselftest-list.txt
 
 pmu:
-	$(MAKE) -C $(KDIR) M=$(CURDIR)/pmu modules
+	+$(KBUILD) M=$(CURDIR)/pmu modules
 
 run_tests: install pmu
 	PATH=$(CURDIR)/../helper:$$PATH TEST_MODULE=$(CURDIR)/pmu/perfgroup_test.ko \

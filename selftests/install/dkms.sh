@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# DKMS and 'make install' from a plain copy of the tree, for a kernel that is not running.
+# dkms.sh [TARGET]: DKMS and 'make install' from a plain copy of the tree, for a kernel that is not
+# running. For another guest than x86, only that DKMS builds a module that counts.
 # Nothing is installed on this machine, and the modules load only in a guest.
 
 # shellcheck source=selftests/install/lib.sh
@@ -39,25 +40,19 @@ builds() {
 	same "$(modinfo -F vermagic "$WORK/dkms.ko" | cut -d' ' -f1)" "$RELEASE"
 }
 
-# counts MODULE: in a guest, in place of the module that it loads by itself.
+# counts MODULE
 counts() {
-	strip -g -o "$WORK/guest.ko" "$1"
-	cat >"$WORK/script" <<-END
-		set -e
-		echo $(base64 -w0 "$WORK/guest.ko") | base64 -d >built.ko
-		rmmod perfgroup
+	same "$(with_module "$1" '
 		insmod built.ko
-		perfgroup stat -x, -o counts -e syscalls:sys_enter_chdir -- sh -c 'cd /; cd /; cd /'
-		cut -d, -f1 counts
-	END
-	same "$(TARGET=x86 TIMEOUT=120 "$VM/run.sh" "$WORK/script")" 3
+		perfgroup stat -x, -o counts -e syscalls:sys_enter_chdir -- sh -c "cd /; cd /; cd /"
+		cut -d, -f1 counts')" 3
 }
 
 refuses_old_kernels() {
 	local release
 
-	for release in 4.19.0-27-amd64 5.15.0-100-generic 6.0.19; do
-		says "needs Linux 6.1 or later, and $release" 77 dkms_build "$release" "$KERNEL/build"
+	for release in 4.19.0-27-amd64 5.4.0-100-generic 5.9.16; do
+		says "needs Linux 5.10 or later, and $release" 77 dkms_build "$release" "$KERNEL/build"
 	done
 }
 
@@ -73,10 +68,10 @@ refuses_without_perf() {
 autoinstalls() {
 	local release
 
-	mkdir -p "$WORK/modules"/{5.15.0,6.10.0,6.11.0}
-	ln -s "$KERNEL/build" "$WORK/modules/5.15.0/build"
+	mkdir -p "$WORK/modules"/{5.4.0,6.10.0,6.11.0}
+	ln -s "$KERNEL/build" "$WORK/modules/5.4.0/build"
 	ln -s "$WORK/headers" "$WORK/modules/6.10.0/build"
-	for release in 5.15.0 6.10.0; do
+	for release in 5.4.0 6.10.0; do
 		says "perfgroup needs" 0 bash "$WORK/dkms.sh" autoinstall --kernelver "$release"
 	done
 	# A kernel that suits is still tried. This one has no headers, so nothing is installed.
@@ -169,8 +164,8 @@ cleans() {
 	same "$(list_files "$WORK/clone")" "$(cat "$WORK/sources")"
 }
 
-target x86
-"$VM/build.sh" x86
+target "${1:-x86}"
+"$VM/build.sh" "$TARGET"
 need kmod:modinfo groff-base:groff
 once "$CACHE/dkms" 1 fetch_dkms
 RELEASE=$(sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' "$KERNEL/build/include/generated/utsrelease.h")
@@ -178,7 +173,8 @@ set_up_dkms
 
 check "dkms builds for the kernel that it is given" builds
 check "the module from dkms loads and counts" counts "$WORK/dkms.ko"
-check "dkms skips kernels before 6.1, and says why" refuses_old_kernels
+[ "$TARGET" = x86 ] || { finish; exit; }
+check "dkms skips kernels before 5.10, and says why" refuses_old_kernels
 check "dkms skips a kernel without perf events, and says why" refuses_without_perf
 check "a kernel that dkms skips can still be installed" autoinstalls
 check "make and make install take KDIR, CC and a relative DESTDIR with spaces" makes_and_installs

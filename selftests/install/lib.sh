@@ -31,6 +31,18 @@ copy_tree() {
 	make -s -C "$1" clean
 }
 
+# with_module MODULE COMMANDS: run them in a guest that has it as built.ko, and has none loaded.
+with_module() {
+	"${CROSS}strip" -g -o "$WORK/guest.ko" "$1"
+	cat >"$WORK/script" <<-END
+		set -e
+		echo $(base64 -w0 "$WORK/guest.ko") | base64 -d >built.ko
+		rmmod perfgroup
+		$2
+	END
+	TARGET=$TARGET TIMEOUT=120 "$VM/run.sh" "$WORK/script"
+}
+
 # confined COMMAND...: unable to load a module, and with mounts and processes that end with it.
 confined() {
 	setpriv --bounding-set -sys_module --inh-caps -sys_module \

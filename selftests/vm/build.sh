@@ -51,6 +51,8 @@ build() {
 
 say "building for $TARGET"
 FLAGS=()
+# Debian 12 lacks the compiler that built Debian 11's kernel.
+[ "$SUITE" != bullseye ] || FLAGS+=(CC=gcc)
 [ -z "$CROSS" ] || FLAGS+=(MNL_CFLAGS="-I$SYSROOT/usr/include" MNL_LIBS="-L$SYSROOT/usr/lib/$TRIPLET -lmnl")
 build . module helper WERROR=1 "${FLAGS[@]}"
 build selftests pmu install KSELFTEST="$KTOOLS/tools/testing/selftests" \

@@ -34,14 +34,14 @@ fetch_sysroot() {
 fetch_kernel() {
 	local image headers common kbuild
 
-	apt_use "$DEB_ARCH"
+	apt_use "$DEB_ARCH" "$SUITE"
 	image=$(dependency "linux-image-$FLAVOUR" '^linux-image-')
 	headers=$(dependency "linux-headers-$FLAVOUR" '^linux-headers-')
 	common=$(dependency "$headers" '^linux-headers-.*-common')
 	kbuild=$(dependency "$headers" '^linux-kbuild-')
 	unpack "$1" "$image" "$headers" "$common"
 	# Kbuild's own programs run here, whatever the guest is.
-	apt_use amd64
+	apt_use amd64 "$SUITE"
 	unpack "$1" "$kbuild"
 	sed -i "s| /usr/src/| $1/usr/src/|" "$1/usr/src/$headers/Makefile"
 	ln -s "usr/src/$headers" "$1/build"
@@ -69,6 +69,7 @@ build_kernel() {
 	rm -rf "${1:?}/usr"
 	cd "$1/build"
 	unset MAKEFLAGS MAKELEVEL
+	[ "$TARGET" != clang ] || export LLVM=1
 	quietly ../log make tinyconfig
 	quietly ../log scripts/kconfig/merge_config.sh -m .config "${CONFIGS[@]}"
 	quietly ../log make olddefconfig
@@ -107,6 +108,7 @@ if [ -n "$FLAVOUR" ]; then
 else
 	need flex:flex bison:bison bc:bc
 	CONFIGS=("$VM/base.config")
-	[ "$TARGET" != debug ] || CONFIGS+=("$VM/debug.config")
+	[ "$TARGET" = newest ] || CONFIGS+=("$VM/$TARGET.config")
+	[ "$TARGET" != clang ] || need clang:clang lld:ld.lld llvm:llvm-ar
 	once "$KERNEL" "$(grep -h CONFIG_ "${CONFIGS[@]}" | sort | cksum)" build_kernel
 fi
