@@ -5,6 +5,7 @@
 #include "api/device.h"
 #include "api/host.h"
 #include "api/netlink.h"
+#include "base/perf_check.h"
 #include "base/rotor.h"
 #include "base/user.h"
 #include "source/revoke.h"
@@ -16,6 +17,9 @@ static int __init perfgroup_init(void)
 {
 	int ret;
 
+	ret = pg_perf_check();
+	if (ret)
+		return ret;
 	pg_limits_init();
 	pg_tick_init();
 	pg_batch_use_family(&pg_family);

@@ -9,13 +9,13 @@
 
 RESULTS=$TOP/build/results
 LANES=${LANES:-$((JOBS < 4 ? JOBS : 4))}
-MODELS=$(echo {x86,x86-6.12}-{skx,spr,adl,zen4})
+MODELS=$(echo {x86,x86-6.12}-{skx,spr,adl,zen4} x86-5.10-skx)
 mkdir -p "$RESULTS"
 
 # jobs_of SUITE: the longest first.
 jobs_of() {
 	case $1 in
-	host | tables | fuzz | dkms | prometheus | tools | *:*) echo "$1" ;;
+	host | tables | fuzz | dkms | kernels | prometheus | tools | *:*) echo "$1" ;;
 	compat) echo compat:{command,programs} ;;
 	library) echo library:{arm64,sanitizers,x86-skx,x86-6.12-adl,armv7,installed} ;;
 	torture) echo {debug,x86-skx,x86-6.12-adl}:torture ;;
@@ -24,6 +24,7 @@ jobs_of() {
 	debug-short) echo debug:module ;;
 	# Its instrumentation takes longer than the intervals that are timed.
 	debug) echo debug:{module,stat,split,charges,options,pmu,rotate} debug-adl:{overflows,torture-short} ;;
+	clang) echo clang:{module,stat,dkms} ;;
 	models) for model in $MODELS; do jobs_of "$model"; done ;;
 	*-skx | *-spr | *-adl | *-zen4)
 		# Every metric group takes minutes, and the kernel makes little difference to it.
@@ -40,8 +41,8 @@ jobs_of() {
 		target "$1"
 		echo "$1":{split,stat,storm,module,recorder,views,charges,options,topology,pmu,icount,rotate}
 		[ "$KERNEL_ARCH" != arm64 ] || echo "$1":{multiplex,overflows,blame}
-		# It takes kprobes.
-		[[ $1 != x86* ]] || echo "$1:locks"
+		# It takes kprobes, and histogram triggers, which Debian 11's kernel lacks.
+		[[ $1 != x86* || $1 == x86-5.10 ]] || echo "$1:locks"
 		;;
 	esac
 }
@@ -94,7 +95,7 @@ programs_of() {
 	rotate)
 		echo rotate_test
 		# Before 6.2 perf does not multiplex the test module's core PMUs.
-		[ "$TARGET" = x86 ] || echo rotate_tasks_test
+		[[ $TARGET == @(x86|x86-5.10) ]] || echo rotate_tasks_test
 		;;
 	events | lines | metrics | hybrid | resctrl) echo "x86_$1_test.sh" ;;
 	metrics-all) echo x86_metrics_test.sh ;;
@@ -156,7 +157,8 @@ run_job() {
 		METRIC_TABLES=$CACHE/kernel-newest/build/tools/perf/pmu-events/arch run_job tables
 		;;
 	fuzz) "$TOP/selftests/host/fuzz.sh" ;;
-	dkms | prometheus) "$TOP/selftests/install/$1.sh" ;;
+	dkms | kernels | prometheus) "$TOP/selftests/install/$1.sh" ;;
+	*:dkms) "$TOP/selftests/install/dkms.sh" "${1%:*}" ;;
 	tools) "$TOP/selftests/tools_test.sh" ;;
 	compat:*) "$TOP/selftests/compat/check.sh" "${1#*:}" ;;
 	library:*) "$TOP/selftests/library/run.sh" "${1#*:}" ;;
@@ -203,7 +205,7 @@ NAMES=$(for suite; do jobs_of "$suite" || exit; done)
 for job in $(xargs -n 1 <<<"$NAMES" | awk '!seen[$0]++'); do
 	rm -f "$(files_of "$job").counts"
 	case $job in
-	debug[-:]* | newest[-:]*)
+	debug[-:]* | newest[-:]* | clang:*)
 		LATE+=("$job")
 		[[ " ${SLOW_KERNELS[*]} " == *" ${job%%[-:]*} "* ]] || SLOW_KERNELS+=("${job%%[-:]*}")
 		;;

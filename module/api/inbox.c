@@ -20,6 +20,7 @@
 #include <net/sock.h>
 
 #include "api/inbox.h"
+#include "base/compat.h"
 #include "base/user.h"
 
 /* What an unprivileged thread may ask in one system call: twice a name's groups. */

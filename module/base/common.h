@@ -23,6 +23,7 @@
 
 #include <linux/mutex.h>
 
+#include "base/compat.h"
 #include "base/limits.h"
 #include "base/spec.h"
 #include "base/worker.h"

@@ -19,5 +19,13 @@ pg-compat := $(call pg-has,linux/hrtimer.h,void hrtimer_setup\b,HRTIMER_SETUP) \
 	$(call pg-has,linux/perf_event.h,\*pmu_disable_count;,PMU_DISABLE_POINTER) \
 	$(call pg-has,linux/sched.h,sched_delayed;,SCHED_DELAYED) \
 	$(call pg-has,linux/sched.h,bool\s+throttled;,TASK_THROTTLED) \
+	$(call pg-has,linux/sched.h,int\s+__state;,UNDERSCORED_STATE) \
+	$(call pg-has,trace/events/sched.h,unsigned int prev_state,SWITCH_PREV_STATE) \
+	$(call pg-has,linux/sched/isolation.h,HK_TYPE_DOMAIN,HK_TYPE) \
+	$(call pg-has,linux/cgroup-defs.h,ancestor_ids\[\];,ANCESTOR_IDS) \
+	$(call pg-has,linux/cpumask.h,cpumask_weight_and\b,CPUMASK_WEIGHT_AND) \
+	$(call pg-has,linux/slab.h,kmalloc_size_roundup,KMALLOC_SIZE_ROUNDUP) \
+	$(call pg-exports,int_active_memcg,INT_ACTIVE_MEMCG) \
+	$(call pg-exports,__fput_sync,FPUT_SYNC) \
 	$(call pg-exports,perf_allow_kernel,PERF_ALLOW_KERNEL) \
 	$(call pg-exports,perf_allow_cpu,PERF_ALLOW_CPU)

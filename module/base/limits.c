@@ -98,14 +98,18 @@ static bool memcg_is_high(struct mem_cgroup *memcg)
 #endif
 }
 
-/* With @mm NULL, of the memory cgroup that an allocation would be charged to. */
-static bool mm_is_throttled(struct mm_struct *mm)
+static bool memcg_is_throttled(struct mem_cgroup *memcg)
 {
-	struct mem_cgroup *own = get_mem_cgroup_from_mm(mm);
-	bool throttled = false;
+	while (memcg && !memcg_is_high(memcg))
+		memcg = parent_mem_cgroup(memcg);
+	return memcg;
+}
 
-	for (struct mem_cgroup *memcg = own; memcg; memcg = parent_mem_cgroup(memcg))
-		throttled |= memcg_is_high(memcg);
+static bool current_is_throttled(void)
+{
+	struct mem_cgroup *own = get_mem_cgroup_from_mm(current->mm);
+	bool throttled = memcg_is_throttled(own);
+
 	mem_cgroup_put(own);
 	return throttled;
 }
@@ -113,11 +117,16 @@ static bool mm_is_throttled(struct mm_struct *mm)
 /**
  * pg_payer_is_throttled() - whether a charge would be to a memory cgroup well above a high limit
  *
+ * Context: a task.
  * Return: true if so. An allocation that may sleep then does so for seconds.
  */
 bool pg_payer_is_throttled(void)
 {
-	return mm_is_throttled(NULL);
+#ifdef CONFIG_MEMCG
+	if (current->active_memcg)
+		return memcg_is_throttled(current->active_memcg);
+#endif
+	return current_is_throttled();
 }
 
 /**
@@ -130,7 +139,7 @@ bool pg_payer_is_throttled(void)
  */
 gfp_t pg_gfp_unthrottled(gfp_t usual)
 {
-	return pg_payer_is_throttled() || mm_is_throttled(current->mm) ? PG_GFP_NOWAIT : usual;
+	return pg_payer_is_throttled() || current_is_throttled() ? PG_GFP_NOWAIT : usual;
 }
 
 /**

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Reading perf events. perf_event_read_local() is not exported, so this file does its work: it
- * locks and reads perf's contexts. All that it ever changes is what a driver would add twice.
+ * locks and reads perf's contexts. All that it ever changes is what a driver would add twice,
+ * and a first period that perf leaves out.
  */
 #include <linux/sched/clock.h>
 #include <linux/stringhash.h>
 
 #include "base/compat.h"
 #include "base/perf.h"
+#include "base/perf_children.h"
 #include "base/perf_context.h"
 #include "base/topdown.h"
 
@@ -195,6 +197,8 @@ static void event_read_state(struct perf_event *event, struct pg_reading *out)
 static void event_read_value(struct perf_event *event, struct pg_reading *out)
 {
 	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
+	if (PG_RECOUNTS_EXITING_CHILDREN && event->attr.inherit)
+		pg_perf_add_up_children(event, &out->raw);
 	event_read_state(event, out);
 }
 
@@ -300,6 +304,22 @@ int pg_perf_traits(struct perf_event *event, struct pg_traits *traits)
 	}
 	raw_spin_unlock_irq(&ctx->lock);
 	return ret;
+}
+
+/**
+ * pg_perf_start_period() - have a tracepoint first overflow after a whole period
+ * @event: a new event, of any kind
+ *
+ * Older kernels take the first period to be over at the first hit, and the second too.
+ */
+void pg_perf_start_period(struct perf_event *event)
+{
+#ifdef CONFIG_EVENT_TRACING
+	s64 period = event->hw.sample_period;
+
+	if (event->tp_event && period > 1)
+		local64_cmpxchg(&event->hw.period_left, period, -period);
+#endif
 }
 
 /**

@@ -42,6 +42,7 @@ int pg_perf_snapshot_overflow(struct perf_event *const *events, unsigned int nr,
 int pg_perf_peek(struct perf_event *event, struct pg_reading *out, int *elsewhere);
 void pg_perf_read_sleeping(struct perf_event *event, struct pg_reading *out);
 int pg_perf_traits(struct perf_event *event, struct pg_traits *traits);
+void pg_perf_start_period(struct perf_event *event);
 bool pg_perf_is_attached(const struct perf_event *event);
 bool pg_perf_is_revoked(const struct perf_event *event);
 bool pg_perf_is_throttled(const struct perf_event *event);

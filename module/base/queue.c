@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A queue's memory. */
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/topology.h>
 

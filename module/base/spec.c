@@ -154,9 +154,9 @@ static int spec_note_wait(struct pg_spec *spec, unsigned int index, struct pg_re
 
 	if (!member_counts_waits(member))
 		return 0;
-	if (!IS_ENABLED(CONFIG_SCHED_INFO) || !IS_ENABLED(CONFIG_TRACEPOINTS))
+	if (!pg_scheduler_times_waits() || !IS_ENABLED(CONFIG_TRACEPOINTS))
 		return pg_refuse(refusal, -EOPNOTSUPP, MEMBER,
-				 "it needs a kernel with CONFIG_SCHED_INFO and CONFIG_TRACEPOINTS");
+				 "it needs a kernel with CONFIG_SCHEDSTATS and CONFIG_TRACEPOINTS");
 	noted = &spec->wait_members[member->config - PERFGROUP_WAIT_TIME];
 	if (*noted >= 0 || !spec->per_cpu || pg_spec_period(spec) || pg_spec_adopts(spec) ||
 	    member->cpus || member->flags & PERFGROUP_MEMBER_LEVEL)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The way from timers, overflows and task switches to process context. */
+#include "base/compat.h"
 #include "base/worker.h"
 
 /* Services can sleep for long, and get hundreds of threads. Flushes do not, and share a few. */

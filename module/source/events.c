@@ -109,6 +109,8 @@ int pg_event_array_open(struct pg_source *source, struct pg_event_array *array, 
 	mutex_unlock(&array->lock);
 	event = perf_event_create_kernel_counter(&attr, cpu, task,
 						 attr.sample_period ? pg_overflow : NULL, source);
+	if (!IS_ERR(event))
+		pg_perf_start_period(event);
 	mutex_lock(&array->lock);
 	array->opening = 0;
 	array->events[index] = IS_ERR(event) ? NULL : event;

@@ -126,8 +126,7 @@ static u32 strata_key_of(const struct task_struct *task)
 }
 
 /* Under the runqueue lock, IRQs off. */
-static void strata_on_switch(void *data, bool preempt, struct task_struct *prev,
-			     struct task_struct *next, unsigned int prev_state)
+static void strata_on_switch(void *data, pg_switch_parameters(prev, next))
 {
 	u32 key = strata_key_of(next);
 	struct pg_strata *strata;

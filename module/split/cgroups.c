@@ -12,6 +12,9 @@
 
 #include "split/slices.h"
 
+/* For work on a line of ancestors. Before Linux 6.1, cgroup_ancestor() walks the whole way. */
+#define LEVELS_AT_ONCE 32
+
 struct pg_cgroups {
 	struct cgroup *root;
 	unsigned int copies; /* accounts for each cgroup: one, or one for each CPU */
@@ -58,6 +61,14 @@ static struct pg_account *cgroups_nearest(struct pg_split *split, struct cgroup 
 	return NULL;
 }
 
+/* Fills @names with those of the ancestors from @level on, as far as @cgroup's own. */
+static void cgroup_get_names(struct cgroup *cgroup, int level, const char *names[LEVELS_AT_ONCE])
+{
+	cgroup = cgroup_ancestor(cgroup, min(level + LEVELS_AT_ONCE - 1, cgroup->level));
+	for (; cgroup->level >= level; cgroup = cgroup_parent(cgroup))
+		names[cgroup->level - level] = (__force const char *)cgroup->kn->name;
+}
+
 /*
  * Writes the path below the root, which itself is "", into PATH_MAX bytes; a longer one is cut.
  * Kernfs would take the depth squared for this, with IRQs off, and users choose the depth. A cgroup
@@ -65,16 +76,20 @@ static struct pg_account *cgroups_nearest(struct pg_split *split, struct cgroup 
  */
 static const char *cgroups_path(struct pg_cgroups *cgroups, struct cgroup *cgroup, char *path)
 {
+	const char *names[LEVELS_AT_ONCE];
+	int first = cgroups->root->level + 1;
 	ssize_t length = 0;
 
 	*path = '\0';
-	for (int level = cgroups->root->level + 1; level <= cgroup->level; level++) {
-		const char *name = (__force const char *)cgroup_ancestor(cgroup, level)->kn->name;
+	for (int level = first; level <= cgroup->level; level++) {
+		unsigned int index = (level - first) % LEVELS_AT_ONCE;
 		ssize_t copied;
 
+		if (!index)
+			cgroup_get_names(cgroup, level, names);
 		if (length)
 			path[length++] = '/';
-		copied = strscpy(path + length, name, PATH_MAX - length);
+		copied = strscpy(path + length, names[index], PATH_MAX - length);
 		if (copied < 0 || length + copied >= PATH_MAX - 2)
 			break;
 		length += copied;
@@ -158,8 +173,7 @@ static u64 cgroups_key_of(struct pg_split *split, struct task_struct *task)
 }
 
 /* The sched_switch probe: under the runqueue lock, IRQs off. */
-static void cgroups_on_switch(void *data, bool preempt, struct task_struct *prev,
-			      struct task_struct *next, unsigned int prev_state)
+static void cgroups_on_switch(void *data, pg_switch_parameters(prev, next))
 {
 	pg_slices_switch(data, next, cgroups_key_of(data, next));
 }
@@ -168,7 +182,7 @@ static void cgroups_resolve(struct pg_split *split, struct task_struct *task, in
 			    struct pg_charge *charge)
 {
 	struct cgroup *cgroup = task_dfl_cgroup(task);
-	int lane = cgroups_lane(split, cpu);
+	int lane = cgroups_lane(split, cpu), opened = 0;
 
 	/* The task has moved since its key was taken, so this must not be remembered. */
 	if (cgroup_id(cgroup) != charge->key)
@@ -194,7 +208,10 @@ static void cgroups_resolve(struct pg_split *split, struct task_struct *task, in
 		smp_rmb();
 		if (!cgroup_is_live(request.cgroup))
 			return;
-		account = cgroup_open(split, &request, PG_OPEN_AT_SWITCH);
+		/* A switch must not take long, so deeper ones are left for the next slices. */
+		account = opened++ < LEVELS_AT_ONCE ?
+				  cgroup_open(split, &request, PG_OPEN_AT_SWITCH) :
+				  ERR_PTR(-EDQUOT);
 		if (IS_ERR(account)) {
 			pg_slices_refuse(split, charge, PTR_ERR(account));
 			return;

@@ -26,9 +26,10 @@ void pg_scope_free(struct pg_split *split);
 static inline bool pg_scope_has(const struct pg_scope *scope, struct cgroup *cgroup)
 {
 	for (unsigned int i = 0; i < scope->nr; i++) {
-		struct cgroup *above = cgroup_ancestor(cgroup, scope->entries[i].level);
+		const struct pg_scope_entry *entry = &scope->entries[i];
 
-		if (above && cgroup_ino(above) == READ_ONCE(scope->entries[i].ino))
+		if (cgroup->level >= entry->level &&
+		    pg_cgroup_ancestor_ino(cgroup, entry->level) == READ_ONCE(entry->ino))
 			return true;
 	}
 	return false;

@@ -14,8 +14,7 @@ static u64 sum_key_of(struct pg_split *split, struct task_struct *task)
 }
 
 /* The sched_switch probe: under the runqueue lock, IRQs off. */
-static void sum_on_switch(void *data, bool preempt, struct task_struct *prev,
-			  struct task_struct *next, unsigned int prev_state)
+static void sum_on_switch(void *data, pg_switch_parameters(prev, next))
 {
 	pg_slices_switch(data, next, sum_key_of(data, next));
 }

@@ -110,7 +110,7 @@ static struct pg_account *thread_open(struct pg_split *split, struct task_struct
 	ended = pg_account_find(split, request.key, -1, true);
 	if (ended && !((ended->id ^ request.id) & (BIT(PID_BITS) - 1)))
 		request.id = ended->id + BIT(PID_BITS);
-	memcpy(comm, first->comm, TASK_COMM_LEN);
+	strscpy_pad(comm, first->comm, TASK_COMM_LEN);
 	rcu_read_unlock();
 	return request.tid ? pg_account_open(split, &request, how) : NULL;
 }
@@ -177,17 +177,16 @@ static void thread_open_early(struct pg_split *split, struct task_struct *task, 
 		return;
 	thread_open(split, task, how);
 	rcu_read_lock();
-	if (READ_ONCE(task->__state) == TASK_DEAD)
+	if (pg_task_is_dead(task))
 		thread_end(split, task, false);
 	rcu_read_unlock();
 }
 
 static __always_inline void threads_switch(struct pg_split *split, struct task_struct *prev,
-					   struct task_struct *next, unsigned int prev_state,
-					   u64 key)
+					   struct task_struct *next, u64 key)
 {
 	pg_slices_switch(split, next, key);
-	if (unlikely(prev_state & TASK_DEAD)) {
+	if (unlikely(pg_task_is_dead(prev))) {
 		rcu_read_lock();
 		thread_end(split, prev, true);
 		rcu_read_unlock();
@@ -195,17 +194,15 @@ static __always_inline void threads_switch(struct pg_split *split, struct task_s
 }
 
 /* The sched_switch probe: under the runqueue lock, IRQs off. */
-static void threads_on_switch(void *data, bool preempt, struct task_struct *prev,
-			      struct task_struct *next, unsigned int prev_state)
+static void threads_on_switch(void *data, pg_switch_parameters(prev, next))
 {
-	threads_switch(data, prev, next, prev_state, threads_key_of(data, next));
+	threads_switch(data, prev, next, threads_key_of(data, next));
 }
 
 /* The same, for a split by thread that has no scope. */
-static void threads_on_switch_fast(void *data, bool preempt, struct task_struct *prev,
-				   struct task_struct *next, unsigned int prev_state)
+static void threads_on_switch_fast(void *data, pg_switch_parameters(prev, next))
 {
-	threads_switch(data, prev, next, prev_state,
+	threads_switch(data, prev, next,
 		       pg_split_follows(data, next) ? thread_key(next, false) : PG_KEY_NOBODY);
 }
 

@@ -145,8 +145,7 @@ static __always_inline void waits_switch(struct pg_waits *waits, struct task_str
 }
 
 /* The sched_switch probe: under the runqueue lock. A split's has run, as it was attached first. */
-static void waits_on_switch(void *data, bool preempt, struct task_struct *prev,
-			    struct task_struct *next, unsigned int prev_state)
+static void waits_on_switch(void *data, pg_switch_parameters(prev, next))
 {
 	waits_switch(data, prev, next, NULL);
 }
@@ -161,8 +160,7 @@ static __always_inline void waits_note_throttle(struct pg_waits *waits, struct t
 				  task_cpu(task));
 }
 
-static void waits_on_switch_in_detail(void *data, bool preempt, struct task_struct *prev,
-				      struct task_struct *next, unsigned int prev_state)
+static void waits_on_switch_in_detail(void *data, pg_switch_parameters(prev, next))
 {
 	struct pg_waits *waits = data;
 

@@ -3,22 +3,31 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "stream/latest.h"
 
 #define entry_of(pointer) rb_entry(pointer, struct pg_entry, node)
 
-static int entry_compare(const void *key, const struct rb_node *node)
+static int source_compare(const struct perfgroup_sample *a, const struct perfgroup_sample *b)
 {
-	const struct perfgroup_sample *a = key, *b = &entry_of(node)->sample;
-
 	if (a->key != b->key)
 		return a->key < b->key ? -1 : 1;
 	return a->cpu - b->cpu ?: a->source - b->source;
 }
 
-static bool entry_is_less(struct rb_node *a, const struct rb_node *b)
+/* The link that leads to the entry of @head's source, or at which that entry belongs. */
+static struct rb_node **latest_link(struct pg_latest *latest, const struct perfgroup_sample *head,
+				    struct rb_node **parent)
 {
-	return entry_compare(&entry_of(a)->sample, b) < 0;
+	struct rb_node **link = &latest->entries.rb_node;
+	int order;
+
+	*parent = NULL;
+	while (*link && (order = source_compare(head, &entry_of(*link)->sample))) {
+		*parent = *link;
+		link = order < 0 ? &(*parent)->rb_left : &(*parent)->rb_right;
+	}
+	return link;
 }
 
 /**
@@ -30,7 +39,9 @@ static bool entry_is_less(struct rb_node *a, const struct rb_node *b)
  */
 struct pg_entry *pg_latest_find(struct pg_latest *latest, const struct perfgroup_sample *head)
 {
-	return rb_entry_safe(rb_find(head, &latest->entries, entry_compare), struct pg_entry, node);
+	struct rb_node *parent;
+
+	return rb_entry_safe(*latest_link(latest, head, &parent), struct pg_entry, node);
 }
 
 /**
@@ -45,6 +56,7 @@ struct pg_entry *pg_latest_store(struct pg_latest *latest, struct pg_entry *entr
 				 const void *sample)
 {
 	struct perfgroup_sample head;
+	struct rb_node **link, *parent;
 	struct pg_entry *larger;
 	size_t bytes;
 
@@ -69,7 +81,9 @@ struct pg_entry *pg_latest_store(struct pg_latest *latest, struct pg_entry *entr
 	}
 	larger->bytes = bytes;
 	memcpy((void *)larger + offsetof(struct pg_entry, sample), sample, head.size);
-	rb_add(&larger->node, &latest->entries, entry_is_less);
+	link = latest_link(latest, &larger->sample, &parent);
+	rb_link_node(&larger->node, parent, link);
+	rb_insert_color(&larger->node, &latest->entries);
 	return larger;
 }
 

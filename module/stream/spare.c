@@ -10,6 +10,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "stream/spare.h"
 
 /* What may be taken beyond pg_spare_left(), until the histories have made room for it. */

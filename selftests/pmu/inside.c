@@ -5,6 +5,7 @@
 
 /* The module does not export them, so these are its own sources, compiled again. */
 #include "base/perf.c"
+#include "base/perf_children.c"
 #include "base/perf_rotation.c"
 #include "base/topdown.c"
 

@@ -17,7 +17,7 @@ one_note() { has err "$1" && is "$(wc -l <err)" 1; }
 
 # Before Linux 6.2 the test module's core PMUs are software to perf, which never rotates those.
 TURNS='status == "scaled"'
-case $(uname -r) in 6.[01].*) TURNS="($TURNS || event !~ /box/)" ;; esac
+case $(uname -r) in 5.* | 6.[01].*) TURNS="($TURNS || event !~ /box/)" ;; esac
 
 # are_whole_and_scaled [AMONG]: these events count once a microsecond.
 are_whole_and_scaled() {

@@ -198,7 +198,7 @@ test_changes_wait_for_an_apply() {
 	exec 3<>pipe
 	head -c 65536 /dev/zero >&3
 	background perfgroup apply first 2>&3
-	eventually grep -q pipe "/proc/$job/wchan"
+	eventually grep -q '^[0-9]* 0x2 ' "/proc/$job/syscall"
 	waiting=$job
 	for change in 'apply second' 'create st.c -a -e cs' 'delete st.old'; do
 		# shellcheck disable=SC2086 # several words

@@ -125,6 +125,7 @@ set_limit() {
 keep_page_refills_short() {
 	local knob=/proc/sys/vm/percpu_pagelist_high_fraction
 
+	[ -e $knob ] || return 0
 	on_exit "echo $(cat $knob) >$knob"
 	echo 100000 >$knob
 }

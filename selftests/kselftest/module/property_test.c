@@ -289,6 +289,8 @@ TEST_F_TIMEOUT(world, stalled_readers_catch_up, 300)
 		ASSERT_TRUE(reader_start(&self->readers[i],
 					 PERFGROUP("watch", NAME, "--format=csv"), true));
 	}
+	/* A watch shows whole intervals, so the work must not begin in the one that it has joined. */
+	usleep(40000);
 	for (int round = 0; round < ROUNDS; round++) {
 		for (int i = 0; i < 2; i++)
 			kill(self->readers[i].pid,

@@ -3,6 +3,8 @@
 #include "fixture.h"
 
 #define READS 500
+#define CHILDREN 50
+#define CHILD_FAULTS 1000
 
 /* The IPIs that one read takes, or a negative errno. */
 static int ipis_of_a_read(int fd, int id)
@@ -88,6 +90,50 @@ TEST_F(device, a_migrating_thread_and_its_exit)
 	EXPECT_TRUE(first_sample(&totals)->flags & PERFGROUP_SAMPLE_GONE);
 	EXPECT_GT(first_sample(&totals)->values[TASK_CLOCK].count, 0);
 	EXPECT_EQ(PERFGROUP_STATE_OK, first_sample(&totals)->values[TASK_CLOCK].state);
+}
+
+/* Each child ends only when all have done their work, so the count is all but final by then. */
+static void __attribute__((noreturn)) have_children_that_end_together(int start, int done, int end)
+{
+	char byte;
+
+	if (read(start, &byte, 1) != 1)
+		_exit(1);
+	for (int i = 0; i < CHILDREN; i++) {
+		if (fork())
+			continue;
+		load_faults(CHILD_FAULTS);
+		_exit(write(done, "", 1) != 1 || read(end, &byte, 1) != 1);
+	}
+	while (wait(NULL) > 0)
+		;
+	_exit(0);
+}
+
+TEST_F(device, children_that_exit_during_reads_count_once)
+{
+	int start[2], done[2], end[2], id;
+	char bytes[CHILDREN] = {};
+	uint64_t before;
+	pid_t parent;
+
+	ASSERT_EQ(0, pipe(start) | pipe(done) | pipe(end));
+	parent = fork();
+	if (!parent)
+		have_children_that_end_together(start[0], done[1], end[0]);
+	spec_on_task(&self->spec, PERFGROUP_TARGET_PROCESSES, parent, PERFGROUP_CREATE_INHERIT);
+	id = pg_start(self->fd, &self->spec);
+	ASSERT_EQ(1, write(start[1], bytes, 1));
+	for (int i = 0; i < CHILDREN; i++)
+		ASSERT_EQ(1, read(done[0], bytes, 1));
+	ASSERT_EQ(0, pg_read(self->fd, id, &totals));
+	before = first_sample(&totals)->values[FAULTS].count;
+	ASSERT_GE(before, CHILDREN * CHILD_FAULTS);
+	ASSERT_EQ(CHILDREN, write(end[1], bytes, CHILDREN));
+	while (!waitpid(parent, NULL, WNOHANG))
+		ASSERT_EQ(0, pg_read(self->fd, id, &totals));
+	ASSERT_EQ(0, pg_read(self->fd, id, &totals));
+	EXPECT_LT(first_sample(&totals)->values[FAULTS].count, before + CHILD_FAULTS / 2);
 }
 
 TEST_F(device, a_sleeping_task_counted_zero)

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * An event's sum over its inherited copies, for PG_RECOUNTS_EXITING_CHILDREN. There an exiting task
+ * marks its copy, adds that to the parent's figures, and only then waits for child_mutex to take it
+ * off the list. Whoever holds that mutex meanwhile, as perf's own read does, finds it in both.
+ */
+#include <linux/delay.h>
+
+#include "base/perf_children.h"
+
+/* Each round takes another exit, and no task can fork meanwhile. */
+#define MAX_ROUNDS 16
+
+/* Ample for the few dozen instructions from a mark to the addition. */
+#define SETTLE_US 5
+
+static void add_own(struct pg_count *sum, struct perf_event *event)
+{
+	sum->count += local64_read(&event->count);
+	sum->enabled += READ_ONCE(event->total_time_enabled);
+	sum->running += READ_ONCE(event->total_time_running);
+}
+
+/* Under child_mutex. Leaves out the marked copies, and returns their number. */
+static unsigned int add_up_unmarked(struct perf_event *event, struct pg_count *sum)
+{
+	struct perf_event *child;
+	unsigned int marked = 0;
+
+	sum->count = atomic64_read(&event->child_count);
+	sum->enabled = atomic64_read(&event->child_total_time_enabled);
+	sum->running = atomic64_read(&event->child_total_time_running);
+	add_own(sum, event);
+	/* A copy that is in those figures has its mark by now. */
+	smp_rmb();
+	list_for_each_entry(child, &event->child_list, child_list) {
+		if (READ_ONCE(child->state) == PERF_EVENT_STATE_EXIT)
+			marked++;
+		else
+			add_own(sum, child);
+	}
+	return marked;
+}
+
+/**
+ * pg_perf_add_up_children() - redo the sum of perf_event_read_value(), with each child once
+ * @event: the event, which that call has just brought up to date
+ * @sum: the result
+ *
+ * Only if a task is interrupted between marking its copy and adding it, just as this looks, does the
+ * sum lack that child until the next read. A grace period would close that, but disturb every CPU.
+ *
+ * Context: sleeps.
+ */
+void pg_perf_add_up_children(struct perf_event *event, struct pg_count *sum)
+{
+	unsigned int added = 0, marked;
+
+	mutex_lock(&event->child_mutex);
+	for (int round = 1; (marked = add_up_unmarked(event, sum)) != added && round < MAX_ROUNDS;
+	     round++) {
+		udelay(SETTLE_US);
+		added = marked;
+	}
+	mutex_unlock(&event->child_mutex);
+}
