@@ -2,20 +2,21 @@
 /* perfgroup stat */
 #include <unistd.h>
 
+#include "cmd/perf_options.h"
+#include "cmd/subcommands.h"
 #include "cmd/warnings.h"
+#include "kernel/device.h"
+#include "kernel/rotation.h"
 #include "plan/cgroup_path.h"
 #include "plan/create.h"
+#include "plan/group_request.h"
 #include "plan/init.h"
+#include "plan/resctrl_events.h"
 #include "plan/resctrl_events.h"
 #include "plan/restore.h"
 #include "run/command.h"
 #include "run/input.h"
-#include "cmd/perf_options.h"
 #include "run/session.h"
-#include "cmd/subcommands.h"
-#include "kernel/device.h"
-#include "plan/group_request.h"
-#include "kernel/rotation.h"
 #include "run/signals.h"
 
 static void stat_check(struct context *ctx, const struct options *options)
