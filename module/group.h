@@ -77,9 +77,9 @@ void pg_group_flush_totals(struct pg_group *group);
 void pg_group_scan_waits(struct pg_group *group);
 void pg_group_catch_up(struct pg_group *group);
 void pg_group_status(struct pg_group *group, struct perfgroup_status *status);
-void *pg_group_totals(struct pg_group *group, u32 flags, size_t *size);
-void *pg_group_read(struct pg_group *group, u32 flags, size_t *size);
-long pg_group_read_into(struct pg_group *group, u32 flags, void *samples, size_t *room);
+void *pg_group_totals(struct pg_group *group, bool with_removed, size_t *size);
+void *pg_group_read(struct pg_group *group, bool with_removed, size_t *size);
+long pg_group_read_into(struct pg_group *group, bool with_removed, void *samples, size_t *room);
 void pg_group_watch_for_wraps(struct pg_group *group);
 
 static inline void pg_group_unlock(struct pg_group *group)

@@ -27,9 +27,9 @@ size_t pg_group_read_local(struct pg_group *group, void *buffer, size_t room)
 	return pg_source_read_local(pg_sources_first(&group->sources), sample) ? sample->size : 0;
 }
 
-static size_t group_measure_totals(struct pg_group *group, u32 flags)
+static size_t group_measure_totals(struct pg_group *group, bool with_removed)
 {
-	size_t room = group->split ? pg_split_read(group->split, flags, NULL) : 0;
+	size_t room = group->split ? pg_split_read(group->split, with_removed, NULL) : 0;
 	struct pg_source *source;
 
 	pg_for_each_source(source, &group->sources)
@@ -37,7 +37,7 @@ static size_t group_measure_totals(struct pg_group *group, u32 flags)
 	return room;
 }
 
-static size_t group_write_totals(struct pg_group *group, u32 flags, void *samples)
+static size_t group_write_totals(struct pg_group *group, bool with_removed, void *samples)
 {
 	struct pg_source *source;
 	size_t size = 0;
@@ -50,7 +50,8 @@ static size_t group_write_totals(struct pg_group *group, u32 flags, void *sample
 			size += sample->size;
 		}
 	}
-	return group->split ? size + pg_split_read(group->split, flags, samples + size) : size;
+	return group->split ? size + pg_split_read(group->split, with_removed, samples + size) :
+			      size;
 }
 
 static void group_update_totals(struct pg_group *group)
@@ -64,52 +65,52 @@ static void group_update_totals(struct pg_group *group)
 /**
  * pg_group_totals() - write a group's totals as of its last ticks and flush
  * @group: locked
- * @flags: enum perfgroup_read_flag
+ * @with_removed: also the sums of cgroups' removed children
  * @size: the result: the bytes of the samples
  *
  * Return: the samples, for kvfree(); or NULL if there is no memory.
  */
-void *pg_group_totals(struct pg_group *group, u32 flags, size_t *size)
+void *pg_group_totals(struct pg_group *group, bool with_removed, size_t *size)
 {
-	void *samples = kvmalloc(group_measure_totals(group, flags), PG_GFP_BRIEF);
+	void *samples = kvmalloc(group_measure_totals(group, with_removed), PG_GFP_BRIEF);
 
 	if (samples)
-		*size = group_write_totals(group, flags, samples);
+		*size = group_write_totals(group, with_removed, samples);
 	return samples;
 }
 
 /**
  * pg_group_read() - take a group's totals now
  * @group: locked
- * @flags: enum perfgroup_read_flag
+ * @with_removed: also the sums of cgroups' removed children
  * @size: the result: the bytes of the samples
  *
  * Return: as pg_group_totals().
  */
-void *pg_group_read(struct pg_group *group, u32 flags, size_t *size)
+void *pg_group_read(struct pg_group *group, bool with_removed, size_t *size)
 {
 	group_update_totals(group);
-	return pg_group_totals(group, flags, size);
+	return pg_group_totals(group, with_removed, size);
 }
 
 /**
  * pg_group_read_into() - take a group's totals now, into memory that the caller has paid for
  * @group: locked
- * @flags: enum perfgroup_read_flag
+ * @with_removed: also the sums of cgroups' removed children
  * @samples: where to, or NULL only to ask for @room
  * @room: the room there; the result after -ENOSPC: the room to try again with
  *
  * Return: the bytes of the samples, or -ENOSPC.
  */
-long pg_group_read_into(struct pg_group *group, u32 flags, void *samples, size_t *room)
+long pg_group_read_into(struct pg_group *group, bool with_removed, void *samples, size_t *room)
 {
 	size_t needed;
 
 	if (samples)
 		group_update_totals(group);
-	needed = group_measure_totals(group, flags);
+	needed = group_measure_totals(group, with_removed);
 	if (samples && needed <= *room)
-		return group_write_totals(group, flags, samples);
+		return group_write_totals(group, with_removed, samples);
 	/* A split can gain accounts before the next try. */
 	*room = group->split ? needed + needed / 8 + PAGE_SIZE : needed;
 	return -ENOSPC;
@@ -128,7 +129,7 @@ void pg_group_watch_for_wraps(struct pg_group *group)
 
 	if (group->common.state == PG_STATE_ENABLED &&
 	    (group->split || group->sources.uncore || !group->common.spec.per_cpu))
-		kvfree(pg_group_read(group, PERFGROUP_READ_REMOVED, &size));
+		kvfree(pg_group_read(group, true, &size));
 }
 
 /**

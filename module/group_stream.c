@@ -23,7 +23,7 @@ static void group_hand_out_totals(struct pg_group *group)
 	if (!needed || ktime_get_ns() < group->stream.totals_after)
 		return;
 	group->stream.totals_after = ktime_get_ns() + NSEC_PER_SEC;
-	totals = pg_group_totals(group, 0, &size);
+	totals = pg_group_totals(group, false, &size);
 	if (!totals)
 		return;
 	if (for_history)

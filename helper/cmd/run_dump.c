@@ -144,7 +144,7 @@ static bool dump_take_rest(struct dump *dump, const struct kept *kept)
 		struct record_read read = { .id = dump->desc.groups[i].id };
 
 		strbuf_add(strbuf_reset(&record), &read, sizeof(read));
-		if (!device_read(dump->ctx, read.id, 0, &record))
+		if (!device_read(dump->ctx, read.id, false, &record))
 			excerpt_add(dump->excerpt, RECORD_FINAL, record.data, record.length);
 	}
 	return true;

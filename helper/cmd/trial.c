@@ -142,7 +142,7 @@ static void run_read_module(struct trial_state *run)
 	struct strbuf samples = STRBUF(run->ctx);
 	const struct perfgroup_sample *sample;
 
-	device_read(run->ctx, run->plan.desc.groups->id, 0, &samples);
+	device_read(run->ctx, run->plan.desc.groups->id, false, &samples);
 	for (size_t at = 0; at < samples.length; at += sample->size) {
 		sample = (const void *)(samples.data + at);
 		if (sample->source == source)

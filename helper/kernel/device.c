@@ -224,15 +224,13 @@ bool device_status(struct context *ctx, uint32_t id, struct perfgroup_status *st
 
 /**
  * device_read() - append a group's totals to @samples
- * @flags: enum perfgroup_read_flag
+ * @with_removed: also the sums of cgroups' removed children
  *
  * Return: 0 or a negative errno.
  */
-int device_read(struct context *ctx, uint32_t id, uint32_t flags, struct strbuf *samples)
+int device_read(struct context *ctx, uint32_t id, bool with_removed, struct strbuf *samples)
 {
-	struct perfgroup_read request = {
-		.size = sizeof(request), .id = id, .buffer_size = 16384, .flags = flags
-	};
+	struct perfgroup_read request = { .size = sizeof(request), .id = id, .buffer_size = 16384 };
 	int ret;
 
 	do {
@@ -240,7 +238,9 @@ int device_read(struct context *ctx, uint32_t id, uint32_t flags, struct strbuf 
 			return ctx_error(ctx);
 		request.buffer = (uintptr_t)(samples->data + samples->length);
 		request.buffer_size = samples->capacity - samples->length - 1;
-		ret = device_call(ctx, PERFGROUP_IOC_READ, &request);
+		ret = device_call(
+			ctx, with_removed ? PERFGROUP_IOC_READ_WITH_REMOVED : PERFGROUP_IOC_READ,
+			&request);
 	} while (ret == -ENOSPC);
 	if (ret < 0)
 		return device_fail(ctx, ret, "read the group");
@@ -292,7 +292,7 @@ uint32_t device_read_states(struct context *ctx, uint32_t id, uint32_t *members)
 
 	if (ctx_error(ctx))
 		return 0;
-	device_read(ctx, id, 0, &samples);
+	device_read(ctx, id, false, &samples);
 	ctx_clear_unless_oom(ctx);
 	for (size_t at = 0; at < samples.length; at += sample->size) {
 		sample = (const void *)(samples.data + at);

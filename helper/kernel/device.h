@@ -27,7 +27,7 @@ int device_switch(struct context *ctx, uint32_t *ids, size_t nr, enum device_swi
 int device_switch_all(struct context *ctx, const struct description *desc, enum device_switch to);
 int device_destroy(struct context *ctx, uint32_t id);
 bool device_status(struct context *ctx, uint32_t id, struct perfgroup_status *status);
-int device_read(struct context *ctx, uint32_t id, uint32_t flags, struct strbuf *samples);
+int device_read(struct context *ctx, uint32_t id, bool with_removed, struct strbuf *samples);
 int device_read_history(struct context *ctx, struct perfgroup_history *request,
 			struct strbuf *piece);
 uint32_t device_read_states(struct context *ctx, uint32_t id, uint32_t *members);

@@ -42,14 +42,14 @@ static void reader_read(struct reader *reader, enum record_type type)
 {
 	/* A kept group's first read has cgroups that were removed before the reader came. */
 	bool is_first = reader->desc->name && (type == RECORD_BASELINE || !reader->subscription);
-	uint32_t flags = is_first && device_is_current(reader->ctx) ? PERFGROUP_READ_REMOVED : 0;
+	bool with_removed = is_first && device_is_current(reader->ctx);
 	struct strbuf record = STRBUF(reader->ctx);
 
 	for (size_t i = 0; i < reader->desc->nr_groups; i++) {
 		struct record_read read = { .id = reader->desc->groups[i].id };
 
 		strbuf_add(strbuf_reset(&record), &read, sizeof(read));
-		if (device_read(reader->ctx, read.id, flags, &record))
+		if (device_read(reader->ctx, read.id, with_removed, &record))
 			break;
 		subscription_rebase(reader->subscription, record.data + sizeof(read),
 				    record.length - sizeof(read));
@@ -140,7 +140,7 @@ static uint32_t reader_flags_of_cpus(const struct reader *reader, uint32_t id)
 	uint32_t all = UINT32_MAX, any = 0;
 
 	/* The group may just have been deleted, which reader_check() reports. */
-	device_read(reader->ctx, id, 0, &samples);
+	device_read(reader->ctx, id, false, &samples);
 	ctx_clear_unless_oom(reader->ctx);
 	for (size_t at = 0; at < samples.length; at += sample->size) {
 		sample = (const void *)(samples.data + at);

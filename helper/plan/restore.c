@@ -31,7 +31,7 @@ static bool group_matches(struct context *ctx, const struct group_request *group
 	const struct perfgroup_sample *sample;
 	size_t same = 0;
 
-	if (device_read(ctx, id, 0, &samples) || samples.length < sizeof(*sample))
+	if (device_read(ctx, id, false, &samples) || samples.length < sizeof(*sample))
 		return false;
 	sample = (const void *)samples.data;
 	if (sample->nr_values != group->nr)

@@ -47,6 +47,7 @@ struct call {
 	struct pg_caller caller;
 	void __user *user;
 	u32 size; /* of the part of @arg that both sides know */
+	bool with_removed; /* for a read */
 	union argument arg;
 	struct pg_refusal refusal;
 };
@@ -180,7 +181,7 @@ static long read_locked(struct call *call)
 		return PTR_ERR(group);
 	ret = pg_registry_check_namespace(group);
 	if (!ret)
-		samples = pg_group_read(group, call->arg.read.flags, &size);
+		samples = pg_group_read(group, call->with_removed, &size);
 	pg_registry_unlock(group);
 	if (!ret)
 		ret = samples ? read_copy_out(call, samples, size) : -ENOMEM;
@@ -196,7 +197,7 @@ static long call_read_totals(struct call *call, void *samples, size_t *room)
 	if (IS_ERR(group))
 		return PTR_ERR(group);
 	ret = pg_registry_check_namespace(group) ?:
-		      pg_group_read_into(group, call->arg.read.flags, samples, room);
+		      pg_group_read_into(group, call->with_removed, samples, room);
 	pg_registry_unlock(group);
 	return ret;
 }
@@ -228,7 +229,7 @@ static long ioctl_read(struct call *call)
 	struct pg_group *group;
 	size_t size = 0;
 
-	if (request->flags & ~PERFGROUP_READ_REMOVED)
+	if (request->pad)
 		return -EINVAL;
 	rcu_read_lock();
 	group = pg_registry_find(&call->caller, request->id, true);
@@ -377,7 +378,7 @@ static const struct operation operations[] = {
 	OPERATION(ENABLE, enable, origin_ns, .change = ioctl_enable),
 	OPERATION(DISABLE, ref, id, .change = ioctl_disable),
 	OPERATION(REFRESH, refresh, pad, .change = ioctl_refresh),
-	OPERATION(READ, read, flags, .run = ioctl_read, .for_readers = true),
+	OPERATION(READ, read, pad, .run = ioctl_read, .for_readers = true),
 	OPERATION(STATUS, status, busy_ns, .run = ioctl_status, OFFSET(status, reserved),
 		  .for_readers = true),
 	OPERATION(DESTROY, ref, id, .run = ioctl_destroy),
@@ -385,6 +386,7 @@ static const struct operation operations[] = {
 	OPERATION(DELETE, delete, name, .run = ioctl_delete),
 	OPERATION(LOCK, lock, pad, .run = ioctl_lock),
 	OPERATION(HISTORY, history, passed, .run = ioctl_history, .for_readers = true),
+	OPERATION(READ_WITH_REMOVED, read, pad, .run = ioctl_read, .for_readers = true),
 };
 
 static int call_copy_in(struct call *call, const struct operation *operation)
@@ -441,6 +443,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return -ENOTTY;
 	call.caller = (struct pg_caller){ .owner = file->private_data };
 	call.user = (void __user *)argument;
+	call.with_removed = command == PERFGROUP_IOC_READ_WITH_REMOVED;
 	if (!operation->for_readers && !pg_caller_is_privileged(&call.caller))
 		return -EPERM;
 	ret = call_copy_in(&call, operation);

@@ -239,12 +239,12 @@ void pg_split_catch_up(struct pg_split *split, struct pg_stream *stream,
 /**
  * pg_split_read() - write every account's totals as of the last flush
  * @split: the split
- * @flags: enum perfgroup_read_flag
+ * @with_removed: also the sums of cgroups' removed children
  * @buffer: where to, or NULL only to measure
  *
  * Return: the bytes that they take.
  */
-size_t pg_split_read(struct pg_split *split, u32 flags, void *buffer)
+size_t pg_split_read(struct pg_split *split, bool with_removed, void *buffer)
 {
 	struct pg_account *account;
 	u64 now = ktime_get_ns();
@@ -255,7 +255,7 @@ size_t pg_split_read(struct pg_split *split, u32 flags, void *buffer)
 
 		cond_resched();
 		if (!account_is_shown(split, account) &&
-		    !(flags & PERFGROUP_READ_REMOVED && account_is_of_removed(account)))
+		    !(with_removed && account_is_of_removed(account)))
 			continue;
 		sample = account_fill(split, account, now, PG_FEED_WHOLE);
 		if (buffer)

@@ -110,7 +110,7 @@ void pg_split_flush(struct pg_split *split, struct pg_flush *flush, bool settle)
 void pg_split_catch_up(struct pg_split *split, struct pg_stream *stream,
 		       struct pg_subscriber *subscriber);
 void pg_split_observe(struct pg_split *split, enum pg_multiplexing found);
-size_t pg_split_read(struct pg_split *split, u32 flags, void *buffer);
+size_t pg_split_read(struct pg_split *split, bool with_removed, void *buffer);
 int pg_slices_fit_logs(struct pg_split *split);
 
 void pg_split_stop(struct pg_split *split);

@@ -120,7 +120,7 @@ enum perfgroup_extension {
 	PERFGROUP_EXTENSION_GROWTH = 1 << 14, /* the PERFGROUP_OPTION_NOTE_* */
 	PERFGROUP_EXTENSION_STRATA = 1 << 15, /* ROTATE_THRIFTILY; spreads' flags and standstill */
 	PERFGROUP_EXTENSION_WAITS = 1 << 16, /* enum perfgroup_wait_event */
-	PERFGROUP_EXTENSION_REMOVED = 1 << 17, /* PERFGROUP_READ_REMOVED */
+	PERFGROUP_EXTENSION_REMOVED = 1 << 17, /* PERFGROUP_IOC_READ_WITH_REMOVED */
 };
 
 /**
@@ -349,10 +349,6 @@ struct perfgroup_refresh {
 	__u32 pad;
 };
 
-enum perfgroup_read_flag {
-	PERFGROUP_READ_REMOVED = 1 << 0, /* a split by cgroup also has PERFGROUP_SOURCE_EXITED */
-};
-
 /**
  * struct perfgroup_read - PERFGROUP_IOC_READ: totals now. Returns the number
  * of bytes written.
@@ -360,14 +356,15 @@ enum perfgroup_read_flag {
  * @id: the group
  * @buffer: pointer to room for consecutive struct perfgroup_sample
  * @buffer_size: bytes of room; out after ENOSPC: bytes needed
- * @flags: enum perfgroup_read_flag
+ *
+ * With PERFGROUP_IOC_READ_WITH_REMOVED, a split by cgroup also has PERFGROUP_SOURCE_EXITED.
  */
 struct perfgroup_read {
 	__u32 size;
 	__u32 id;
 	__aligned_u64 buffer;
 	__u32 buffer_size;
-	__u32 flags;
+	__u32 pad;
 };
 
 enum perfgroup_status_flag {
@@ -524,6 +521,7 @@ struct perfgroup_history {
 /* 11 always gives ENOTTY. */
 #define PERFGROUP_IOC_LOCK _IO(PERFGROUP_IOC_TYPE, 12)
 #define PERFGROUP_IOC_HISTORY _IO(PERFGROUP_IOC_TYPE, 13)
+#define PERFGROUP_IOC_READ_WITH_REMOVED _IO(PERFGROUP_IOC_TYPE, 14)
 
 enum perfgroup_state {
 	PERFGROUP_STATE_OK, /* counted all the time that it was enabled */

@@ -58,7 +58,7 @@ class Process:
     def ioctl(self, number, address, _):
         return getattr(self, "ioctl_" + (
             "features create adopt enable disable refresh read status destroy keep delete - lock "
-            "history").split()[number])(address) or 0
+            "history read").split()[number])(address) or 0
 
     def group_at(self, address):
         return self.machine.groups[self.fields(address, "2I")[1]]

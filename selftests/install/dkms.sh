@@ -151,7 +151,7 @@ uninstalls() {
 	for file in $others; do
 		install -D /dev/null "$DEST/$file"
 	done
-	same "$(list_files "$DEST" | wc -l)" 17
+	same "$(list_files "$DEST" | wc -l)" 18
 	make_in_dest uninstall
 	same "$(list_files "$DEST")" "$others"
 	make_in_dest uninstall

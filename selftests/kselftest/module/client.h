@@ -137,18 +137,18 @@ static inline int pg_refresh(int fd, int id, uint32_t samples)
 						    samples });
 }
 
-static inline int pg_read_with(int fd, int id, uint32_t flags, struct totals *totals)
+static inline int pg_read_with(int fd, int id, unsigned long command, struct totals *totals)
 {
 	struct perfgroup_read request = { sizeof(request), id, (uintptr_t)totals->buffer,
-					  sizeof(totals->buffer), flags };
+					  sizeof(totals->buffer) };
 
-	totals->size = pg_call(fd, PERFGROUP_IOC_READ, &request);
+	totals->size = pg_call(fd, command, &request);
 	return totals->size < 0 ? totals->size : 0;
 }
 
 static inline int pg_read(int fd, int id, struct totals *totals)
 {
-	return pg_read_with(fd, id, 0, totals);
+	return pg_read_with(fd, id, PERFGROUP_IOC_READ, totals);
 }
 
 static inline struct perfgroup_sample *first_sample(struct totals *totals)

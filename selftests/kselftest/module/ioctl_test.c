@@ -185,7 +185,7 @@ TEST_F(device, malformed_changes)
 	EXPECT_EQ(-ENOSPC, pg_call(self->fd, PERFGROUP_IOC_READ, &read));
 	EXPECT_EQ(sysconf(_SC_NPROCESSORS_ONLN) * (64 + 40 * NR_USUAL), read.buffer_size);
 	EXPECT_EQ(-EFAULT, pg_call(self->fd, PERFGROUP_IOC_READ, &read));
-	read.flags = PERFGROUP_READ_REMOVED << 1;
+	read.pad = 1;
 	EXPECT_EQ(-EINVAL, pg_call(self->fd, PERFGROUP_IOC_READ, &read));
 	EXPECT_EQ(-EINVAL, pg_keep(self->fd, id, "two words", -1));
 	EXPECT_EQ(-EINVAL, pg_keep(self->fd, id, "", -1));

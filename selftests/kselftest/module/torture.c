@@ -209,7 +209,7 @@ static bool read_once(int id, struct totals *before, struct totals *now)
 {
 	unsigned long long start = load_now();
 
-	if (expect(pg_read_with(shared.fd, id, PERFGROUP_READ_REMOVED, now), "read"))
+	if (expect(pg_read_with(shared.fd, id, PERFGROUP_IOC_READ_WITH_REMOVED, now), "read"))
 		return false;
 	ADD(falls, !totals_never_fell(before, now));
 	before->size = 0;
