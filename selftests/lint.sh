@@ -29,8 +29,8 @@ checkpatch() {
 }
 
 say checkpatch
-# Its licence check needs a kernel tree. Kernel differences are in compat.h, by design.
-EVERYWHERE=SPDX_LICENSE_TAG,LINUX_VERSION_CODE,MACRO_ARG_UNUSED
+# Its licence check needs a kernel tree.
+EVERYWHERE=SPDX_LICENSE_TAG,MACRO_ARG_UNUSED
 checkpatch '^module/' "$EVERYWHERE"
 # These ask for things that only the kernel has.
 checkpatch '^(helper|selftests|docs)/' \

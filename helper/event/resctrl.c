@@ -33,7 +33,7 @@ const char *resctrl_why_not(struct context *ctx, enum event_tool tool)
 	if (!file_exists(root))
 		return "there is no resctrl: it takes a CPU with Intel RDT, AMD PQoS or Arm MPAM, which virtual machines do not show, and a kernel with resctrl";
 	if (!file_exists(ctx_printf(ctx, "%s/info", root)))
-		return "resctrl is not mounted: as root, 'mount -t resctrl resctrl /sys/fs/resctrl'";
+		return "resctrl is not mounted: as root, 'mount -t resctrl none /sys/fs/resctrl'";
 	while (features && (line = next_line(&features))) {
 		if (streq(line, resctrl_file(tool)))
 			return NULL;

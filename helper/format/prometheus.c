@@ -284,12 +284,12 @@ static void prometheus_write_cgroups(struct output *output)
 
 	for (size_t i = 0; i < prom->series.nr; i++) {
 		const struct aggr_id *aggr = &prom->series.series[i]->aggr;
-		struct cgroup_names names;
+		struct cgroup_names names, none = {};
 
 		if (!marks_of(prom->series.series[i])->stands_for_path)
 			continue;
 		cgroup_names_find(&names, aggr->name);
-		if (!memcmp(names.end, (const char *[NR_CGROUP_NAMES]){}, sizeof(names.end)))
+		if (!memcmp(names.end, none.end, sizeof(names.end)))
 			continue;
 		if (!is_described)
 			prometheus_describe(output, FAMILY_CGROUP);

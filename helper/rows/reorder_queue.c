@@ -387,6 +387,14 @@ static uint64_t queue_passed(const struct reorder_queue *queue)
 }
 
 /**
+ * reorder_queue_keep_for_end() - have all that is queued join the final rows
+ */
+void reorder_queue_keep_for_end(struct reorder_queue *queue)
+{
+	queue->end = 0;
+}
+
+/**
  * reorder_queue_end_at() - keep @tick and all later ones for the final rows
  */
 void reorder_queue_end_at(struct reorder_queue *queue, uint64_t tick)

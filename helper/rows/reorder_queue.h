@@ -21,6 +21,7 @@ void reorder_queue_tidy(struct reorder_queue *queue);
 void reorder_queue_note_loss(struct reorder_queue *queue, size_t group);
 bool reorder_queue_reopen(struct reorder_queue *queue, uint64_t tick);
 void reorder_queue_pass(struct reorder_queue *queue, size_t group, uint64_t tick);
+void reorder_queue_keep_for_end(struct reorder_queue *queue);
 void reorder_queue_end_at(struct reorder_queue *queue, uint64_t tick);
 void reorder_queue_end_after(struct reorder_queue *queue, uint64_t tick);
 void reorder_queue_release(struct reorder_queue *queue);

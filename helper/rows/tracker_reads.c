@@ -171,5 +171,8 @@ void tracker_take_end(struct delta_tracker *tracker, const struct record_end *ti
 		if (group->has_final && tracker->start->flags & START_DELTAS)
 			reorder_queue_end_after(tracker->queue, group->cpu_tick);
 	}
+	if (tracker->config.in_one_tick && tracker->desc->split &&
+	    !(tracker->start->flags & START_DELTAS))
+		reorder_queue_keep_for_end(tracker->queue);
 	reorder_queue_release_all(tracker->queue, false);
 }

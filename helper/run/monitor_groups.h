@@ -5,22 +5,26 @@
 #include "plan/plan.h"
 #include "run/monitor_threads.h"
 
+struct monitor_group {
+	const char *control; /* its directory */
+	const char *path;
+	int fd; /* holds a lock, which says that its owner is alive */
+};
+
+/* Another's group that has CPUs, and so whatever task of the root group runs there. */
+struct holder {
+	const char *name;
+	struct cpus cpus;
+};
+
 /* Our groups in resctrl: one in each control group that a counted thread is in. */
 struct monitor_groups {
 	struct context *ctx;
 	const char *root;
 	const struct plan *plan;
-	struct monitor_group {
-		const char *control; /* its directory */
-		const char *path;
-		int fd; /* holds a lock, which says that its owner is alive */
-	} * group;
+	struct monitor_group *group;
 	size_t nr;
-	/* Others' groups that have CPUs, and so whatever task of the root group runs there. */
-	struct holder {
-		const char *name;
-		struct cpus cpus;
-	} * holders;
+	struct holder *holders;
 	size_t nr_holders;
 	bool inherits; /* what the threads start is wanted too */
 	struct tids members; /* as of the last look, sorted */

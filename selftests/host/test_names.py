@@ -64,6 +64,12 @@ class Own(Case):
         self.assertEqual(sum(self.own(".*", sample([value(2)], source=r.OTHER))), 10)
         self.assertNotIn("leaves out", self.notes)
 
+    def test_a_child_that_was_removed_during_one_total_counts_once(self):
+        raw = Raw("a", interval=0, split=r.SPLIT_CGROUPS, lines=["cgroup-regex .*"]).start()
+        raw.send(sample([value(7)], source=r.CGROUP, key=2, name=b"vm/vcpu0", seq=1, flags=r.GONE))
+        raw.final(sample([value(10)], source=r.CGROUP, key=1, name=b"vm"))
+        self.assertEqual(sorted(row["value"] for row in self.rows(raw.end(), "--own")), [3, 7])
+
     def test_children_without_a_row_are_named(self):
         self.assertEqual(self.own("vm"), [3])
         self.assertIn("no row, such as 'vm/vcpu0'", self.notes)
