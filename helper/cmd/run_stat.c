@@ -12,7 +12,6 @@
 #include "plan/group_request.h"
 #include "plan/init.h"
 #include "plan/resctrl_events.h"
-#include "plan/resctrl_events.h"
 #include "plan/restore.h"
 #include "run/command.h"
 #include "run/input.h"

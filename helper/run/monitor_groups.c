@@ -268,7 +268,8 @@ static void group_put_out(struct monitor_groups *groups, const struct monitor_gr
 	if (place.control && groups_own(groups, place.monitor))
 		thread_move(groups->ctx, tid, group->control);
 	close(lock);
-	string_release(place.control);
+	if (place.control)
+		string_release(place.control);
 }
 
 /* Resctrl has new threads inherit their group, wanted or not. Returns whether there were any. */

@@ -27,12 +27,6 @@ PATHS = {
         (dict(uid=UID, qos="burstable"), f"pod:{UID}/crio-conmon-{ID}"),
     f"kubepods/unburstable/pod{UID}": (dict(uid=UID, qos="guaranteed"), f"pod:{UID}"),
     f"docker/{'ab' * 32}/kubepods/burstable/pod{UID}/{ID}": (POD, f"pod:{UID}/{ID[:12]}"),
-    **{f"{top}/{unit}": (dict(container_id=ID, systemd_unit=unit), f"container:{ID[:12]}")
-       for top, unit in (("system.slice", f"nerdctl-{ID}.scope"),
-                         ("system.slice", f"docker-{ID}.scope"),
-                         ("machine.slice", f"libpod-{ID}.scope"))},
-    **{path: (dict(container_id=ID), f"container:{ID[:12]}")
-       for path in (f"default/{ID}", f"docker/{ID}", f"libpod_parent/libpod-{ID}", ID)},
     f"machine.slice/{DB}/libvirt/emulator":
         (dict(vm="db-02", systemd_unit=DB), "vm:db-02/libvirt/emulator"),
     "machine/qemu-7-db-02.test.libvirt-qemu/vcpu1": (dict(vm="db-02.test"), "vm:db-02.test/vcpu1"),
@@ -45,6 +39,11 @@ PATHS = {
         f"system.slice/var-lib-docker-containers-{ID}-shm.mount", f"a/{ID}0", f"a/0{ID}",
         f"a/{ID[1:]}", f"tripod{UID}", f"pod{UID[1:]}", "/", ".scope", "qemu-7-.libvirt-qemu")},
 }
+for top, runtime in ("system", "nerdctl"), ("system", "docker"), ("machine", "libpod"):
+    PATHS[f"{top}.slice/{runtime}-{ID}.scope"] = (
+        dict(container_id=ID, systemd_unit=f"{runtime}-{ID}.scope"), f"container:{ID[:12]}")
+for top in "default/", "docker/", "libpod_parent/libpod-", "":
+    PATHS[top + ID] = dict(container_id=ID), f"container:{ID[:12]}"
 
 
 def cgroups(*paths):

@@ -30,7 +30,7 @@ class Reading(Case):
                                 "info/L3_MON/num_rmids": 64})
 
     def stat(self, files, *args, name="mbm_total_bytes"):
-        """Each of the files has what it reads at the start, and then at each tick; None if it is gone."""
+        """Each file has what it reads at the start, and then at each tick; None if it is gone."""
         machine = Machine(self, Work())
         ticks = max(map(len, files.values())) - 1
 
@@ -120,12 +120,13 @@ class Reading(Case):
         self.refused(["stat", "-aA", "-e", "llc_occupancy", "true"], "--per-socket")
 
     def test_doctor_and_events_say_what_the_host_has(self):
-        self.assertEqual([line.split()[0] for line in self.call("events", "resctrl")[0].splitlines()],
-                         [*EVENTS[:2]])
+        lines = self.call("events", "resctrl")[0].splitlines()
+        self.assertEqual([line.split()[0] for line in lines], [*EVENTS[:2]])
         self.assertIn("llc_occupancy, mbm_total_bytes, with 64 monitoring ids",
                       self.call("doctor", status=125)[0])
         self.refused(["stat", "-a", "-e", "mbm_local_bytes"], "does not monitor it")
-        for gone, cause in (self.root / "info", "is not mounted"), (self.root, "there is no resctrl"):
+        for gone, cause in ((self.root / "info", "is not mounted"),
+                            (self.root, "there is no resctrl")):
             shutil.rmtree(gone)
             self.refused(["stat", "-a", "-e", "mbm_total_bytes"], cause)
             self.assertIn(cause, self.call("doctor", status=125)[0])

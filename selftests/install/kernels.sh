@@ -36,7 +36,7 @@ refuses() {
 		echo "$2 changes nothing in $1"
 		return 1
 	fi
-	make_module
+	make_module WERROR=
 	cp "$TOP/module/$1" "$CLONE/module/$1"
 	says "not loaded, as it would count wrongly: this kernel's perf differs in $3" 0 \
 		with_module "$CLONE/perfgroup.ko" '

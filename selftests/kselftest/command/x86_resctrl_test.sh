@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016 # for awk and inner shells
 # Cache and memory on the kernel's own resctrl. In the model a task moves 4 bytes in each busy ns, 3
 # of them locally. CPUs 0 and 1 share a socket and its cache, and CPU 2 has the other. The CPUs take
 # turns on one clock, so tasks that run at once on two are each busy for both's time. An exec takes 2 ms.
@@ -24,7 +24,7 @@ use_resctrl() {
 
 ours() { find $ROOT -name 'perfgroup-*'; }
 has_none_left() { is "$(ours)" ''; }
-bytes() { sum out value "event == \"$BYTES\" && ${1:-1}"; }
+bytes() { sum out value "event == \"$BYTES\""; }
 has_threads() { [ "$(find "/proc/$1/task" -maxdepth 1 | wc -l)" -gt "$2" ]; }
 
 test_a_command_with_its_children_beside_the_counters() {
