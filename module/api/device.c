@@ -59,24 +59,27 @@ struct call {
 struct piece {
 	void *memory;
 	size_t size;
+	size_t taken; /* as the allocator rounds it, which is what the user's limit is on */
 };
 
 static void piece_free(struct piece *piece, struct pg_user *user)
 {
 	kvfree(piece->memory);
-	pg_user_end_copy(user, piece->size);
+	pg_user_end_copy(user, piece->taken);
 	*piece = (struct piece){};
 }
 
 /* It needs piece_free() whatever this returns. */
 static int piece_renew(struct piece *piece, struct pg_user *user, size_t size)
 {
+	size_t taken = size < KMALLOC_MAX_SIZE ? kmalloc_size_roundup(size) : size;
+
 	piece_free(piece, user);
-	if (pg_user_begin_copy(user, size))
+	if (pg_user_begin_copy(user, taken))
 		return -EINTR;
-	piece->size = size;
+	*piece = (struct piece){ .size = size, .taken = taken };
 	/* The second try reclaims harder, in a cgroup that its page cache has filled. */
-	piece->memory = kvmalloc(size, PG_GFP_SCATTERED) ?: kvmalloc(size, PG_GFP);
+	piece->memory = kvmalloc(taken, PG_GFP_SCATTERED) ?: kvmalloc(taken, PG_GFP);
 	return piece->memory ? 0 : -ENOMEM;
 }
 

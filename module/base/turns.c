@@ -50,8 +50,8 @@ static int turn_rest(struct pg_user *user)
 
 	if (mutex_lock_killable(queue))
 		return -ERESTARTSYS;
-	ret = turn_sleep_until(pg_user_rests_until(user));
-	pg_user_charge_time(user, ENTRY_NS);
+	ret = turn_sleep_until(pg_user_rests_until(user, PG_WORK_REQUEST));
+	pg_user_charge_time(user, PG_WORK_REQUEST, ENTRY_NS);
 	mutex_unlock(queue);
 	return ret;
 }
@@ -61,7 +61,7 @@ static int turn_queue(struct pg_turns *turns, struct pg_user *user)
 	for (;;) {
 		if (turn_rest(user) || mutex_lock_killable(&turns->lock))
 			return -ERESTARTSYS;
-		if (pg_user_rests_until(user) <= ktime_get_ns() + MAX_OWED_NS)
+		if (pg_user_rests_until(user, PG_WORK_REQUEST) <= ktime_get_ns() + MAX_OWED_NS)
 			return 0;
 		mutex_unlock(&turns->lock);
 	}
@@ -105,7 +105,7 @@ void pg_turn_end(struct pg_turns *turns, struct mutex *group_lock)
 
 	turns->user = NULL;
 	mutex_unlock(group_lock);
-	pg_user_charge_time(user, held);
+	pg_user_charge_time(user, PG_WORK_REQUEST, held);
 	turns->paid_until = pg_debt_add(turns->paid_until, CREDIT_NS, began, 2 * ran);
 	mutex_unlock(&turns->lock);
 }

@@ -15,6 +15,9 @@
 #define TIME_PARTS 4
 #define CREDIT_NS (100 * NSEC_PER_MSEC)
 
+/* Its requests get one part in so many, however much its deliveries take. */
+#define REQUEST_PARTS 8
+
 /* Work that seems longer than this has met a pause of the host. */
 #define MAX_WORK_NS NSEC_PER_SEC
 
@@ -26,6 +29,7 @@ struct pg_user {
 	kuid_t uid;
 	unsigned int refs;
 	u64 paid_until; /* when its work so far will have been its part of the time */
+	u64 requests_paid_until; /* the same for its requests alone; never later */
 	size_t held; /* by its subscriptions */
 	size_t requests; /* bytes of netlink requests that wait for their answer */
 	size_t copies; /* bytes of reads and histories on their way to it */
@@ -137,33 +141,41 @@ void pg_users_exit(void)
 /**
  * pg_user_charge_time() - count work that has just been done for a user
  * @user: the user, or NULL
+ * @work: its kind
  * @ns: how long it took
  */
-void pg_user_charge_time(struct pg_user *user, u64 ns)
+void pg_user_charge_time(struct pg_user *user, enum pg_user_work work, u64 ns)
 {
+	u64 began;
+
 	if (!user)
 		return;
 	ns = min_t(u64, ns, MAX_WORK_NS);
+	began = ktime_get_ns() - ns;
 	spin_lock(&users_lock);
-	user->paid_until =
-		pg_debt_add(user->paid_until, CREDIT_NS, ktime_get_ns() - ns, TIME_PARTS * ns);
+	user->paid_until = pg_debt_add(user->paid_until, CREDIT_NS, began, TIME_PARTS * ns);
+	if (work == PG_WORK_REQUEST)
+		user->requests_paid_until =
+			min(user->paid_until, pg_debt_add(user->requests_paid_until, CREDIT_NS,
+							  began, REQUEST_PARTS * ns));
 	spin_unlock(&users_lock);
 }
 
 /**
  * pg_user_rests_until() - when more work may be done for a user
  * @user: the user, or NULL
+ * @work: its kind
  *
  * Return: a time of CLOCK_MONOTONIC, usually a past one.
  */
-u64 pg_user_rests_until(struct pg_user *user)
+u64 pg_user_rests_until(struct pg_user *user, enum pg_user_work work)
 {
 	u64 paid_until;
 
 	if (!user)
 		return 0;
 	spin_lock(&users_lock);
-	paid_until = user->paid_until;
+	paid_until = work == PG_WORK_REQUEST ? user->requests_paid_until : user->paid_until;
 	spin_unlock(&users_lock);
 	return paid_until;
 }

@@ -9,13 +9,18 @@
 /* What one unprivileged user has the module spend, over all groups. NULL is the privileged. */
 struct pg_user;
 
+enum pg_user_work {
+	PG_WORK_REQUEST,
+	PG_WORK_DELIVERY,
+};
+
 struct pg_user *pg_user_of_current(void);
 struct pg_user *pg_user_get(struct pg_user *user);
 void pg_user_put(struct pg_user *user);
 void pg_users_exit(void);
 
-void pg_user_charge_time(struct pg_user *user, u64 ns);
-u64 pg_user_rests_until(struct pg_user *user);
+void pg_user_charge_time(struct pg_user *user, enum pg_user_work work, u64 ns);
+u64 pg_user_rests_until(struct pg_user *user, enum pg_user_work work);
 struct mutex *pg_user_queue(struct pg_user *user);
 
 int pg_user_take_memory(struct pg_user *user, struct pg_budget *budget, size_t bytes);

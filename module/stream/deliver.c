@@ -162,8 +162,9 @@ void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns)
 		if (!subscriber->user)
 			continue;
 		if (!subscriber->is_resting)
-			pg_user_charge_time(subscriber->user, div_u64(ns, stream->nr_subscribers));
-		subscriber->is_resting = pg_user_rests_until(subscriber->user) >
+			pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
+					    div_u64(ns, stream->nr_subscribers));
+		subscriber->is_resting = pg_user_rests_until(subscriber->user, PG_WORK_DELIVERY) >
 					 ktime_get_ns() + MAX_OWED_NS;
 	}
 }
@@ -183,7 +184,7 @@ bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber)
 	if (!subscriber->user)
 		return true;
 	/* A user that keeps making requests always owes a little, and must still catch up. */
-	if (pg_user_rests_until(subscriber->user) > ktime_get_ns() + PG_BATCH_NS)
+	if (pg_user_rests_until(subscriber->user, PG_WORK_DELIVERY) > ktime_get_ns() + PG_BATCH_NS)
 		return false;
 	subscriber->catch_up = pg_stopwatch_start();
 	return true;
@@ -199,7 +200,8 @@ void pg_subscriber_charge_catch_up(struct pg_subscriber *subscriber)
 {
 	if (!subscriber->catch_up.time)
 		return;
-	pg_user_charge_time(subscriber->user, pg_stopwatch_read(&subscriber->catch_up));
+	pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
+			    pg_stopwatch_read(&subscriber->catch_up));
 	subscriber->catch_up.time = 0;
 }
 

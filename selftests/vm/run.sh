@@ -45,8 +45,8 @@ x86)
 		PATH=$(model_qemu):$PATH
 		CPU+=,hypervisor=off,monitor=off,svm=off,$MODEL_CPU
 		QEMU+=(-L /usr/share/qemu -L /usr/share/seabios)
-		# The kernel turns Skylake's cache monitoring off for errata, unless it is asked for.
-		APPEND+=" mitigations=off rdt=cmt,mbmtotal,mbmlocal"
+		# The kernel turns Skylake's cache monitoring and allocation off for errata, unless it is asked for.
+		APPEND+=" mitigations=off rdt=cmt,mbmtotal,mbmlocal,l3cat"
 		# The kernel hands these on to the script's environment.
 		APPEND+=" PMU_MODEL=$PMU_MODEL PERFGROUP_TABLES=/pmu-events"
 	fi

@@ -32,6 +32,14 @@ static struct leaf rdt_leaf(uint32_t subleaf)
 	return subleaf < ARRAY_SIZE(subleaves) ? subleaves[subleaf] : (struct leaf){};
 }
 
+/* Its 11 ways can be allocated, to 8 classes. That has no effect on any count. */
+static struct leaf allocation_leaf(uint32_t subleaf)
+{
+	static const struct leaf subleaves[] = { { .ebx = BIT(1) }, { .eax = 10, .edx = 7 } };
+
+	return subleaf < ARRAY_SIZE(subleaves) ? subleaves[subleaf] : (struct leaf){};
+}
+
 static struct leaf answer(uint64_t value)
 {
 	return (struct leaf){ .eax = value, .edx = value >> 32 };
@@ -81,13 +89,17 @@ void model_cpuid(CPUX86State *env, uint32_t *eax, uint32_t *ebx, uint32_t *ecx, 
 		if (!subleaf && model == ADL)
 			leaf.edx |= BIT(15); /* a hybrid */
 		else if (!subleaf)
-			leaf.ebx |= BIT(12); /* cache monitoring */
+			leaf.ebx |= BIT(12) |
+				    (intel ? BIT(15) : 0); /* cache monitoring, and allocation */
 		break;
 	case 0xa:
 		leaf = intel ? intel_pmu_leaf(core) : leaf;
 		break;
 	case 0xf:
 		leaf = rdt_leaf(subleaf);
+		break;
+	case 0x10:
+		leaf = intel ? allocation_leaf(subleaf) : leaf;
 		break;
 	case 0x1a: /* the type of core */
 		leaf.eax = model != ADL ? 0 : core->is_atom ? 0x20000001 : 0x40000001;

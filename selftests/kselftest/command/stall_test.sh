@@ -16,8 +16,7 @@ use_test_pmus
 # after that while the reader is stopped. Leaves in ./seen what the reader has written two
 # intervals later, as csv if it is raw, and in $lost the module's count of lost samples.
 stall() {
-	local format="$1"
-
+	format=$1
 	shift
 	# Only an unprivileged reader is bound by this.
 	set_sysctl net.core.rmem_max 16384
@@ -46,7 +45,12 @@ stall() {
 	fi
 }
 
-says_what_was_lost() { is "$(sed -n 's/.* \([0-9]*\) samples lost.*/\1/p' err)" "$lost"; }
+# Charges have no numbers, so a raw file's reader counts one loss for each source that catches up.
+says_what_was_lost() {
+	said=$(sed -n 's/.* \([0-9]*\) samples lost.*/\1/p' err)
+	if [ "$format" = raw ]; then within "$said" 100 "$lost"; else is "$said" "$lost"; fi
+}
+
 has_one_series_for_each_label_set() { is "$(sed 's/ [^ ]*$//' seen | sort | uniq -d)" ''; }
 
 # Each of 100 cgroups gets 7 units, 6 of them in the stall. By the time that the socket is full,
@@ -87,7 +91,7 @@ test_cgroups_as_prometheus() {
 	is "$(series seen events_total 'cgroup="st\/[0-9]' | grep -cx 7)" 100
 	is "$(series seen events_total 'cgroup="st"')" 778
 	is "$(series seen events_total again0)" 3
-	lacks seen ended0
+	series seen events_total ended0 | grep -x '5\|55'
 	has_one_series_for_each_label_set
 	is "$(series seen lost_samples_total '')" "$lost"
 }
@@ -123,7 +127,9 @@ test_threads_as_raw() {
 test_threads_as_prometheus() {
 	stall_on_threads prometheus
 	series seen events_total 'comm="swarm' >values
-	is "$(awk '{ sum += $1 } END { print NR, sum }' values)" "20 $(swarm_units 20 3)"
+	# The series of those that have ended stay for a while, and come first.
+	is "$(wc -l <values)" 120
+	is "$(tail -n 20 values | awk '{ sum += $1 } END { print sum }')" "$(swarm_units 20 3)"
 	has_one_series_for_each_label_set
 	is "$(series seen lost_samples_total '')" "$lost"
 }

@@ -129,6 +129,37 @@ test_a_reader_that_is_stopped_loses_nothing() {
 	every out 'status == "scaled"' 'flags ~ /interpolated/'
 }
 
+test_each_thread_keeps_its_allocation() {
+	use_resctrl
+	mkdir $ROOT/gold
+	background workload cpu 0 await go exec model spin 2e8
+	gold=$job
+	echo "$gold" >$ROOT/gold/tasks
+	background workload cpu 0 await go exec model spin 2e8
+	plain=$job
+	start_stat -p "$gold,$plain" -I 50 -e $BYTES
+	load=$stat
+	is "$(cat $ROOT/gold/mon_groups/perfgroup-*/tasks)" "$gold"
+	is "$(cat $ROOT/mon_groups/perfgroup-*/tasks)" "$plain"
+	is "$(cat $ROOT/gold/tasks)" "$gold"
+	kill -KILL "$load"
+	wait "$load" || true
+	start_stat -p "$gold,$plain" -I 50 -e $BYTES
+	is "$(ours | wc -l)" 2
+	stop_stat
+	has_none_left
+	is "$(cat $ROOT/gold/tasks)" "$gold"
+	background perfgroup stat -a -e instructions,$BYTES --format csv -o host
+	host=$job
+	start_stat -p "$gold,$plain" -I 50 -e $BYTES
+	touch go
+	wait "$gold" "$plain"
+	kill "$host"
+	wait
+	near "$(bytes)" 1.6e9 2
+	at_least "$(sum host value 'event ~ /mbm/')" 1.6e9
+}
+
 test_no_task_is_taken_from_another_monitor() {
 	use_resctrl
 	mkdir $ROOT/mon_groups/other

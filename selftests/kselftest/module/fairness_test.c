@@ -22,6 +22,7 @@ static char *withheld;
 
 static pid_t children[8];
 static size_t nr_children;
+static const char *const names[] = { "selftest", "selftest.2", "selftest.3" };
 
 /* Runs an expression in a child, which exits with 0 if it is true. */
 #define in_child(expression)                     \
@@ -55,7 +56,8 @@ FIXTURE_TEARDOWN(host)
 		if (!waitpid(children[i], NULL, WNOHANG))
 			stop_child(children[i]);
 	}
-	pg_delete(device_fd, "selftest");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		pg_delete(device_fd, names[i]);
 	set_limit("max_memory_mb", self->memory_mb);
 	load_write(CGROUPS "/cgroup.procs", "0");
 	rmdir(CGROUP);
@@ -403,6 +405,34 @@ TEST_F_TIMEOUT(host, a_readers_subscriptions_leave_the_group_its_ticks, 100)
 	       after.missed - before.missed);
 	EXPECT_LT(after.busy_ns - before.busy_ns, 400 * MS);
 	EXPECT_GT(after.samples - before.samples, 950);
+}
+
+static bool ask_for_status(int times)
+{
+	while (times && pg_status(device_fd, group).size)
+		times--;
+	return !times;
+}
+
+TEST_F_TIMEOUT(host, deliveries_beyond_its_share_leave_a_user_its_requests, 100)
+{
+	pid_t asker;
+
+	spec_of_kind(&self->spec, BY_THREAD, 0, MS);
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		group = pg_start(device_fd, &self->spec);
+		ASSERT_EQ(0, pg_keep(device_fd, group, names[i], READERS));
+		ASSERT_EQ(0, act_as_reader(1000));
+		ASSERT_EQ(20, subscribe_many(&subscriber, group, 2, 20));
+		act_as_root();
+	}
+	in_child(start_threads(100, yielding_thread) && pause());
+	sleep(1);
+	/* Each of these does a flush, and would also pay for the time that it is preempted in it. */
+	asker = in_child(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) &&
+			 !act_as_reader(1000) && ask_for_status(5));
+	sleep(2);
+	EXPECT_TRUE(has_succeeded(asker));
 }
 
 /* Each tick of the heavy groups is a sleeping read of 12,800 events. */
