@@ -132,10 +132,10 @@ test_a_reader_that_is_stopped_loses_nothing() {
 test_each_thread_keeps_its_allocation() {
 	use_resctrl
 	mkdir $ROOT/gold
-	background workload cpu 0 await go exec model spin 2e8
+	background workload cpu 0 await go exec model spin 4e8
 	gold=$job
 	echo "$gold" >$ROOT/gold/tasks
-	background workload cpu 0 await go exec model spin 2e8
+	background workload cpu 0 await go exec model spin 4e8
 	plain=$job
 	start_stat -p "$gold,$plain" -I 50 -e $BYTES
 	load=$stat
@@ -149,15 +149,15 @@ test_each_thread_keeps_its_allocation() {
 	stop_stat
 	has_none_left
 	is "$(cat $ROOT/gold/tasks)" "$gold"
-	background perfgroup stat -a -e instructions,$BYTES --format csv -o host
+	background perfgroup stat -a -e $BYTES --format csv -o host
 	host=$job
-	start_stat -p "$gold,$plain" -I 50 -e $BYTES
+	start_stat -p "$gold,$plain" -I 200 -e instructions,$BYTES
 	touch go
 	wait "$gold" "$plain"
 	kill "$host"
 	wait
-	near "$(bytes)" 1.6e9 2
-	at_least "$(sum host value 'event ~ /mbm/')" 1.6e9
+	near "$(bytes)" "4 * $(sum out value 'event == "instructions"')" 2
+	at_least "$(sum host value 'event ~ /mbm/')" 3.2e9
 }
 
 test_no_task_is_taken_from_another_monitor() {

@@ -426,12 +426,12 @@ TEST_F_TIMEOUT(host, deliveries_beyond_its_share_leave_a_user_its_requests, 100)
 		ASSERT_EQ(20, subscribe_many(&subscriber, group, 2, 20));
 		act_as_root();
 	}
-	in_child(start_threads(100, yielding_thread) && pause());
+	/* These must not keep a flush, and so the group's lock, waiting for the CPU. */
+	in_child(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}) &&
+		 start_threads(100, yielding_thread) && pause());
 	sleep(1);
-	/* Each of these does a flush, and would also pay for the time that it is preempted in it. */
-	asker = in_child(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }) &&
-			 !act_as_reader(1000) && ask_for_status(5));
-	sleep(2);
+	asker = in_child(!act_as_reader(1000) && ask_for_status(100));
+	sleep(1);
 	EXPECT_TRUE(has_succeeded(asker));
 }
 
