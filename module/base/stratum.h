@@ -13,6 +13,9 @@
 /* A stratum's rate is taken over this much of its counted time, up to twice as much. */
 #define PG_STRATUM_WINDOW_NS 4000000
 
+/* A rate over this much counted time holds enough turns to be fair, whatever the work is like. */
+#define PG_STRATUM_FAIR_NS 256000000
+
 /* What a stratum lacks of this much counted time, it borrows at a wider rate. */
 #define PG_STRATUM_LEAST_NS 50000
 
@@ -28,11 +31,26 @@
 /* A margin is about so many times the root of a mix's squares. */
 #define PG_MARGIN_PER_ERROR 8
 
+/*
+ * A window of a turn or two follows a change at once, but is unfair to work whose rate goes with its
+ * length: one that has met a long, slow piece closes early, and so stands for little time. So what
+ * such windows give is held against what fair ones would have, and corrected by that ratio.
+ */
+struct pg_fairness {
+	struct pg_scale_mark start; /* of the open fair window */
+	u64 covered; /* the stratum's, then */
+	u64 by_fair; /* the values of the closed ones; each weighs half of the next */
+	u64 by_recent; /* those of the short windows up to now, likewise */
+	u64 given; /* the same after their correction; what that has missed is made up for */
+	u32 ratio; /* in 2^-16; 0 for none yet */
+};
+
 /* What is remembered of one member's counts in one kind of work. */
 struct pg_stratum {
 	u64 covered; /* the time off the PMU that has been valued */
 	u32 fraction; /* of a count, in 2^-16, that those values have left over */
 	struct pg_scale_mark recent, older; /* the starts of the last two rate windows */
+	struct pg_fairness fairness;
 	struct pg_spread spread;
 };
 
@@ -78,6 +96,7 @@ static inline void pg_mix_start(struct pg_mix *mix, struct pg_stratum *first,
 	*first = (struct pg_stratum){ .covered = scale->covered,
 				      .recent = scale->recent,
 				      .older = scale->older,
+				      .fairness = { scale->older, scale->covered },
 				      .spread = *spread };
 }
 
@@ -99,6 +118,37 @@ static inline u64 pg_stratum_estimate(struct pg_stratum *stratum, u64 gap,
 	return fine >> 16;
 }
 
+/* At the end of a short window, when all time off the PMU up to @covered has been valued. */
+static inline void pg_fairness_update(struct pg_fairness *fairness, const struct pg_count *total,
+				      u64 covered)
+{
+	u64 running = total->running - fairness->start.running, ratio;
+	u64 fair = fairness->by_fair + pg_estimate(covered - fairness->covered,
+						   total->count - fairness->start.count, running);
+
+	ratio = fairness->by_recent ? pg_mul_div(fair, 1 << 16, fairness->by_recent) : 1 << 16;
+	if (fairness->given)
+		ratio = pg_mul_div(ratio, fair, fairness->given);
+	fairness->ratio = ratio < 1 << 15 ? 1 << 15 : ratio > 1 << 17 ? 1 << 17 : ratio;
+	if (running < PG_STRATUM_FAIR_NS)
+		return;
+	fairness->start = (struct pg_scale_mark){ total->count, total->running };
+	fairness->covered = covered;
+	fairness->by_fair = fair / 2;
+	fairness->given /= 2;
+	fairness->by_recent /= 2;
+}
+
+/* The correction is rounded towards 0, which leaves a rare event's few counts as they are. */
+static inline u64 pg_fairness_correct(const struct pg_fairness *fairness, u64 value)
+{
+	if (!fairness->ratio || value >> 46)
+		return value;
+	if (fairness->ratio < 1 << 16)
+		return value - (value * ((1 << 16) - fairness->ratio) >> 16);
+	return value + (value * (fairness->ratio - (1 << 16)) >> 16);
+}
+
 /**
  * pg_stratum_value() - value a stratum's latest time off the PMU
  * @stratum: the stratum
@@ -115,15 +165,14 @@ static inline u64 pg_stratum_value(struct pg_stratum *stratum, const struct pg_c
 	const struct pg_scale_mark *from = enough ? &stratum->recent : &stratum->older;
 	struct pg_scale_mark rate = { total->count - from->count, total->running - from->running };
 	s64 gap = pg_count_off(total) - stratum->covered;
+	u64 value = 0;
 
 	*doubt = 0;
 	if (enough) {
 		stratum->older = stratum->recent;
 		stratum->recent = (struct pg_scale_mark){ total->count, total->running };
 	}
-	if (gap <= 0)
-		return 0;
-	if (rate.running < PG_STRATUM_LEAST_NS) {
+	if (gap > 0 && rate.running < PG_STRATUM_LEAST_NS) {
 		u64 borrowed = pg_estimate(PG_STRATUM_LEAST_NS - rate.running, wider->count,
 					   wider->running);
 
@@ -131,8 +180,23 @@ static inline u64 pg_stratum_value(struct pg_stratum *stratum, const struct pg_c
 		rate.running = PG_STRATUM_LEAST_NS;
 		*doubt = pg_estimate(gap, borrowed, rate.running);
 	}
-	stratum->covered += gap;
-	return pg_stratum_estimate(stratum, gap, &rate);
+	if (gap > 0) {
+		stratum->covered += gap;
+		value = pg_stratum_estimate(stratum, gap, &rate);
+		stratum->fairness.by_recent += value;
+		value = pg_fairness_correct(&stratum->fairness, value);
+		stratum->fairness.given += value;
+	}
+	if (enough)
+		pg_fairness_update(&stratum->fairness, total, stratum->covered);
+	return value;
+}
+
+/* Leaves a stratum's latest time off the PMU to be valued elsewhere. */
+static inline void pg_stratum_skip(struct pg_stratum *stratum, const struct pg_count *total)
+{
+	stratum->fairness.covered += pg_count_off(total) - stratum->covered;
+	stratum->covered = pg_count_off(total);
 }
 
 /* Adds a stratum's latest value to its mix. A borrowed rate may be wholly wrong. */
@@ -150,7 +214,7 @@ static inline void pg_mix_end_batch(struct pg_mix *mix, struct pg_stratum *strat
 				    const struct pg_count *total, bool restart)
 {
 	pg_spread_add_square(&mix->errors, pg_spread_observe(&stratum->spread, total, restart));
-	if (total->running - stratum->recent.running >= PG_STRATUM_WINDOW_NS)
+	if (total->running - stratum->recent.running >= PG_STRATUM_FAIR_NS / 4)
 		pg_mix_value(mix, stratum, total, total);
 }
 

@@ -76,7 +76,7 @@ static void own_share_add(struct pg_own_share *own, const struct pg_count *count
 	if (own->is_ripe)
 		own->estimate = pg_stratum_value(&own->stratum, &own->total, &own->total, &doubt);
 	else
-		own->stratum.covered = pg_count_off(&own->total);
+		pg_stratum_skip(&own->stratum, &own->total);
 }
 
 /**

@@ -185,6 +185,33 @@ TEST(no_phase_of_a_task_stands_for_another)
 	}
 }
 
+/* A task's requests are in turn long and slow, and brief and fast. */
+TEST(work_whose_rate_goes_with_its_length_is_not_overrated)
+{
+	for (u64 interval = 0; interval <= 100 * MS; interval = 100 * interval ?: MS) {
+		struct load slow = { .rates = { 0, 0.03 }, .interval = interval }, fast = slow;
+		double bias = 0;
+
+		fast.rates[1] = 1;
+		for (int run = 0; run < 10; run++) {
+			struct cpu cpu = {};
+
+			for (int request = 0; request < 300; request++) {
+				cpu_run(&cpu, &slow, 1, random_below(3) ? 0 : 8 * MS);
+				cpu_run(&cpu, &fast, 0, random_below(50 * MS));
+				cpu_run(&cpu, &fast, 1, MS);
+				cpu_run(&cpu, &fast, 0, random_below(50 * MS));
+			}
+			for (int i = 0; i < EVENTS; i++) {
+				member_sample(&cpu.members[i]);
+				bias += 10.0 / EVENTS * (cpu.members[i].scaled / cpu.truth - 1);
+			}
+		}
+		EXPECT_TRUE(fabs(bias) < 3)
+		TH_LOG("%g%% at an interval of %llu ns", bias, interval);
+	}
+}
+
 TEST(a_rare_event_is_not_rounded_away_at_short_intervals)
 {
 	struct errors errors =
