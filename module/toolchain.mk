@@ -3,7 +3,7 @@
 # LLVM is given. Kbuild by itself takes plain gcc, or whatever a distribution has put there.
 
 kernel-config = $(shell sed -n 's/^CONFIG_$(1)="*\([^"]*\).*/\1/p' $(KDIR)/.config 2>/dev/null)
-is-installed = $(shell command -v $(1))
+is-installed = $(shell command -v $(1) 2>/dev/null)
 
 # 140006 is version 14.
 kernel-cc-major = $(shell expr 0$(call kernel-config,$(1)_VERSION) / 10000)

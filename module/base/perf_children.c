@@ -8,6 +8,10 @@
 
 #include "base/perf_children.h"
 
+/* How often, and for how long, to let marked copies leave the list. */
+#define MAX_WAITS 4
+#define WAIT_US 100
+
 /* Each round takes another exit, and no task can fork meanwhile. */
 #define MAX_ROUNDS 16
 
@@ -47,8 +51,8 @@ static unsigned int add_up_unmarked(struct perf_event *event, struct pg_count *s
  * @event: the event, which that call has just brought up to date
  * @sum: the result
  *
- * Only if a task is interrupted between marking its copy and adding it, just as this looks, does the
- * sum lack that child until the next read. A grace period would close that, but disturb every CPU.
+ * It is exact if no copy is marked. Where exits never stop, it lacks a child whose task is held up
+ * between marking its copy and adding it. A grace period would close that, but disturb every CPU.
  *
  * Context: sleeps.
  */
@@ -57,10 +61,17 @@ void pg_perf_add_up_children(struct perf_event *event, struct pg_count *sum)
 	unsigned int added = 0, marked;
 
 	mutex_lock(&event->child_mutex);
-	for (int round = 1; (marked = add_up_unmarked(event, sum)) != added && round < MAX_ROUNDS;
-	     round++) {
+	marked = add_up_unmarked(event, sum);
+	for (int waits = 0; marked && waits < MAX_WAITS; waits++) {
+		mutex_unlock(&event->child_mutex);
+		usleep_range(WAIT_US, 2 * WAIT_US);
+		mutex_lock(&event->child_mutex);
+		marked = add_up_unmarked(event, sum);
+	}
+	for (int round = 0; marked != added && round < MAX_ROUNDS; round++) {
 		udelay(SETTLE_US);
 		added = marked;
+		marked = add_up_unmarked(event, sum);
 	}
 	mutex_unlock(&event->child_mutex);
 }
