@@ -33,7 +33,17 @@ read_waits() { perfgroup read "$1" --format csv -o out; }
 # each task ends by taking turns with a hog.
 start_compared() { start_task "$@" fair cpu 0 spin 100; }
 
+# With this feature schedstat is no truth: it takes the sleep of a task that is moved for a wait.
+dequeue_at_once() {
+	local features=/sys/kernel/debug/sched/features
+
+	grep -qsw DELAY_DEQUEUE $features || return 0
+	on_exit "echo DELAY_DEQUEUE >$features"
+	echo NO_DELAY_DEQUEUE >$features
+}
+
 test_it_agrees_with_schedstat_over_wakeups_preemption_and_migration() {
+	dequeue_at_once
 	make_cgroups a
 	keep st.threads -a --per-thread -e wait-clock
 	keep st.cgroup -G st -e cpu-clock,wait-clock -I 10 --history 1s
