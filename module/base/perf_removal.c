@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What it takes to hear of a PMU that is being unregistered, and to leave it. */
+#include <linux/delay.h>
+
 #include "base/compat.h"
 #include "base/perf_removal.h"
 #include "base/perf_rotation.h"
@@ -29,6 +31,9 @@ struct device *pg_perf_software_device(void)
 	return device ?: ERR_PTR(-ENODEV);
 }
 
+/* Root can set a PMU's rotation interval to anything. */
+#define MAX_INTERVAL_MS 100
+
 static DEFINE_PER_CPU(int, spare_disable_count);
 
 /**
@@ -47,10 +52,15 @@ void pg_perf_leave_pmu(struct pmu *pmu, bool (*release)(const struct pmu *))
 	for_each_possible_cpu(cpu)
 		per_cpu(spare_disable_count, cpu) = 0;
 	pg_pmu_swap_disable_count(pmu, count);
-	/* A PMU that has had no event may be one whose registration has failed halfway. */
 	if (release(pmu)) {
 		for_each_possible_cpu(cpu)
 			pg_perf_cancel_rotation(pmu, cpu);
+	} else {
+		/*
+		 * Its registration may have failed before it had timers, so they cannot be cancelled.
+		 * But a group that has just ended may have left one due, two intervals away at most.
+		 */
+		msleep(2 * min(pmu->hrtimer_interval_ms, MAX_INTERVAL_MS) + 1);
 	}
 	pg_pmu_swap_disable_count(pmu, count);
 }
