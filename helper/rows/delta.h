@@ -137,4 +137,12 @@ static inline int aggr_id_compare(const struct aggr_id *a, const struct aggr_id 
 	return compare_u64(a->key, b->key) ?: (a->cpu > b->cpu) - (a->cpu < b->cpu);
 }
 
+/* For qsort(), of pointers to deltas. */
+static inline int deltas_compare_aggr_ids(const void *left, const void *right)
+{
+	const struct delta *a = *(struct delta *const *)left, *b = *(struct delta *const *)right;
+
+	return aggr_id_compare(&a->aggr, &b->aggr);
+}
+
 #endif

@@ -253,13 +253,6 @@ static void own_forget(struct own *own, const struct aggr_id *aggr)
 	ctx_release(head);
 }
 
-static int compare_owners(const void *left, const void *right)
-{
-	const struct delta *a = *(struct delta *const *)left, *b = *(struct delta *const *)right;
-
-	return aggr_id_compare(&a->aggr, &b->aggr);
-}
-
 static int compare_with_cgroup(const void *id, const void *element)
 {
 	const struct delta *delta = *(struct delta *const *)element;
@@ -310,7 +303,8 @@ static void own_choose_deltas(struct own *own, struct tick_batch *batch)
 	}
 	while (nr_removed < nr && own->deltas[nr - nr_removed - 1]->aggr.kind == AGGR_EXITED)
 		nr_removed++;
-	qsort(own->deltas + nr - nr_removed, nr_removed, sizeof(struct delta *), compare_owners);
+	qsort(own->deltas + nr - nr_removed, nr_removed, sizeof(struct delta *),
+	      deltas_compare_aggr_ids);
 	for (size_t n = 0; n < batch->nr; n++) {
 		if (own->nodes[n] && batch->deltas[n]->flags & ROW_GONE)
 			own_forget(own, &batch->deltas[n]->aggr);

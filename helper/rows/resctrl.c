@@ -184,13 +184,6 @@ static size_t rows_advance(struct resctrl_rows *rows, uint64_t time, const struc
 	return nr;
 }
 
-static int compare_owners(const void *left, const void *right)
-{
-	const struct delta *a = *(struct delta *const *)left, *b = *(struct delta *const *)right;
-
-	return aggr_id_compare(&a->aggr, &b->aggr);
-}
-
 /* The last tick has the counts up to the end, which the command has read a little later. */
 static uint64_t batch_reach(const struct tick_batch *batch)
 {
@@ -219,14 +212,15 @@ struct tick_batch resctrl_rows_add(struct resctrl_rows *rows, const struct tick_
 		rows_advance(rows, batch->since, NULL);
 	rows->has_begun = true;
 	nr = rows_advance(rows, batch_reach(batch), batch);
-	qsort(rows->deltas, nr, sizeof(struct delta *), compare_owners);
+	qsort(rows->deltas, nr, sizeof(struct delta *), deltas_compare_aggr_ids);
 	all.deltas = rows->deltas;
 	all.nr += nr;
 	/* An aggr_id's last delta speaks for its rows, and so has to be the module's. */
 	while (rest) {
 		size_t to = nr + rest - 1;
 
-		if (nr && compare_owners(&rows->deltas[nr - 1], &batch->deltas[rest - 1]) > 0)
+		if (nr &&
+		    deltas_compare_aggr_ids(&rows->deltas[nr - 1], &batch->deltas[rest - 1]) > 0)
 			rows->deltas[to] = rows->deltas[--nr];
 		else
 			rows->deltas[to] = batch->deltas[--rest];
