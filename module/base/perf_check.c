@@ -27,9 +27,12 @@ static bool has_risen(const struct pg_count *from, const struct pg_count *to, u6
 	       to->running >= from->running + least;
 }
 
-static void note_event(struct perf_event *event, void *wanted)
+static void clear_if_found(struct perf_event *event, void *data)
 {
-	cmpxchg((struct perf_event **)wanted, event, NULL);
+	struct perf_event **wanted = data;
+
+	if (*wanted == event)
+		*wanted = NULL;
 }
 
 /* Each of these checks returns what is wrong, or NULL. This one makes the others safe. */
@@ -42,7 +45,7 @@ static const char *__init check_layout(struct perf_event *event)
 		return "an event's layout";
 	if (get_kernel_nofault(task, &event->ctx->task) || task != current)
 		return "a context's layout";
-	pg_perf_walk_task(current, note_event, &wanted);
+	pg_perf_walk_task(current, clear_if_found, &wanted);
 	return wanted || !pg_perf_is_attached(event) ? "a task's list of events" : NULL;
 }
 
@@ -115,9 +118,9 @@ int __init pg_perf_check(void)
 		pr_err("cannot make a perf event: %pe\n", event);
 		return PTR_ERR(event);
 	}
-	wrong = check_layout(event)		       ?:
-			check_running(event, &running) ?:
-							 check_paused(event, &running);
+	wrong = check_layout(event);
+	wrong = wrong ?: check_running(event, &running);
+	wrong = wrong ?: check_paused(event, &running);
 	perf_event_release_kernel(event);
 	if (!wrong)
 		return 0;
