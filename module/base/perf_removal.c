@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What it takes to hear of a PMU that is being unregistered, and to leave it. */
-#include <linux/delay.h>
+#include <linux/xarray.h>
 
 #include "base/compat.h"
 #include "base/perf_removal.h"
@@ -31,20 +31,35 @@ struct device *pg_perf_software_device(void)
 	return device ?: ERR_PTR(-ENODEV);
 }
 
-/* Root can set a PMU's rotation interval to anything. */
-#define MAX_INTERVAL_MS 100
+/*
+ * The uncore PMUs that have had the module's events, by address. Only those are known to have
+ * rotation timers: perf also deletes the device of one whose registration fails before it has any.
+ */
+static DEFINE_XARRAY(used_pmus);
 
 static DEFINE_PER_CPU(int, spare_disable_count);
 
 /**
+ * pg_perf_use_pmu() - note that events are about to run on an uncore PMU
+ * @pmu: one with an event that pg_perf_leave_pmu() has yet to release
+ *
+ * Return: 0, or -ENOMEM.
+ */
+int pg_perf_use_pmu(const struct pmu *pmu)
+{
+	return xa_err(xa_store(&used_pmus, (unsigned long)pmu, xa_mk_value(1), GFP_KERNEL));
+}
+
+/**
  * pg_perf_leave_pmu() - have events released from within perf_pmu_unregister()
  * @pmu: an uncore PMU whose device is being deleted; one at a time
- * @release: releases the module's events on it, and returns whether there were any
+ * @release: releases the module's events on it
  *
  * Perf may have freed the PMU's count of perf_pmu_disable() already, which stopping an event
- * needs. It is about to free the rotation timers, and does not cancel them.
+ * needs. It is about to free the rotation timers, and does not cancel them. One can be due
+ * although the group that started it has ended.
  */
-void pg_perf_leave_pmu(struct pmu *pmu, bool (*release)(const struct pmu *))
+void pg_perf_leave_pmu(struct pmu *pmu, void (*release)(const struct pmu *))
 {
 	int __percpu *count = &spare_disable_count;
 	int cpu;
@@ -52,15 +67,18 @@ void pg_perf_leave_pmu(struct pmu *pmu, bool (*release)(const struct pmu *))
 	for_each_possible_cpu(cpu)
 		per_cpu(spare_disable_count, cpu) = 0;
 	pg_pmu_swap_disable_count(pmu, count);
-	if (release(pmu)) {
+	release(pmu);
+	if (xa_erase(&used_pmus, (unsigned long)pmu)) {
 		for_each_possible_cpu(cpu)
 			pg_perf_cancel_rotation(pmu, cpu);
-	} else {
-		/*
-		 * Its registration may have failed before it had timers, so they cannot be cancelled.
-		 * But a group that has just ended may have left one due, two intervals away at most.
-		 */
-		msleep(2 * min(pmu->hrtimer_interval_ms, MAX_INTERVAL_MS) + 1);
 	}
 	pg_pmu_swap_disable_count(pmu, count);
+}
+
+/**
+ * pg_perf_forget_pmus() - undo every pg_perf_use_pmu(), as the module is unloaded
+ */
+void pg_perf_forget_pmus(void)
+{
+	xa_destroy(&used_pmus);
 }

@@ -5,6 +5,8 @@
 #include <linux/perf_event.h>
 
 struct device *pg_perf_software_device(void);
-void pg_perf_leave_pmu(struct pmu *pmu, bool (*release)(const struct pmu *));
+int pg_perf_use_pmu(const struct pmu *pmu);
+void pg_perf_leave_pmu(struct pmu *pmu, void (*release)(const struct pmu *));
+void pg_perf_forget_pmus(void);
 
 #endif

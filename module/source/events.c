@@ -9,6 +9,7 @@
 #include <linux/topology.h>
 
 #include "base/ipi.h"
+#include "base/perf_removal.h"
 #include "source/events.h"
 #include "source/overflow.h"
 #include "source/revoke.h"
@@ -167,7 +168,7 @@ static int array_check_event(struct pg_source *source, struct pg_event_array *ar
 		return pg_refuse(
 			refusal, -EXDEV, MEMBER,
 			"an overflow can read only software events and those of its own PMU");
-	return 0;
+	return traits.uncore && spec->per_cpu ? pg_perf_use_pmu(traits.pmu) : 0;
 }
 
 /* For an array that has been accepted. */

@@ -64,11 +64,8 @@ static bool event_is_on_pmu(const struct pg_event_array *array, const struct per
 	return READ_ONCE(event->pmu) == pmu;
 }
 
-/* Returns whether the array had events on @pmu. */
-static bool array_revoke(struct pg_event_array *array, const struct pmu *pmu)
+static void array_revoke(struct pg_event_array *array, const struct pmu *pmu)
 {
-	bool any = false;
-
 	mutex_lock(&array->lock);
 	/* Perf finds the PMU no more, but may just have found it for this event. */
 	while (array->opening == pmu->type) {
@@ -87,22 +84,18 @@ static bool array_revoke(struct pg_event_array *array, const struct pmu *pmu)
 		array->finals[i] = last.raw;
 		set_bit(i, array->revoked);
 		array_release_event(array, i);
-		any = true;
 	}
 	mutex_unlock(&array->lock);
-	return any;
 }
 
-static bool revoke_all(const struct pmu *pmu)
+static void revoke_all(const struct pmu *pmu)
 {
 	struct pg_event_array *array;
-	bool any = false;
 
 	list_for_each_entry(array, &revocable, revocable) {
-		any |= array_revoke(array, pmu);
+		array_revoke(array, pmu);
 		cond_resched();
 	}
-	return any;
 }
 
 static int revoke_on_notice(struct notifier_block *block, unsigned long action, void *device)
@@ -168,4 +161,5 @@ int pg_revoke_init(void)
 void pg_revoke_exit(void)
 {
 	bus_unregister_notifier(software_pmu->bus, &pmu_notifier);
+	pg_perf_forget_pmus();
 }

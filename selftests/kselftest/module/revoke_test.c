@@ -132,16 +132,35 @@ TEST_F(pmus, a_group_that_is_being_made_is_left_no_event)
 }
 
 /* The timer is in memory that goes with the PMU. */
-TEST_F(pmus, no_rotation_is_left_due)
+static void check_no_rotation_left(struct __test_metadata *_metadata, int fd, struct spec *spec,
+				   bool group_ends_first)
 {
+	int id;
+
 	ASSERT_TRUE(card_bind());
 	ASSERT_TRUE(load_write(
 		"/sys/bus/event_source/devices/pgtest_card/perf_event_mux_interval_ms", "5000"));
-	spec_on_card(&self->spec, 4);
-	ASSERT_GT(pg_start(self->fd, &self->spec), 0);
-	ASSERT_TRUE(eventually(next_rotation() > load_now() + 2000 * MS));
+	spec_on_card(spec, 4);
+	id = pg_start(fd, spec);
+	ASSERT_GT(id, 0);
+	ASSERT_TRUE(eventually(next_rotation() > load_now() + 3000 * MS));
+	if (group_ends_first) {
+		ASSERT_EQ(0, pg_destroy(fd, id));
+		usleep(200000);
+		ASSERT_GT(next_rotation(), load_now());
+	}
 	ASSERT_TRUE(card_unbind());
 	EXPECT_EQ(0, next_rotation());
+}
+
+TEST_F(pmus, no_rotation_is_left_due)
+{
+	check_no_rotation_left(_metadata, self->fd, &self->spec, false);
+}
+
+TEST_F(pmus, no_rotation_is_left_due_by_a_group_that_has_ended)
+{
+	check_no_rotation_left(_metadata, self->fd, &self->spec, true);
 }
 
 TEST_F(pmus, revocation_races_with_reads_and_teardown)
