@@ -45,7 +45,8 @@ test_own_rows_in_every_view() {
 		work_in_a_tree
 		stop_stat
 		is "$(sums)" "$TREE"
-		is "$(cat err)" ''
+		# Without icount a busy host makes the guest miss ticks, which loses no counts.
+		is "$(grep -v 'ticks were missed and 0 samples lost' err)" ''
 	done
 	kill -TERM "$watcher"
 	wait "$watcher"
