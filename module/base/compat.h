@@ -114,6 +114,13 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define PG_RECOUNTS_EXITING_CHILDREN true
 #endif
 
+/*
+ * Linux 7.3 adds an exiting child's times to its parent's before it updates them, which loses the
+ * child's last wait for a counter. No header shows that, and only kernels with one context for
+ * all of a task's events can have it.
+ */
+#define PG_MAY_LOSE_CHILD_TIME (PG_TASK_CONTEXTS == 1)
+
 /* The security module's rules for perf, as far as this kernel lets a module ask. */
 #if !defined(PG_HAVE_PERF_ALLOW_KERNEL)
 #define pg_perf_allow_kernel(attr) 0

@@ -198,7 +198,7 @@ static void event_read_value(struct perf_event *event, struct pg_reading *out)
 {
 	out->raw.count = perf_event_read_value(event, &out->raw.enabled, &out->raw.running);
 	if (PG_RECOUNTS_EXITING_CHILDREN && event->attr.inherit)
-		pg_perf_add_up_children(event, &out->raw);
+		out->may_be_short = !pg_perf_add_up_children(event, &out->raw);
 	event_read_state(event, out);
 }
 

@@ -55,8 +55,9 @@ static unsigned int add_up_unmarked(struct perf_event *event, struct pg_count *s
  * between marking its copy and adding it. A grace period would close that, but disturb every CPU.
  *
  * Context: sleeps.
+ * Return: whether it is sure to be exact.
  */
-void pg_perf_add_up_children(struct perf_event *event, struct pg_count *sum)
+bool pg_perf_add_up_children(struct perf_event *event, struct pg_count *sum)
 {
 	unsigned int added = 0, marked;
 
@@ -74,4 +75,5 @@ void pg_perf_add_up_children(struct perf_event *event, struct pg_count *sum)
 		marked = add_up_unmarked(event, sum);
 	}
 	mutex_unlock(&event->child_mutex);
+	return !marked;
 }

@@ -6,6 +6,6 @@
 
 #include "base/scale.h"
 
-void pg_perf_add_up_children(struct perf_event *event, struct pg_count *sum);
+bool pg_perf_add_up_children(struct perf_event *event, struct pg_count *sum);
 
 #endif

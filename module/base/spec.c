@@ -172,7 +172,7 @@ static int spec_note_wait(struct pg_spec *spec, unsigned int index, struct pg_re
 
 /*
  * Tasks get software events as time references: one for each CPU, up to the last that is in a
- * member's mask; or, if members are only pinned, one for all CPUs.
+ * member's mask; or one for all CPUs, if a member is pinned or can lose time at a child's exit.
  */
 static int spec_add_time_references(struct pg_spec *spec, struct pg_refusal *refusal)
 {
@@ -182,7 +182,8 @@ static int spec_add_time_references(struct pg_spec *spec, struct pg_refusal *ref
 	for (unsigned int i = 0; i < spec->nr_members && !spec->per_cpu; i++) {
 		const struct pg_member *member = &spec->members[i];
 
-		if (member->cpus || member->user.flags & PERFGROUP_MEMBER_PINNED)
+		if (member->cpus || member->user.flags & PERFGROUP_MEMBER_PINNED ||
+		    (pg_spec_can_lose_time(spec) && pg_type_has_counters(member->user.type)))
 			nr = max(nr, 1U);
 		if (!member->cpus)
 			continue;

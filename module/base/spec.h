@@ -5,6 +5,7 @@
 #include <linux/cpumask.h>
 #include <linux/perf_event.h>
 
+#include "base/compat.h"
 #include "base/refusal.h"
 
 #define PG_MAX_TIME_REFERENCES 256
@@ -123,6 +124,12 @@ static inline bool pg_spec_is_one_thread(const struct pg_spec *spec)
 static inline bool pg_spec_is_switchable(const struct pg_spec *spec)
 {
 	return spec->per_cpu || !(spec->flags & PERFGROUP_CREATE_INHERIT);
+}
+
+/* Whether a member's enabled time can lack some of a child's that has exited. */
+static inline bool pg_spec_can_lose_time(const struct pg_spec *spec)
+{
+	return PG_MAY_LOSE_CHILD_TIME && !pg_spec_is_switchable(spec);
 }
 
 #endif

@@ -465,7 +465,7 @@ static void add_reading(struct pg_reading *sum, struct pg_source *source,
 			struct pg_event_array *array, unsigned int index)
 {
 	bool is_member = index < array->nr_members;
-	struct pg_reading one;
+	struct pg_reading one = {};
 
 	if (is_member && test_bit(index, array->revoked))
 		one = (struct pg_reading){ .raw = array->finals[index], .state = PG_EVENT_REVOKED };
@@ -477,6 +477,7 @@ static void add_reading(struct pg_reading *sum, struct pg_source *source,
 		return;
 	pg_count_add(&sum->raw, &one.raw);
 	sum->disabled = one.disabled;
+	sum->may_be_short |= one.may_be_short;
 	if (sum->state != PG_EVENT_ERROR)
 		sum->state = one.state;
 }

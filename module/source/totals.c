@@ -65,6 +65,27 @@ static void hybrid_share_time(const struct pg_source *source, struct pg_reading 
 	}
 }
 
+/* A task's time, or a little less. A reference for one CPU can lose enabled time like a member. */
+static u64 time_anywhere(const struct pg_spec *spec, const struct pg_reading *readings)
+{
+	return max(readings[spec->nr_members].raw.enabled,
+		   time_on_cpus(spec, readings, cpu_possible_mask));
+}
+
+/* A time reference never waits for a counter, so it keeps all the time of a child that exits. */
+static void restore_lost_time(const struct pg_spec *spec, struct pg_reading *readings)
+{
+	u64 anywhere = time_anywhere(spec, readings);
+
+	for (unsigned int i = 0; i < spec->nr_members; i++) {
+		struct pg_reading *reading = &readings[i];
+
+		if (!spec->members[i].cpus && reading->state != PG_EVENT_ERROR &&
+		    reading->state != PG_EVENT_REVOKED)
+			reading->raw.enabled = max(reading->raw.enabled, anywhere);
+	}
+}
+
 /*
  * The most by which a member that has not failed can lag behind the time references. Before 6.2 a
  * task switch starts and stops their clocks one after the other; the references count the switches.
@@ -97,14 +118,14 @@ static u64 harmless_lag(const struct pg_source *source, const struct pg_reading 
 static void check_time_reference(const struct pg_source *source, struct pg_reading *readings)
 {
 	const struct pg_spec *spec = &source->common->spec;
-	u64 anywhere = readings[spec->nr_members].raw.enabled;
+	u64 anywhere = time_anywhere(spec, readings);
 
 	for (unsigned int i = 0; i < spec->nr_members; i++) {
 		const struct pg_member *member = &spec->members[i];
 		const struct pg_count *raw = &readings[i].raw;
 		u64 here, lag;
 
-		if (!(member->user.flags & PERFGROUP_MEMBER_PINNED))
+		if (!(member->user.flags & PERFGROUP_MEMBER_PINNED) || readings[i].may_be_short)
 			continue;
 		here = member->cpus ? time_on_cpus(spec, readings, member->cpus) : anywhere;
 		lag = harmless_lag(source, readings, i, here);
@@ -174,7 +195,7 @@ static struct pg_count counter_update(struct pg_source *source, struct pg_counte
 	pg_count_subtract(&now, &counter->offset);
 	/* Whoever opened an adopted event has reset it: the counts just before are lost. */
 	if (unlikely((s64)(now.count - total->count) < 0) && !counter->value.level &&
-	    pg_spec_adopts(&source->common->spec)) {
+	    pg_spec_adopts(&source->common->spec) && !reading->may_be_short) {
 		source->breaks++;
 		counter->offset.count = -total->count;
 		now.count = total->count + reading->raw.count;
@@ -226,8 +247,11 @@ void pg_totals_update(struct pg_source *source, struct pg_reading *readings)
 	struct pg_counter *counter;
 	u64 elapsed = 0;
 
-	if (unlikely(spec->nr_events > spec->nr_members))
+	if (unlikely(spec->nr_events > spec->nr_members)) {
 		check_time_reference(source, readings);
+		if (pg_spec_can_lose_time(spec))
+			restore_lost_time(spec, readings);
+	}
 	if (unlikely(spec->hybrid))
 		hybrid_share_time(source, readings);
 	for (unsigned int i = 0; i < source->nr_members; i++) {

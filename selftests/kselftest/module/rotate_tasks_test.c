@@ -53,4 +53,42 @@ TEST_F(rotation, looks_past_a_member_that_is_not_multiplexed)
 	EXPECT_EQ(PERFGROUP_STATE_OK, first_sample(&totals)->values[0].state);
 }
 
+static void __attribute__((noreturn)) have_brief_children(void)
+{
+	raise(SIGSTOP);
+	for (int i = 0; i < 100; i++) {
+		if (!fork()) {
+			load_spin(MS);
+			_exit(0);
+		}
+		wait(NULL);
+	}
+	_exit(0);
+}
+
+/* The first member never waits, so its time is the truth. */
+TEST_F(rotation, children_that_exit_while_a_member_waits_leave_it_their_time)
+{
+	const struct perfgroup_value *values;
+	pid_t parent = fork();
+	int id;
+
+	if (!parent)
+		have_brief_children();
+	waitpid(parent, NULL, WUNTRACED);
+	spec_of_kind(&self->spec, ON_PROCESS, parent, 0);
+	spec_crowd(&self->spec, MS);
+	for (unsigned int i = 0; i < self->spec.create.nr_members; i++)
+		self->spec.members[i].cpus = 0;
+	id = pg_start(self->fd, &self->spec);
+	kill(parent, SIGCONT);
+	waitpid(parent, NULL, 0);
+	ASSERT_GT(id, 0);
+	ASSERT_EQ(0, pg_read(self->fd, id, &totals));
+	values = first_sample(&totals)->values;
+	ASSERT_GT(values[0].enabled_ns, 50 * MS);
+	for (unsigned int i = 1; i < self->spec.create.nr_members; i++)
+		EXPECT_GT(values[i].enabled_ns, values[0].enabled_ns * 9 / 10);
+}
+
 TEST_HARNESS_MAIN
