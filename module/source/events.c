@@ -50,9 +50,13 @@ struct pg_event_array *pg_event_array_alloc(struct pg_source *source, struct pg_
 	array->files = (void *)(array->events + spec->nr_events);
 	array->finals = (void *)(array->files + spec->nr_events);
 	array->nr_members = spec->nr_members;
-	mutex_init(&array->lock);
-	if (spec->per_cpu)
+	/* Two lock classes: only a CPU's is taken under the hotplug lock, which a task's can wait for. */
+	if (spec->per_cpu) {
+		mutex_init(&array->lock);
 		pg_revocable_add(array);
+	} else {
+		mutex_init(&array->lock);
+	}
 	return array;
 }
 
