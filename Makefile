@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 SYSCONFDIR ?= /etc
 TARGET ?= x86
 CHECK_TARGETS ?= $(TARGET)-quick
-ALL_TARGETS := x86 x86-5.10 x86-6.12 x86-rt newest arm64 arm64-6.12 armv7 debug clang
+ALL_TARGETS := x86 x86-5.10 x86-6.12 x86-rt newest arm64 arm64-6.12 armv7 debug lockdep clang
 
 include module/toolchain.mk
 BUILD_MODULE = $(KBUILD) M=$(CURDIR) $(if $(WERROR),W=1 KCFLAGS=-Werror)

@@ -24,6 +24,7 @@ jobs_of() {
 	debug-short) echo debug:module ;;
 	# Its instrumentation takes longer than the intervals that are timed.
 	debug) echo debug:{module,stat,split,charges,options,pmu,rotate} debug-adl:{overflows,torture-short} ;;
+	lockdep) echo lockdep:{module,pmu,torture-short,isolation} ;;
 	clang) echo clang:{module,stat,dkms} ;;
 	models) for model in $MODELS; do jobs_of "$model"; done ;;
 	*-skx | *-spr | *-adl | *-zen4)
@@ -72,7 +73,7 @@ programs_of() {
 		;;
 	topology) echo topology_test.sh ;;
 	charges) echo {charges,waits}_test.sh ;;
-	blame | locks) echo "$1_test.sh" ;;
+	blame | locks | isolation) echo "$1_test.sh" ;;
 	recorder)
 		echo {dump,trigger}_test.sh
 		[ "$KERNEL_ARCH" != arm64 ] || echo table_metrics_test.sh
@@ -130,6 +131,7 @@ guest() {
 	events | lines | metrics-all) SMP=2 ;;
 	metrics) export SMP=2 CMDLINE=METRIC_GROUPS=few ;;
 	topology) [ "$KERNEL_ARCH" != x86 ] || export QEMU_FLAGS='-smp sockets=2,cores=2' ;;
+	isolation) export CMDLINE=isolcpus=3 ;;
 	quiet) export CMDLINE='isolcpus=2,3 nohz_full=2,3' ;;
 	pmu) [ "$KERNEL_ARCH" != x86 ] || SMP=2 ;;
 	# The last CPU is a package of its own, and Alder Lake's only Atom. One more is possible.
@@ -205,7 +207,7 @@ NAMES=$(for suite; do jobs_of "$suite" || exit; done)
 for job in $(xargs -n 1 <<<"$NAMES" | awk '!seen[$0]++'); do
 	rm -f "$(files_of "$job").counts"
 	case $job in
-	debug[-:]* | newest[-:]* | clang:*)
+	debug[-:]* | newest[-:]* | lockdep:* | clang:*)
 		LATE+=("$job")
 		[[ " ${SLOW_KERNELS[*]} " == *" ${job%%[-:]*} "* ]] || SLOW_KERNELS+=("${job%%[-:]*}")
 		;;

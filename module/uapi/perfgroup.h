@@ -284,7 +284,8 @@ struct perfgroup_create {
 /**
  * struct perfgroup_adopt - PERFGROUP_IOC_ADOPT: hand over one CPU's or one
  * thread's events. The caller may then close them. After the first enable, only
- * a CPU that has no adopted events takes any, and its totals carry on.
+ * a CPU that has no adopted events takes any, and its totals carry on. Inherited
+ * events have to be enabled already, or to be enabled on exec.
  * @size: sizeof(struct perfgroup_adopt)
  * @id: a group made with PERFGROUP_CREATE_ADOPT
  * @cpu: the events' CPU, or -1

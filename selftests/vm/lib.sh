@@ -122,13 +122,13 @@ target() {
 	x86-5.10) FLAVOUR=amd64 SUITE=bullseye ;;
 	x86-6.12) FLAVOUR=6.12-amd64 ;;
 	x86-rt) FLAVOUR=6.12-rt-amd64 ;;
-	debug | newest | clang) ;;
+	debug | newest | lockdep | clang) ;;
 	arm64 | arm64-6.12)
 		FLAVOUR=arm64 DEB_ARCH=arm64 KERNEL_ARCH=arm64 TRIPLET=aarch64-linux-gnu
 		[ "$TARGET" = arm64 ] || FLAVOUR=6.12-arm64
 		;;
 	armv7) FLAVOUR=armmp DEB_ARCH=armhf KERNEL_ARCH=arm TRIPLET=arm-linux-gnueabihf ;;
-	*) die "no guest called '$TARGET': use x86, x86-5.10, x86-6.12, x86-rt, newest, debug, clang, arm64, arm64-6.12 or armv7" ;;
+	*) die "no guest called '$TARGET': use x86, x86-5.10, x86-6.12, x86-rt, newest, lockdep, debug, clang, arm64, arm64-6.12 or armv7" ;;
 	esac
 	[ "$DEB_ARCH" = amd64 ] || CROSS=$TRIPLET-
 	if [ -n "${PMU_MODEL:-}" ]; then

@@ -57,7 +57,7 @@ fetch_kernel() {
 build_kernel() {
 	local tarball=$KTOOLS/usr/src/linux-source-6.12.tar.xz name
 
-	if [ "$TARGET" = newest ]; then
+	if [[ $TARGET == @(newest|lockdep) ]]; then
 		apt_use amd64 "$NEWEST_SUITE"
 		name=$(apt_cache pkgnames linux-source- | sort -V | tail -n 1)
 		unpack "$1" "$name"
