@@ -116,8 +116,8 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 
 /*
  * Linux 7.3 adds an exiting child's times to its parent's before it updates them, which loses the
- * child's last wait for a counter. No header shows that, and only kernels with one context for
- * all of a task's events can have it.
+ * child's last wait for a counter. No header shows that, so it is made up for wherever it can be:
+ * where a task's software and hardware events share a clock.
  */
 #define PG_MAY_LOSE_CHILD_TIME (PG_TASK_CONTEXTS == 1)
 

@@ -158,6 +158,25 @@ u64 pg_perf_rotation_interval(struct hrtimer *timer)
 #endif
 
 /**
+ * pg_perf_event_may_have_waited() - pg_perf_may_have_waited() on any CPU, for a PMU that can go
+ * @event: an event on it
+ * @since: CLOCK_MONOTONIC
+ *
+ * Return: false if it has had no rotation due after @since, or is gone.
+ */
+bool pg_perf_event_may_have_waited(struct perf_event *event, u64 since)
+{
+	struct perf_event_context *ctx;
+	bool ret;
+
+	local_irq_disable();
+	lock_ctx(event, &ctx, false);
+	ret = event_has_pmu(event) && pg_perf_may_have_waited(event->pmu, cpu_possible_mask, since);
+	raw_spin_unlock_irq(&ctx->lock);
+	return ret;
+}
+
+/**
  * pg_perf_can_rotate() - whether this kernel's rotation timers were found at build time
  *
  * Return: true if so.

@@ -11,6 +11,7 @@ bool pg_perf_may_have_waited(const struct pmu *pmu, const struct cpumask *cpus, 
 bool pg_perf_is_rotation_timer(struct hrtimer *timer);
 u64 pg_perf_rotation_interval(struct hrtimer *timer);
 void pg_perf_set_next_rotation(struct hrtimer *timer, u64 time);
+bool pg_perf_event_may_have_waited(struct perf_event *event, u64 since);
 void pg_perf_cancel_rotation(struct pmu *pmu, int cpu);
 
 #endif

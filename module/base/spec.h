@@ -37,7 +37,7 @@ struct pg_spec {
 	u64 interval;
 	u64 history;
 	unsigned int nr_members;
-	unsigned int nr_events; /* the members, and then any time references: see totals.c */
+	unsigned int nr_events; /* the members, and then any time references: see references.c */
 	struct pg_member *members;
 	int wait_members[PG_NR_WAIT_EVENTS]; /* the index of each, or -1 */
 	bool has_pinned; /* some member is pinned */

@@ -486,6 +486,20 @@ static void add_reading(struct pg_reading *sum, struct pg_source *source,
 		sum->state = one.state;
 }
 
+static void add_readings(struct pg_reading *sum, struct pg_source *source, unsigned int first,
+			 unsigned int end)
+{
+	struct pg_event_array *array;
+
+	list_for_each_entry(array, &source->arrays, node) {
+		mutex_lock(&array->lock);
+		for (unsigned int i = first; i < end; i++)
+			add_reading(&sum[i], source, array, i);
+		mutex_unlock(&array->lock);
+		cond_resched();
+	}
+}
+
 /**
  * pg_events_read_sleeping() - read a source's events one by one, wherever they are
  * @source: the source
@@ -496,19 +510,14 @@ static void add_reading(struct pg_reading *sum, struct pg_source *source,
 void pg_events_read_sleeping(struct pg_source *source, struct pg_reading *sum)
 {
 	const struct pg_spec *spec = &source->common->spec;
-	struct pg_event_array *array;
 
 	for (unsigned int i = 0; i < spec->nr_events; i++)
 		sum[i] = (struct pg_reading){ .state = PG_EVENT_NONE };
-	list_for_each_entry(array, &source->arrays, node) {
-		mutex_lock(&array->lock);
-		/* Time references are read first, so that no member seems to lag behind them. */
-		for (unsigned int n = 0; n < spec->nr_events; n++) {
-			unsigned int i = (spec->nr_members + n) % spec->nr_events;
-
-			add_reading(&sum[i], source, array, i);
-		}
-		mutex_unlock(&array->lock);
-		cond_resched();
-	}
+	/*
+	 * Time references are read first, so that no member seems to lag behind them. A thread that
+	 * was born during the attach can have its members in one array, and those in a later one.
+	 */
+	if (spec->nr_events > spec->nr_members)
+		add_readings(sum, source, spec->nr_members, spec->nr_events);
+	add_readings(sum, source, 0, spec->nr_members);
 }

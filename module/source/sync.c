@@ -2,6 +2,7 @@
 /* Bringing a source's totals up to date from any CPU: by one IPI, or else by a sleeping read. */
 #include "base/ipi.h"
 #include "source/events.h"
+#include "source/references.h"
 #include "source/sample.h"
 #include "source/sync.h"
 #include "source/totals.h"
@@ -57,6 +58,7 @@ static void sync_sleeping(struct pg_source *source, enum pg_sync why)
 	source->clock = 0;
 	raw_spin_unlock_irq(&source->lock);
 	pg_events_read_sleeping(source, readings);
+	pg_references_restore_time(source, readings);
 	raw_spin_lock_irq(&source->lock);
 	/* If the flag is gone, a tick has taken a snapshot meanwhile, and has newer figures. */
 	if (source->flags)

@@ -80,6 +80,22 @@ static int adopt_count_leaders(const struct pg_spec *spec, struct pg_event_array
 	return leaders;
 }
 
+/* Returns a reference to the thread that the events count, which is @nr if there are none. */
+static struct task_struct *adopt_get_task(struct pg_event_array *array, pid_t nr)
+{
+	struct task_struct *task;
+	struct pid *pid;
+
+	for (unsigned int i = 0; i < array->nr_members; i++) {
+		if (array->events[i])
+			return get_task_struct(array->events[i]->hw.target);
+	}
+	pid = pg_spec_find_pid(nr);
+	task = get_pid_task(pid, PIDTYPE_PID);
+	put_pid(pid);
+	return task;
+}
+
 /* Makes the events that are not handed over: a trigger, and time references. */
 static int adopt_add_own_events(struct pg_source *source, struct pg_event_array *array, pid_t nr,
 				struct pg_refusal *refusal)
@@ -89,10 +105,7 @@ static int adopt_add_own_events(struct pg_source *source, struct pg_event_array 
 	int ret = 0;
 
 	if (!spec->per_cpu) {
-		struct pid *pid = pg_spec_find_pid(nr);
-
-		task = get_pid_task(pid, PIDTYPE_PID);
-		put_pid(pid);
+		task = adopt_get_task(array, nr);
 		if (!task)
 			return pg_refuse(refusal, -ESRCH, NO_TASK, "there is no task %d", nr);
 	}

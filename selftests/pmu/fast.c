@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 
 /* The module does not export it, so this is its own source, compiled again. */
+#include "source/references.c"
 #include "source/totals.c"
 
 #include "inside.h"

@@ -91,4 +91,34 @@ TEST_F(rotation, children_that_exit_while_a_member_waits_leave_it_their_time)
 		EXPECT_GT(values[i].enabled_ns, values[0].enabled_ns * 9 / 10);
 }
 
+TEST_F(rotation, a_pause_by_an_events_opener_is_not_taken_for_a_wait)
+{
+	struct perf_event_attr attr;
+	int id, event;
+
+	self->child = start_spinner(0);
+	ASSERT_TRUE(eventually(!next_rotation()));
+	spec_init(&self->spec, 0);
+	spec_on_task(&self->spec, PERFGROUP_TARGET_PROCESSES, self->child,
+		     PERFGROUP_CREATE_INHERIT | PERFGROUP_CREATE_ADOPT);
+	spec_crowd(&self->spec, MS);
+	self->spec.create.nr_members = 1;
+	self->spec.members[0].cpus = 0;
+	attr = perf_attr(self->spec.members);
+	attr.inherit = true;
+	attr.disabled = false;
+	event = syscall(SYS_perf_event_open, &attr, self->child, -1, -1, 0);
+	id = pg_create(self->fd, &self->spec);
+	ASSERT_EQ(0, pg_adopt(self->fd, id, -1, &event));
+	ASSERT_EQ(0, pg_enable(self->fd, id));
+	for (int step = 0; step < 3; step++) {
+		ioctl(event, step == 1 ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+		usleep(100000);
+	}
+	ASSERT_EQ(0, pg_read(self->fd, id, &totals));
+	EXPECT_GT(first_sample(&totals)->values[0].count, 0);
+	EXPECT_EQ(PERFGROUP_STATE_OK, first_sample(&totals)->values[0].state);
+	close(event);
+}
+
 TEST_HARNESS_MAIN
