@@ -102,7 +102,11 @@ test_a_slow_watch_has_the_sums() {
 	near "$(sum bare raw)" "$(sum live raw)" 5
 }
 
-unreclaimable_kb() { awk '/^(SUnreclaim|VmallocUsed):/ { kb += $2 } END { print kb }' /proc/meminfo; }
+# kfree_rcu() gathers what it is given for up to five seconds.
+unreclaimable_kb() {
+	sleep 5.5
+	awk '/^(SUnreclaim|VmallocUsed):/ { kb += $2 } END { print kb }' /proc/meminfo
+}
 
 # Each round is of two spans, in which 100 threads come and go.
 test_memory_is_flat_over_ten_spans() {
@@ -114,8 +118,8 @@ test_memory_is_flat_over_ten_spans() {
 	at_least "$bytes" 65536
 	# One chunk comes and goes, and each living thread has 512 bytes of baseline once it has run.
 	within "$(listed st history_bytes)" 65536 "$bytes + 65536 + 16 * 512"
-	within "$(unreclaimable_kb) - $kb" -1e9 512
 	is "$(listed st history_held_ns)" 100000000
+	within "$(unreclaimable_kb) - $kb" -1e9 512
 }
 
 # growth NAME COMMAND...: the bytes that its history takes for each 100 us of the command.

@@ -55,10 +55,26 @@ static pid_t start_yielder(void)
 	return pid;
 }
 
-/* Each period is a sample, or is counted as lost. Returns how many were lost. */
+/* Those of CPU 0. */
+static int64_t arm_pmu_interrupts(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	int64_t nr = 0;
+	char line[512];
+
+	while (fgets(line, sizeof(line), file)) {
+		if (strstr(line, "arm-pmu"))
+			nr += atoll(strchr(line, ':') + 1);
+	}
+	fclose(file);
+	return nr;
+}
+
+/* Each overflow is a sample, or is counted as lost. Returns how many were lost. */
 static uint64_t check_overflows(struct __test_metadata *_metadata, int fd, struct spec *spec,
 				void (*work)(int fd, int id))
 {
+	int64_t interrupts = arm_pmu_interrupts(), overflows;
 	int id = start_subscribed(fd, spec);
 	struct perfgroup_status status;
 	struct perfgroup_value *values;
@@ -77,8 +93,10 @@ static uint64_t check_overflows(struct __test_metadata *_metadata, int fd, struc
 	       values[0].count / PERIOD, status.samples, (unsigned long long)stream.overflow_steps,
 	       status.lost);
 	EXPECT_GE(status.samples, OVERFLOWS);
+	/* Arm's overflow is no NMI: while the kernel has interrupts off, several periods become one. */
+	overflows = IS_ARM ? arm_pmu_interrupts() - interrupts : values[0].count / PERIOD;
 	/* The trigger starts a moment before the baseline, and stops a moment after the end. */
-	EXPECT_LE(llabs((int64_t)(values[0].count / PERIOD - status.samples)), 1);
+	EXPECT_LE(llabs(overflows - (int64_t)status.samples), 1);
 	EXPECT_EQ(status.samples, stream.samples + status.lost);
 	EXPECT_GT(stream.overflow_steps, 0);
 	EXPECT_EQ(0, stream.faults);

@@ -138,12 +138,13 @@ static void check_no_rotation_left(struct __test_metadata *_metadata, int fd, st
 	int id;
 
 	ASSERT_TRUE(card_bind());
+	/* A 32-bit kernel takes this in nanoseconds as a long. */
 	ASSERT_TRUE(load_write(
-		"/sys/bus/event_source/devices/pgtest_card/perf_event_mux_interval_ms", "5000"));
+		"/sys/bus/event_source/devices/pgtest_card/perf_event_mux_interval_ms", "2000"));
 	spec_on_card(spec, 4);
 	id = pg_start(fd, spec);
 	ASSERT_GT(id, 0);
-	ASSERT_TRUE(eventually(next_rotation() > load_now() + 3000 * MS));
+	ASSERT_TRUE(eventually(next_rotation() > load_now() + 1500 * MS));
 	if (group_ends_first) {
 		ASSERT_EQ(0, pg_destroy(fd, id));
 		usleep(200000);
