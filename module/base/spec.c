@@ -171,7 +171,7 @@ static int spec_note_wait(struct pg_spec *spec, unsigned int index, struct pg_re
 }
 
 /*
- * Tasks get software events as time references: one for each CPU, up to the last that is in a
+ * Tasks get software events as time references: one for each CPU, at least up to the last in a
  * member's mask; or one for all CPUs, if a member is pinned or can lose time at a child's exit.
  */
 static int spec_add_time_references(struct pg_spec *spec, struct pg_refusal *refusal)
@@ -195,6 +195,9 @@ static int spec_add_time_references(struct pg_spec *spec, struct pg_refusal *ref
 		return pg_refuse(refusal, -E2BIG, RANGE,
 				 "on tasks a member's CPUs must be below %d: use a split",
 				 PG_MAX_TIME_REFERENCES);
+	/* With one clock, they also tell whether a task has been on any other CPU. */
+	if (spec->hybrid && PG_TASK_CONTEXTS == 1)
+		nr = clamp(cpumask_last(cpu_present_mask) + 1, nr, (u32)PG_MAX_TIME_REFERENCES);
 	spec->nr_events = spec->nr_members + nr;
 	return 0;
 }

@@ -43,6 +43,7 @@ static u64 time_on_own_type(const struct pg_source *source, const struct pg_read
 		 * than that lead. For a task that has been on no other type, perf's figure holds.
 		 */
 		if (raw->enabled > raw->running && here &&
+		    spec->nr_members + cpumask_last(cpu_present_mask) < spec->nr_events &&
 		    here == time_on_cpus(spec, readings, cpu_possible_mask) &&
 		    pg_perf_may_have_waited(pmu, cpus, created))
 			return max(here, raw->enabled);
