@@ -109,11 +109,14 @@ static struct pg_account *account_alloc(struct pg_split *split, bool may_sleep)
 	return account;
 }
 
+/* Under a low max_memory_mb, the stock leaves room for other groups. */
 static unsigned int spares_wanted(const struct pg_split *split)
 {
+	size_t bytes = clamp_t(u64, pg_readers_memory(), SZ_1M, MAX_SPARE_BYTES);
+
 	if (split->common->spec.split == PERFGROUP_SPLIT_SUM)
 		return 0;
-	return min_t(size_t, MAX_SPARES, MAX_SPARE_BYTES / pg_account_size(split));
+	return min_t(size_t, MAX_SPARES, bytes / pg_account_size(split));
 }
 
 /* Under the split's lock. */
