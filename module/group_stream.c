@@ -60,12 +60,14 @@ void pg_group_flush(struct pg_group *group, bool settle)
 
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
 		if (subscriber->slow) {
+			pg_subscriber_begin_own_work(subscriber);
 			pg_slow_finish(subscriber->slow);
 		} else if (pg_subscriber_can_catch_up(subscriber)) {
+			pg_subscriber_begin_own_work(subscriber);
 			pg_split_catch_up(group->split, stream, subscriber);
 			reading |= !subscriber->behind_since;
 		}
-		pg_subscriber_charge_catch_up(subscriber);
+		pg_subscriber_charge_own_work(subscriber);
 	}
 	set_active_memcg(memcg);
 	if (pg_subscribers_are_owed(stream))

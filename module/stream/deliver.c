@@ -174,35 +174,41 @@ void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns)
  * @subscriber: the subscriber
  *
  * Return: true if its socket is half empty, nothing waits for it, and its user need not rest.
- * It is then to catch up at once, and the time until pg_subscriber_charge_catch_up() is its user's.
  */
 bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber)
 {
 	if (!subscriber->behind_since || !skb_queue_empty(&subscriber->backlog) ||
 	    sk_rmem_alloc_get(subscriber->sock) > READ_ONCE(subscriber->sock->sk_rcvbuf) / 2)
 		return false;
-	if (!subscriber->user)
-		return true;
 	/* A user that keeps making requests always owes a little, and must still catch up. */
-	if (pg_user_rests_until(subscriber->user, PG_WORK_DELIVERY) > ktime_get_ns() + PG_BATCH_NS)
-		return false;
-	subscriber->catch_up = pg_stopwatch_start();
-	return true;
+	return !subscriber->user || pg_user_rests_until(subscriber->user, PG_WORK_DELIVERY) <=
+					    ktime_get_ns() + PG_BATCH_NS;
 }
 
 /**
- * pg_subscriber_charge_catch_up() - have a subscriber's user pay, if it has just caught up
+ * pg_subscriber_begin_own_work() - start timing work that serves one subscriber alone
  * @subscriber: the subscriber
  *
- * That goes through every account, and a reader can fall behind as often as it likes.
+ * That is a slow one's sending, and any one's catching up. Both can go through every account, and
+ * a reader can fall behind as often as it likes.
  */
-void pg_subscriber_charge_catch_up(struct pg_subscriber *subscriber)
+void pg_subscriber_begin_own_work(struct pg_subscriber *subscriber)
 {
-	if (!subscriber->catch_up.time)
+	if (subscriber->user)
+		subscriber->own_work = pg_stopwatch_start();
+}
+
+/**
+ * pg_subscriber_charge_own_work() - have a subscriber's user pay for any such work that has begun
+ * @subscriber: the subscriber
+ */
+void pg_subscriber_charge_own_work(struct pg_subscriber *subscriber)
+{
+	if (!subscriber->own_work.time)
 		return;
 	pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
-			    pg_stopwatch_read(&subscriber->catch_up));
-	subscriber->catch_up.time = 0;
+			    pg_stopwatch_read(&subscriber->own_work));
+	subscriber->own_work.time = 0;
 }
 
 /**
