@@ -13,6 +13,7 @@
 
 #define CGROUPS "/sys/fs/cgroup"
 #define CGROUP CGROUPS "/st"
+#define RCU "/sys/kernel/rcu_"
 #define MIB (1 << 20)
 
 static struct link subscriber;
@@ -435,6 +436,19 @@ TEST_F_TIMEOUT(host, deliveries_beyond_its_share_leave_a_user_its_requests, 100)
 	EXPECT_TRUE(has_succeeded(asker));
 }
 
+/* On PREEMPT_RT perf waits for a grace period as it frees each event. */
+static void destroy_quickly(const int *ids, size_t nr)
+{
+	long long normal = load_read(RCU "normal"), expedited = load_read(RCU "expedited");
+
+	load_write(RCU "normal", "0");
+	load_write(RCU "expedited", "1");
+	for (size_t i = 0; i < nr; i++)
+		pg_destroy(device_fd, ids[i]);
+	load_write(RCU "normal", "%lld", normal);
+	load_write(RCU "expedited", "%lld", expedited);
+}
+
 /* Each tick of the heavy groups is a sleeping read of 12,800 events. */
 TEST_F_TIMEOUT(host, heavy_groups_stop_no_ticks_but_their_own, 100)
 {
@@ -464,6 +478,7 @@ TEST_F_TIMEOUT(host, heavy_groups_stop_no_ticks_but_their_own, 100)
 	after = pg_status(device_fd, light);
 	EXPECT_GT(after.samples, 1980);
 	EXPECT_LT(after.missed, 20);
+	destroy_quickly(heavy, ARRAY_SIZE(heavy));
 }
 
 TEST_HARNESS_MAIN
