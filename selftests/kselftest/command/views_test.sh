@@ -124,8 +124,10 @@ test_the_end_of_a_process_reaches_a_dump_and_a_slow_reader() {
 	done
 }
 
-# An unprivileged reader has a small socket, which a hundred busy cgroups fill.
+# An unprivileged reader has a small socket, which a hundred busy cgroups fill. Newer kernels allow 4 MB.
 test_a_rate_is_right_after_a_loss() {
+	on_exit "sysctl -qw net.core.rmem_max=$(sysctl -n net.core.rmem_max)"
+	sysctl -qw net.core.rmem_max=212992
 	make_parent
 	workload mkdirs st/c 100
 	mkdir "$CGROUPS/st/steady"
