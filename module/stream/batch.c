@@ -99,12 +99,9 @@ void pg_batch_add(struct pg_batch *batch, const struct perfgroup_sample *sample,
 	bool overflow = sample->flags & PERFGROUP_SAMPLE_OVERFLOW;
 	size_t key_size = overflow ? sizeof(struct perfgroup_overflow_step) : 0;
 	unsigned int nr_steps = steps_size / (key_size + pg_step_size(sample->nr_values));
-	struct pg_slow *slow;
 
-	if (batch_feeds_slow_subscribers(batch)) {
-		list_for_each_entry(slow, &batch->stream->slow, node)
-			pg_slow_add(slow, sample, nr_steps);
-	}
+	if (batch_feeds_slow_subscribers(batch))
+		pg_slow_add_to_all(batch->stream, sample, nr_steps);
 	if (!batch_has_receiver(batch))
 		return;
 	if (pg_batch_make_room(batch, nla_total_size(sample->size) + nla_total_size(steps_size))) {

@@ -147,12 +147,20 @@ bool pg_subscribers_are_owed(struct pg_stream *stream)
 	return false;
 }
 
+/* Whether its user, if it has one, has to rest for longer than @ns. */
+static bool subscriber_owes(struct pg_subscriber *subscriber, u64 ns)
+{
+	return subscriber->user &&
+	       pg_user_rests_until(subscriber->user, PG_WORK_DELIVERY) > ktime_get_ns() + ns;
+}
+
 /**
  * pg_subscribers_charge_flush() - have each unprivileged subscriber's user pay its part of a flush
  * @stream: the group's
  * @ns: the time that the flush has taken
  *
  * Otherwise one user's many sockets, and their filters, would use up the time of the group's ticks.
+ * Samples are still made for one that rests, so it pays too, until its debt has doubled.
  */
 void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns)
 {
@@ -161,11 +169,10 @@ void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns)
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
 		if (!subscriber->user)
 			continue;
-		if (!subscriber->is_resting)
+		if (!subscriber_owes(subscriber, 2 * MAX_OWED_NS))
 			pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
 					    div_u64(ns, stream->nr_subscribers));
-		subscriber->is_resting = pg_user_rests_until(subscriber->user, PG_WORK_DELIVERY) >
-					 ktime_get_ns() + MAX_OWED_NS;
+		subscriber->is_resting = subscriber_owes(subscriber, MAX_OWED_NS);
 	}
 }
 
@@ -181,8 +188,7 @@ bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber)
 	    sk_rmem_alloc_get(subscriber->sock) > READ_ONCE(subscriber->sock->sk_rcvbuf) / 2)
 		return false;
 	/* A user that keeps making requests always owes a little, and must still catch up. */
-	return !subscriber->user || pg_user_rests_until(subscriber->user, PG_WORK_DELIVERY) <=
-					    ktime_get_ns() + PG_BATCH_NS;
+	return !subscriber_owes(subscriber, PG_BATCH_NS);
 }
 
 /**

@@ -7,9 +7,6 @@
 #include "stream/summed_steps.h"
 #include "stream/slow.h"
 
-/* Nobody pays for slow subscribers that rest, so they get only the samples that cannot wait. */
-#define RESTING_STRIDE BIT(30)
-
 static struct pg_batch *flush_batch(struct pg_flush *flush, enum pg_feed feed)
 {
 	return feed == PG_FEED_COMPACT ? &flush->compact : &flush->whole;
@@ -32,13 +29,11 @@ void pg_flush_begin(struct pg_flush *flush, struct pg_stream *stream)
 	flush->stride = 0;
 	flush_batch(flush, pg_history_feed(stream))->is_shared = stream->recording;
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		if (!subscriber->slow)
-			flush_batch(flush, pg_subscriber_feed(subscriber))->is_shared = true;
-		else if (!subscriber->is_resting)
+		if (subscriber->slow)
 			flush->stride = gcd(flush->stride, subscriber->slow->every);
+		else
+			flush_batch(flush, pg_subscriber_feed(subscriber))->is_shared = true;
 	}
-	if (!flush->stride && stream->nr_slow)
-		flush->stride = RESTING_STRIDE;
 	if (flush->whole.is_shared)
 		flush->stride = 1;
 }

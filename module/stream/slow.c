@@ -105,16 +105,11 @@ static void slow_add_steps(struct pg_slow *slow, struct pg_entry *entry, const v
 	}
 }
 
-/**
- * pg_slow_add() - take the next sample of the group's stream
- * @slow: the subscriber's
- * @sample: the sample
- * @nr_steps: the steps that follow it in memory
- */
-void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample, unsigned int nr_steps)
+static void slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample,
+		     unsigned int nr_steps)
 {
 	bool ends = pg_sample_ends_source(sample), rests = subscriber_of(slow)->is_resting;
-	struct pg_entry *old = rests && !ends ? NULL : pg_latest_find(&slow->latest, sample);
+	struct pg_entry *old = pg_latest_find(&slow->latest, sample);
 	struct pg_entry *entry = rests ? NULL : slow_store(slow, old, sample, sample->tick);
 
 	if (!entry) {
@@ -128,6 +123,28 @@ void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample, un
 		pg_latest_remove(&slow->latest, entry);
 	} else {
 		slow_add_steps(slow, entry, (void *)sample + sample->size, nr_steps);
+	}
+}
+
+/**
+ * pg_slow_add_to_all() - give the next sample of a group's stream to its slow subscribers
+ * @stream: the group's
+ * @sample: the sample
+ * @nr_steps: the steps that follow it in memory
+ *
+ * One that rests has to cost little, so its losses are only counted until pg_slow_finish().
+ */
+void pg_slow_add_to_all(struct pg_stream *stream, const struct perfgroup_sample *sample,
+			unsigned int nr_steps)
+{
+	bool ends = pg_sample_ends_source(sample);
+	struct pg_slow *slow;
+
+	list_for_each_entry(slow, &stream->slow, node) {
+		if (subscriber_of(slow)->is_resting && !ends)
+			slow->skipped++;
+		else
+			slow_add(slow, sample, nr_steps);
 	}
 }
 
@@ -209,6 +226,11 @@ void pg_slow_finish(struct pg_slow *slow)
 		max(div_u64(slow->batch.stream->passed, slow->every), pg_slow_closed_tick(slow));
 	struct pg_entry *entry, *next;
 
+	if (slow->skipped) {
+		slow->needs_totals |= !!slow->batch.stream->common->spec.split;
+		pg_subscriber_lose(subscriber_of(slow), slow->skipped, 0, 1);
+		slow->skipped = 0;
+	}
 	if (passed > slow->passed) {
 		slow->passed = passed;
 		list_for_each_entry_safe(entry, next, &slow->unsent, unsent_node) {

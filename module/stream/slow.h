@@ -15,14 +15,15 @@ struct pg_slow {
 	u64 passed; /* its last tick that is complete */
 	u64 closed_at_start; /* the stream's closed tick when it subscribed */
 	u64 datagrams; /* sent so far */
+	unsigned int skipped; /* the samples of this flush that it has lost by resting */
 	bool needs_totals; /* @latest lacks some account's */
 };
 
 /* Under the group's lock. */
 int pg_slow_create(struct pg_subscriber *subscriber, u32 every);
 void pg_slow_free(struct pg_slow *slow);
-void pg_slow_add(struct pg_slow *slow, const struct perfgroup_sample *sample,
-		 unsigned int nr_steps);
+void pg_slow_add_to_all(struct pg_stream *stream, const struct perfgroup_sample *sample,
+			unsigned int nr_steps);
 bool pg_slow_needs_totals(const struct pg_slow *slow);
 void pg_slow_add_totals(struct pg_slow *slow, const void *totals, size_t size);
 void pg_slow_finish(struct pg_slow *slow);
