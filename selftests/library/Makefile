@@ -22,6 +22,6 @@ $(OUT)/%_test: %_test.c $(HEADERS) $(LIBRARY)
 # With the shared library, as most programs have it.
 $(OUT)/read_cost: ../bench/read_cost.c $(LIBRARY)
 	install -Dm644 $(TOP)/module/uapi/perfgroup.h $(OUT)/include/linux/perfgroup.h
-	$(COMPILE) -o $@ $< $(OUT)/obj/libperfgroup.so.*.* -Wl,--allow-shlib-undefined $(MNL_LIBS)
+	$(COMPILE) -I../kselftest/module -o $@ $< $(OUT)/obj/libperfgroup.so.*.* -Wl,--allow-shlib-undefined $(MNL_LIBS)
 
 .PHONY: FORCE
