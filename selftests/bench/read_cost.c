@@ -40,7 +40,8 @@ static unsigned long long library_cost(unsigned int flags)
 	struct perfgroup_count counts[2] = {};
 	unsigned long long cost = COST(perfgroup_self_read(self, counts, 2));
 
-	if (counts[1].state || !counts[1].count || !counts[1].flags == !flags)
+	if (counts[1].state || !counts[1].count ||
+	    !counts[1].flags == (flags == PERFGROUP_SELF_DIRECT))
 		errx(1, "the read was not as asked: %s", perfgroup_self_why_syscall(self) ?: "");
 	perfgroup_self_close(self);
 	return cost;
