@@ -58,16 +58,22 @@ void pg_group_flush(struct pg_group *group, bool settle)
 	group_hand_out_totals(group);
 	pg_subscribers_charge_flush(stream, pg_stopwatch_read(&flush.stopwatch));
 
+	/* This can go through every account for one subscriber, as often as it falls behind. */
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		struct pg_stopwatch stopwatch;
+
+		if (!subscriber->slow && !pg_subscriber_can_catch_up(subscriber))
+			continue;
+		stopwatch = pg_stopwatch_start();
 		if (subscriber->slow) {
-			pg_subscriber_begin_own_work(subscriber);
 			pg_slow_finish(subscriber->slow);
-		} else if (pg_subscriber_can_catch_up(subscriber)) {
-			pg_subscriber_begin_own_work(subscriber);
+		} else {
 			pg_split_catch_up(group->split, stream, subscriber);
 			reading |= !subscriber->behind_since;
 		}
-		pg_subscriber_charge_own_work(subscriber);
+		if (subscriber->user)
+			pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
+					    pg_stopwatch_read(&stopwatch));
 	}
 	set_active_memcg(memcg);
 	if (pg_subscribers_are_owed(stream))

@@ -4,6 +4,7 @@
 #include <linux/memcontrol.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/sizes.h>
 
 #include "base/limits.h"
 
@@ -68,14 +69,23 @@ void pg_limits_init(void)
 }
 
 /**
+ * pg_max_memory() - what all groups together may hold
+ *
+ * Return: max_memory_mb, in bytes.
+ */
+u64 pg_max_memory(void)
+{
+	return (u64)READ_ONCE(pg_max_memory_mb) * SZ_1M;
+}
+
+/**
  * pg_spare_memory() - how far all groups are from three quarters of max_memory_mb
  *
  * Return: bytes; negative if they are beyond it.
  */
 s64 pg_spare_memory(void)
 {
-	return ((s64)READ_ONCE(pg_max_memory_mb) << 18) * 3 -
-	       atomic64_read(&taken_by_all[PG_MEMORY]);
+	return (s64)(pg_max_memory() / 4 * 3) - atomic64_read(&taken_by_all[PG_MEMORY]);
 }
 
 /**
@@ -85,7 +95,7 @@ s64 pg_spare_memory(void)
  */
 u64 pg_readers_memory(void)
 {
-	return (u64)READ_ONCE(pg_max_memory_mb) << 17;
+	return pg_max_memory() / 8;
 }
 
 static bool memcg_is_high(struct mem_cgroup *memcg)

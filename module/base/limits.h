@@ -35,6 +35,7 @@ struct pg_budget {
 };
 
 void pg_limits_init(void);
+u64 pg_max_memory(void);
 s64 pg_spare_memory(void);
 u64 pg_readers_memory(void);
 bool pg_payer_is_throttled(void);

@@ -17,7 +17,7 @@ struct pg_reading {
 		PG_EVENT_REVOKED, /* its PMU is gone */
 		PG_EVENT_NONE /* there is no such event here */
 	} state;
-	bool may_be_short; /* of a child that is exiting; only after a sleeping read */
+	bool may_be_short; /* @raw may lack an exiting child; only a sleeping read sets this */
 	u64 clock; /* local_clock() of @raw, if pg_perf_count_running() may follow; else 0 */
 	u64 tstamp; /* for that call */
 	u64 disabled; /* only to compare: it changes when perf pauses the event, or moves it */

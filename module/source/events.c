@@ -172,7 +172,19 @@ static int array_check_event(struct pg_source *source, struct pg_event_array *ar
 		return pg_refuse(
 			refusal, -EXDEV, MEMBER,
 			"an overflow can read only software events and those of its own PMU");
-	return traits.uncore && spec->per_cpu ? pg_perf_use_pmu(traits.pmu) : 0;
+	return 0;
+}
+
+static int array_use_uncore_pmus(struct pg_event_array *array)
+{
+	struct pg_traits traits;
+	int ret = 0;
+
+	for (unsigned int i = 0; i < array->nr_members && !ret; i++) {
+		if (array->events[i] && !pg_perf_traits(array->events[i], &traits))
+			ret = pg_perf_use_pmu(traits.pmu);
+	}
+	return ret;
 }
 
 /* For an array that has been accepted. */
@@ -205,6 +217,8 @@ static int array_check(struct pg_source *source, struct pg_event_array *array,
 			return ret;
 		}
 	}
+	if (first->uncore && source->common->spec.per_cpu && array_use_uncore_pmus(array))
+		return -ENOMEM;
 	array_note_traits(source, array);
 	array->uncore = first->uncore;
 	source->knows_absent = true;
@@ -514,8 +528,8 @@ void pg_events_read_sleeping(struct pg_source *source, struct pg_reading *sum)
 	for (unsigned int i = 0; i < spec->nr_events; i++)
 		sum[i] = (struct pg_reading){ .state = PG_EVENT_NONE };
 	/*
-	 * Time references are read first, so that no member seems to lag behind them. A thread that
-	 * was born during the attach can have its members in one array, and those in a later one.
+	 * Every array's time references are read before any member, so that none seems to lag. A thread
+	 * born during the attach can inherit its members, and get its references in another array.
 	 */
 	if (spec->nr_events > spec->nr_members)
 		add_readings(sum, source, spec->nr_members, spec->nr_events);

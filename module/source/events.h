@@ -22,6 +22,12 @@ struct pg_event_array {
 	struct perf_event *events[] __aligned(8); /* NULL where a member is not here */
 };
 
+/* Every thread has the same members, so a source's first array has all of their PMUs. */
+static inline struct pg_event_array *pg_events_first_array(struct pg_source *source)
+{
+	return list_first_entry_or_null(&source->arrays, struct pg_event_array, node);
+}
+
 struct pg_event_array *pg_event_array_alloc(struct pg_source *source, struct pg_refusal *refusal);
 int pg_event_array_open(struct pg_source *source, struct pg_event_array *array, unsigned int index,
 			struct task_struct *task, struct pg_refusal *refusal);

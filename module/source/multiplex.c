@@ -96,12 +96,6 @@ void pg_multiplex_start(struct pg_multiplex *multiplex, struct pg_sources *sourc
 	pg_worker_run_after(&common->worker.watch, 0);
 }
 
-/* Every thread has the same members, so a source's first array has all of their PMUs. */
-static struct pg_event_array *source_first_array(struct pg_source *source)
-{
-	return list_first_entry_or_null(&source->arrays, struct pg_event_array, node);
-}
-
 /* Whether a member can be multiplexed, and the one before it does not stand for its PMU. */
 static bool member_stands_for_pmu(const struct pg_source *source, unsigned int index)
 {
@@ -111,7 +105,7 @@ static bool member_stands_for_pmu(const struct pg_source *source, unsigned int i
 
 static void source_find_contention(struct pg_source *source, u64 since, struct cpumask *cpus)
 {
-	struct pg_event_array *array = source_first_array(source);
+	struct pg_event_array *array = pg_events_first_array(source);
 
 	if (!array)
 		return;
@@ -127,7 +121,7 @@ static void source_find_contention(struct pg_source *source, u64 since, struct c
 static bool source_add_timers(struct pg_source *source, struct pg_multiplex *multiplex, int cpu,
 			      u64 since)
 {
-	struct pg_event_array *array = source_first_array(source);
+	struct pg_event_array *array = pg_events_first_array(source);
 	bool any = false;
 
 	for (unsigned int i = 0; array && i < source->nr_members; i++) {

@@ -17,10 +17,9 @@ static u64 time_on_cpus(const struct pg_spec *spec, const struct pg_reading *rea
 			const struct cpumask *cpus)
 {
 	u64 time = 0;
-	int cpu;
 
-	for_each_cpu(cpu, cpus) {
-		if (spec->nr_members + cpu < spec->nr_events)
+	for (unsigned int cpu = 0; spec->nr_members + cpu < spec->nr_events; cpu++) {
+		if (cpumask_test_cpu(cpu, cpus))
 			time += readings[spec->nr_members + cpu].raw.running;
 	}
 	return time;
@@ -103,7 +102,7 @@ static u64 harmless_lag(const struct pg_source *source, const struct pg_reading 
 static void check_time_reference(const struct pg_source *source, struct pg_reading *readings)
 {
 	const struct pg_spec *spec = &source->common->spec;
-	u64 anywhere = time_anywhere(spec, readings);
+	u64 anywhere = 0;
 
 	for (unsigned int i = 0; i < spec->nr_members; i++) {
 		const struct pg_member *member = &spec->members[i];
@@ -112,6 +111,7 @@ static void check_time_reference(const struct pg_source *source, struct pg_readi
 
 		if (!(member->user.flags & PERFGROUP_MEMBER_PINNED) || readings[i].may_be_short)
 			continue;
+		anywhere = anywhere ?: time_anywhere(spec, readings);
 		here = member->cpus ? time_on_cpus(spec, readings, member->cpus) : anywhere;
 		lag = harmless_lag(source, readings, i, here);
 		if (raw->enabled + lag < max(here, anywhere) && raw->running + lag < here)
@@ -133,12 +133,13 @@ void pg_references_apply(const struct pg_source *source, struct pg_reading *read
 		hybrid_share_time(source, readings);
 }
 
-/* Every thread has the same members, so one array has all of their PMUs. */
 static bool members_may_have_waited(struct pg_source *source)
 {
-	struct pg_event_array *array = list_first_entry(&source->arrays, typeof(*array), node);
+	struct pg_event_array *array = pg_events_first_array(source);
 	bool any = false;
 
+	if (!array)
+		return false;
 	mutex_lock(&array->lock);
 	for (unsigned int i = 0; i < source->nr_members && !any; i++)
 		any = array->events[i] &&
@@ -160,6 +161,7 @@ static bool members_may_have_waited(struct pg_source *source)
 void pg_references_restore_time(struct pg_source *source, struct pg_reading *readings)
 {
 	const struct pg_spec *spec = &source->common->spec;
+	bool waited = false;
 	u64 anywhere;
 
 	if (spec->nr_events == spec->nr_members || !pg_spec_can_lose_time(spec))
@@ -173,7 +175,8 @@ void pg_references_restore_time(struct pg_source *source, struct pg_reading *rea
 		    member->user.flags & PERFGROUP_MEMBER_PINNED ||
 		    reading->state == PG_EVENT_ERROR || reading->state == PG_EVENT_REVOKED)
 			continue;
-		if (!members_may_have_waited(source))
+		waited = waited || members_may_have_waited(source);
+		if (!waited)
 			return;
 		reading->raw.enabled = anywhere;
 	}

@@ -109,10 +109,10 @@ static struct pg_account *account_alloc(struct pg_split *split, bool may_sleep)
 	return account;
 }
 
-/* Under a low max_memory_mb, the stock leaves room for other groups. */
+/* An eighth of a low max_memory_mb leaves room for other groups. */
 static unsigned int spares_wanted(const struct pg_split *split)
 {
-	size_t bytes = clamp_t(u64, pg_readers_memory(), SZ_1M, MAX_SPARE_BYTES);
+	size_t bytes = clamp_t(u64, pg_max_memory() / 8, SZ_1M, MAX_SPARE_BYTES);
 
 	if (split->common->spec.split == PERFGROUP_SPLIT_SUM)
 		return 0;

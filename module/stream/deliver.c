@@ -192,32 +192,6 @@ bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber)
 }
 
 /**
- * pg_subscriber_begin_own_work() - start timing work that serves one subscriber alone
- * @subscriber: the subscriber
- *
- * That is a slow one's sending, and any one's catching up. Both can go through every account, and
- * a reader can fall behind as often as it likes.
- */
-void pg_subscriber_begin_own_work(struct pg_subscriber *subscriber)
-{
-	if (subscriber->user)
-		subscriber->own_work = pg_stopwatch_start();
-}
-
-/**
- * pg_subscriber_charge_own_work() - have a subscriber's user pay for any such work that has begun
- * @subscriber: the subscriber
- */
-void pg_subscriber_charge_own_work(struct pg_subscriber *subscriber)
-{
-	if (!subscriber->own_work.time)
-		return;
-	pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
-			    pg_stopwatch_read(&subscriber->own_work));
-	subscriber->own_work.time = 0;
-}
-
-/**
  * pg_subscriber_drop_backlog() - free what waits for a subscriber that is leaving
  * @subscriber: the subscriber
  */

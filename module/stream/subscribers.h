@@ -49,7 +49,6 @@ struct pg_subscriber {
 	struct sk_buff_head backlog; /* waiting for room in the socket */
 	size_t backlog_bytes;
 	bool is_resting; /* its user is so far beyond its share of time that it loses its samples */
-	struct pg_stopwatch own_work; /* running while work is done for it alone */
 };
 
 /* A slow subscriber's samples are made from the whole feed. */
@@ -79,8 +78,6 @@ bool pg_subscribers_push_backlogs(struct pg_stream *stream);
 bool pg_subscribers_are_owed(struct pg_stream *stream);
 void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns);
 bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber);
-void pg_subscriber_begin_own_work(struct pg_subscriber *subscriber);
-void pg_subscriber_charge_own_work(struct pg_subscriber *subscriber);
 void pg_subscriber_drop_backlog(struct pg_subscriber *subscriber);
 
 #endif
