@@ -23,7 +23,8 @@ static size_t array_size_for(const struct pg_spec *spec)
 
 static size_t array_cost(const struct pg_spec *spec)
 {
-	return array_size_for(spec) + spec->nr_events * sizeof(struct perf_event);
+	return kmalloc_size_roundup(array_size_for(spec)) +
+	       spec->nr_events * sizeof(struct perf_event);
 }
 
 /**

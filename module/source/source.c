@@ -50,7 +50,8 @@ static int source_alloc(struct pg_sources *sources, int cpu, struct pg_refusal *
 	size_t size = sizeof(*source) + notes_idleness * sizeof(*source->idleness) +
 		      nr * (sizeof(*source->counters) + sizeof(*source->readings)) +
 		      pg_nr_spreads(spec) * sizeof(*source->spreads);
-	int ret = pg_budget_take(&sources->common->budget, PG_MEMORY, size, refusal);
+	int ret = pg_budget_take(&sources->common->budget, PG_MEMORY, kmalloc_size_roundup(size),
+				 refusal);
 
 	if (ret)
 		return ret;

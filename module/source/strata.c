@@ -58,9 +58,10 @@ static bool probes_were_attached;
 
 static size_t strata_size(unsigned int nr)
 {
-	return sizeof(struct pg_strata) +
-	       nr * (sizeof(struct pg_mix) +
-		     NR_STRATA * (sizeof(struct pg_count) + sizeof(struct pg_stratum)));
+	size_t each = sizeof(struct pg_mix) +
+		      NR_STRATA * (sizeof(struct pg_count) + sizeof(struct pg_stratum));
+
+	return kmalloc_size_roundup(sizeof(struct pg_strata) + nr * each);
 }
 
 /* A new process takes over the stratum that has waited longest. */

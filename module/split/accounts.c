@@ -28,14 +28,14 @@ static unsigned int nr_members(const struct pg_split *split)
  * pg_account_size() - the memory that each of a split's accounts takes
  * @split: the split
  *
- * Return: the bytes.
+ * Return: the bytes, as the allocator rounds them up.
  */
 size_t pg_account_size(const struct pg_split *split)
 {
-	return sizeof(struct pg_account) +
-	       nr_members(split) *
-		       (sizeof(struct pg_value) + (PG_NR_DEPOSITS + 1) * sizeof(struct pg_count)) +
-	       pg_nr_spreads(&split->common->spec) * sizeof(struct pg_spread);
+	size_t each = sizeof(struct pg_value) + (PG_NR_DEPOSITS + 1) * sizeof(struct pg_count);
+
+	return kmalloc_size_roundup(sizeof(struct pg_account) + nr_members(split) * each +
+				    pg_nr_spreads(&split->common->spec) * sizeof(struct pg_spread));
 }
 
 static struct pg_count *account_deposit(const struct pg_split *split, struct pg_account *account,

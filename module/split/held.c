@@ -13,16 +13,21 @@ static int entries_compare(const struct pg_log_entry *a, const struct pg_log_ent
 	return a->cpu - b->cpu ?: (a->tick > b->tick) - (a->tick < b->tick);
 }
 
+static size_t held_cost(const struct pg_split *split)
+{
+	return kmalloc_size_roundup(split->entry_size);
+}
+
 static struct pg_log_entry *held_copy(struct pg_split *split, const struct pg_log_entry *entry)
 {
 	struct pg_budget *budget = &split->common->budget;
 	struct pg_log_entry *copy;
 
-	if (pg_spare_memory() <= 0 || pg_budget_take(budget, PG_MEMORY, split->entry_size, NULL))
+	if (pg_spare_memory() <= 0 || pg_budget_take(budget, PG_MEMORY, held_cost(split), NULL))
 		return NULL;
 	copy = kmemdup(entry, split->entry_size, PG_GFP_NOWAIT);
 	if (!copy)
-		pg_budget_give(budget, PG_MEMORY, split->entry_size);
+		pg_budget_give(budget, PG_MEMORY, held_cost(split));
 	return copy;
 }
 
@@ -100,6 +105,6 @@ void pg_held_free(struct pg_split *split, struct pg_log_entry *entries)
 	for (struct pg_log_entry *next; entries; entries = next) {
 		next = entries->next;
 		kfree(entries);
-		pg_budget_give(&split->common->budget, PG_MEMORY, split->entry_size);
+		pg_budget_give(&split->common->budget, PG_MEMORY, held_cost(split));
 	}
 }

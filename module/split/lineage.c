@@ -29,10 +29,15 @@ static unsigned int nr_members(const struct pg_split *split)
 	return split->common->spec.nr_members;
 }
 
+static size_t shares_size(const struct pg_split *split, size_t each)
+{
+	return kmalloc_size_roundup(nr_members(split) * each);
+}
+
 /* Without the memory, the counts stay pooled. */
 static void *shares_alloc(struct pg_split *split, size_t each)
 {
-	size_t size = nr_members(split) * each;
+	size_t size = shares_size(split, each);
 	void *shares;
 
 	if (pg_spare_memory() <= 0 || pg_budget_take(&split->common->budget, PG_MEMORY, size, NULL))
@@ -46,7 +51,7 @@ static void *shares_alloc(struct pg_split *split, size_t each)
 static void shares_free(struct pg_split *split, void *shares, size_t each)
 {
 	if (shares)
-		pg_budget_give(&split->common->budget, PG_MEMORY, nr_members(split) * each);
+		pg_budget_give(&split->common->budget, PG_MEMORY, shares_size(split, each));
 	kfree(shares);
 }
 

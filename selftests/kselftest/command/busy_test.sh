@@ -285,6 +285,16 @@ test_rings_are_held_only_for_a_reader() {
 	within "$(vmalloc_and_slab_kb)" 0 "$before + 1024"
 }
 
+# An account of four members is a little over 1 KiB, for which the allocator takes 2.
+test_accounts_stay_within_max_memory_mb() {
+	start_load swarm 5000 pause laps 1 pause
+	set_limit max_memory_mb 4
+	before=$(vmalloc_and_slab_kb)
+	keep st -a --per-thread -e '{cs,cs,cs,cs}'
+	resume
+	within "$(vmalloc_and_slab_kb) - $before" 3072 4608
+}
+
 test_a_greedy_group_leaves_others_their_overflows() {
 	set_limit max_overflow_rate 1000
 	start_load pause units 5000 pause
