@@ -97,6 +97,7 @@ static uint64_t check_overflows(struct __test_metadata *_metadata, int fd, struc
 	overflows = IS_ARM ? arm_pmu_interrupts() - interrupts : values[0].count / PERIOD;
 	/* The trigger starts a moment before the baseline, and stops a moment after the end. */
 	EXPECT_LE(llabs(overflows - (int64_t)status.samples), 1);
+	EXPECT_LE(status.samples, values[0].count / PERIOD + 1);
 	EXPECT_EQ(status.samples, stream.samples + status.lost);
 	EXPECT_GT(stream.overflow_steps, 0);
 	EXPECT_EQ(0, stream.faults);
