@@ -3,6 +3,7 @@
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
 
+#include "base/stopwatch.h"
 #include "group.h"
 #include "split/split.h"
 #include "stream/history.h"
@@ -43,25 +44,27 @@ static void group_hand_out_totals(struct pg_group *group)
 void pg_group_flush(struct pg_group *group, bool settle)
 {
 	struct pg_stream *stream = &group->stream;
-	bool reading = pg_subscribers_push_backlogs(stream);
-	/* A reader can run the flush too, but what the group keeps is its maker's. */
-	struct mem_cgroup *memcg = set_active_memcg(group->memcg);
+	struct pg_stopwatch stopwatch = pg_stopwatch_start();
 	struct pg_subscriber *subscriber;
+	struct mem_cgroup *memcg;
 	struct pg_flush flush;
+	bool reading;
 
 	lockdep_assert_held(&group->common.lock);
+	pg_subscribers_begin_flush(stream);
+	reading = pg_subscribers_push_backlogs(stream);
+	/* A reader can run the flush too, but what the group keeps is its maker's. */
+	memcg = set_active_memcg(group->memcg);
 	pg_flush_begin(&flush, stream);
 	pg_flush_drain(&flush);
 	if (group->split)
 		pg_split_flush(group->split, &flush, settle);
 	pg_flush_finish(&flush);
 	group_hand_out_totals(group);
-	pg_subscribers_charge_flush(stream, pg_stopwatch_read(&flush.stopwatch));
+	pg_subscribers_charge_flush(stream, pg_stopwatch_read(&stopwatch));
 
 	/* This can go through every account for one subscriber, as often as it falls behind. */
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		struct pg_stopwatch stopwatch;
-
 		if (!subscriber->slow && !pg_subscriber_can_catch_up(subscriber))
 			continue;
 		stopwatch = pg_stopwatch_start();
@@ -71,9 +74,8 @@ void pg_group_flush(struct pg_group *group, bool settle)
 			pg_split_catch_up(group->split, stream, subscriber);
 			reading |= !subscriber->behind_since;
 		}
-		if (subscriber->user)
-			pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
-					    pg_stopwatch_read(&stopwatch));
+		pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
+				    pg_stopwatch_read(&stopwatch));
 	}
 	set_active_memcg(memcg);
 	if (pg_subscribers_are_owed(stream))

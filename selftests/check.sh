@@ -91,7 +91,7 @@ programs_of() {
 		[ -z "${PMU_MODEL:-}" ] || echo x86_braces_test.sh rotate_tasks_test
 		;;
 	storm | busy | quiet | views) echo "$1_test.sh" ;;
-	stall) echo stall_test.sh fairness_test ;;
+	stall) echo stall_test.sh {fairness,deliveries}_test ;;
 	icount) echo timing_test.sh ;;
 	rotate)
 		echo rotate_test

@@ -4,7 +4,19 @@
 #include <linux/slab.h>
 #include <linux/topology.h>
 
+#include "base/compat.h"
 #include "base/queue.h"
+
+/**
+ * pg_queue_cost() - the memory that a queue takes
+ * @size: bytes of each half, or 0 for one that is closed
+ *
+ * Return: the bytes, as the allocator rounds them up.
+ */
+size_t pg_queue_cost(u32 size)
+{
+	return size ? kmalloc_size_roundup(2 * size) : 0;
+}
 
 /**
  * pg_queue_open() - give a queue its memory, unless it has just as much
@@ -25,13 +37,13 @@ int pg_queue_open(struct pg_queue *queue, raw_spinlock_t *lock, u32 size, int cp
 
 	if (queue->size == size)
 		return 0;
-	if (pg_budget_take(budget, PG_MEMORY, 2 * size, NULL))
+	if (pg_budget_take(budget, PG_MEMORY, pg_queue_cost(size), NULL))
 		return -ENOMEM;
 	/* Without a queue all samples are lost, which is worse than a wait. */
 	memory = kvmalloc_node(2 * size, pg_gfp_unthrottled(PG_GFP), node) ?:
 			 kvmalloc_node(2 * size, PG_GFP, node);
 	if (!memory) {
-		pg_budget_give(budget, PG_MEMORY, 2 * size);
+		pg_budget_give(budget, PG_MEMORY, pg_queue_cost(size));
 		return -ENOMEM;
 	}
 	other = (struct pg_queue){ memory, 0, size, memory + size, memory };
@@ -57,7 +69,7 @@ void pg_queue_close(struct pg_queue *queue, raw_spinlock_t *lock, struct pg_budg
 {
 	void *memory = queue->memory;
 
-	pg_budget_give(budget, PG_MEMORY, 2 * queue->size);
+	pg_budget_give(budget, PG_MEMORY, pg_queue_cost(queue->size));
 	raw_spin_lock_irq(lock);
 	*queue = (struct pg_queue){};
 	raw_spin_unlock_irq(lock);

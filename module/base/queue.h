@@ -24,6 +24,7 @@ struct pg_records {
 	void *end;
 };
 
+size_t pg_queue_cost(u32 size);
 int pg_queue_open(struct pg_queue *queue, raw_spinlock_t *lock, u32 size, int cpu,
 		  struct pg_budget *budget);
 void pg_queue_close(struct pg_queue *queue, raw_spinlock_t *lock, struct pg_budget *budget);

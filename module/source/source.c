@@ -29,10 +29,11 @@ static int sources_check_queues_fit(struct pg_sources *sources, struct pg_refusa
 	struct pg_common *common = sources->common;
 	const struct pg_spec *spec = &common->spec;
 	u64 nr = spec->per_cpu ? cpumask_weight_and(spec->cpus, cpu_online_mask) : 1;
-	int ret = pg_budget_take(&common->budget, PG_MEMORY, nr * 2 * queue_size(spec), refusal);
+	u64 bytes = nr * pg_queue_cost(queue_size(spec));
+	int ret = pg_budget_take(&common->budget, PG_MEMORY, bytes, refusal);
 
 	if (!ret)
-		pg_budget_give(&common->budget, PG_MEMORY, nr * 2 * queue_size(spec));
+		pg_budget_give(&common->budget, PG_MEMORY, bytes);
 	return ret;
 }
 

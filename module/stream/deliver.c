@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 #include <net/sock.h>
 
+#include "base/stopwatch.h"
 #include "stream/history.h"
 
 /* What a subscriber that does not read can make the module hold. */
@@ -33,6 +34,16 @@ static void backlog_uncharge(struct pg_subscriber *subscriber, size_t bytes)
 	pg_user_give_memory(subscriber->user, budget_of(subscriber), bytes);
 }
 
+/* Returns whether the socket has taken @skb. Its owner decides how long that takes. */
+static bool subscriber_queue(struct pg_subscriber *subscriber, struct sk_buff *skb)
+{
+	struct pg_stopwatch stopwatch = pg_stopwatch_start();
+	int ret = sock_queue_rcv_skb(subscriber->sock, skb);
+
+	subscriber->socket_ns += pg_stopwatch_read(&stopwatch);
+	return !ret;
+}
+
 /* Returns whether the subscriber has the datagram, or will get it. */
 static bool subscriber_offer(struct pg_subscriber *subscriber, const struct pg_datagram *datagram,
 			     bool catching_up)
@@ -46,7 +57,7 @@ static bool subscriber_offer(struct pg_subscriber *subscriber, const struct pg_d
 	clone = skb_clone(datagram->skb, PG_GFP_BRIEF);
 	if (!clone)
 		return false;
-	if (!waiting && !sock_queue_rcv_skb(subscriber->sock, clone))
+	if (!waiting && subscriber_queue(subscriber, clone))
 		return true;
 	if ((waiting || catching_up || datagram->last_samples) &&
 	    backlog_add(subscriber, clone, catching_up))
@@ -116,10 +127,10 @@ bool pg_subscribers_push_backlogs(struct pg_stream *stream)
 	bool moved = false;
 
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		while ((skb = __skb_dequeue(&subscriber->backlog))) {
+		while (!subscriber->is_resting && (skb = __skb_dequeue(&subscriber->backlog))) {
 			size_t bytes = skb->truesize;
 
-			if (sock_queue_rcv_skb(subscriber->sock, skb)) {
+			if (!subscriber_queue(subscriber, skb)) {
 				__skb_queue_head(&subscriber->backlog, skb);
 				break;
 			}
@@ -155,24 +166,41 @@ static bool subscriber_owes(struct pg_subscriber *subscriber, u64 ns)
 }
 
 /**
+ * pg_subscribers_begin_flush() - decide which subscribers rest, for the whole of a flush
+ * @stream: the group's
+ */
+void pg_subscribers_begin_flush(struct pg_stream *stream)
+{
+	struct pg_subscriber *subscriber;
+
+	list_for_each_entry(subscriber, &stream->subscribers, node) {
+		subscriber->is_resting = subscriber_owes(subscriber, MAX_OWED_NS);
+		subscriber->socket_ns = 0;
+	}
+}
+
+/**
  * pg_subscribers_charge_flush() - have each unprivileged subscriber's user pay its part of a flush
  * @stream: the group's
  * @ns: the time that the flush has taken
  *
  * Otherwise one user's many sockets, and their filters, would use up the time of the group's ticks.
+ * Each pays for its own socket, and for an equal part of the rest.
  * Samples are still made for one that rests, so it pays too, until its debt has doubled.
  */
 void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns)
 {
 	struct pg_subscriber *subscriber;
 
+	list_for_each_entry(subscriber, &stream->subscribers, node)
+		ns -= min(ns, subscriber->socket_ns);
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		if (!subscriber->user)
-			continue;
-		if (!subscriber_owes(subscriber, 2 * MAX_OWED_NS))
-			pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
-					    div_u64(ns, stream->nr_subscribers));
-		subscriber->is_resting = subscriber_owes(subscriber, MAX_OWED_NS);
+		u64 part = div_u64(ns, stream->nr_subscribers);
+
+		if (subscriber_owes(subscriber, 2 * MAX_OWED_NS))
+			part = 0;
+		pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
+				    part + subscriber->socket_ns);
 	}
 }
 

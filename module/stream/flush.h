@@ -2,6 +2,7 @@
 #ifndef PG_STREAM_FLUSH_H
 #define PG_STREAM_FLUSH_H
 
+#include "base/stopwatch.h"
 #include "stream/batch.h"
 
 /* What one flush sends. Under the group's lock. */

@@ -42,7 +42,9 @@ static void slow_send(struct pg_slow *slow, struct pg_entry *entry)
 	entry->sent_tick = entry->tick;
 	entry->seq++;
 	list_del_init(&entry->unsent_node);
-	slow_put(slow, entry);
+	/* A sample from before a rest may not be its tick's last, so it is lost. Splits catch up. */
+	if (entry->rests == slow->rests || slow->batch.stream->common->spec.split)
+		slow_put(slow, entry);
 }
 
 /* Before an entry, which may be NULL, gets a sample of @tick: sends one of any other. */
@@ -55,6 +57,7 @@ static void slow_vacate(struct pg_slow *slow, struct pg_entry *entry, u64 tick)
 static void slow_hold(struct pg_slow *slow, struct pg_entry *entry, u64 tick)
 {
 	entry->tick = tick;
+	entry->rests = slow->rests;
 	if (list_empty(&entry->unsent_node))
 		list_add_tail(&entry->unsent_node, &slow->unsent);
 }
@@ -200,12 +203,12 @@ static void slow_catch_up(struct pg_slow *slow)
 		bool is_account = slow_is_account(slow, &entry->sample);
 
 		cond_resched();
-		if (entry->datagram < since && !(lost && is_account))
-			continue;
-		if (list_empty(&entry->unsent_node))
+		if (!list_empty(&entry->unsent_node)) {
+			if (is_account)
+				slow_send(slow, entry);
+		} else if (entry->datagram >= since || (lost && is_account)) {
 			slow_put(slow, entry);
-		else if (is_account)
-			slow_send(slow, entry);
+		}
 	}
 	if (lost)
 		pg_batch_add_attribute(&slow->batch, PERFGROUP_A_ROLL_CALL_END, &lost,
@@ -230,6 +233,7 @@ void pg_slow_finish(struct pg_slow *slow)
 		slow->needs_totals |= !!slow->batch.stream->common->spec.split;
 		pg_subscriber_lose(subscriber_of(slow), slow->skipped, 0, 1);
 		slow->skipped = 0;
+		slow->rests++;
 	}
 	if (passed > slow->passed) {
 		slow->passed = passed;

@@ -4,7 +4,6 @@
 
 #include <linux/skbuff.h>
 
-#include "base/stopwatch.h"
 #include "base/user.h"
 #include "stream/stream.h"
 
@@ -48,7 +47,10 @@ struct pg_subscriber {
 	u32 last_samples_lost; /* since then */
 	struct sk_buff_head backlog; /* waiting for room in the socket */
 	size_t backlog_bytes;
+
+	/* For the flush that is under way. */
 	bool is_resting; /* its user is so far beyond its share of time that it loses its samples */
+	u64 socket_ns; /* spent in its socket's filter, and in waking whoever waits there */
 };
 
 /* A slow subscriber's samples are made from the whole feed. */
@@ -76,6 +78,7 @@ void pg_subscriber_lose(struct pg_subscriber *subscriber, unsigned int samples, 
 			u64 datagram);
 bool pg_subscribers_push_backlogs(struct pg_stream *stream);
 bool pg_subscribers_are_owed(struct pg_stream *stream);
+void pg_subscribers_begin_flush(struct pg_stream *stream);
 void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns);
 bool pg_subscriber_can_catch_up(struct pg_subscriber *subscriber);
 void pg_subscriber_drop_backlog(struct pg_subscriber *subscriber);

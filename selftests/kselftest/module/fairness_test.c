@@ -5,72 +5,13 @@
  */
 #include <linux/bpf.h>
 #include <linux/userfaultfd.h>
-#include <pthread.h>
-#include <sys/stat.h>
 
-#include "kinds.h"
-#include "readers.h"
+#include "tenants.h"
 
-#define CGROUPS "/sys/fs/cgroup"
-#define CGROUP CGROUPS "/st"
 #define RCU "/sys/kernel/rcu_"
 #define MIB (1 << 20)
 
-static struct link subscriber;
-static struct stream stream;
-static int device_fd, group;
 static char *withheld;
-
-static pid_t children[8];
-static size_t nr_children;
-static const char *const names[] = { "selftest", "selftest.2", "selftest.3" };
-
-/* Runs an expression in a child, which exits with 0 if it is true. */
-#define in_child(expression)                     \
-	({                                       \
-		pid_t pid__ = fork();            \
-		if (!pid__)                      \
-			_exit(!(expression));    \
-		children[nr_children++] = pid__; \
-	})
-
-FIXTURE(host)
-{
-	struct spec spec;
-	long long memory_mb;
-};
-
-FIXTURE_SETUP(host)
-{
-	ASSERT_EQ(0, system("grep -qw icount /proc/cmdline"));
-	device_fd = pg_open();
-	spec_init(&self->spec, NR_USUAL);
-	self->memory_mb = load_read(PARAMETERS "max_memory_mb");
-	ASSERT_TRUE(load_write(CGROUPS "/cgroup.subtree_control", "+memory"));
-	ASSERT_EQ(0, mkdir(CGROUP, 0755));
-}
-
-FIXTURE_TEARDOWN(host)
-{
-	act_as_root();
-	for (size_t i = 0; i < nr_children; i++) {
-		if (!waitpid(children[i], NULL, WNOHANG))
-			stop_child(children[i]);
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		pg_delete(device_fd, names[i]);
-	set_limit("max_memory_mb", self->memory_mb);
-	load_write(CGROUPS "/cgroup.procs", "0");
-	rmdir(CGROUP);
-	load_write(CGROUPS "/cgroup.subtree_control", "-memory");
-}
-
-static bool has_succeeded(pid_t child)
-{
-	int status;
-
-	return waitpid(child, &status, WNOHANG) == child && !status;
-}
 
 static bool enter_cgroup(void)
 {
@@ -94,18 +35,6 @@ static void *idle_thread(void *unused)
 {
 	pause();
 	return NULL;
-}
-
-static bool start_threads(int nr, void *(*run)(void *))
-{
-	pthread_attr_t attr;
-	pthread_t thread;
-
-	pthread_attr_init(&attr);
-	pthread_attr_setstacksize(&attr, 256 << 10);
-	while (nr && !pthread_create(&thread, &attr, run, NULL))
-		nr--;
-	return !nr;
 }
 
 /* Perf copies a count to its reader under the mutex of that task's events. */
@@ -375,65 +304,6 @@ TEST_F(host, a_slow_reader_pays_for_its_table)
 	usleep(500000);
 	EXPECT_EQ(2, pg_status(device_fd, group).subscribers);
 	EXPECT_GT(load_read(CGROUP "/memory.current"), 3 * MIB / 2);
-}
-
-static void *yielding_thread(void *unused)
-{
-	for (;;)
-		sched_yield();
-	return NULL;
-}
-
-/* Each of the reader's 28 tables takes 100 samples at each tick. */
-TEST_F_TIMEOUT(host, a_readers_subscriptions_leave_the_group_its_ticks, 100)
-{
-	struct perfgroup_status before, after;
-
-	spec_of_kind(&self->spec, BY_THREAD, 0, MS);
-	self->spec.create.history_ns = 100 * MS;
-	self->spec.create.options |= PERFGROUP_OPTION_COMPACT_HISTORY;
-	group = start_for_readers(device_fd, &self->spec);
-	ASSERT_EQ(0, act_as_reader(1000));
-	ASSERT_EQ(14, subscribe_many(&subscriber, group, 2, 14));
-	ASSERT_EQ(14, subscribe_many(&subscriber, group, 3, 14));
-	act_as_root();
-	in_child(start_threads(100, yielding_thread) && pause());
-	sleep(2);
-	before = pg_status(device_fd, group);
-	sleep(1);
-	after = pg_status(device_fd, group);
-	TH_LOG("busy for %llu ms, and %llu ticks missed", (after.busy_ns - before.busy_ns) / MS,
-	       after.missed - before.missed);
-	EXPECT_LT(after.busy_ns - before.busy_ns, 400 * MS);
-	EXPECT_GT(after.samples - before.samples, 950);
-}
-
-static bool ask_for_status(int times)
-{
-	while (times && pg_status(device_fd, group).size)
-		times--;
-	return !times;
-}
-
-TEST_F_TIMEOUT(host, deliveries_beyond_its_share_leave_a_user_its_requests, 100)
-{
-	pid_t asker;
-
-	spec_of_kind(&self->spec, BY_THREAD, 0, MS);
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		group = pg_start(device_fd, &self->spec);
-		ASSERT_EQ(0, pg_keep(device_fd, group, names[i], READERS));
-		ASSERT_EQ(0, act_as_reader(1000));
-		ASSERT_EQ(20, subscribe_many(&subscriber, group, 2, 20));
-		act_as_root();
-	}
-	/* These must not keep a flush, and so the group's lock, waiting for the CPU. */
-	in_child(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}) &&
-		 start_threads(100, yielding_thread) && pause());
-	sleep(1);
-	asker = in_child(!act_as_reader(1000) && ask_for_status(100));
-	sleep(1);
-	EXPECT_TRUE(has_succeeded(asker));
 }
 
 /* On PREEMPT_RT perf waits for a grace period as it frees each event. */
