@@ -36,6 +36,25 @@ static void group_hand_out_totals(struct pg_group *group)
 	kvfree(totals);
 }
 
+/*
+ * A slow subscriber's sending, and any one's catching up, can go through every account, so its user
+ * pays for them. Returns whether a subscriber to every tick has caught up.
+ */
+static bool group_serve_alone(struct pg_group *group, struct pg_subscriber *subscriber)
+{
+	struct pg_stopwatch stopwatch;
+
+	if (!subscriber->slow && !pg_subscriber_can_catch_up(subscriber))
+		return false;
+	stopwatch = pg_stopwatch_start();
+	if (subscriber->slow)
+		pg_slow_finish(subscriber->slow);
+	else
+		pg_split_catch_up(group->split, &group->stream, subscriber);
+	pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY, pg_stopwatch_read(&stopwatch));
+	return !subscriber->slow && !subscriber->behind_since;
+}
+
 /**
  * pg_group_flush() - send what a group's sources have queued to its subscribers
  * @group: locked
@@ -63,19 +82,10 @@ void pg_group_flush(struct pg_group *group, bool settle)
 	group_hand_out_totals(group);
 	pg_subscribers_charge_flush(stream, pg_stopwatch_read(&stopwatch));
 
-	/* This can go through every account for one subscriber, as often as it falls behind. */
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		if (!subscriber->slow && !pg_subscriber_can_catch_up(subscriber))
-			continue;
-		stopwatch = pg_stopwatch_start();
-		if (subscriber->slow) {
-			pg_slow_finish(subscriber->slow);
-		} else {
-			pg_split_catch_up(group->split, stream, subscriber);
-			reading |= !subscriber->behind_since;
-		}
-		pg_user_charge_time(subscriber->user, PG_WORK_DELIVERY,
-				    pg_stopwatch_read(&stopwatch));
+		reading |= group_serve_alone(group, subscriber);
+		if (subscriber->user && subscriber->user != group->turns.user)
+			group->turns.excused_ns += subscriber->socket_ns;
 	}
 	set_active_memcg(memcg);
 	if (pg_subscribers_are_owed(stream))

@@ -37,10 +37,15 @@ static void backlog_uncharge(struct pg_subscriber *subscriber, size_t bytes)
 /* Returns whether the socket has taken @skb. Its owner decides how long that takes. */
 static bool subscriber_queue(struct pg_subscriber *subscriber, struct sk_buff *skb)
 {
-	struct pg_stopwatch stopwatch = pg_stopwatch_start();
-	int ret = sock_queue_rcv_skb(subscriber->sock, skb);
+	struct pg_stopwatch stopwatch;
+	int ret;
 
+	/* As in the network stack. If the woken reader ran meanwhile, the time would be a guess. */
+	local_bh_disable();
+	stopwatch = pg_stopwatch_start();
+	ret = sock_queue_rcv_skb(subscriber->sock, skb);
 	subscriber->socket_ns += pg_stopwatch_read(&stopwatch);
+	local_bh_enable();
 	return !ret;
 }
 

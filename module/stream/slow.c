@@ -23,6 +23,9 @@ static void slow_put(struct pg_slow *slow, struct pg_entry *entry)
 {
 	struct perfgroup_sample *sample = &entry->sample, head = *sample;
 
+	/* A sample from before a rest may not be its tick's last, so it is lost. Accounts catch up. */
+	if (entry->rests != slow->rests && !slow_is_account(slow, sample))
+		return;
 	sample->tick = entry->tick;
 	sample->seq = entry->seq;
 	sample->missed = entry->missed;
@@ -42,9 +45,7 @@ static void slow_send(struct pg_slow *slow, struct pg_entry *entry)
 	entry->sent_tick = entry->tick;
 	entry->seq++;
 	list_del_init(&entry->unsent_node);
-	/* A sample from before a rest may not be its tick's last, so it is lost. Splits catch up. */
-	if (entry->rests == slow->rests || slow->batch.stream->common->spec.split)
-		slow_put(slow, entry);
+	slow_put(slow, entry);
 }
 
 /* Before an entry, which may be NULL, gets a sample of @tick: sends one of any other. */

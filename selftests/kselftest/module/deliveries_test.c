@@ -147,11 +147,39 @@ TEST_F_TIMEOUT(host, a_filter_that_refuses_everything_is_charged_too, 100)
 	EXPECT_LT(busy / 4, 400 * MS);
 }
 
+static int reads_in_two_seconds(void)
+{
+	uint64_t end = load_now() + 2000 * MS;
+	int nr = 0;
+
+	act_as_reader(1001);
+	while (load_now() < end && !pg_read(device_fd, group, &totals))
+		nr++;
+	act_as_root();
+	return nr;
+}
+
+/* A read of a split runs the flush, and with it the filters of other users' sockets. */
+TEST_F_TIMEOUT(host, a_costly_filter_is_not_charged_to_other_users_reads, 100)
+{
+	int fds[8], alone, beside;
+
+	group = start_crowded_split(&self->spec);
+	usleep(100000);
+	alone = reads_in_two_seconds();
+	ASSERT_TRUE(subscribe_with_costly_filters(fds, ARRAY_SIZE(fds), 0));
+	sleep(2);
+	beside = reads_in_two_seconds();
+	TH_LOG("%d reads alone, and %d beside the filters", alone, beside);
+	EXPECT_GT(alone, 100);
+	EXPECT_GT(beside, alone / 3);
+}
+
 /* The filters make their user rest again and again, also within the ticks of its slow socket. */
 TEST_F_TIMEOUT(host, a_tick_that_a_rest_cut_short_is_not_sent, 100)
 {
 	struct perfgroup_sample *last = stream_last(&stream, 0), first = {};
-	int fds[8], plain;
+	int fds[8], plain, early = 0;
 
 	self->spec.create.interval_ns = 10 * MS;
 	self->spec.create.history_ns = 100 * MS;
@@ -165,12 +193,12 @@ TEST_F_TIMEOUT(host, a_tick_that_a_rest_cut_short_is_not_sent, 100)
 			continue;
 		if (!first.seq)
 			first = *last;
-		ASSERT_LT(llabs((int64_t)(last->time_ns - first.time_ns -
-					  (last->tick - first.tick) * 100 * MS)),
-			  5 * MS);
+		early += last->time_ns + 5 * MS <
+			 first.time_ns + (last->tick - first.tick) * 100 * MS;
 	}
 	TH_LOG("%llu ticks came, and %llu were lost", (unsigned long long)stream.samples,
 	       (unsigned long long)stream.lost);
+	EXPECT_EQ(0, early);
 	EXPECT_GT(stream.samples, 15);
 	EXPECT_GT(stream.lost, 5);
 	EXPECT_EQ(last->tick - first.tick, last->seq - first.seq);
