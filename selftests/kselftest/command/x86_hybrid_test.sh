@@ -47,9 +47,11 @@ test_each_type_is_scaled_by_its_own_time() {
 	has_cycles scaled 2
 }
 
+# Three programs take 9 ms to start, with few user cycles, and the first event is on the PMU for all
+# of that. The load is long enough for that to lower its estimate by only 0.5%.
 test_so_are_children_and_intervals() {
-	stat_csv -e "$CYCLES,$CROWD" -- sh -c 'model cpu 2 spin 2e8; model cpu 1 spin 4e8; true'
-	near "$(sum out value 'event ~ /core.cycles/')" 8e8 3
+	stat_csv -e "$CYCLES,$CROWD" -- sh -c 'model cpu 2 spin 6e8; model cpu 1 spin 12e8; true'
+	near "$(sum out value 'event ~ /core.cycles/')" 24e8 3
 	stat_csv -I 20 -e "$CYCLES,$CROWD" -- model cpu 0 spin 4e8 cpu 2 spin 2e8
 	near "$(sum out value 'event ~ /core.cycles/')" 8e8 3
 	near "$(sum out value 'event == "cycles:u"')" 14e8 3
