@@ -50,7 +50,9 @@ set_quota() {
 test_a_real_time_neighbour_and_not_a_busier_bystander() {
 	start_recorder
 	background workload cgroup st/decoy cpu 1 periodic 500 1000 150
-	on web periodic 20 1000 150
+	# It leaves the bystander's CPU before it becomes the victim, or it would truly wait there.
+	background workload cpu 0 cgroup st/web periodic 20 1000 150
+	started=$job
 	on batch fifo sleep 50 spin 30
 	blame
 	is "$(rows out 'NR == 2 { print cgroup, event }')" 'st/batch wait-clock'
