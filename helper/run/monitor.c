@@ -35,7 +35,7 @@ struct monitor {
 	bool said_bad[NR_RESCTRL_TOOLS];
 	bool is_on;
 	bool has_started;
-	uint64_t read_at; /* clock_host_ns() of the last reading */
+	uint64_t read_at; /* clock_host_ns() at the end of the last reading */
 	uint64_t looked_at; /* likewise, at the groups' threads */
 	struct resctrl_figure *figures;
 	struct figure_state *states; /* by figure */
@@ -254,7 +254,6 @@ static void monitor_read(struct monitor *monitor, bool is_last)
 {
 	bool is_true = true;
 
-	monitor->read_at = clock_host_ns(monitor->ctx);
 	for (size_t i = 0; i < monitor->nr_figures; i++) {
 		monitor->states[i].nr_good = monitor->states[i].nr_bad = 0;
 		if (monitor->figures[i].tool == TOOL_LLC_OCCUPANCY)
@@ -264,6 +263,8 @@ static void monitor_read(struct monitor *monitor, bool is_last)
 		monitor_read_group(monitor, monitor->groups.group[i].path);
 	if (!monitor->groups.nr)
 		monitor_read_host(monitor);
+	/* Afterwards, so that a reading that is held up between two files does not seem on time. */
+	monitor->read_at = clock_host_ns(monitor->ctx);
 	if (ctx_error(monitor->ctx))
 		return;
 	monitor_drop_vanished(monitor);

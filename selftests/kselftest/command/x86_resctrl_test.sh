@@ -90,7 +90,8 @@ test_intervals_sockets_and_raw_files() {
 			taskset 1 model spin 2e8 cpu 2 spin 1e8
 		perfgroup report raw --format csv -o out
 		near "$(bytes)" "4 * $(sum out value 'event == "instructions"')" 2
-		[ -n "$target" ] || every out 'value > 1.9e8 && value < 2.1e8 && status == "ok"' 'event ~ /mbm/ && tick < 4'
+		[ -n "$target" ] || every out 'value > 1.9e8 && value < 2.1e8 && status == "ok"' \
+			'event ~ /mbm/ && tick < 4 && flags !~ /interpolated/'
 		perfgroup report raw --per-socket --summary -x, | grep "$BYTES.*summary" >sockets
 		near "$(awk -F, '$2 == "S0" { print $4 }' sockets)" 8e8 10
 		near "$(awk -F, '$2 == "S1" { print $4 }' sockets)" 4e8 10
@@ -98,6 +99,17 @@ test_intervals_sockets_and_raw_files() {
 	perfgroup stat --per-socket -e instructions,$BYTES -x, -o out -- taskset 4 model spin 3e8
 	near "$(awk -F, '$1 == "S1" && /instructions/ { print $3 }' out)" 3e8 2
 	near "$(awk -F, '$1 == "S1" && /mbm/ { print $3 }' out)" 1.2e9 2
+}
+
+# A fifo stands in for the counter's file, and gives each number 30 ms after it is opened.
+test_a_reading_that_is_held_up_midway_is_not_exact() {
+	use_resctrl
+	mkfifo slow
+	on_exit umount -l $ROOT/mon_data/mon_L3_00/$BYTES
+	mount -o bind slow $ROOT/mon_data/mon_L3_00/$BYTES
+	background sh -c 'for n in $(seq 100); do { sleep 0.03; echo ${n}000; } >slow; sleep 0.01; done'
+	stat_csv -a -I 100 --interval-count 4 -e $BYTES
+	every out 'flags ~ /interpolated/' 'tick < 4'
 }
 
 test_only_the_counted_time_counts() {
