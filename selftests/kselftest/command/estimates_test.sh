@@ -41,9 +41,10 @@ test_bursts_that_are_far_shorter_than_a_turn() {
 	estimates 3
 }
 
-# The first phase is all in user mode, and the second nearly all in the kernel.
+# The first phase is all in user mode, and the second nearly all in the kernel. The one step between
+# them widens the margin, by less as the load gets longer.
 test_no_phase_of_a_command_stands_for_another() {
-	stat_csv -e "$TRUTH,$LOOSE" -- workload spin 1500 periodic-units 3000 1000 1500
+	stat_csv -e "$TRUTH,$LOOSE" -- workload spin 3000 periodic-units 3000 1000 3000
 	estimates 3
 }
 
