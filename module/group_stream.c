@@ -40,7 +40,7 @@ static void group_hand_out_totals(struct pg_group *group)
  * A slow subscriber's sending, and any one's catching up, can go through every account, so its user
  * pays for them. Returns whether a subscriber to every tick has caught up.
  */
-static bool group_serve_alone(struct pg_group *group, struct pg_subscriber *subscriber)
+static bool group_send_own_datagrams(struct pg_group *group, struct pg_subscriber *subscriber)
 {
 	struct pg_stopwatch stopwatch;
 
@@ -83,9 +83,9 @@ void pg_group_flush(struct pg_group *group, bool settle)
 	pg_subscribers_charge_flush(stream, pg_stopwatch_read(&stopwatch));
 
 	list_for_each_entry(subscriber, &stream->subscribers, node) {
-		reading |= group_serve_alone(group, subscriber);
+		reading |= group_send_own_datagrams(group, subscriber);
 		if (subscriber->user && subscriber->user != group->turns.user)
-			group->turns.excused_ns += subscriber->socket_ns;
+			group->turns.others_socket_ns += subscriber->socket_ns;
 	}
 	set_active_memcg(memcg);
 	if (pg_subscribers_are_owed(stream))

@@ -85,7 +85,7 @@ int pg_turn_begin(struct pg_turns *turns, struct pg_user *user, struct mutex *gr
 	}
 	turns->user = user;
 	turns->stopwatch = pg_stopwatch_start();
-	turns->excused_ns = 0;
+	turns->others_socket_ns = 0;
 	turns->sleeps = current->nvcsw;
 	return 0;
 }
@@ -104,7 +104,7 @@ void pg_turn_end(struct pg_turns *turns, struct mutex *group_lock)
 	u64 held = current->nvcsw == turns->sleeps ? ktime_get_ns() - began : ran;
 	struct pg_user *user = turns->user;
 
-	held -= min(held, turns->excused_ns);
+	held -= min(held, turns->others_socket_ns);
 	turns->user = NULL;
 	mutex_unlock(group_lock);
 	pg_user_charge_time(user, PG_WORK_REQUEST, held);

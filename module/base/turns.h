@@ -13,7 +13,7 @@ struct pg_turns {
 	u64 paid_until; /* when the turns so far will have been half of the time */
 	struct pg_user *user; /* whose turn it is; set only while that holds the group's lock */
 	struct pg_stopwatch stopwatch;
-	u64 excused_ns; /* of the turn: in other users' sockets, for which they pay; under the group's lock */
+	u64 others_socket_ns; /* of this turn, which those users pay for; under the group's lock */
 	unsigned long sleeps; /* of the thread, before its turn */
 };
 

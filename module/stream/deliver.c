@@ -190,7 +190,7 @@ void pg_subscribers_begin_flush(struct pg_stream *stream)
  * @ns: the time that the flush has taken
  *
  * Otherwise one user's many sockets, and their filters, would use up the time of the group's ticks.
- * Each pays for its own socket, and for an equal part of the rest.
+ * Each pays for its own socket, and for an equal part of the time that was in no socket.
  * Samples are still made for one that rests, so it pays too, until its debt has doubled.
  */
 void pg_subscribers_charge_flush(struct pg_stream *stream, u64 ns)

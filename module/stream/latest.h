@@ -20,7 +20,7 @@ struct pg_entry {
 	/* For a slow subscriber, and in its ticks. */
 	struct list_head unsent_node;
 	u64 tick; /* of @sample */
-	u64 rests; /* &pg_slow.rests when @sample came */
+	u64 nr_skips; /* &pg_slow.nr_skips when @sample came */
 	u64 sent_tick;
 	u64 seq; /* samples sent */
 	u64 datagram; /* the number of the one that had the last of them */

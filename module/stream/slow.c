@@ -24,7 +24,7 @@ static void slow_put(struct pg_slow *slow, struct pg_entry *entry)
 	struct perfgroup_sample *sample = &entry->sample, head = *sample;
 
 	/* A sample from before a rest may not be its tick's last, so it is lost. Accounts catch up. */
-	if (entry->rests != slow->rests && !slow_is_account(slow, sample))
+	if (entry->nr_skips != slow->nr_skips && !slow_is_account(slow, sample))
 		return;
 	sample->tick = entry->tick;
 	sample->seq = entry->seq;
@@ -58,7 +58,7 @@ static void slow_vacate(struct pg_slow *slow, struct pg_entry *entry, u64 tick)
 static void slow_hold(struct pg_slow *slow, struct pg_entry *entry, u64 tick)
 {
 	entry->tick = tick;
-	entry->rests = slow->rests;
+	entry->nr_skips = slow->nr_skips;
 	if (list_empty(&entry->unsent_node))
 		list_add_tail(&entry->unsent_node, &slow->unsent);
 }
@@ -234,7 +234,7 @@ void pg_slow_finish(struct pg_slow *slow)
 		slow->needs_totals |= !!slow->batch.stream->common->spec.split;
 		pg_subscriber_lose(subscriber_of(slow), slow->skipped, 0, 1);
 		slow->skipped = 0;
-		slow->rests++;
+		slow->nr_skips++;
 	}
 	if (passed > slow->passed) {
 		slow->passed = passed;

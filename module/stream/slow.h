@@ -16,7 +16,7 @@ struct pg_slow {
 	u64 closed_at_start; /* the stream's closed tick when it subscribed */
 	u64 datagrams; /* sent so far */
 	unsigned int skipped; /* the samples of this flush that it has lost by resting */
-	u64 rests; /* the flushes that have skipped any */
+	u64 nr_skips; /* the flushes so far that ended with @skipped samples */
 	bool needs_totals; /* @latest lacks some account's */
 };
 

@@ -13,6 +13,13 @@ static void *yielding_thread(void *unused)
 	return NULL;
 }
 
+/* 100 threads that all run in each tick, and give way to everything else. */
+static void start_idle_crowd(void)
+{
+	in_child(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}) &&
+		 start_threads(100, yielding_thread) && pause());
+}
+
 /* Each of the reader's 28 tables takes 100 samples at each tick. */
 TEST_F_TIMEOUT(host, a_readers_subscriptions_leave_the_group_its_ticks, 100)
 {
@@ -49,27 +56,24 @@ TEST_F_TIMEOUT(host, deliveries_beyond_its_share_leave_a_user_its_requests, 100)
 	pid_t asker;
 
 	spec_of_kind(&self->spec, BY_THREAD, 0, MS);
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(kept_names); i++) {
 		group = pg_start(device_fd, &self->spec);
-		ASSERT_EQ(0, pg_keep(device_fd, group, names[i], READERS));
+		ASSERT_EQ(0, pg_keep(device_fd, group, kept_names[i], READERS));
 		ASSERT_EQ(0, act_as_reader(1000));
 		ASSERT_EQ(20, subscribe_many(&subscriber, group, 2, 20));
 		act_as_root();
 	}
 	/* These must not keep a flush, and so the group's lock, waiting for the CPU. */
-	in_child(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}) &&
-		 start_threads(100, yielding_thread) && pause());
+	start_idle_crowd();
 	sleep(1);
 	asker = in_child(!act_as_reader(1000) && ask_for_status(100));
 	sleep(1);
 	EXPECT_TRUE(has_succeeded(asker));
 }
 
-/* A split of 100 threads that all run in each tick, and give way to everything else. */
 static int start_crowded_split(struct spec *spec)
 {
-	in_child(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}) &&
-		 start_threads(100, yielding_thread) && pause());
+	start_idle_crowd();
 	spec_of_kind(spec, BY_THREAD, 0, 10 * MS);
 	return start_for_readers(device_fd, spec);
 }
@@ -184,7 +188,7 @@ TEST_F_TIMEOUT(host, a_tick_that_a_rest_cut_short_is_not_sent, 100)
 	self->spec.create.interval_ns = 10 * MS;
 	self->spec.create.history_ns = 100 * MS;
 	plain = pg_start(device_fd, &self->spec);
-	ASSERT_EQ(0, pg_keep(device_fd, plain, names[1], READERS));
+	ASSERT_EQ(0, pg_keep(device_fd, plain, kept_names[1], READERS));
 	group = start_crowded_split(&self->spec);
 	ASSERT_TRUE(subscribe_as(1000, plain, 10));
 	ASSERT_TRUE(subscribe_with_costly_filters(fds, ARRAY_SIZE(fds), 0));

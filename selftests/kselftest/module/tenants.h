@@ -19,7 +19,7 @@ static int device_fd, group;
 
 static pid_t children[8];
 static size_t nr_children;
-static const char *const names[] = { "selftest", "selftest.2", "selftest.3" };
+static const char *const kept_names[] = { "selftest", "selftest.2", "selftest.3" };
 
 /* Runs an expression in a child, which exits with 0 if it is true. */
 #define in_child(expression)                     \
@@ -53,8 +53,8 @@ FIXTURE_TEARDOWN(host)
 		if (!waitpid(children[i], NULL, WNOHANG))
 			stop_child(children[i]);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		pg_delete(device_fd, names[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(kept_names); i++)
+		pg_delete(device_fd, kept_names[i]);
 	set_limit("max_memory_mb", self->memory_mb);
 	load_write(CGROUPS "/cgroup.procs", "0");
 	rmdir(CGROUP);
