@@ -160,6 +160,20 @@ void pg_group_disown(struct pg_group *group, kgid_t readers)
 	spin_unlock(&group->owner_lock);
 }
 
+/**
+ * pg_group_send_last_tick() - give a kept group's subscribers what it has counted since its last tick
+ * @group: unlocked, and about to be destroyed by the caller
+ */
+void pg_group_send_last_tick(struct pg_group *group)
+{
+	/* A subscriber that comes after this check has no counts to lose yet. */
+	if (list_empty(&group->stream.subscribers))
+		return;
+	mutex_lock(&group->common.lock);
+	pg_group_disable(group);
+	pg_group_unlock(group);
+}
+
 /* First whatever can ask for the worker has to end, then the worker, and then the memory goes. */
 static void group_free(struct pg_group *group)
 {
@@ -199,9 +213,6 @@ void pg_group_destroy(struct pg_group *group)
 	struct pg_source *source;
 
 	mutex_lock(&common->lock);
-	/* Its subscribers get what has been counted since the last tick. */
-	if (pg_group_is_kept(group) && group->stream.nr_subscribers > group->stream.recording)
-		pg_group_disable(group);
 	pg_group_set_state(group, PG_STATE_DEAD);
 	pg_subscribers_prune(&group->stream);
 	pg_multiplex_stop(&group->multiplex, &group->sources);

@@ -49,6 +49,7 @@ extern unsigned int pg_sleep_epoch;
 struct pg_group *pg_group_create(const struct perfgroup_create *request, struct pg_owner *owner,
 				 struct pg_refusal *refusal);
 void pg_group_setup_jobs(struct pg_group *group, u64 interval);
+void pg_group_send_last_tick(struct pg_group *group);
 void pg_group_destroy(struct pg_group *group);
 void pg_group_put(struct pg_group *group);
 int pg_group_lock(struct pg_group *group, struct pg_user *user);

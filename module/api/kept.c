@@ -84,8 +84,7 @@ static void kept_unlink(struct pg_kept *kept)
 /* The last module_put() cannot unload this code: the caller's open file holds the module. */
 static void kept_destroy(struct pg_kept *kept)
 {
-	for (u32 i = 0; i < kept->nr_ids; i++)
-		pg_registry_destroy(NULL, kept->ids[i]);
+	pg_registry_destroy_kept(kept->ids, kept->nr_ids);
 	kept_free(kept);
 	module_put(THIS_MODULE);
 }

@@ -170,6 +170,21 @@ int pg_registry_destroy(struct pg_owner *owner, u32 id)
 }
 
 /**
+ * pg_registry_destroy_kept() - destroy the groups of a name that the caller has just removed
+ * @ids: the groups', which nobody else can destroy
+ * @nr: their number
+ *
+ * A subscriber stops receiving once it finds any of the ids gone, so all last ticks are sent first.
+ */
+void pg_registry_destroy_kept(const u32 *ids, unsigned int nr)
+{
+	for (unsigned int i = 0; i < nr; i++)
+		pg_group_send_last_tick(xa_load(&groups, ids[i]));
+	for (unsigned int i = 0; i < nr; i++)
+		pg_registry_destroy(NULL, ids[i]);
+}
+
+/**
  * pg_registry_destroy_all() - destroy the groups of a file that is closed
  * @owner: the file
  */

@@ -15,6 +15,7 @@ void pg_registry_unlock(struct pg_group *group);
 int pg_registry_check_namespace(const struct pg_group *group);
 
 int pg_registry_destroy(struct pg_owner *owner, u32 id);
+void pg_registry_destroy_kept(const u32 *ids, unsigned int nr);
 void pg_registry_destroy_all(struct pg_owner *owner);
 int pg_registry_keep(struct pg_owner *owner, const u32 *ids, unsigned int nr, kgid_t readers,
 		     struct pg_refusal *refusal);

@@ -130,6 +130,34 @@ TEST_F(device, a_pause_passes_the_last_ticks)
 	EXPECT_EQ(0, stream.faults);
 }
 
+TEST_F(device, last_ticks_come_before_any_group_of_a_deleted_name_is_gone)
+{
+	struct perfgroup_keep keep = { .size = sizeof(keep), .nr_ids = 2, .name = "selftest" };
+	uint32_t ids[2];
+	pid_t deleter;
+
+	self->spec.create.interval_ns = 3600000 * MS;
+	ids[0] = start_streaming(self->fd, &self->spec);
+	ids[1] = pg_start(self->fd, &self->spec);
+	keep.ids = (uintptr_t)ids;
+	ASSERT_EQ(0, link_open(&second, 0));
+	ASSERT_EQ(0, link_subscribe(&second, ids[1]));
+	ASSERT_EQ(0, pg_call(self->fd, PERFGROUP_IOC_KEEP, &keep));
+	deleter = fork();
+	if (!deleter)
+		_exit(usleep(100000) || pg_delete(self->fd, "selftest"));
+	while (!pg_call(self->fd, PERFGROUP_IOC_STATUS,
+			&(struct perfgroup_status){ sizeof(struct perfgroup_status), ids[0] }))
+		;
+	stream_drain(&second_stream, &second);
+	stream_drain(&stream, &subscriber);
+	EXPECT_EQ(sysconf(_SC_NPROCESSORS_ONLN), second_stream.samples);
+	EXPECT_EQ(sysconf(_SC_NPROCESSORS_ONLN), stream.samples);
+	EXPECT_GT(second_stream.passed, 0);
+	EXPECT_GT(stream.passed, 0);
+	waitpid(deleter, NULL, 0);
+}
+
 TEST_F(device, no_subscriber_no_timer)
 {
 	uint64_t samples;
