@@ -166,11 +166,12 @@ void pg_group_disown(struct pg_group *group, kgid_t readers)
  */
 void pg_group_send_last_tick(struct pg_group *group)
 {
-	/* A subscriber that comes after this check has no counts to lose yet. */
 	if (list_empty(&group->stream.subscribers))
 		return;
 	mutex_lock(&group->common.lock);
 	pg_group_disable(group);
+	pg_stream_end(&group->stream);
+	pg_group_flush(group, true);
 	pg_group_unlock(group);
 }
 

@@ -115,6 +115,7 @@ static void group_end_pause(struct pg_group *group)
 {
 	struct pg_stream *stream = &group->stream;
 
+	stream->has_paused_again = false;
 	if (group->common.state != PG_STATE_NEW)
 		stream->paused_ns += ktime_get_ns() - stream->paused_at;
 	else if (pg_group_is_kept(group))

@@ -227,6 +227,12 @@ static void reader_read_final(struct reader *reader)
 		reader_pass(reader, RECORD_CLOCKS, &clocks, sizeof(clocks));
 	reader_pass_pauses(reader, false);
 	reader_read(reader, RECORD_FINAL);
+	/* A name that has just been deleted has sent its last tick instead. Readers get EPERM. */
+	if (reader->desc->name && reader->subscription &&
+	    (ctx_error(reader->ctx) == -ENOENT || ctx_error(reader->ctx) == -EPERM)) {
+		ctx_clear_error(reader->ctx);
+		reader->news |= READER_DELETED;
+	}
 }
 
 /* Passes on one datagram. Returns false if none was waiting. */
@@ -319,11 +325,12 @@ static bool reader_drain(struct reader *reader)
 {
 	const struct record_end *times = reader->times;
 	bool is_kept = reader->desc->name;
+	bool goes_on = is_kept ? !(reader->news & READER_DELETED) : !reader->wants_backlog;
 
 	/* Asked first, so that whatever emptied the backlog is in the socket. */
 	if (!reader->budget) {
 		reader->is_owed = reader->wants_backlog && reader_has_backlog(reader);
-		reader->budget = is_kept || !reader->wants_backlog ? KEPT_BUDGET : SIZE_MAX;
+		reader->budget = goes_on ? KEPT_BUDGET : SIZE_MAX;
 	}
 	if (reader_receive(reader) && --reader->budget) {
 		if (!is_kept)

@@ -180,8 +180,11 @@ void pg_registry_destroy_kept(const u32 *ids, unsigned int nr)
 {
 	for (unsigned int i = 0; i < nr; i++)
 		pg_group_send_last_tick(xa_load(&groups, ids[i]));
-	for (unsigned int i = 0; i < nr; i++)
+	for (unsigned int i = 0; i < nr; i++) {
+		/* Again, for a subscriber that has come while the earlier groups were destroyed. */
+		pg_group_send_last_tick(xa_load(&groups, ids[i]));
 		pg_registry_destroy(NULL, ids[i]);
+	}
 }
 
 /**

@@ -220,14 +220,30 @@ static void slow_catch_up(struct pg_slow *slow)
 		subscriber->last_samples_lost = 0;
 }
 
+/* Its last tick that is complete. A second pause in one of its intervals waits for the group's end. */
+static u64 slow_complete_tick(struct pg_slow *slow)
+{
+	struct pg_stream *stream = slow->batch.stream;
+	u64 passed = max(div_u64(stream->passed, slow->every), pg_slow_closed_tick(slow));
+	struct pg_entry *entry;
+
+	if (!stream->has_ended)
+		return passed;
+	list_for_each_entry(entry, &slow->unsent, unsent_node) {
+		if (!slow_is_account(slow, &entry->sample) &&
+		    entry->sample.tick == stream->sources->closed_tick)
+			return max(passed, entry->tick);
+	}
+	return passed;
+}
+
 /**
  * pg_slow_finish() - at the end of a flush, send the ticks that are complete
  * @slow: the subscriber's
  */
 void pg_slow_finish(struct pg_slow *slow)
 {
-	u64 passed =
-		max(div_u64(slow->batch.stream->passed, slow->every), pg_slow_closed_tick(slow));
+	u64 passed = slow_complete_tick(slow);
 	struct pg_entry *entry, *next;
 
 	if (slow->skipped) {

@@ -131,23 +131,10 @@ static struct perfgroup_times stream_times_now(const struct pg_stream *stream)
 	};
 }
 
-/**
- * pg_stream_close_tick() - take the coming tick early, with the totals at which a group has paused
- * @stream: the group's, whose running ticks have just been stopped
- *
- * If the group resumes within that interval, the rest of it goes into the next tick. So does
- * what a second pause within it would have closed.
- */
-void pg_stream_close_tick(struct pg_stream *stream)
+static void stream_take_early(struct pg_stream *stream, u64 coming)
 {
-	u64 coming = pg_tick_at(stream->common, ktime_get_ns()) + 1;
 	struct pg_source *source;
 
-	stream->resumed_tick = U64_MAX;
-	if (coming <= stream->sources->closed_tick) {
-		stream->stopped_at = stream->sources->closed_tick;
-		return;
-	}
 	pg_for_each_source(source, stream->sources) {
 		if (list_empty(&source->arrays))
 			continue;
@@ -166,6 +153,37 @@ void pg_stream_close_tick(struct pg_stream *stream)
 	stream->sources->closed_tick = coming;
 	stream->closed_times = stream_times_now(stream);
 	stream->closed_times.closed_ns = stream->paused_at;
+}
+
+/**
+ * pg_stream_close_tick() - take the coming tick early, with the totals at which a group has paused
+ * @stream: the group's, whose running ticks have just been stopped
+ *
+ * If the group resumes within that interval, the rest of it goes into the next tick. So does
+ * what a second pause within it would have closed.
+ */
+void pg_stream_close_tick(struct pg_stream *stream)
+{
+	u64 coming = pg_tick_at(stream->common, ktime_get_ns()) + 1;
+
+	stream->resumed_tick = U64_MAX;
+	stream->has_paused_again = coming <= stream->sources->closed_tick;
+	if (stream->has_paused_again)
+		stream->stopped_at = stream->sources->closed_tick;
+	else
+		stream_take_early(stream, coming);
+}
+
+/**
+ * pg_stream_end() - take the tick that a second pause has left open, since no other will come
+ * @stream: of a group that is paused for good; a flush has to follow
+ */
+void pg_stream_end(struct pg_stream *stream)
+{
+	if (stream->has_paused_again)
+		stream_take_early(stream, stream->sources->closed_tick + 1);
+	stream->has_paused_again = false;
+	stream->has_ended = true;
 }
 
 /**

@@ -29,6 +29,8 @@ struct pg_stream {
 	u64 stopped_at; /* the tick that all sources had passed when the ticks last stopped */
 	struct perfgroup_times closed_times; /* as of &pg_sources.closed_tick */
 	u64 resumed_tick; /* @passed when the ticks began again; U64_MAX until they do */
+	bool has_paused_again; /* the present pause began in a closed tick, and so took none */
+	bool has_ended; /* the group is being deleted */
 	u64 paused_at; /* the time of the latest pause */
 	u64 paused_ns; /* the length of all those that have ended */
 	u64 undelivered; /* samples that a subscriber had no room for */
@@ -41,6 +43,7 @@ u32 pg_stream_wanted_stride(struct pg_stream *stream);
 void pg_stream_stop_ticks(struct pg_stream *stream);
 void pg_stream_change_stride(struct pg_stream *stream, u32 stride);
 void pg_stream_close_tick(struct pg_stream *stream);
+void pg_stream_end(struct pg_stream *stream);
 struct perfgroup_times pg_stream_times(const struct pg_stream *stream, u64 passed,
 				       const struct pg_slow *slow);
 void pg_stream_take_due_ticks(struct pg_stream *stream);

@@ -94,6 +94,54 @@ test_a_deletion_closes_an_interval_that_had_hotplug() {
 	is "$(sum out raw)" 300
 }
 
+# resume_and_delete STATE CREATE_OPTIONS WATCH_OPTIONS: all within one of the watcher's intervals.
+# shellcheck disable=SC2086 # several words
+resume_and_delete() {
+	keep st -a -e syscalls:sys_enter_getppid $2
+	background perfgroup watch st $3 --format csv -o out 2>watch.err
+	eventually has_lines out 1
+	workload units 300
+	perfgroup disable st
+	sleep 0.3
+	perfgroup enable st
+	workload units 20
+	[ "$1" = enabled ] || perfgroup disable st
+	perfgroup delete st
+	exits 125 wait "$job"
+	is "$(sum out raw)" 320
+	every out 'missed == 0 && lost == 0'
+	rm out
+}
+
+test_a_deletion_closes_an_interval_that_had_a_pause() {
+	for state in enabled disabled; do
+		for split in '' '-G /'; do
+			resume_and_delete $state "-I 1h $split" ''
+			resume_and_delete $state "-I 100 $split" '-I 1h'
+		done
+	done
+}
+
+test_a_deletion_while_a_watcher_ends_loses_nothing() {
+	keep st -a -I 100 -e syscalls:sys_enter_getppid
+	mkfifo pipe
+	exec 3<>pipe
+	yes '' | head -c 65536 >&3
+	# After its timeout it waits for the full pipe, and only then takes its final read.
+	background perfgroup watch st --timeout 2s --format csv >pipe 2>watch.err
+	eventually has_subscribers st 1
+	sleep 3 &
+	sleep 0.5
+	workload units 300
+	wait $!
+	perfgroup delete st
+	exec 4<pipe 3>&-
+	grep . <&4 >out
+	exits 125 wait "$job"
+	has watch.err 'deleted or replaced'
+	is "$(sum out raw)" 300
+}
+
 test_a_watcher_hears_why_there_are_no_rows() {
 	last=$((CPUS - 1))
 	keep st -C $last -I 10 -e cs
