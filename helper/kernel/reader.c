@@ -17,6 +17,9 @@
 /* A kept group goes on sending, so there has to be an end to receiving. */
 #define KEPT_BUDGET (16 * READER_BURST)
 
+/* All that a socket holds. A group that seems deleted to a reader who lost its rights sends on. */
+#define DELETED_BUDGET (64 * KEPT_BUDGET)
+
 /* Up to this interval, nobody notices the wait for the next multiple of it. */
 #define COMMON_GRID_NS (10 * NS_PER_MS)
 
@@ -325,12 +328,13 @@ static bool reader_drain(struct reader *reader)
 {
 	const struct record_end *times = reader->times;
 	bool is_kept = reader->desc->name;
-	bool goes_on = is_kept ? !(reader->news & READER_DELETED) : !reader->wants_backlog;
 
 	/* Asked first, so that whatever emptied the backlog is in the socket. */
 	if (!reader->budget) {
 		reader->is_owed = reader->wants_backlog && reader_has_backlog(reader);
-		reader->budget = goes_on ? KEPT_BUDGET : SIZE_MAX;
+		reader->budget = is_kept || !reader->wants_backlog ? KEPT_BUDGET : SIZE_MAX;
+		if (is_kept && reader->news & READER_DELETED)
+			reader->budget = DELETED_BUDGET;
 	}
 	if (reader_receive(reader) && --reader->budget) {
 		if (!is_kept)

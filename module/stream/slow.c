@@ -230,9 +230,8 @@ static u64 slow_complete_tick(struct pg_slow *slow)
 	if (!stream->has_ended)
 		return passed;
 	list_for_each_entry(entry, &slow->unsent, unsent_node) {
-		if (!slow_is_account(slow, &entry->sample) &&
-		    entry->sample.tick == stream->sources->closed_tick)
-			return max(passed, entry->tick);
+		if (!slow_is_account(slow, &entry->sample))
+			passed = max(passed, entry->tick);
 	}
 	return passed;
 }

@@ -131,12 +131,14 @@ static struct perfgroup_times stream_times_now(const struct pg_stream *stream)
 	};
 }
 
+/* Takes tick @coming with the totals and the times of the present pause. */
 static void stream_take_early(struct pg_stream *stream, u64 coming)
 {
 	struct pg_source *source;
 
 	pg_for_each_source(source, stream->sources) {
-		if (list_empty(&source->arrays))
+		/* A CPU that left has announced its totals, unless the group was paused by then. */
+		if (list_empty(&source->arrays) && !(stream->has_ended && source->used))
 			continue;
 		raw_spin_lock_irq(&source->lock);
 		/*
@@ -151,8 +153,7 @@ static void stream_take_early(struct pg_stream *stream, u64 coming)
 	}
 	stream->stopped_at = coming;
 	stream->sources->closed_tick = coming;
-	stream->closed_times = stream_times_now(stream);
-	stream->closed_times.closed_ns = stream->paused_at;
+	stream->closed_times = stream->pause_times;
 }
 
 /**
@@ -166,6 +167,8 @@ void pg_stream_close_tick(struct pg_stream *stream)
 {
 	u64 coming = pg_tick_at(stream->common, ktime_get_ns()) + 1;
 
+	stream->pause_times = stream_times_now(stream);
+	stream->pause_times.closed_ns = stream->paused_at;
 	stream->resumed_tick = U64_MAX;
 	stream->has_paused_again = coming <= stream->sources->closed_tick;
 	if (stream->has_paused_again)
@@ -180,10 +183,10 @@ void pg_stream_close_tick(struct pg_stream *stream)
  */
 void pg_stream_end(struct pg_stream *stream)
 {
+	stream->has_ended = true;
 	if (stream->has_paused_again)
 		stream_take_early(stream, stream->sources->closed_tick + 1);
 	stream->has_paused_again = false;
-	stream->has_ended = true;
 }
 
 /**

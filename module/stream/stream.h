@@ -27,6 +27,7 @@ struct pg_stream {
 	} feeds[PG_NR_FEEDS];
 	u64 passed; /* every tick up to this one has been sent */
 	u64 stopped_at; /* the tick that all sources had passed when the ticks last stopped */
+	struct perfgroup_times pause_times; /* as of the last pause that stopped the ticks */
 	struct perfgroup_times closed_times; /* as of &pg_sources.closed_tick */
 	u64 resumed_tick; /* @passed when the ticks began again; U64_MAX until they do */
 	bool has_paused_again; /* the present pause began in a closed tick, and so took none */

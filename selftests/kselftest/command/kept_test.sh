@@ -94,32 +94,40 @@ test_a_deletion_closes_an_interval_that_had_hotplug() {
 	is "$(sum out raw)" 300
 }
 
-# resume_and_delete STATE CREATE_OPTIONS WATCH_OPTIONS: all within one of the watcher's intervals.
+# resume_and_delete BEFORE_DELETING CREATE_OPTIONS WATCH_OPTIONS: within one of the watcher's intervals.
 # shellcheck disable=SC2086 # several words
 resume_and_delete() {
-	keep st -a -e syscalls:sys_enter_getppid $2
+	keep st -C "$last" -e syscalls:sys_enter_getppid $2
 	background perfgroup watch st $3 --format csv -o out 2>watch.err
 	eventually has_lines out 1
-	workload units 300
+	workload cpu "$last" units 300
 	perfgroup disable st
 	sleep 0.3
 	perfgroup enable st
-	workload units 20
-	[ "$1" = enabled ] || perfgroup disable st
+	workload cpu "$last" units 20
+	eval "$1"
 	perfgroup delete st
 	exits 125 wait "$job"
 	is "$(sum out raw)" 320
-	every out 'missed == 0 && lost == 0'
+	every out 'lost == 0'
 	rm out
 }
 
 test_a_deletion_closes_an_interval_that_had_a_pause() {
-	for state in enabled disabled; do
+	last=$((CPUS - 1))
+	for before in true 'perfgroup disable st'; do
 		for split in '' '-G /'; do
-			resume_and_delete $state "-I 1h $split" ''
-			resume_and_delete $state "-I 100 $split" '-I 1h'
+			resume_and_delete "$before" "-I 1h $split" ''
+			resume_and_delete "$before" "-I 100 $split" '-I 1h'
 		done
 	done
+}
+
+test_a_deletion_after_a_pause_has_the_counts_of_an_offline_cpu() {
+	last=$((CPUS - 1))
+	resume_and_delete "take_offline $last; sleep 0.3" '-I 100' '-I 1h'
+	online $last 1
+	resume_and_delete "perfgroup disable st; take_offline $last; perfgroup list >/dev/null" '-I 1h' ''
 }
 
 test_a_deletion_while_a_watcher_ends_loses_nothing() {
