@@ -5,6 +5,7 @@
 #include "group.h"
 #include "source/events.h"
 #include "source/sync.h"
+#include "target/cpus.h"
 
 /* Counts the host's notices of sleeping and waking; odd from the one until the other. */
 unsigned int pg_sleep_epoch;
@@ -157,6 +158,7 @@ int pg_group_enable(struct pg_group *group, u64 origin, bool origin_now)
 	if (group->stream.history)
 		pg_group_flush_totals(group);
 	pg_stream_update_ticks(&group->stream);
+	pg_cpus_announce_late(&group->sources);
 	if (group->split && group->stream.nr_slow)
 		pg_group_flush_totals(group);
 	/* A group that is pinned as a whole, and has lost a member, must not hold counters. */

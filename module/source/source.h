@@ -121,6 +121,7 @@ struct pg_source {
 	DECLARE_BITMAP(absent, PERFGROUP_MAX_MEMBERS); /* the members that @cpu does not have */
 	bool knows_absent; /* @absent is from events, and not only from the members' masks */
 	bool came_later; /* @cpu has come online since the group was made */
+	bool unannounced; /* it lost its events while the group took no ticks */
 	bool used; /* it has had events; a CPU that is possible but never comes has not */
 	bool synced;
 	struct rcu_head rcu;

@@ -21,27 +21,50 @@ static int cpu_open(struct pg_source *source, struct pg_refusal *refusal)
 	return 0;
 }
 
-/**
- * pg_cpu_announce() - tell readers that a source has no events
- * @source: the source
- * @error_state: as for pg_source_set_error()
- * @uncounted: likewise
- *
- * It has no timer either, so its sample for the coming tick is queued now.
- */
-void pg_cpu_announce(struct pg_source *source, u32 error_state, bool uncounted)
+static void cpu_push_coming_tick(struct pg_source *source)
 {
 	u64 coming;
 
-	pg_source_set_error(source, error_state, uncounted);
-	if (!source->sources->ticking || !source->used)
-		return;
 	raw_spin_lock_irq(&source->lock);
 	coming = max(pg_tick_at(source->common, ktime_get_ns()), source->sources->closed_tick) + 1;
 	/* Several changes within one interval all belong to that tick. */
 	source->last_tick = min(source->last_tick, coming - 1);
 	pg_source_push_tick(source, coming);
 	raw_spin_unlock_irq(&source->lock);
+}
+
+/**
+ * pg_cpu_announce() - tell readers that a source has no events
+ * @source: the source
+ * @error_state: as for pg_source_set_error()
+ * @uncounted: likewise
+ *
+ * It has no timer either, so its sample for the coming tick is queued now, or
+ * by pg_cpus_announce_late() if the group is paused.
+ */
+void pg_cpu_announce(struct pg_source *source, u32 error_state, bool uncounted)
+{
+	pg_source_set_error(source, error_state, uncounted);
+	if (!source->used)
+		return;
+	source->unannounced = !source->sources->ticking;
+	if (source->sources->ticking)
+		cpu_push_coming_tick(source);
+}
+
+/**
+ * pg_cpus_announce_late() - tell readers of the sources that lost their events during a pause
+ * @sources: of a group that has just been enabled
+ */
+void pg_cpus_announce_late(struct pg_sources *sources)
+{
+	struct pg_source *source;
+
+	pg_for_each_source(source, sources) {
+		if (source->unannounced && sources->ticking && list_empty(&source->arrays))
+			cpu_push_coming_tick(source);
+		source->unannounced = false;
+	}
 }
 
 static void cpu_set_recreated(struct pg_source *source, bool recreated)

@@ -10,6 +10,7 @@ struct pg_source *pg_cpus_adopter(struct pg_target *target, const struct perfgro
 				  struct pg_refusal *refusal);
 
 void pg_cpu_announce(struct pg_source *source, u32 error_state, bool uncounted);
+void pg_cpus_announce_late(struct pg_sources *sources);
 void pg_cpu_close(struct pg_source *source);
 void pg_cpu_start(struct pg_source *source);
 void pg_cpu_reopen(struct pg_source *source);

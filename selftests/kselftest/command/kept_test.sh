@@ -97,6 +97,7 @@ test_a_deletion_closes_an_interval_that_had_hotplug() {
 # resume_and_delete BEFORE_DELETING CREATE_OPTIONS WATCH_OPTIONS: within one of the watcher's intervals.
 # shellcheck disable=SC2086 # several words
 resume_and_delete() {
+	rm -f out
 	keep st -C "$last" -e syscalls:sys_enter_getppid $2
 	background perfgroup watch st $3 --format csv -o out 2>watch.err
 	eventually has_lines out 1
@@ -110,7 +111,6 @@ resume_and_delete() {
 	exits 125 wait "$job"
 	is "$(sum out raw)" 320
 	every out 'lost == 0'
-	rm out
 }
 
 test_a_deletion_closes_an_interval_that_had_a_pause() {
@@ -118,7 +118,9 @@ test_a_deletion_closes_an_interval_that_had_a_pause() {
 	for before in true 'perfgroup disable st'; do
 		for split in '' '-G /'; do
 			resume_and_delete "$before" "-I 1h $split" ''
+			every out 'missed == 0'
 			resume_and_delete "$before" "-I 100 $split" '-I 1h'
+			every out 'missed == 0'
 		done
 	done
 }
@@ -128,6 +130,31 @@ test_a_deletion_after_a_pause_has_the_counts_of_an_offline_cpu() {
 	resume_and_delete "take_offline $last; sleep 0.3" '-I 100' '-I 1h'
 	online $last 1
 	resume_and_delete "perfgroup disable st; take_offline $last; perfgroup list >/dev/null" '-I 1h' ''
+}
+
+# The second pause takes no tick, so only the CPU's own last sample can bring its counts.
+test_a_watcher_hears_of_a_cpu_that_left_during_a_pause() {
+	last=$((CPUS - 1))
+	for split in '' '-G /'; do
+		# shellcheck disable=SC2086 # several words
+		keep st -a -I 2s -e syscalls:sys_enter_getppid $split
+		background perfgroup watch st --format csv -o out 2>watch.err
+		eventually has_lines out 1
+		perfgroup disable st
+		perfgroup enable st
+		workload cpu "$last" units 300
+		perfgroup disable st
+		take_offline "$last"
+		perfgroup list >/dev/null
+		perfgroup enable st
+		sleep 4.5
+		perfgroup delete st
+		exits 125 wait "$job"
+		is "$(sum out raw)" 300
+		none out 'flags ~ /partial/'
+		online "$last" 1
+		rm out
+	done
 }
 
 test_a_deletion_while_a_watcher_ends_loses_nothing() {
