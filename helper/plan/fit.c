@@ -13,10 +13,11 @@
 #include "plan/submit.h"
 
 /*
- * A rotation between a copy's start and its baseline hides that it had to wait. After a start
- * so slow that this is likely, a trial goes on until perf would have rotated again.
+ * A rotation between a copy's start and its baseline hides that it had to wait. So a trial is
+ * repeated at once with new copies, which perf puts last again. If that took so long that both
+ * may have met a rotation, it goes on until perf would have rotated again.
  */
-#define SLOW_START_NS (NS_PER_MS / 5)
+#define SHORTEST_TURN_NS NS_PER_MS
 #define NEXT_ROTATION_NS (10 * NS_PER_MS)
 
 /* Copies of some groups, counting on one target. */
@@ -24,8 +25,10 @@ struct fit {
 	struct group_request *copies; /* in the order of their ids */
 	size_t nr_copies;
 	bool on_self;
-	uint64_t doubtful_until; /* 0 after a quick start */
-	struct plan target; /* its description has the copies' ids */
+	size_t first; /* where the latest copies' ids begin; above 0 once it is repeated */
+	uint64_t began;
+	uint64_t doubtful_until; /* 0 after quick starts */
+	struct plan target; /* its description has the ids of all copies */
 };
 
 /**
@@ -108,8 +111,8 @@ static int fit_start(struct fit *fit)
 {
 	struct description *desc = &fit->target.desc;
 	struct context *ctx = fit->target.ctx;
-	uint64_t began;
 
+	fit->first = desc->nr_groups;
 	for (size_t i = 0; i < fit->nr_copies; i++) {
 		struct description_group *made = APPEND(ctx, desc->groups, desc->nr_groups);
 		struct refusal refusal;
@@ -123,16 +126,26 @@ static int fit_start(struct fit *fit)
 			return ret;
 		}
 	}
-	began = now_ns();
-	device_switch_all(ctx, desc, SWITCH_ON);
-	if (now_ns() - began > SLOW_START_NS)
+	fit->began = fit->began ?: now_ns();
+	device_switch_all(ctx,
+			  &(struct description){ .groups = desc->groups + fit->first,
+						 .nr_groups = fit->nr_copies },
+			  SWITCH_ON);
+	if (now_ns() - fit->began > SHORTEST_TURN_NS)
 		fit->doubtful_until = now_ns() + NEXT_ROTATION_NS;
+	/* Another process counts only while it runs. */
+	if (fit->target.request.nr_pids && !fit->on_self)
+		usleep(1000);
 	return ctx_error(ctx);
 }
 
-/* Lets some time pass and returns true, unless the last look at the copies can be trusted. */
+/* Renews the copies or lets time pass, and returns true, unless the last look can be trusted. */
 static bool fit_needs_another_look(struct fit *fit)
 {
+	/* Destroying the first copies now would take longer than a turn. */
+	if (!fit->first && fit->nr_copies)
+		return !device_switch_all(fit->target.ctx, &fit->target.desc, SWITCH_OFF) &&
+		       !fit_start(fit);
 	if (!fit->doubtful_until)
 		return false;
 	/* Perf rotates a task's events only while it runs. */
@@ -157,7 +170,7 @@ static void fit_look(struct fit *fit, const struct plan *plan, struct strvec *cr
 	for (size_t i = 0; i < fit->nr_copies; i++) {
 		uint32_t states[PERFGROUP_MAX_MEMBERS] = {};
 
-		device_read_states(plan->ctx, fit->target.desc.groups[i].id, states);
+		device_read_states(plan->ctx, fit->target.desc.groups[fit->first + i].id, states);
 		for (size_t j = 0; j < fit->copies[i].nr; j++) {
 			const char *pmu = member_pmu(plan, &fit->copies[i], j);
 
@@ -172,9 +185,6 @@ static bool fit_add_crowded(struct fit *fit, const struct plan *plan, struct str
 {
 	bool started = !fit_start(fit);
 
-	/* Another process counts only while it runs. */
-	if (started && fit->target.request.nr_pids && !fit->on_self)
-		usleep(1000);
 	if (started) {
 		do
 			fit_look(fit, plan, crowded);
@@ -250,7 +260,7 @@ static bool copy_add_pinned(struct group_request *copy, const struct plan *plan,
 
 static int fit_wait_for_last(struct fit *fit, uint32_t bad_states, uint64_t patience)
 {
-	uint32_t id = fit->target.desc.groups[fit->nr_copies - 1].id;
+	uint32_t id = fit->target.desc.groups[fit->target.desc.nr_groups - 1].id;
 	uint64_t deadline = now_ns() + patience;
 
 	while (device_read_states(fit->target.ctx, id, NULL) & bad_states) {

@@ -10,6 +10,7 @@
  * FAKE_MAX_RATE: if set, max_rate has no room for rotations
  * FAKE_CANNOT_ROTATE: if set, groups that want to rotate have that status
  * FAKE_COUNTERS: "ALL HELD": each PMU has so many counters, and others hold some for good
+ * FAKE_UNSEEN_WAIT: the id of a group that seems to have got its counters at once
  * FAKE_OPEN_FAILS: "ERRNO TASKS": perf_event_open(2) fails; if TASKS is 1, only on tasks
  * FAKE_LOG: a file that gets a line of JSON for each request that succeeds
  * FAKE_NO_MEMORY: the number of the one allocation that fails
@@ -158,7 +159,8 @@ static int read_group(const struct perfgroup_read *request)
 		for (const struct group *older = groups; taken && older < group; older++)
 			taken += counters_taken(older, older->nr, type);
 		*value = (struct perfgroup_value){ .id = group->members[i].id };
-		if (taken > setting("FAKE_COUNTERS", 0) - setting("FAKE_COUNTERS", 1))
+		if (taken > setting("FAKE_COUNTERS", 0) - setting("FAKE_COUNTERS", 1) &&
+		    group - groups != setting("FAKE_UNSEEN_WAIT", 0))
 			value->state = PERFGROUP_STATE_NOT_COUNTED;
 	}
 	return (int)sample->size;
@@ -215,7 +217,8 @@ int __wrap_ioctl(int fd, unsigned long request, void *argument)
 		((struct perfgroup_status *)argument)->flags = PERFGROUP_STATUS_CANNOT_ROTATE;
 	if (request == PERFGROUP_IOC_READ && getenv("FAKE_COUNTERS"))
 		return read_group(argument);
-	if (request == PERFGROUP_IOC_ENABLE || request == PERFGROUP_IOC_DESTROY)
+	if (request == PERFGROUP_IOC_ENABLE || request == PERFGROUP_IOC_DISABLE ||
+	    request == PERFGROUP_IOC_DESTROY)
 		groups[ref->id].enabled = request == PERFGROUP_IOC_ENABLE;
 	if (request == PERFGROUP_IOC_DESTROY)
 		return log_text("{\"call\":\"destroy\",\"id\":%u}\n", ref->id);

@@ -55,6 +55,12 @@ class Braces(test_plan.Planning):
         self.adopts(f"-e {PAIR},{{cycles,cs}},{PAIR}", [0, 1, 0], "1 more like it")
         self.assertIn("NMI watchdog", self.notes)
 
+    def test_a_rotation_that_hides_one_wait_changes_nothing(self):
+        self.env["FAKE_COUNTERS"] = "2 1"
+        for unseen in range(1, 7):
+            self.env["FAKE_UNSEEN_WAIT"] = str(unseen)
+            self.adopts(f"-t {os.getpid()} -e {PAIR}", [0], "hold counters")
+
     def test_other_groups_that_cannot_be_real(self):
         self.adopts(f"-e {{cycles/period=9/,cycles}}:S,{PAIR}", [0, 1], ":S group")
         self.adopts("-e {cycles,cs:D},cycles,cycles", [0, 0], "pinned")
@@ -84,12 +90,12 @@ class Braces(test_plan.Planning):
         self.addCleanup(os.sched_setaffinity, 0, allowed)
         os.sched_setaffinity(0, {min(allowed)})
         self.groups(f"-t {os.getpid()} -e {PAIR}")
-        self.assertEqual(pick(self.calls("create")[:2], "cpus"),
-                         [0, 1 << min(allowed) & 0xffffffff])
+        self.assertEqual(pick(self.calls("create")[:4], "cpus"),
+                         [0] * 2 + [1 << min(allowed) & 0xffffffff] * 2)
 
     def test_repeated_runs_decide_once(self):
         self.run_line(f"stat -r 3 -e {PAIR},{{cycles,cycles,cycles}} -- /bin/true")
-        trials = [0] * 4 + [ADOPT] * 2
+        trials = [0] * 8 + [ADOPT] * 3
         self.assertEqual(pick(self.calls("create"), "flags"),
                          trials + [INHERIT | ON_EXEC | ADOPT, INHERIT | ON_EXEC] * 3)
         self.assertEqual(self.notes.count("take turns"), 1)
