@@ -65,7 +65,7 @@ while read -r -u 3 NAME COMMIT PROGRAMS; do
 	else
 		# Beside the lib.sh that it uses.
 		printf '%s\n' "cat >/kselftest/perfgroup/compat.sh <<'END OF FILE'" "$(cat "$COMPAT/guest.sh")" \
-			"END OF FILE" "ONLY='${ONLY:-}' sh /kselftest/perfgroup/compat.sh" >"$dir/$1.sh"
+			"END OF FILE" "RELEASE=$NAME ONLY='${ONLY:-}' sh /kselftest/perfgroup/compat.sh" >"$dir/$1.sh"
 	fi
 	TARGET=x86 SMP=4 ICOUNT=0 TIMEOUT=900 OVERLAY=$dir/overlay CONSOLE=$dir/$1.console \
 		"$VM/run.sh" "$dir/$1.sh" | sed -E "s/^(not )?ok [0-9]+ /&$NAME: /" || status=1

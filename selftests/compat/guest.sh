@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# A released helper and module, mixed with today's. check.sh runs this in a guest.
+# A released helper and module, mixed with today's. check.sh runs this in a guest,
+# with the release's name in RELEASE.
 
 # shellcheck source=selftests/kselftest/command/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -12,6 +13,9 @@ OLD_MODULE=/release/perfgroup.ko
 NEW_MODULE=/lib/modules/perfgroup.ko
 # A row may gain flags, but none of these.
 RELEASED_FLAGS='(^| )(gap|partial|late|stale|detached|spread|attributed|other)( |$)'
+
+# Such a release refuses raw format 2, and its module lacks what today's helper counts with.
+release_lacks_compact_form() { [ "$RELEASE" = 0.1.0 ] || [ "$RELEASE" = 0.2.0 ]; }
 
 load() {
 	eventually rmmod perfgroup
@@ -65,7 +69,7 @@ record() {
 	"$helper" stat --format raw -o raw "$@" 2>err
 	"$NEW" report raw $per_cpu --format csv -o out 2>err
 	# A split's charges are in version 2, which the release must refuse and not misread.
-	if grep -q '^compact 1$' raw && ! grep -q '^split 0$' raw; then
+	if release_lacks_compact_form && grep -q '^compact 1$' raw && ! grep -q '^split 0$' raw; then
 		exits 125 "$OLD" report raw
 		has err 'format 2'
 		return
@@ -93,7 +97,7 @@ raw_files_of() {
 		within "$(sum out value 'cgroup == "st"')" 700 740
 	done
 	set -- -e '{faults/period=100/,cs}:S' --samples 4 -- workload faults 2000
-	if [ "$helper" = "$OLD" ]; then
+	if [ "$helper" = "$OLD" ] || ! release_lacks_compact_form; then
 		record "$helper" "$@"
 	else
 		# Overflows are in version 2, which the release must refuse and not misread.
@@ -149,8 +153,12 @@ test_the_old_helper_works_on_todays_module() {
 	commands_of "$OLD"
 }
 
-test_todays_helper_says_how_to_replace_the_old_module() {
+test_todays_helper_works_on_the_old_module_or_says_how_to_replace_it() {
 	load_old_module
+	if ! release_lacks_compact_form; then
+		commands_of "$NEW"
+		return
+	fi
 	on_exit "$NEW" delete st
 	"$OLD" create st -a -e cs
 	for line in 'stat -e cs -- true' 'create st.new -e cs' 'watch st' top; do
