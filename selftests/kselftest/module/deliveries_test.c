@@ -183,10 +183,12 @@ TEST_F_TIMEOUT(host, a_costly_filter_is_not_charged_to_other_users_reads, 100)
 TEST_F_TIMEOUT(host, a_tick_that_a_rest_cut_short_is_not_sent, 100)
 {
 	struct perfgroup_sample *last = stream_last(&stream, 0), first = {};
+	/* Rests keep step with the split's 10 ms, and could miss most ticks of that interval. */
+	const uint64_t interval_ns = 103 * MS / 10;
 	int fds[8], plain, early = 0;
 
-	self->spec.create.interval_ns = 10 * MS;
-	self->spec.create.history_ns = 100 * MS;
+	self->spec.create.interval_ns = interval_ns;
+	self->spec.create.history_ns = 10 * interval_ns;
 	plain = pg_start(device_fd, &self->spec);
 	ASSERT_EQ(0, pg_keep(device_fd, plain, kept_names[1], READERS));
 	group = start_crowded_split(&self->spec);
@@ -198,7 +200,7 @@ TEST_F_TIMEOUT(host, a_tick_that_a_rest_cut_short_is_not_sent, 100)
 		if (!first.seq)
 			first = *last;
 		early += last->time_ns + 5 * MS <
-			 first.time_ns + (last->tick - first.tick) * 100 * MS;
+			 first.time_ns + (last->tick - first.tick) * 10 * interval_ns;
 	}
 	TH_LOG("%llu ticks came, and %llu were lost", (unsigned long long)stream.samples,
 	       (unsigned long long)stream.lost);
