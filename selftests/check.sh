@@ -41,7 +41,7 @@ jobs_of() {
 	*)
 		target "$1"
 		echo "$1":{split,stat,storm,module,recorder,views,charges,options,topology,pmu,icount,rotate}
-		[ "$KERNEL_ARCH" != arm64 ] || echo "$1":{multiplex,overflows,blame}
+		[ "$KERNEL_ARCH" != arm64 ] || echo "$1":{multiplex,overflows,blame,cores}
 		# It takes kprobes, and histogram triggers, which Debian 11's kernel lacks.
 		[[ $1 != x86* || $1 == x86-5.10 ]] || echo "$1:locks"
 		;;
@@ -84,6 +84,7 @@ programs_of() {
 		# The kernels that are built here cannot hibernate.
 		[[ $TARGET != x86* ]] || echo hibernate_test
 		;;
+	cores) echo hybrid_test.sh ;;
 	outages) echo {hotplug,x86_package,suspend}_test x86_outage_test.sh ;;
 	overflows) echo overflow_test ;;
 	multiplex)
@@ -127,6 +128,7 @@ guest() {
 	case $2 in
 	icount | recorder | views | demo | storm | busy | stall | estimates | multiplex | overflows) SMP=1 ICOUNT=1 ;;
 	blame) SMP=2 ICOUNT=1 ;;
+	cores) ICOUNT=1 ;;
 	rotate | options | charges) SMP=2 ;;
 	events | lines | metrics-all) SMP=2 ;;
 	metrics) export SMP=2 CMDLINE=METRIC_GROUPS=few ;;

@@ -9,9 +9,12 @@
 use_test_pmus
 skip_unless "needs two CPUs" test "$CPUS" -ge 2
 
-# These events count once a microsecond. The PMU and perf each read the clock, and the host may
-# hold a guest's CPU between the two for a time slice: 10 ms at most.
-PER_US='enabled > 1e8 && value * 1000 > enabled - 1e7 && value * 1000 < enabled + 1e7'
+COUNTED='status == "ok" && enabled > 1e8 && running == enabled && value > 0'
+# These events count once a microsecond. The PMU and perf each read the clock, and only under
+# icount can the host not hold a guest's CPU between the two.
+if grep -qw icount /proc/cmdline; then
+	COUNTED="$COUNTED && value * 1000 > enabled - 1e5 && value * 1000 < enabled + 1e5"
+fi
 
 test_an_event_of_the_other_type_gets_a_row() {
 	stat_csv -C 0 --timeout 50 -e 'pgtest_big/work/,{pgtest_little/work/}'
@@ -23,8 +26,9 @@ test_an_event_of_the_other_type_gets_a_row() {
 test_guests_are_left_out_on_demand() {
 	set_knob need_exclude_guest 1
 	for together in -a --together; do
-		stat_csv -a $together -e '{cs,work}' --timeout 200
-		every out "$PER_US" 'event ~ /work/'
+		stat_csv -a -A $together -e '{cs,work}' --timeout 200
+		every out "$COUNTED" 'event ~ /work/'
+		is "$(count out 'event ~ /work/')" "$CPUS"
 		is "$(grep -c 'pgtest_big cannot count in guests' err)" 1
 	done
 	refused 'drop :G' stat -a -e pgtest_big/work/G --timeout 10
