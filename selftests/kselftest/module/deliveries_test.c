@@ -183,7 +183,7 @@ TEST_F_TIMEOUT(host, a_costly_filter_is_not_charged_to_other_users_reads, 100)
 TEST_F_TIMEOUT(host, a_tick_that_a_rest_cut_short_is_not_sent, 100)
 {
 	struct perfgroup_sample *last = stream_last(&stream, 0), first = {};
-	/* Rests keep step with the split's 10 ms, and could miss most ticks of that interval. */
+	/* Out of step with the split's 10 ms, so that some ticks fall into the user's rests. */
 	const uint64_t interval_ns = 103 * MS / 10;
 	int fds[8], plain, early = 0;
 
