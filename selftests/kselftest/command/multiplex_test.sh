@@ -12,17 +12,22 @@ use_hardware
 CROWD="$CLOCK:D,$(clocks $((2 * COUNTERS - 2)))"
 NR=$((2 * COUNTERS - 1))
 
+# Totals begin at the enabling, and the time-out may begin at a later tick. So cpu-clock gives their
+# time. Braces would make it a group of its own, which starts earlier.
 test_twice_as_many_events_as_counters() {
 	background workload spin 600000
 	for way in '-I 100us' '-I 1' '-I 100' ''; do
 		# shellcheck disable=SC2086 # several words
-		perfgroup stat -a -e "$CROWD" $way --timeout 500 --format raw -o raw
-		perfgroup report raw --format prometheus >out 2>err
+		perfgroup stat -a -e "cpu-clock,$CROWD" $way --timeout 500 --format raw -o raw
+		perfgroup report raw --format prometheus >all 2>err
+		span=$(awk '/^perfgroup_events_total.*cpu-clock/ { printf "%.0f", $2 * 1e6 }' all)
+		at_least "$span" 5e8
+		grep -v cpu-clock all >out
 		awk '/^perfgroup_events_total/ { print $2 }' out >totals
 		is "$(wc -l <totals)" "$NR"
 		truth=$(awk '/^perfgroup_events_total.*:D/ { print $2 }' out)
 		# The whole PMU stands still while perf rotates.
-		within "$truth" "5e8 * $RUNS" 501000000
+		within "$truth" "$span * $RUNS" "$span + 1e5"
 		while read -r total; do
 			near "$total" "$truth" 1
 		done <totals
