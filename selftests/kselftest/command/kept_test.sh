@@ -148,7 +148,7 @@ test_a_watcher_hears_of_a_cpu_that_left_during_a_pause() {
 		perfgroup list >/dev/null
 		perfgroup enable st
 		sleep 4.5
-		# Just after a tick: one that a deletion interrupts lacks CPUs, and is rightly partial.
+		# Delete just after a tick. A tick that the deletion interrupts is rightly partial.
 		eventually has_lines out $(($(wc -l <out) + 1))
 		perfgroup delete st
 		exits 125 wait "$job"

@@ -21,7 +21,8 @@ test_twice_as_many_events_as_counters() {
 		perfgroup stat -a -e "cpu-clock,$CROWD" $way --timeout 500 --format raw -o raw
 		perfgroup report raw --format prometheus >all 2>err
 		span=$(awk '/^perfgroup_events_total.*cpu-clock/ { printf "%.0f", $2 * 1e6 }' all)
-		at_least "$span" 5e8
+		# The helper can lose a 4 ms slice or two to the workload, at either end.
+		within "$span" 5e8 5.16e8
 		grep -v cpu-clock all >out
 		awk '/^perfgroup_events_total/ { print $2 }' out >totals
 		is "$(wc -l <totals)" "$NR"
